@@ -1,0 +1,37 @@
+#include "sim/base/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+GString *file_read_new(const char *path, size_t limit, Problem *problem) {
+  g_autoptr(GString) content = g_string_new(NULL);
+  FILE *file = fopen(path, "rbe");
+  int error = file ? 0 : errno;
+  while (!error && !feof(file) && content->len <= limit) {
+    char chunk[BUFSIZ];
+    g_string_append_len(content, chunk, (gssize)fread(chunk, 1, sizeof chunk, file));
+    if (ferror(file)) error = errno;
+  }
+  if (file) fclose(file);
+  if (error)
+    problem_set_at(problem, path, 0, 0, "cannot read the file: %s", g_strerror(error));
+  else if (content->len > limit)
+    problem_set_at(problem, path, 0, 0, "the file is over the limit of %zu KiB", limit / 1024);
+  else
+    return g_steal_pointer(&content);
+  return NULL;
+}
+
+bool file_write(const char *path, const char *bytes, size_t length, Problem *problem) {
+  FILE *file = fopen(path, "wbe");
+  bool written = file && fwrite(bytes, 1, length, file) == length;
+  if (file && fclose(file) != 0) written = false;
+  return written ||
+         problem_set_at(problem, path, 0, 0, "cannot write the file: %s", g_strerror(errno));
+}
+
+char *file_beside_program_new(const char *name) {
+  g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+  g_autofree char *folder = g_path_get_dirname(program ? program : ".");
+  return g_build_filename(folder, name, NULL);
+}

@@ -1,0 +1,17 @@
+/* Whole files, with failures as problems that name the file. */
+#ifndef SIM_BASE_FILE_H
+#define SIM_BASE_FILE_H
+
+#include "sim/base/problem.h"
+
+#define FILE_BOM "\xEF\xBB\xBF"
+
+/* The bytes of a file or pipe, or NULL if it cannot be read or holds more than `limit` bytes. */
+GString *file_read_new(const char *path, size_t limit, Problem *problem);
+
+bool file_write(const char *path, const char *bytes, size_t length, Problem *problem);
+
+/* The path of `name` in the folder that holds the running program. The caller frees it. */
+char *file_beside_program_new(const char *name);
+
+#endif

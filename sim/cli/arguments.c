@@ -1,0 +1,49 @@
+#include "sim/cli/arguments.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void note_unknown_option(const char *word, const GOptionEntry *options, Problem *problem) {
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  g_strv_builder_add(builder, "--help");
+  for (; options->long_name; options++) {
+    g_autofree char *name = g_strconcat("--", options->long_name, NULL);
+    g_strv_builder_add(builder, name);
+  }
+  g_auto(GStrv) known = g_strv_builder_end(builder);
+  problem_unknown(problem, "option", word, (const char *const *)known);
+}
+
+GStrv arguments_parse(int argc, char **argv, const Usage *usage, const GOptionEntry *options,
+                      Problem *problem) {
+  g_autofree char *name = g_strconcat("riffle ", usage->command, NULL);
+  g_set_prgname(name);
+  GStrv operands = NULL;
+  const GOptionEntry rest[] = {
+      {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, usage->operands},
+      {0}};
+  g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+  g_option_context_set_summary(context, usage->summary);
+  g_option_context_set_description(context, usage->afterword);
+  g_option_context_add_main_entries(context, options, NULL);
+  g_option_context_add_main_entries(context, rest, NULL);
+  g_autoptr(GError) error = NULL;
+  if (g_option_context_parse(context, &argc, &argv, &error))
+    return operands ? operands : g_new0(char *, 1);
+  if (g_error_matches(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
+    note_unknown_option(strchr(error->message, '-'), options, problem);
+  problem_set(problem, "%s", error->message);
+  return NULL;
+}
+
+Status arguments_refuse(const Problem *problem) {
+  g_autofree char *text = problem_to_new_text(problem);
+  fprintf(stderr, "%s\n", text);
+  return STATUS_ERROR;
+}
+
+bool wants_colour(int descriptor) {
+  const char *unwanted = g_getenv("NO_COLOR");
+  return isatty(descriptor) && !(unwanted && *unwanted) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}

@@ -1,0 +1,27 @@
+/* What every command does with its arguments and its problems. */
+#ifndef SIM_CLI_ARGUMENTS_H
+#define SIM_CLI_ARGUMENTS_H
+
+#include "sim/base/problem.h"
+
+typedef struct Usage {
+  const char *command;   /* "rules test" */
+  const char *operands;  /* "SUITE..." */
+  const char *summary;   /* above the options in --help */
+  const char *afterword; /* below them, or NULL */
+} Usage;
+
+/*
+ * Parses the options, and returns the operands, which the caller frees, or NULL. --help prints and
+ * exits. Declare text options as G_OPTION_ARG_FILENAME, which keeps their bytes in any locale.
+ */
+GStrv arguments_parse(int argc, char **argv, const Usage *usage, const GOptionEntry *options,
+                      Problem *problem);
+
+/* Prints the problem on standard error, and returns STATUS_ERROR. */
+Status arguments_refuse(const Problem *problem);
+
+/* Whether to write colours to this descriptor: on a terminal, unless NO_COLOR is set. */
+bool wants_colour(int descriptor);
+
+#endif

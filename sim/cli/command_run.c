@@ -1,0 +1,8 @@
+#include "sim/cli/commands.h"
+
+#include <stdio.h>
+
+Status command_run(G_GNUC_UNUSED int argc, char **argv) {
+  fprintf(stderr, "riffle: error: '%s' is not supported yet\n", argv[0]);
+  return STATUS_ERROR;
+}

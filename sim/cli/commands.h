@@ -1,0 +1,15 @@
+/*
+ * The commands. Each takes its own name as argv[0], prints its reports and diagnostics, and returns
+ * the exit status.
+ */
+#ifndef SIM_CLI_COMMANDS_H
+#define SIM_CLI_COMMANDS_H
+
+#include "sim/base/problem.h"
+
+Status command_run(int argc, char **argv);
+Status command_rules_check(int argc, char **argv);
+Status command_rules_test(int argc, char **argv);
+Status command_rules_diff(int argc, char **argv);
+
+#endif

@@ -1,0 +1,74 @@
+#include "sim/cli/dispatch.h"
+
+#include "riffle.h"
+#include "sim/cli/arguments.h"
+#include "sim/cli/commands.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char HELP[] =
+    "Usage: riffle COMMAND [OPTION]... [ARGUMENT]...\n"
+    "\n"
+    "Explores every interleaving of transaction code, and checks Firestore Security Rules.\n"
+    "\n"
+    "  run PATH...          explore scenario files, or every *.lua under a folder\n"
+    "  rules check FILE...  compile rules files\n"
+    "  rules test SUITE...  run request suites\n"
+    "  rules diff OLD NEW   prove what a rules change allows and denies\n"
+    "\n"
+    "  --help               this text; after a command, that command's options\n"
+    "  --version            the version\n"
+    "\n"
+    "Exit status: 0 proved, 1 violated, 2 unusable input, 3 inconclusive.\n";
+
+typedef struct Choice {
+  const char *name;
+  Command *command;
+} Choice;
+
+/* Runs the choice that argv[1] names, or suggests one. */
+static Status choose(int argc, char **argv, const Choice *choices, size_t count) {
+  g_auto(Problem) problem = {0};
+  if (argc < 2) {
+    problem_set(&problem, "a command is needed; try 'riffle --help'");
+    return arguments_refuse(&problem);
+  }
+  if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+    fputs(HELP, stdout);
+    return STATUS_PASS;
+  }
+  g_autofree const char **names = g_new0(const char *, count + 1);
+  for (size_t i = 0; i < count; i++) {
+    if (strcmp(argv[1], choices[i].name) == 0) return choices[i].command(argc - 1, argv + 1);
+    names[i] = choices[i].name;
+  }
+  problem_unknown(&problem, "command", argv[1], names);
+  return arguments_refuse(&problem);
+}
+
+static Status print_version(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv) {
+  puts("riffle " RIFFLE_VERSION);
+  return STATUS_PASS;
+}
+
+static bool names_a_server(int argc, char **argv) {
+  for (int i = 1; i < argc; i++) {
+    if (strcmp(argv[i], "--on") == 0 || g_str_has_prefix(argv[i], "--on=")) return true;
+  }
+  return false;
+}
+
+Status dispatch(int argc, char **argv, const HeavyCommands *heavy) {
+  const Choice rules[] = {
+      {"check", command_rules_check}, {"test", command_rules_test}, {"diff", heavy->rules_diff}};
+  const Choice top[] = {{"run", names_a_server(argc, argv) ? heavy->run_on_server : command_run},
+                        {"rules", NULL},
+                        {"--version", print_version}};
+  Status status = argc > 1 && strcmp(argv[1], "rules") == 0
+                      ? choose(argc - 1, argv + 1, rules, G_N_ELEMENTS(rules))
+                      : choose(argc, argv, top, G_N_ELEMENTS(top));
+  if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+  fputs("riffle: error: cannot write to standard output\n", stderr);
+  return STATUS_ERROR;
+}
