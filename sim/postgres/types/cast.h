@@ -1,0 +1,19 @@
+/* Conversions between types. */
+#ifndef SIM_POSTGRES_TYPES_CAST_H
+#define SIM_POSTGRES_TYPES_CAST_H
+
+#include "sim/postgres/types/datum.h"
+
+/* Each context allows the casts of those before it. */
+typedef enum CastContext { CAST_IMPLICIT, CAST_ASSIGNMENT, CAST_EXPLICIT } CastContext;
+
+bool cast_exists(const PgType *from, const PgType *to, CastContext context);
+
+/*
+ * Applies a cast that exists, and then the modifier of `to`. Only an explicit cast cuts a string
+ * that is too long. NULL for NULL, and on an error.
+ */
+Datum cast_datum(riffle_pool *pool, Datum datum, const PgType *from, const PgType *to,
+                 CastContext context, PgError *error);
+
+#endif
