@@ -1,0 +1,171 @@
+/*
+ * A compiled rules file: an immutable tree whose names are resolved.
+ *
+ *   Ruleset - root Match (the file) - Match (the service) - Match /databases/{database}/documents
+ *                                                             |- Function: lets, result
+ *                                                             |- Allow: methods, condition
+ *                                                             '- Match /notes/{id} ...
+ *
+ * Everything lasts until ruleset_free. No function is recursive, and no expression is deeper than
+ * RULES_MAX_EXPRESSION_DEPTH, so the tree can be walked recursively.
+ */
+#ifndef RULES_SYNTAX_RULESET_H
+#define RULES_SYNTAX_RULESET_H
+
+#include "riffle.h"
+#include "sim/base/problem.h"
+
+/* Firebase's limits on a file. */
+enum {
+  RULES_MAX_SOURCE_BYTES = 256 * 1024,
+  RULES_MAX_EXPRESSION_DEPTH = 99,
+  RULES_MAX_CALL_DEPTH = 21,
+  RULES_MAX_PARAMETERS = 7,
+  RULES_MAX_LETS = 11,
+  RULES_MAX_MATCH_DEPTH = 10,
+  RULES_MAX_WILDCARDS = 20, /* in a match and those around it */
+  RULES_MAX_SEGMENTS = 100  /* likewise */
+};
+
+/* The bytes [start, end) of the source, and the line on which they start. */
+typedef struct Span {
+  uint32_t start, end;
+  int line;
+} Span;
+
+typedef enum ExprKind {
+  /* kind                 operands                    also */
+  EXPR_LITERAL,     /* -                           literal */
+  EXPR_LIST,        /* items */
+  EXPR_MAP,         /* key, value, key, value... */
+  EXPR_PATH,        /* segments: a string literal for plain text, else what is in $(...) */
+  EXPR_REQUEST,     /* - */
+  EXPR_RESOURCE,    /* - */
+  EXPR_WILDCARD,    /* -                           name, slot (that of a Segment) */
+  EXPR_LOCAL,       /* -                           name, slot (parameters, then lets) */
+  EXPR_UNKNOWN,     /* -                           name; an error when reached */
+  EXPR_FIELD,       /* object                      name */
+  EXPR_INDEX,       /* object, index */
+  EXPR_SLICE,       /* object, from, to            a bound that is left out is NULL */
+  EXPR_CALL,        /* arguments                   name, function; their count may be wrong */
+  EXPR_BUILTIN,     /* arguments                   name: "get", "math.abs", or unknown */
+  EXPR_METHOD,      /* object, arguments           name, which may be unknown */
+  EXPR_IS,          /* value                       name (of the type) */
+  EXPR_NOT,         /* value */
+  EXPR_NEGATE,      /* value */
+  EXPR_CONDITIONAL, /* condition, then, else */
+  EXPR_OR,          /* left, right, as for all the rest */
+  EXPR_AND,
+  EXPR_IN,
+  EXPR_EQUAL,
+  EXPR_NOT_EQUAL,
+  EXPR_LESS,
+  EXPR_LESS_EQUAL,
+  EXPR_GREATER,
+  EXPR_GREATER_EQUAL,
+  EXPR_ADD,
+  EXPR_SUBTRACT,
+  EXPR_MULTIPLY,
+  EXPR_DIVIDE,
+  EXPR_REMAINDER
+} ExprKind;
+
+typedef struct Expr Expr;
+typedef struct Function Function;
+typedef struct Match Match;
+
+struct Expr {
+  ExprKind kind;
+  Span span;
+  size_t id; /* below the ruleset's expr_count */
+  Expr **operands;
+  size_t count;
+  const char *name;
+  const riffle_value
+      *literal; /* null, boolean, integer, float, string or bytes; see Ruleset.pool */
+  const Function *function;
+  size_t slot;
+  int parentheses; /* how many pairs enclose it directly; the span includes them */
+};
+
+typedef struct Local {
+  const char *name;
+  Span span;   /* of the name */
+  Expr *value; /* NULL for a parameter */
+} Local;
+
+struct Function {
+  const char *name;
+  Span span; /* of the name */
+  size_t id; /* its place in the ruleset's functions */
+  const Match *match;
+  Local *locals; /* parameters, then lets */
+  size_t parameter_count, local_count;
+  Expr *result;
+};
+
+typedef enum Method {
+  METHOD_GET,
+  METHOD_LIST,
+  METHOD_CREATE,
+  METHOD_UPDATE,
+  METHOD_DELETE,
+  METHOD_COUNT
+} Method;
+
+const char *method_name(Method method);
+
+typedef struct Allow {
+  Span span;
+  size_t id;        /* its place in the ruleset's allows */
+  unsigned methods; /* bit 1 << Method for each */
+  const Match *match;
+  Expr *condition; /* NULL for `allow read;`, which always allows */
+} Allow;
+
+typedef enum SegmentKind { SEGMENT_LITERAL, SEGMENT_WILDCARD, SEGMENT_RECURSIVE } SegmentKind;
+
+typedef struct Segment {
+  SegmentKind kind;
+  const char *text; /* the literal, or the wildcard's name */
+  size_t slot;      /* wildcards count from 0 along the whole path */
+} Segment;
+
+struct Match {
+  Span span; /* of its own path */
+  const Match *parent;
+  /* The whole path, with at most one recursive wildcard. The first `inherited` are the parent's. */
+  Segment *segments;
+  size_t segment_count, inherited;
+  const char *path; /* the whole path as text, without /databases/{database}/documents */
+  Function **functions;
+  Allow **allows;
+  Match **matches;
+  size_t function_count, allow_count, match_count;
+};
+
+typedef struct Ruleset {
+  const char *file;
+  const char *source; /* a NUL follows */
+  size_t source_length;
+  int version; /* 1 or 2 */
+  const char *service;
+  Match *root;
+  /* All of them, in source order. */
+  Allow **allows;
+  Function **functions;
+  size_t allow_count, function_count, expr_count;
+  riffle_pool *pool; /* its own: compare its literals with others by content, not by address */
+} Ruleset;
+
+/* Both return NULL, with the position and cause of the first error, for a file Firebase rejects. */
+Ruleset *ruleset_compile(const char *file, const char *source, size_t length, Problem *problem);
+Ruleset *ruleset_load(const char *file, Problem *problem);
+
+void ruleset_free(Ruleset *ruleset);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ruleset, ruleset_free)
+
+/* The source of `span` on one line, with each run of spaces and comments as one space. */
+void ruleset_append_source(GString *text, const Ruleset *ruleset, Span span);
+
+#endif
