@@ -2,11 +2,13 @@
 #ifndef SIM_FIRESTORE_FIRESTORE_H
 #define SIM_FIRESTORE_FIRESTORE_H
 
+#include "rules/eval/coverage.h"
 #include "sim/store/store.h"
 
 typedef struct FirestoreOptions {
   bool optimistic;             /* for server transactions; those of web clients always are */
   const char *rules_path;      /* the rules for web clients, or NULL */
+  RulesCoverage *coverage;     /* where to count what the rules evaluate, or NULL */
   const char *const *triggers; /* path patterns such as "waves/{id}" */
   size_t trigger_count;
   StoreShortcuts shortcuts;

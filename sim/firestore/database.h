@@ -1,0 +1,27 @@
+/* The committed documents: the model's shared state, and a blob of the pool. */
+#ifndef SIM_FIRESTORE_DATABASE_H
+#define SIM_FIRESTORE_DATABASE_H
+
+#include "sim/firestore/call.h"
+
+typedef struct Database {
+  const Tree *collections; /* collection path -> document path -> fields */
+  const Tree *serials;     /* document path -> how many of its changes have woken a trigger */
+} Database;
+
+/* The fields, or NULL. Both cost O(log n). */
+const riffle_value *database_get(const Database *database, const Target *target);
+void database_put(riffle_pool *pool, Database *database, const Target *target,
+                  const riffle_value *fields);
+
+/*
+ * The answer to a query. With `cache`, a query that has been asked before looks only at the
+ * documents that differ from those it saw then, however large its collection is.
+ */
+const riffle_value *database_select(riffle_pool *pool, const Database *database,
+                                    const Selection *selection, bool cache);
+
+/* A map from each collection's path to a map from id to fields. */
+const riffle_value *database_contents(riffle_pool *pool, const Database *database);
+
+#endif

@@ -1,0 +1,42 @@
+/* Which documents a query selects, and in what order. Pure functions, with no store behind them. */
+#ifndef SIM_FIRESTORE_SELECTION_H
+#define SIM_FIRESTORE_SELECTION_H
+
+#include "rules/documents/query.h"
+
+typedef struct Document {
+  const riffle_value *path;   /* a string */
+  const riffle_value *fields; /* NULL if it does not exist */
+} Document;
+
+typedef struct Selection {
+  Query query;
+  /* The stated orderings, then those that Firestore implies. The last is by name. */
+  const Ordering *orderings;
+  size_t ordering_count;
+} Selection;
+
+/* The orderings go in `arena`. */
+Selection selection_of(riffle_pool *pool, Arena *arena, const Query *query);
+
+/* Whether the query looks in the collection whose path is the first `length` bytes of `path`. */
+bool selection_looks_in(const Selection *selection, const char *path, size_t length);
+
+/* Whether the query would return the document if it had no limit. */
+bool selection_matches(const Selection *selection, Document document);
+
+/* The order of two documents that match. */
+int selection_compare(const Selection *selection, Document a, Document b);
+
+/* Sorts documents that match, and returns those within the limit as a list of {id, path, data}. */
+const riffle_value *selection_answer(riffle_pool *pool, const Selection *selection,
+                                     Document *matches, size_t count);
+
+/* {id, path, data} */
+const riffle_value *document_entry(riffle_pool *pool, Document document);
+
+/* The two halves of a document's path. */
+const riffle_value *document_collection(riffle_pool *pool, const riffle_value *path);
+const riffle_value *document_id(riffle_pool *pool, const riffle_value *path);
+
+#endif
