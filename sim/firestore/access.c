@@ -5,7 +5,7 @@
 static const riffle_value *fetch(void *context, const riffle_value *path) {
   const Move *move = context;
   move_note_document(move, path, ACCESS_READ);
-  Target target = {.path = path, .collection = document_collection(move->pool, path)};
+  Target target = {.path = path, .collection = path_parent(move->pool, path)};
   return database_get(&move->database, &target);
 }
 

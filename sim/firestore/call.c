@@ -30,7 +30,7 @@ static bool parse_path(const Parser *parser, const riffle_value *path, bool of_d
 static void parse_get(const Parser *parser, const riffle_value *path) {
   if (!parse_path(parser, path, true)) return;
   Target *target = ARENA_NEW(pool_arena(parser->pool), Target, 1);
-  *target = (Target){.path = path, .collection = document_collection(parser->pool, path)};
+  *target = (Target){.path = path, .collection = path_parent(parser->pool, path)};
   parser->call->targets = target;
   parser->call->target_count = 1;
 }
@@ -136,7 +136,7 @@ static void parse_commit(const Parser *parser, const riffle_value *list, const T
   g_qsort_with_data(targets, (int)(end - targets), sizeof *targets, compare_targets, NULL);
   Measure total = {0};
   for (Target *target = targets; target < end; target++) {
-    target->collection = document_collection(parser->pool, target->path);
+    target->collection = path_parent(parser->pool, target->path);
     if (!check_target(target, &total, parser->invalid)) return;
   }
   call->targets = targets;
@@ -183,6 +183,10 @@ const riffle_value *target_apply(riffle_pool *pool, const Target *target,
   for (size_t i = 0; i < target->write_count; i++)
     fields = write_apply(pool, &target->writes[i], fields, time);
   return fields;
+}
+
+riffle_time call_time(riffle_time now) {
+  return now - now % (RIFFLE_SECOND / 1000);
 }
 
 riffle_answer call_failure(riffle_pool *pool, const char *code, const char *format, ...) {

@@ -45,6 +45,9 @@ const Call *call_parse(riffle_pool *pool, const riffle_request *request, const T
 const riffle_value *target_apply(riffle_pool *pool, const Target *target,
                                  const riffle_value *before, riffle_time time);
 
+/* The server timestamp and `request.time` of a call that arrives now: whole milliseconds. */
+riffle_time call_time(riffle_time now);
+
 /* An answer that is an error. */
 riffle_answer call_failure(riffle_pool *pool, const char *code, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

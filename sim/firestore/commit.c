@@ -73,20 +73,15 @@ static void outdate_readers(Move *move, Change change) {
   }
 }
 
-static void wake_triggers(Move *move, Change change) {
-  const Tree **serials = &move->database.serials;
-  int64_t serial = riffle_as_integer(tree_get(*serials, change.path), 0) + 1;
-  if (triggers_fire(move->model->triggers, change, serial, move->model->events))
-    *serials = tree_put(move->pool, *serials, change.path, riffle_integer(move->pool, serial));
-}
-
 static void land(Move *move, const Change *changes) {
   const Call *call = move->call;
   for (size_t i = 0; i < call->target_count; i++) {
     if (changes[i].after == changes[i].before) continue;
     database_put(move->pool, &move->database, &call->targets[i], changes[i].after);
     outdate_readers(move, changes[i]);
-    if (move->step->role == STORE_ACTOR) wake_triggers(move, changes[i]);
+    if (move->step->role == STORE_ACTOR)
+      database_wake(move->pool, &move->database, move->model->triggers, changes[i],
+                    move->model->events);
   }
   move->committed = call->write_count > 0;
 }

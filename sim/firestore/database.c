@@ -13,6 +13,14 @@ void database_put(riffle_pool *pool, Database *database, const Target *target,
   database->collections = tree_put(pool, database->collections, target->collection, documents);
 }
 
+void database_wake(riffle_pool *pool, Database *database, const Triggers *triggers, Change change,
+                   GArray *events) {
+  int64_t serial = riffle_as_integer(tree_get(database->serials, change.path), 0) + 1;
+  if (triggers_fire(triggers, change, serial, events))
+    database->serials =
+        tree_put(pool, database->serials, change.path, riffle_integer(pool, serial));
+}
+
 /* The documents that match a query, as of one version of the collections. */
 typedef struct View {
   riffle_pool *pool;
@@ -89,7 +97,7 @@ static const riffle_value *map_of(riffle_pool *pool, const Tree *tree, TreeVisit
 
 static bool list_document(void *context, const riffle_value *path, const void *fields) {
   const Lister *lister = context;
-  riffle_field field = {document_id(lister->pool, path), fields};
+  riffle_field field = {path_last(lister->pool, path), fields};
   g_array_append_val(lister->fields, field);
   return true;
 }

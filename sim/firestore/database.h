@@ -3,6 +3,7 @@
 #define SIM_FIRESTORE_DATABASE_H
 
 #include "sim/firestore/call.h"
+#include "sim/firestore/triggers.h"
 
 typedef struct Database {
   const Tree *collections; /* collection path -> document path -> fields */
@@ -13,6 +14,10 @@ typedef struct Database {
 const riffle_value *database_get(const Database *database, const Target *target);
 void database_put(riffle_pool *pool, Database *database, const Target *target,
                   const riffle_value *fields);
+
+/* Appends the events of a change to `events`, and counts the change if there are any. */
+void database_wake(riffle_pool *pool, Database *database, const Triggers *triggers, Change change,
+                   GArray *events);
 
 /*
  * The answer to a query. With `cache`, a query that has been asked before looks only at the

@@ -31,10 +31,9 @@ static const Call *call_of(const Model *model, const Session *session,
   return call_parse(model->pool, request, verifies ? session->reads : NULL, problem);
 }
 
-/* Server timestamps and request.time have whole milliseconds. */
 static riffle_time arrival(const Session *session, riffle_time now) {
   if (session->waiting && session->waiting->timed) return session->arrived;
-  return now - now % (RIFFLE_SECOND / 1000);
+  return call_time(now);
 }
 
 static riffle_answer refusal_of(const Move *move) {

@@ -107,13 +107,13 @@ void move_wait(Move *move, size_t won) {
 
 /* Queries of a collection group read a container of their own, which is named by a list. */
 static const riffle_value *group_of(riffle_pool *pool, const riffle_value *collection) {
-  return RIFFLE_LIST_OF(pool, document_id(pool, collection));
+  return RIFFLE_LIST_OF(pool, path_last(pool, collection));
 }
 
 void move_note_document(const Move *move, const riffle_value *path, Access access) {
   Footprint *footprint = move->step->footprint;
   if (!footprint) return;
-  const riffle_value *collection = document_collection(move->pool, path);
+  const riffle_value *collection = path_parent(move->pool, path);
   footprint_note(footprint, collection, path, access);
   if (access == ACCESS_WRITE)
     footprint_note(footprint, group_of(move->pool, collection), path, access);

@@ -2,33 +2,8 @@
 #ifndef SIM_FIRESTORE_MOVE_H
 #define SIM_FIRESTORE_MOVE_H
 
-#include "rules/syntax/ruleset.h"
-#include "sim/firestore/database.h"
-#include "sim/firestore/firestore.h"
+#include "sim/firestore/model.h"
 #include "sim/firestore/session.h"
-#include "sim/firestore/triggers.h"
-
-/* What a pass can rest on. */
-typedef enum Assumption {
-  ASSUMES_PATIENCE,
-  ASSUMES_FAIRNESS,
-  ASSUMES_RANGE_LOCKS,
-  ASSUMES_INDEXES,
-  ASSUMES_VALIDATION,
-  ASSUMPTION_COUNT
-} Assumption;
-
-typedef struct Model {
-  Store store;
-  riffle_pool *pool;
-  bool optimistic;
-  StoreShortcuts shortcuts;
-  Ruleset *ruleset; /* or NULL */
-  RulesCoverage *coverage;
-  const Triggers *triggers;
-  GArray *events; /* those of the step under way */
-  bool assumes[ASSUMPTION_COUNT];
-} Model;
 
 typedef struct Move {
   Model *model;

@@ -159,15 +159,15 @@ const riffle_value *selection_answer(riffle_pool *pool, const Selection *selecti
 }
 
 const riffle_value *document_entry(riffle_pool *pool, Document document) {
-  return RIFFLE_MAP_OF(pool, {"data", document.fields}, {"id", document_id(pool, document.path)},
+  return RIFFLE_MAP_OF(pool, {"data", document.fields}, {"id", path_last(pool, document.path)},
                        {"path", document.path});
 }
 
-const riffle_value *document_collection(riffle_pool *pool, const riffle_value *path) {
+const riffle_value *path_parent(riffle_pool *pool, const riffle_value *path) {
   return riffle_text(pool, RIFFLE_STRING, path->text, parent_length(path->text, path->length) - 1);
 }
 
-const riffle_value *document_id(riffle_pool *pool, const riffle_value *path) {
+const riffle_value *path_last(riffle_pool *pool, const riffle_value *path) {
   size_t parent = parent_length(path->text, path->length);
   return riffle_text(pool, RIFFLE_STRING, path->text + parent, path->length - parent);
 }

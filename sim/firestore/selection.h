@@ -35,8 +35,8 @@ const riffle_value *selection_answer(riffle_pool *pool, const Selection *selecti
 /* {id, path, data} */
 const riffle_value *document_entry(riffle_pool *pool, Document document);
 
-/* The two halves of a document's path. */
-const riffle_value *document_collection(riffle_pool *pool, const riffle_value *path);
-const riffle_value *document_id(riffle_pool *pool, const riffle_value *path);
+/* A path without its last segment, which needs it to have two, and that segment alone. */
+const riffle_value *path_parent(riffle_pool *pool, const riffle_value *path);
+const riffle_value *path_last(riffle_pool *pool, const riffle_value *path);
 
 #endif
