@@ -125,9 +125,12 @@ const riffle_value *riffle_emitted(riffle_db *db, const char *name) {
 void riffle_checkpoint(riffle_db *db, const riffle_value *values) {
   /* The caller cannot list what the handle remembers for it. */
   riffle_pool *pool = db->link->pool;
-  const riffle_db *open = db->link->transaction ? db->link->transaction : db;
-  const riffle_value *all =
-      RIFFLE_LIST_OF(pool, values, riffle_integer(pool, open->attempt),
-                     riffle_boolean(open->has_read), handle_writes(open), handle_writes(db));
+  const riffle_db *tx = db->link->transaction;
+  const riffle_value *all = RIFFLE_LIST_OF(pool, values);
+  if (tx)
+    all = RIFFLE_LIST_OF(pool, values, riffle_integer(pool, tx->attempt),
+                         riffle_boolean(tx->has_read), handle_writes(tx));
+  for (const riffle_db *batch = db->link->batch; batch; batch = batch->outer_batch)
+    all = RIFFLE_LIST_OF(pool, all, handle_writes(batch));
   send_named(db, RIFFLE_OP_CHECKPOINT, NULL, all, NULL);
 }

@@ -19,6 +19,7 @@ typedef struct Link {
   const char *file;
   int line;
   riffle_db *transaction; /* the one under way, or NULL */
+  riffle_db *batch;       /* the innermost one under way, or NULL */
 } Link;
 
 typedef enum HandleKind { HANDLE_PLAIN, HANDLE_TRANSACTION, HANDLE_BATCH } HandleKind;
@@ -37,6 +38,7 @@ struct riffle_db {
   bool has_read;
   const BufferedWrite *writes;
   size_t write_count;
+  const riffle_db *outer_batch;
 };
 
 riffle_db *handle_derive(riffle_db *db, HandleKind kind);
