@@ -40,14 +40,17 @@ static void parse_select(const Parser *parser, const riffle_request *request) {
   Arena *arena = pool_arena(parser->pool);
   Query query;
   g_auto(Problem) cause = {0};
-  if (query_parse(parser->pool, arena, request->target, request->argument, &query, &cause))
-    parser->call->selection = selection_of(parser->pool, arena, &query);
-  else
+  if (!query_parse(parser->pool, arena, request->target, request->argument, &query, &cause)) {
     problem_set(parser->malformed, "%s", cause.message);
+    return;
+  }
+  parser->call->selection = selection_of(parser->pool, arena, &query);
+  selection_check(&parser->call->selection, parser->invalid);
 }
 
 typedef struct Measure {
   size_t bytes; /* of text alone, so never more than the request really takes */
+  size_t longest;
   size_t transforms;
   bool timed;
 } Measure;
@@ -66,6 +69,7 @@ static void measure(const riffle_value *value, Measure *total) {
     measure(value->operand, total);
   } else {
     total->bytes += value->length;
+    total->longest = MAX(total->longest, value->length);
   }
 }
 
@@ -82,6 +86,8 @@ static bool check_target(const Target *target, Measure *total, Problem *invalid)
     if (write->kind == RIFFLE_UPDATE && deleted)
       return problem_set(invalid, "one commit cannot delete '%s' and then update it", path);
   }
+  if (total->longest > CALL_MAX_VALUE_BYTES)
+    return problem_set(invalid, "a value of '%s' has over %d bytes", path, CALL_MAX_VALUE_BYTES);
   if (total->transforms > CALL_MAX_TRANSFORMS)
     return problem_set(invalid, "a commit has over %d transforms of '%s'", CALL_MAX_TRANSFORMS,
                        path);

@@ -42,6 +42,17 @@ Selection selection_of(riffle_pool *pool, Arena *arena, const Query *query) {
   return (Selection){*query, orderings, count};
 }
 
+bool selection_check(const Selection *selection, Problem *problem) {
+  for (size_t i = 1; i < selection->ordering_count; i++) {
+    if (orders_by(selection->orderings, i, selection->orderings[i].field))
+      return problem_set(problem, "a query cannot order by one field twice");
+    if (field_path_is_name(selection->orderings[i - 1].field))
+      return problem_set(problem, "'__name__' must come last in a query's order, which includes "
+                                  "the fields of its inequalities");
+  }
+  return true;
+}
+
 /* The length of a path without its last segment, but with the slash before that. */
 static size_t parent_length(const char *path, size_t length) {
   const char *slash = memrchr(path, '/', length);
@@ -75,9 +86,22 @@ static int compare_indexed(const riffle_value *a, const riffle_value *b) {
   return value_compare(a, b);
 }
 
+static bool is_nan(const riffle_value *value) {
+  return value->type == RIFFLE_FLOAT && isnan(value->number);
+}
+
+/* Only `==` finds null and NaN, for which the SDKs send operators of their own. */
 static bool holds(const riffle_value *list, const riffle_value *value) {
+  if (value->type == RIFFLE_NULL || is_nan(value)) return false;
   for (size_t i = 0; riffle_item(list, i); i++) {
     if (compare_indexed(list->items[i], value) == 0) return true;
+  }
+  return false;
+}
+
+static bool holds_null(const riffle_value *list) {
+  for (size_t i = 0; i < list->length; i++) {
+    if (list->items[i]->type == RIFFLE_NULL) return true;
   }
   return false;
 }
@@ -90,7 +114,7 @@ static bool holds_any(const riffle_value *list, const riffle_value *values) {
 }
 
 static bool is_number(const riffle_value *value) {
-  return value->type == RIFFLE_INTEGER || (value->type == RIFFLE_FLOAT && !isnan(value->number));
+  return value->type == RIFFLE_INTEGER || (value->type == RIFFLE_FLOAT && !is_nan(value));
 }
 
 /* A range holds values of its bound's type alone, and neither null nor NaN. */
@@ -112,7 +136,7 @@ static bool passes(const Filter *filter, const riffle_value *value) {
   case FILTER_ARRAY_CONTAINS: return holds(value, operand);
   case FILTER_IN: return holds(operand, value);
   case FILTER_NOT_IN:
-    return value->type != RIFFLE_NULL && !holds(operand, riffle_null()) && !holds(operand, value);
+    return value->type != RIFFLE_NULL && !holds_null(operand) && !holds(operand, value);
   default: return holds_any(value, operand);
   }
 }

@@ -11,13 +11,16 @@ typedef struct Document {
 
 typedef struct Selection {
   Query query;
-  /* The stated orderings, then those that Firestore implies. The last is by name. */
+  /* The stated orderings, then those that Firestore implies. One is by name. */
   const Ordering *orderings;
   size_t ordering_count;
 } Selection;
 
 /* The orderings go in `arena`. */
 Selection selection_of(riffle_pool *pool, Arena *arena, const Query *query);
+
+/* Whether Firestore accepts the ordering. */
+bool selection_check(const Selection *selection, Problem *problem);
 
 /* Whether the query looks in the collection whose path is the first `length` bytes of `path`. */
 bool selection_looks_in(const Selection *selection, const char *path, size_t length);
