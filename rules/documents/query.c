@@ -32,6 +32,16 @@ static const riffle_value *as_reference(const QueryParser *parser, const riffle_
   return riffle_text(parser->pool, RIFFLE_REFERENCE, name->text, name->length);
 }
 
+/* Unlike a document, a filter may hold an array directly in an array. */
+static bool check_operand(const riffle_value *value, size_t depth, Problem *problem) {
+  if (value->type != RIFFLE_LIST || depth > DOCUMENT_MAX_DEPTH)
+    return document_check_value(value, depth, problem);
+  for (size_t i = 0; i < value->length; i++) {
+    if (!check_operand(value->items[i], depth + 1, problem)) return false;
+  }
+  return true;
+}
+
 static bool parse_operand(const QueryParser *parser, const riffle_value *operand, Filter *filter) {
   bool many = filter->op >= FILTER_IN;
   if (many && !riffle_item(operand, 0))
@@ -42,7 +52,7 @@ static bool parse_operand(const QueryParser *parser, const riffle_value *operand
   for (size_t i = 0; i < count; i++) {
     values[i] = many ? operand->items[i] : operand;
     if (field_path_is_name(filter->field)) values[i] = as_reference(parser, values[i]);
-    if (!values[i] || !document_check_value(values[i], 1, parser->problem)) return false;
+    if (!values[i] || !check_operand(values[i], 1, parser->problem)) return false;
   }
   filter->value = many ? riffle_list(parser->pool, values, count) : values[0];
   return true;

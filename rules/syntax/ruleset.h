@@ -6,23 +6,26 @@
  *                                                             |- Allow: methods, condition
  *                                                             '- Match /notes/{id} ...
  *
- * Everything lasts until ruleset_free. No function is recursive, and no expression is deeper than
- * RULES_MAX_EXPRESSION_DEPTH, so the tree can be walked recursively.
+ * Everything lasts until ruleset_free. No function is recursive, and no expression is higher than
+ * RULES_MAX_TREE_HEIGHT, so the tree can be walked recursively.
  */
 #ifndef RULES_SYNTAX_RULESET_H
 #define RULES_SYNTAX_RULESET_H
 
 #include "riffle.h"
+#include "rules/syntax/pattern.h"
 #include "sim/base/problem.h"
 
 /* Firebase's limits on a file. */
 enum {
   RULES_MAX_SOURCE_BYTES = 256 * 1024,
-  RULES_MAX_EXPRESSION_DEPTH = 99,
+  RULES_MAX_EXPRESSION_DEPTH =
+      99,                      /* parentheses count; `-`, and the object of `.` or `[`, do not */
+  RULES_MAX_TREE_HEIGHT = 600, /* with those; the emulator overflows its stack near here */
   RULES_MAX_CALL_DEPTH = 21,
   RULES_MAX_PARAMETERS = 7,
   RULES_MAX_LETS = 11,
-  RULES_MAX_MATCH_DEPTH = 10,
+  RULES_MAX_MATCH_DEPTH = 11,
   RULES_MAX_WILDCARDS = 20, /* in a match and those around it */
   RULES_MAX_SEGMENTS = 100  /* likewise */
 };
@@ -38,7 +41,9 @@ typedef enum ExprKind {
   EXPR_LITERAL,     /* -                           literal */
   EXPR_LIST,        /* items */
   EXPR_MAP,         /* key, value, key, value... */
-  EXPR_PATH,        /* segments: a string literal for plain text, else what is in $(...) */
+  EXPR_PATH,        /* segments: an EXPR_SEGMENT, an EXPR_PLACEHOLDER or what is in $(...) */
+  EXPR_SEGMENT,     /* -                           name (decoded); NULL if that fails, an error */
+  EXPR_PLACEHOLDER, /* -                           name, of a {name} that bind() fills */
   EXPR_REQUEST,     /* - */
   EXPR_RESOURCE,    /* - */
   EXPR_WILDCARD,    /* -                           name, slot (that of a Segment) */
@@ -77,14 +82,16 @@ typedef struct Match Match;
 struct Expr {
   ExprKind kind;
   Span span;
-  size_t id; /* below the ruleset's expr_count */
+  size_t id; /* its place in the ruleset's exprs */
   Expr **operands;
   size_t count;
   const char *name;
   const riffle_value
       *literal; /* null, boolean, integer, float, string or bytes; see Ruleset.pool */
   const Function *function;
+  const Pattern *pattern; /* compiled, if this is the literal pattern of matches() or split() */
   size_t slot;
+  int height;      /* of the tree from here; a leaf has 1 */
   int parentheses; /* how many pairs enclose it directly; the span includes them */
 };
 
@@ -117,8 +124,11 @@ const char *method_name(Method method);
 
 typedef struct Allow {
   Span span;
-  size_t id;        /* its place in the ruleset's allows */
-  unsigned methods; /* bit 1 << Method for each */
+  size_t id; /* its place in the ruleset's allows */
+  /* Bit 1 << Method for each. None if no request can reach it: it is in another service, or in
+   * version 1 below a recursive wildcard. */
+  unsigned methods;
+  Span unknown_method; /* a word that names no method; empty if there is none */
   const Match *match;
   Expr *condition; /* NULL for `allow read;`, which always allows */
 } Allow;
@@ -134,7 +144,8 @@ typedef struct Segment {
 struct Match {
   Span span; /* of its own path */
   const Match *parent;
-  /* The whole path, with at most one recursive wildcard. The first `inherited` are the parent's. */
+  /* The whole path, with at most one recursive wildcard if it can be reached. The first `inherited`
+   * are the parent's. */
   Segment *segments;
   size_t segment_count, inherited;
   const char *path; /* the whole path as text, without /databases/{database}/documents */
@@ -149,11 +160,12 @@ typedef struct Ruleset {
   const char *source; /* a NUL follows */
   size_t source_length;
   int version; /* 1 or 2 */
-  const char *service;
+  bool has_firestore_service;
   Match *root;
   /* All of them, in source order. */
   Allow **allows;
   Function **functions;
+  Expr **exprs; /* by id */
   size_t allow_count, function_count, expr_count;
   riffle_pool *pool; /* its own: compare its literals with others by content, not by address */
 } Ruleset;
