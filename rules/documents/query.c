@@ -103,7 +103,8 @@ static bool parse_filters(const QueryParser *parser, const riffle_value *where) 
   }
   parser->query->filters = filters;
   parser->query->filter_count = where->length;
-  return check_combination(parser->query, parser->problem);
+  parser->query->refused = !check_combination(parser->query, parser->problem);
+  return !parser->query->refused;
 }
 
 static bool is_direction(const riffle_value *value) {

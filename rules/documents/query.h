@@ -44,6 +44,7 @@ typedef struct Query {
   const Ordering *orderings; /* those stated, without the ones that Firestore implies */
   size_t ordering_count;
   int64_t limit;
+  bool refused; /* after a failed parse: well formed, but Firestore does not run such a query */
 } Query;
 
 /*

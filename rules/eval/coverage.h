@@ -1,8 +1,9 @@
 /*
  * What requests have exercised in any number of rules files, as an lcov tracefile.
  *
- * A line is an allow, hit when it was evaluated. Each condition, and each operand of `&&`, `||` and
- * `?:`, has two branches: seen true, and seen false or in error. Files are told apart by real path.
+ * Each operand of `&&` and `||`, and each other condition of an allow or of `?:`, has two branches:
+ * seen true and seen false. A line is one that starts an allow or such an operand, and is hit when
+ * that is evaluated. Files are told apart by absolute path.
  */
 #ifndef RULES_EVAL_COVERAGE_H
 #define RULES_EVAL_COVERAGE_H
@@ -15,11 +16,15 @@ RulesCoverage *rules_coverage_new(void);
 void rules_coverage_free(RulesCoverage *coverage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RulesCoverage, rules_coverage_free)
 
-/* Where an evaluation counts. Each pointer is NULL for what is not measured. */
+/* The counters of one expression. Each is NULL if it is not measured. */
+typedef struct ExprTally {
+  uint64_t *line;
+  uint64_t *seen[2]; /* false, true */
+} ExprTally;
+
 typedef struct RulesTally {
-  uint64_t **allows;    /* by Allow.id */
-  uint64_t **functions; /* by Function.id */
-  uint64_t **branches;  /* by 2 * Expr.id for true, and one more for the rest */
+  uint64_t **allows; /* by Allow.id */
+  ExprTally *exprs;  /* by Expr.id */
 } RulesTally;
 
 /* Adds the file if it is new, as judging a request does. The ruleset need not outlive the call. */

@@ -66,7 +66,8 @@ static bool take_literal(Translator *t, gunichar *character) {
   if (g_ascii_isdigit(first)) {
     valid = take_digits(t, 3, 8, character) > (first != '0');
   } else if (skip(t, "x{")) {
-    valid = take_digits(t, SIZE_MAX, 16, character) && *character <= MAX_CODE_POINT && skip(t, "}");
+    valid =
+        take_digits(t, G_MAXSIZE, 16, character) && *character <= MAX_CODE_POINT && skip(t, "}");
   } else if (skip(t, "x")) {
     valid = take_digits(t, 2, 16, character) == 2;
   } else if (g_ascii_isalpha(first)) {

@@ -5,6 +5,7 @@
 #include "sim/base/file.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 const char *method_name(Method method) {
   static const char *const NAMES[] = {"get", "list", "create", "update", "delete"};
@@ -62,6 +63,7 @@ Ruleset *ruleset_compile(const char *file, const char *source, size_t length, Pr
   *ruleset = (Ruleset){.file = arena_copy(arena, file, strlen(file)),
                        .source = arena_copy(arena, source, length),
                        .source_length = length,
+                       .fingerprint = XXH3_64bits_withSeed(source, length, g_str_hash(file)),
                        .pool = pool};
   if (!check_text(ruleset, problem) || !parse(ruleset, problem)) return NULL;
   return g_steal_pointer(&ruleset);

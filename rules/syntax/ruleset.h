@@ -159,7 +159,8 @@ typedef struct Ruleset {
   const char *file;
   const char *source; /* a NUL follows */
   size_t source_length;
-  int version; /* 1 or 2 */
+  uint64_t fingerprint; /* of the file's name and source */
+  int version;          /* 1 or 2 */
   bool has_firestore_service;
   Match *root;
   /* All of them, in source order. */
