@@ -1,0 +1,89 @@
+#include "rules/eval/lookup.h"
+
+#include "rules/documents/path.h"
+#include "rules/eval/compare.h"
+#include "sim/base/value_order.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *const LOOKUP_NAMES[] = {"get", "exists", "getAfter", "existsAfter", NULL};
+
+bool lookup_is_called(const Expr *expr) {
+  return expr->kind == EXPR_BUILTIN && g_strv_contains(LOOKUP_NAMES, expr->name);
+}
+
+void lookups_start_operation(Lookups *lookups, size_t limit) {
+  lookups->allowed = MIN(lookups->count + limit, RULES_MAX_LOOKUPS_PER_REQUEST);
+}
+
+const RuleValue *lookup_resource(Arena *arena, const riffle_value *path,
+                                 const riffle_value *fields) {
+  if (!fields) return rule_null();
+  const RuleValue *name = rule_document_path(arena, path->text);
+  const RuleEntry entries[] = {{rule_string(arena, "data"), rule_from_stored(arena, fields)},
+                               {rule_string(arena, "id"), name->items[name->length - 1]},
+                               {rule_string(arena, "__name__"), name}};
+  return rule_map(arena, entries, G_N_ELEMENTS(entries));
+}
+
+/* The path as the store knows it, or NULL if it does not name a document of this database. */
+static const riffle_value *stored_path(const Lookups *lookups, const RuleValue *path) {
+  const RuleValue *root = rule_document_path(lookups->arena, "");
+  if (path->length <= root->length || rule_placeholder_in(path)) return NULL;
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (size_t i = 0; i < path->length; i++) {
+    const RuleValue *segment = path->items[i];
+    if (i < root->length ? !rule_equal(segment, root->items[i])
+                         : strcspn(segment->text, "/") != segment->length)
+      return NULL;
+    if (i > root->length) g_string_append_c(text, '/');
+    if (i >= root->length) g_string_append(text, segment->text);
+  }
+  const riffle_value *stored = riffle_string(lookups->request->pool, text->str);
+  g_auto(Problem) ignored = {0};
+  return document_path_check(stored, &ignored) ? stored : NULL;
+}
+
+static int compare_with_target(const void *path, const void *target) {
+  return value_order(path, ((const Target *)target)->path);
+}
+
+static const Target *find_target(const Lookups *lookups, const riffle_value *path) {
+  if (lookups->target_count == 0) return NULL;
+  return bsearch(path, lookups->targets, lookups->target_count, sizeof(Target),
+                 compare_with_target);
+}
+
+static const RuleValue *fetch(const Lookups *lookups, const riffle_value *path) {
+  const RulesRequest *request = lookups->request;
+  return lookup_resource(lookups->arena, path, request->fetch(request->context, path));
+}
+
+static const RuleValue *counted_fetch(Lookups *lookups, const riffle_value *path,
+                                      bool reads_fields) {
+  for (const Lookup *made = lookups->made; made < lookups->made + lookups->count; made++) {
+    if (made->path == path && made->reads_fields >= reads_fields) return made->document;
+  }
+  if (lookups->count == lookups->allowed)
+    return rule_error(lookups->arena, "too many lookups: an operation has %d, a batch or query %d",
+                      RULES_MAX_LOOKUPS, RULES_MAX_LOOKUPS_PER_REQUEST);
+  lookups->made[lookups->count] = (Lookup){path, reads_fields, fetch(lookups, path)};
+  return lookups->made[lookups->count++].document;
+}
+
+const RuleValue *lookup_call(Lookups *lookups, const char *name, const RuleValue *path) {
+  const riffle_value *stored = stored_path(lookups, path);
+  if (!stored)
+    return rule_error(lookups->arena, "the path is not that of a document in this database");
+  bool reads_fields = g_str_has_prefix(name, "get");
+  const Target *target = find_target(lookups, stored);
+  bool written = target && target->write && g_str_has_suffix(name, "After");
+  const RuleValue *document = written  ? lookup_resource(lookups->arena, stored, target->after)
+                              : target ? fetch(lookups, stored)
+                                       : counted_fetch(lookups, stored, reads_fields);
+  if (document->type == RULE_ERROR) return document;
+  if (!reads_fields) return rule_bool(document->type != RULE_NULL);
+  if (document->type != RULE_NULL || written) return document;
+  return rule_error(lookups->arena, "there is no such document");
+}

@@ -1,0 +1,56 @@
+/*
+ * get(), exists(), getAfter() and existsAfter(), and Firestore's limits on them.
+ *
+ * A request remembers what it has looked up, and only a new lookup counts. Reading a document and
+ * asking whether it exists are separate lookups. The documents that the request itself names cost
+ * nothing. Going over a limit is an ordinary error.
+ */
+#ifndef RULES_EVAL_LOOKUP_H
+#define RULES_EVAL_LOOKUP_H
+
+#include "rules/eval/judge.h"
+#include "rules/eval/rule_value.h"
+
+enum {
+  RULES_MAX_LOOKUPS = 10,            /* for a get, or for one document of a batch */
+  RULES_MAX_LOOKUPS_PER_REQUEST = 20 /* for a whole batch or query */
+};
+
+/* A document that a request reads or writes, with the net effect of its writes. */
+typedef struct Target {
+  const riffle_value *path;
+  const riffle_value *after; /* the fields, or NULL */
+  const Write *write;        /* the last one; NULL for a read */
+} Target;
+
+typedef struct Lookup {
+  const riffle_value *path;
+  bool reads_fields;
+  const RuleValue *document; /* the resource, or null */
+} Lookup;
+
+typedef struct Lookups {
+  const RulesRequest *request;
+  Arena *arena;
+  const Target *targets; /* sorted by path */
+  size_t target_count;
+  Lookup made[RULES_MAX_LOOKUPS_PER_REQUEST];
+  size_t count;
+  size_t allowed; /* what `count` may reach in the current operation */
+} Lookups;
+
+/* The names of the four functions, then NULL. */
+extern const char *const LOOKUP_NAMES[];
+bool lookup_is_called(const Expr *expr);
+
+/* Lets the next operation make `limit` new lookups, as far as the request has any left. */
+void lookups_start_operation(Lookups *lookups, size_t limit);
+
+/* Runs one of the four on a path. */
+const RuleValue *lookup_call(Lookups *lookups, const char *name, const RuleValue *path);
+
+/* A document as rules see it, with `data`, `id` and `__name__`; null if `fields` is NULL. */
+const RuleValue *lookup_resource(Arena *arena, const riffle_value *path,
+                                 const riffle_value *fields);
+
+#endif

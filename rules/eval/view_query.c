@@ -1,0 +1,155 @@
+#include "rules/eval/view.h"
+
+#include "rules/documents/path.h"
+#include "rules/eval/constraint.h"
+#include "rules/eval/match.h"
+#include "sim/base/value_order.h"
+
+#include <string.h>
+
+static bool branches(const Filter *filter) {
+  return filter->op == FILTER_IN || filter->op == FILTER_ARRAY_CONTAINS_ANY;
+}
+
+size_t view_query_alternatives(const Query *query) {
+  size_t count = 1;
+  for (size_t i = 0; i < query->filter_count; i++) {
+    if (branches(&query->filters[i])) count *= query->filters[i].value->length;
+  }
+  return count;
+}
+
+static int compare_fields(const void *a, const void *b) {
+  return value_order(((const Filter *)a)->field, ((const Filter *)b)->field);
+}
+
+/* The filters of one alternative, each with a single value, in order of their fields. */
+static GArray *simple_filters_new(const Query *query, size_t alternative) {
+  GArray *filters = g_array_sized_new(FALSE, FALSE, sizeof(Filter), 1);
+  for (size_t i = 0; i < query->filter_count; i++) {
+    Filter filter = query->filters[i];
+    const riffle_value *list = filter.value;
+    if (filter.op == FILTER_NOT_IN) {
+      for (size_t j = 0; j < list->length; j++)
+        g_array_append_vals(filters, &(Filter){filter.field, FILTER_NOT_EQUAL, list->items[j]}, 1);
+      continue;
+    }
+    if (branches(&filter)) {
+      filter.op = filter.op == FILTER_IN ? FILTER_EQUAL : FILTER_ARRAY_CONTAINS;
+      filter.value = list->items[alternative % list->length];
+      alternative /= list->length;
+    }
+    g_array_append_val(filters, filter);
+  }
+  g_array_sort(filters, compare_fields);
+  return filters;
+}
+
+/* The filters at the start of the array that are on the field of the first. */
+static size_t count_on_field(const Filter *filters, size_t count) {
+  size_t same = 0;
+  while (same < count && filters[same].field == filters->field) same++;
+  return same;
+}
+
+/* The one value that filters on a field give it, or NULL. */
+static const riffle_value *pinned_value(const Filter *filters, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (filters[i].op != FILTER_EQUAL || filters[i].value != filters->value) return NULL;
+  }
+  return filters->value;
+}
+
+static const RuleValue *view_field(Arena *arena, const Filter *filters, size_t count) {
+  if (pinned_value(filters, count)) return rule_from_stored(arena, filters->value);
+  Constraint *facts = ARENA_NEW(arena, Constraint, count);
+  for (size_t i = 0; i < count; i++) {
+    facts[i] = (Constraint){filters[i].op, rule_from_stored(arena, filters[i].value),
+                            i + 1 < count ? &facts[i + 1] : NULL};
+  }
+  return rule_constraint(arena, facts);
+}
+
+/* The map that sorted filters describe, whose fields share their first `depth` names. */
+static const RuleValue *view_fields(Arena *arena, const Filter *filters, size_t count,
+                                    size_t depth) {
+  RuleEntry *entries = ARENA_NEW(arena, RuleEntry, count);
+  size_t entry_count = 0;
+  for (size_t first = 0, end = 0; first < count; first = end) {
+    const Filter *group = &filters[first];
+    const riffle_value *name = group->field->items[depth];
+    while (end < count && filters[end].field->items[depth] == name) end++;
+    if (field_path_is_name(group->field)) continue;
+    entries[entry_count++] =
+        (RuleEntry){rule_from_stored(arena, name),
+                    group->field->length == depth + 1
+                        ? view_field(arena, group, count_on_field(group, end - first))
+                        : view_fields(arena, group, end - first, depth + 1)};
+  }
+  return rule_map(arena, entries, entry_count);
+}
+
+static const RuleValue *view_options(Arena *arena, const Query *query,
+                                     const RuleValue *collection) {
+  RuleEntry *orderings = ARENA_NEW(arena, RuleEntry, query->ordering_count);
+  for (size_t i = 0; i < query->ordering_count; i++) {
+    const Ordering *ordering = &query->orderings[i];
+    orderings[i].key = view_field_path(arena, ordering->field->items, ordering->field->length);
+    orderings[i].value = rule_string(arena, ordering->descending ? "DESC" : "ASC");
+  }
+  size_t last = collection->length - 1;
+  MapBuilder options = {.arena = arena};
+  view_put(&options, "allDescendants", rule_bool(query->group));
+  view_put(&options, "distinct", rule_bool(false));
+  view_put(&options, "groupBy", rule_map(arena, NULL, 0));
+  view_put(&options, "kind", collection->items[last]);
+  view_put(&options, "limit",
+           query->limit == QUERY_NO_LIMIT ? rule_null() : rule_int(arena, query->limit));
+  view_put(&options, "offset", rule_int(arena, 0));
+  view_put(&options, "orderBy", rule_map(arena, orderings, query->ordering_count));
+  if (!query->group)
+    view_put(&options, "parent",
+             last == RULE_DOCUMENTS_ROOT_SEGMENTS
+                 ? rule_null()
+                 : rule_items(arena, RULE_PATH, collection->items, last));
+  view_put(&options, "selectOnlyKeys", rule_bool(false));
+  return view_finish(&options);
+}
+
+static const RuleValue *open_path(Arena *arena, const RuleValue *collection, bool group) {
+  g_autoptr(GPtrArray) segments = g_ptr_array_new();
+  for (size_t i = 0; i < collection->length; i++) {
+    if (group && i + 1 == collection->length)
+      g_ptr_array_add(segments, (void *)rule_text(arena, RULE_PLACEHOLDER, MATCH_ANY_DEPTH,
+                                                  strlen(MATCH_ANY_DEPTH)));
+    g_ptr_array_add(segments, (void *)collection->items[i]);
+  }
+  g_ptr_array_add(segments, (void *)rule_text(arena, RULE_PLACEHOLDER, "id", strlen("id")));
+  return rule_items_of(arena, RULE_PATH, segments);
+}
+
+void view_query(Operation *operation, const Query *query, size_t alternative) {
+  Arena *arena = operation->lookups->arena;
+  g_autoptr(GArray) simple = simple_filters_new(query, alternative);
+  const Filter *filters = (const Filter *)simple->data;
+  size_t first = 0;
+  while (first < simple->len && !field_path_is_name(filters[first].field)) first++;
+  size_t on_name = count_on_field(filters + first, simple->len - first);
+  const riffle_value *name = on_name ? pinned_value(filters + first, on_name) : NULL;
+  const RuleValue *collection = rule_document_path(arena, query->collection->text);
+  MapBuilder request = {0};
+  if (name) {
+    operation->stored = riffle_string(operation->lookups->request->pool, name->text);
+    operation->path = rule_document_path(arena, name->text);
+    view_start_request(&request, operation, operation->path);
+  } else {
+    MapBuilder resource = {.arena = arena};
+    view_put(&resource, "data", view_fields(arena, filters, simple->len, 0));
+    if (on_name) view_put(&resource, "__name__", view_field(arena, filters + first, on_name));
+    operation->resource = view_finish(&resource);
+    operation->path = open_path(arena, collection, query->group);
+    view_start_request(&request, operation, query->group ? NULL : collection);
+  }
+  view_put(&request, "query", view_options(arena, query, collection));
+  operation->request = view_finish(&request);
+}
