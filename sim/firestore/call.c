@@ -41,7 +41,7 @@ static void parse_select(const Parser *parser, const riffle_request *request) {
   Query query;
   g_auto(Problem) cause = {0};
   if (!query_parse(parser->pool, arena, request->target, request->argument, &query, &cause)) {
-    problem_set(parser->malformed, "%s", cause.message);
+    problem_set(query.refused ? parser->invalid : parser->malformed, "%s", cause.message);
     return;
   }
   parser->call->selection = selection_of(parser->pool, arena, &query);

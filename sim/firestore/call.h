@@ -7,7 +7,11 @@
 #include "sim/firestore/selection.h"
 #include "sim/store/store.h"
 
-enum { CALL_MAX_TRANSFORMS = 500, CALL_MAX_VALUE_BYTES = 1048487, CALL_MAX_BYTES = 10 * 1024 * 1024 };
+enum {
+  CALL_MAX_TRANSFORMS = 500,
+  CALL_MAX_VALUE_BYTES = 1048487,
+  CALL_MAX_BYTES = 10 * 1024 * 1024
+};
 
 /* A web transaction's note of a document that it found missing. */
 #define READ_MISSING riffle_boolean(false)
