@@ -29,7 +29,7 @@ static bool check_members(const riffle_value *value, size_t depth, Problem *prob
 }
 
 bool document_check_value(const riffle_value *value, size_t depth, Problem *problem) {
-  if (depth > DOCUMENT_MAX_DEPTH)
+  if (depth > DOCUMENT_MAX_DEPTH + (value->type != RIFFLE_LIST && value->type != RIFFLE_MAP))
     return problem_set(problem, "a field is nested over %d levels deep", DOCUMENT_MAX_DEPTH);
   switch (value->type) {
   case RIFFLE_REFERENCE: return document_path_check(value, problem);

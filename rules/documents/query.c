@@ -64,7 +64,7 @@ static bool parse_filter(const QueryParser *parser, const riffle_value *clause, 
     return problem_set(parser->problem, "a filter must be [field, operator, value]");
   filter->field = field_path_parse(parser->pool, clause->items[0], parser->problem);
   if (!filter->field) return false;
-  if (filter->field->length > DOCUMENT_MAX_DEPTH)
+  if (filter->field->length > DOCUMENT_MAX_DEPTH + 1)
     return document_check_value(clause->items[2], filter->field->length, parser->problem);
   if (!g_strv_contains(OPERATORS, op))
     return problem_unknown(parser->problem, "operator", op, OPERATORS);

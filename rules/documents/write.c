@@ -69,7 +69,7 @@ static bool check_update(riffle_pool *pool, const riffle_value *data, Problem *p
     if (i > 0 && starts_with(change->path, change[-1].path))
       return problem_set(problem, "an update cannot name both '%s' and '%s'", change[-1].key->text,
                          change->key->text);
-    if (change->path->length > DOCUMENT_MAX_DEPTH)
+    if (change->path->length > DOCUMENT_MAX_DEPTH + 1)
       return document_check_value(change->value, change->path->length, problem);
     for (size_t j = 0; j < change->path->length; j++) {
       if (!document_check_field_name(change->path->items[j], problem)) return false;

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* U+FFFF stands for a slash or a NUL inside an id, which then finds no document. */
+#define NONCHARACTER "\xEF\xBF\xBF"
+
 const char *const LOOKUP_NAMES[] = {"get", "exists", "getAfter", "existsAfter", NULL};
 
 bool lookup_is_called(const Expr *expr) {
@@ -34,11 +37,12 @@ static const riffle_value *stored_path(const Lookups *lookups, const RuleValue *
   g_autoptr(GString) text = g_string_new(NULL);
   for (size_t i = 0; i < path->length; i++) {
     const RuleValue *segment = path->items[i];
-    if (i < root->length ? !rule_equal(segment, root->items[i])
-                         : strcspn(segment->text, "/") != segment->length)
-      return NULL;
+    if (i < root->length && !rule_equal(segment, root->items[i])) return NULL;
     if (i > root->length) g_string_append_c(text, '/');
-    if (i >= root->length) g_string_append(text, segment->text);
+    for (size_t j = 0; i >= root->length && j < segment->length; j++) {
+      char byte = segment->text[j];
+      g_string_append(text, byte == '/' || !byte ? NONCHARACTER : (char[]){byte, 0});
+    }
   }
   const riffle_value *stored = riffle_string(lookups->request->pool, text->str);
   g_auto(Problem) ignored = {0};

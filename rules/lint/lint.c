@@ -1,0 +1,171 @@
+#include "rules/lint/lint.h"
+
+#include "rules/eval/library.h"
+#include "rules/eval/lookup.h"
+#include "rules/lint/overlap.h"
+#include "rules/syntax/lexer.h"
+
+typedef struct Linter {
+  const Ruleset *ruleset;
+  GArray *warnings;
+  bool *called; /* by Function.id */
+  const Match *match;
+  const Function *function; /* or NULL */
+} Linter;
+
+static bool is_full(const Linter *linter) {
+  return linter->warnings->len == LINT_MAX_WARNINGS;
+}
+
+G_GNUC_PRINTF(3, 4) static void warn(const Linter *linter, Span span, const char *format, ...) {
+  if (is_full(linter)) return;
+  va_list arguments;
+  va_start(arguments, format);
+  Warning warning = {span, g_strdup_vprintf(format, arguments)};
+  va_end(arguments);
+  g_array_append_val(linter->warnings, warning);
+}
+
+static void warn_unknown(const Linter *linter, Span span, const char *what, const char *word,
+                         const char *const *known) {
+  g_auto(Problem) cause = {0};
+  problem_unknown(&cause, what, word, known);
+  warn(linter, span, "%s", cause.message);
+}
+
+static void add_variables(const Linter *linter, GPtrArray *names) {
+  g_ptr_array_add(names, "request");
+  g_ptr_array_add(names, "resource");
+  for (size_t i = 0; linter->function && i < linter->function->local_count; i++)
+    g_ptr_array_add(names, (void *)linter->function->locals[i].name);
+  for (size_t i = 0; i < linter->match->segment_count; i++) {
+    const Segment *segment = &linter->match->segments[i];
+    if (segment->kind != SEGMENT_LITERAL) g_ptr_array_add(names, (void *)segment->text);
+  }
+}
+
+static void add_functions(const Linter *linter, GPtrArray *names) {
+  for (const Match *scope = linter->match; scope; scope = scope->parent) {
+    for (size_t i = 0; i < scope->function_count; i++)
+      g_ptr_array_add(names, (void *)scope->functions[i]->name);
+  }
+  for (const char *const *name = LOOKUP_NAMES; *name; name++) g_ptr_array_add(names, (void *)*name);
+  library_list_names(names, false);
+}
+
+/* Where a reader would look for the name: a method's comes after its object and a dot. */
+static Span name_span(const Linter *linter, const Expr *expr) {
+  if (expr->kind != EXPR_METHOD) return expr->span;
+  const char *source = linter->ruleset->source;
+  Span object = expr->operands[0]->span;
+  for (size_t i = object.start; i < object.end; i++) object.line += source[i] == '\n';
+  return token_after(source, token_after(source, object).span).span;
+}
+
+static void warn_unknown_name(const Linter *linter, const Expr *expr) {
+  g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+  const char *what = "method";
+  if (expr->kind == EXPR_UNKNOWN) {
+    what = "variable";
+    add_variables(linter, names);
+  } else if (expr->kind == EXPR_BUILTIN) {
+    what = "function";
+    add_functions(linter, names);
+  } else {
+    library_list_names(names, true);
+  }
+  warn_unknown(linter, name_span(linter, expr), what, expr->name,
+               (const char *const *)names->pdata);
+}
+
+static void check_expr(const Linter *linter, const Expr *expr) {
+  if (!expr || is_full(linter)) return;
+  bool known = expr->kind != EXPR_UNKNOWN;
+  bool count_fits = true;
+  if (expr->kind == EXPR_CALL) {
+    linter->called[expr->function->id] = true;
+    count_fits = expr->count == expr->function->parameter_count;
+  } else if (lookup_is_called(expr)) {
+    count_fits = expr->count == 1;
+  } else if (expr->kind == EXPR_BUILTIN || expr->kind == EXPR_METHOD) {
+    known = library_knows(expr, &count_fits);
+  }
+  if (!known)
+    warn_unknown_name(linter, expr);
+  else if (!count_fits)
+    warn(linter, name_span(linter, expr), "wrong number of arguments for '%s'", expr->name);
+  for (size_t i = 0; i < expr->count; i++) check_expr(linter, expr->operands[i]);
+}
+
+static bool is_refusal(const Allow *allow) {
+  return allow->condition && allow->condition->literal == riffle_boolean(false);
+}
+
+/* A wide `if false` with narrower allows inside it is a default, and means what it says. */
+static bool overrides(const Allow *grant, const Allow *refusal, int version) {
+  if (!(grant->methods & refusal->methods) || is_refusal(grant)) return false;
+  if (grant->match == refusal->match) return !(refusal->methods & ~grant->methods);
+  Overlap overlap = overlap_of(refusal->match, grant->match, version);
+  return overlap.shared && (overlap.second_only || !overlap.first_only);
+}
+
+static void check_refusal(const Linter *linter, const Allow *refusal) {
+  const Ruleset *ruleset = linter->ruleset;
+  for (size_t i = 0; i < ruleset->allow_count && !is_full(linter); i++) {
+    const Allow *grant = ruleset->allows[i];
+    if (!overrides(grant, refusal, ruleset->version)) continue;
+    Method method = (Method)g_bit_nth_lsf(grant->methods & refusal->methods, -1);
+    warn(linter, refusal->span,
+         "'if false' does not forbid %s: the allow on line %d, in match %s, overrides it",
+         method_name(method), grant->span.line, grant->match->path);
+    return;
+  }
+}
+
+static void check_allow(const Linter *linter, const Allow *allow) {
+  static const char *const METHODS[] = {"read",   "write",  "get",    "list",
+                                        "create", "update", "delete", NULL};
+  Span word = allow->unknown_method;
+  if (word.end > word.start) {
+    g_autofree char *text = g_strndup(linter->ruleset->source + word.start, word.end - word.start);
+    warn_unknown(linter, word, "method", text, METHODS);
+  } else if (!allow->methods) {
+    warn(linter, allow->span, "no Firestore request reaches this allow: %s",
+         linter->ruleset->has_firestore_service
+             ? "it is in another service, or below a recursive wildcard of version 1"
+             : "the file has no 'service cloud.firestore'");
+  }
+  if (is_refusal(allow)) check_refusal(linter, allow);
+  check_expr(linter, allow->condition);
+}
+
+static int compare_warnings(const void *a, const void *b) {
+  return (int)((const Warning *)a)->span.start - (int)((const Warning *)b)->span.start;
+}
+
+static void clear_warning(void *warning) {
+  g_free(((Warning *)warning)->message);
+}
+
+GArray *lint_new_warnings(const Ruleset *ruleset) {
+  g_autofree bool *called = g_new0(bool, ruleset->function_count);
+  Linter linter = {ruleset, g_array_new(FALSE, FALSE, sizeof(Warning)), .called = called};
+  g_array_set_clear_func(linter.warnings, clear_warning);
+  for (size_t i = 0; i < ruleset->allow_count; i++) {
+    linter.match = ruleset->allows[i]->match;
+    check_allow(&linter, ruleset->allows[i]);
+  }
+  for (size_t i = 0; i < ruleset->function_count; i++) {
+    const Function *function = linter.function = ruleset->functions[i];
+    linter.match = function->match;
+    for (size_t j = 0; j < function->local_count; j++)
+      check_expr(&linter, function->locals[j].value);
+    check_expr(&linter, function->result);
+  }
+  for (size_t i = 0; i < ruleset->function_count; i++) {
+    const Function *function = ruleset->functions[i];
+    if (!called[i]) warn(&linter, function->span, "unused function '%s'", function->name);
+  }
+  g_array_sort(linter.warnings, compare_warnings);
+  return linter.warnings;
+}

@@ -1,0 +1,46 @@
+/* A suite: stored documents, and requests with the verdicts expected. docs/rules.md has the format.
+ */
+#ifndef RULES_SUITE_SUITE_H
+#define RULES_SUITE_SUITE_H
+
+#include "rules/eval/judge.h"
+
+enum { SUITE_MAX_BYTES = 32 * 1024 * 1024 };
+
+typedef enum CaseKind { CASE_GET, CASE_LIST, CASE_WRITES } CaseKind;
+
+typedef struct SuiteCase {
+  const char *name;
+  int line;
+  RulesVerdict expect;
+  const riffle_value *auth; /* NULL when signed out */
+  riffle_time time;
+  CaseKind kind;
+  const riffle_value *path; /* of a get */
+  Query query;
+  Write *writes;
+  size_t write_count;
+} SuiteCase;
+
+typedef struct Suite {
+  const char *file;
+  const char *rules_file;        /* from the working folder; NULL if the suite names none */
+  const riffle_value *documents; /* a map from path to fields */
+  SuiteCase *cases;
+  size_t case_count; /* at least 1 */
+  riffle_pool *pool;
+} Suite;
+
+/* NULL, with the position and cause, if it is malformed. A NUL follows `text`. */
+Suite *suite_parse(const char *file, const char *text, size_t length, Problem *problem);
+void suite_free(Suite *suite);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
+
+/* Whether the text is JSON of some other kind, with none of a suite's keys. */
+bool suite_is_other_json(const char *text, size_t length);
+
+/* `coverage` and `explanation` are as in RulesRequest. */
+RulesVerdict suite_judge(const Suite *suite, const SuiteCase *request, const Ruleset *ruleset,
+                         RulesCoverage *coverage, GString *explanation);
+
+#endif
