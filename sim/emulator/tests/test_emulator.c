@@ -192,8 +192,8 @@ static void a_web_transaction_commits_with_preconditions(void **state) {
        "*",
        "*.eyJzdWIiOiJib2IiLCJ1c2VyX2lkIjoiYm9iIiwiYWRtaW4iOmZhbHNlfQ. *",
        "*:securityRules *timestamp.value(1767225601000)*",
-       "*[{'delete':'ROOT/c/x','currentDocument':{'updateTime':'T1'}},"
-       "{'verify':'ROOT/c/y','currentDocument':{'exists':false}}]}");
+       ("*[{'delete':'ROOT/c/x','currentDocument':{'updateTime':'T1'}},"
+        "{'verify':'ROOT/c/y','currentDocument':{'exists':false}}]}"));
 }
 
 static void strange_replies_are_problems(void **state) {

@@ -26,10 +26,10 @@ static void writes_and_preconditions(Script *s) {
 
 static void queries(Script *s) {
   EXPECT(s,
-         "setup commit [['set', 'c/a', {'n': 2, 't': ['x']}], ['set', 'c/b', {'n': 1.0}],"
-         " ['set', 'c/c', {'n': null}], ['set', 'c/d', {'n': {'$float': 'nan'}}],"
-         " ['set', 'c/e', {'n': 'z'}], ['set', 'c/f', {}], ['set', 'c/a/c/g', {'n': 1}],"
-         " ['set', 'd/a/c/h', {'n': 1}], ['set', 'd/a/e/i', {'n': 1}]] -> ok",
+         ("setup commit [['set', 'c/a', {'n': 2, 't': ['x']}], ['set', 'c/b', {'n': 1.0}],"
+          " ['set', 'c/c', {'n': null}], ['set', 'c/d', {'n': {'$float': 'nan'}}],"
+          " ['set', 'c/e', {'n': 'z'}], ['set', 'c/f', {}], ['set', 'c/a/c/g', {'n': 1}],"
+          " ['set', 'd/a/c/h', {'n': 1}], ['set', 'd/a/e/i', {'n': 1}]] -> ok"),
          "a query c -> c/a c/b c/c c/d c/e c/f",
          "a query c {'order_by': 'n'} -> c/c c/d c/b c/a c/e",
          "a query c {'order_by': [['n', 'desc']], 'limit': 2} -> c/e c/a",
@@ -156,8 +156,8 @@ static void faults_and_triggers(Script *s) {
       "a tx get watched/x -> {n: 1}",
       "a tx abort delete watched/x -> ABORTED",
       "a phase -> idle",
-      "a lose set watched/x {'n': 2} -> DEADLINE_EXCEEDED fires 0 {after: {n: 2}, before: {n: 1},"
-      " id: '*-1', params: {id: 'x'}, path: 'watched/x'}",
+      ("a lose set watched/x {'n': 2} -> DEADLINE_EXCEEDED fires 0 {after: {n: 2}, before: {n: 1},"
+       " id: '*-1', params: {id: 'x'}, path: 'watched/x'}"),
       "a delete watched/x -> ok fires 0 {before: {n: 2}, id: '*-2', *}");
 }
 
