@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 GString *file_read_new(const char *path, size_t limit, Problem *problem) {
   g_autoptr(GString) content = g_string_new(NULL);
@@ -28,6 +29,33 @@ bool file_write(const char *path, const char *bytes, size_t length, Problem *pro
   if (file && fclose(file) != 0) written = false;
   return written ||
          problem_set_at(problem, path, 0, 0, "cannot write the file: %s", g_strerror(errno));
+}
+
+static int compare_names(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool file_find(const char *path, const char *ending, GPtrArray *paths, Problem *problem) {
+  if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+    g_ptr_array_add(paths, g_strdup(path));
+    return true;
+  }
+  g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+  if (!folder)
+    return problem_set_at(problem, path, 0, 0, "cannot read the folder: %s", g_strerror(errno));
+  g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(g_free);
+  for (const char *name; (name = g_dir_read_name(folder));) {
+    if (*name != '.') g_ptr_array_add(members, g_build_filename(path, name, NULL));
+  }
+  g_ptr_array_sort(members, compare_names);
+  for (guint i = 0; i < members->len; i++) {
+    const char *member = members->pdata[i];
+    bool wanted = g_file_test(member, G_FILE_TEST_IS_DIR)
+                      ? !g_file_test(member, G_FILE_TEST_IS_SYMLINK)
+                      : g_str_has_suffix(member, ending);
+    if (wanted && !file_find(member, ending, paths, problem)) return false;
+  }
+  return true;
 }
 
 char *file_beside_program_new(const char *name) {

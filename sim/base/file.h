@@ -11,6 +11,12 @@ GString *file_read_new(const char *path, size_t limit, Problem *problem);
 
 bool file_write(const char *path, const char *bytes, size_t length, Problem *problem);
 
+/*
+ * Adds to `paths` a copy of `path`, or if it is a folder the files under it whose names end with
+ * `ending`, in order. Hidden names and links to folders are passed over.
+ */
+bool file_find(const char *path, const char *ending, GPtrArray *paths, Problem *problem);
+
 /* The path of `name` in the folder that holds the running program. The caller frees it. */
 char *file_beside_program_new(const char *name);
 

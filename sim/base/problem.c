@@ -4,6 +4,8 @@
 
 enum { LONGEST_COMPARED_WORD = 64 };
 
+const char *const STATUS_NAMES[] = {"pass", "fail", "error", "inconclusive"};
+
 Status status_combine(Status a, Status b) {
   static const int WEIGHT[] = {
       [STATUS_PASS] = 0, [STATUS_INCONCLUSIVE] = 1, [STATUS_FAIL] = 2, [STATUS_ERROR] = 3};
@@ -35,13 +37,17 @@ void problem_locate(Problem *problem, const char *file, int line) {
   problem->line = line;
 }
 
-char *problem_to_new_text(const Problem *problem) {
+char *problem_to_new_place(const Problem *problem) {
   GString *text = g_string_new(problem->file ? problem->file : "riffle");
   if (problem->line > 0) g_string_append_printf(text, ":%d", problem->line);
   if (problem->line > 0 && problem->column > 0)
     g_string_append_printf(text, ":%d", problem->column);
-  g_string_append_printf(text, ": error: %s", problem->message);
   return g_string_free(text, FALSE);
+}
+
+char *problem_to_new_text(const Problem *problem) {
+  g_autofree char *place = problem_to_new_place(problem);
+  return g_strdup_printf("%s: error: %s", place, problem->message);
 }
 
 void problem_clear(Problem *problem) {
@@ -72,7 +78,9 @@ bool problem_unknown(Problem *problem, const char *what, const char *word,
   const char *nearest = known[0];
   if (!nearest) return problem_set(problem, "unknown %s '%s'", what, word);
   for (; *known; known++) {
-    if (distance(word, *known) < distance(word, nearest)) nearest = *known;
+    size_t gap = distance(word, *known);
+    size_t least = distance(word, nearest);
+    if (gap < least || (gap == least && strcmp(*known, nearest) < 0)) nearest = *known;
   }
   return problem_set(problem, "unknown %s '%s'; did you mean '%s'?", what, word, nearest);
 }

@@ -8,6 +8,9 @@
 /* The exit status of every command. */
 typedef enum Status { STATUS_PASS, STATUS_FAIL, STATUS_ERROR, STATUS_INCONCLUSIVE } Status;
 
+/* "pass", "fail", "error" and "inconclusive". */
+extern const char *const STATUS_NAMES[];
+
 /* The status of two results together: error, then fail, then inconclusive, then pass. */
 Status status_combine(Status a, Status b);
 
@@ -28,6 +31,8 @@ void problem_locate(Problem *problem, const char *file, int line);
 
 /* "FILE:LINE:COL: error: cause", without the parts that are unknown. The caller frees it. */
 char *problem_to_new_text(const Problem *problem);
+/* Only the "FILE:LINE:COL". */
+char *problem_to_new_place(const Problem *problem);
 
 void problem_clear(Problem *problem);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Problem, problem_clear)

@@ -1,6 +1,7 @@
 #include "sim/base/value_json.h"
 
 #include "sim/base/timestamp.h"
+#include "sim/base/value_text.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,6 +21,11 @@ json_t *text_to_new_json(const char *text) {
   if (!text) return json_null();
   g_autofree char *valid = g_utf8_make_valid(text, -1);
   return json_string(valid);
+}
+
+const char *json_text(const json_t *object, const char *key) {
+  const char *text = json_string_value(json_object_get(object, key));
+  return text ? text : "";
 }
 
 static json_t *tagged(riffle_type type, json_t *content) {
@@ -47,8 +53,11 @@ static json_t *map_to_json(const riffle_value *map) {
   json_t *object = json_object();
   for (size_t i = 0; i < map->length; i++) {
     const riffle_value *key = map->fields[i].key;
-    g_autofree char *valid = g_utf8_make_valid(key->text, (gssize)key->length);
-    json_object_set_new(object, valid, value_to_new_json(map->fields[i].value));
+    bool plain = key->type == RIFFLE_STRING && g_utf8_validate_len(key->text, key->length, NULL);
+    g_autoptr(GString) spelled = plain ? NULL : g_string_new(NULL);
+    if (spelled) value_append_text(spelled, key);
+    json_object_set_new(object, plain ? key->text : spelled->str,
+                        value_to_new_json(map->fields[i].value));
   }
   return object;
 }

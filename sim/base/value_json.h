@@ -24,4 +24,7 @@ const riffle_value *value_from_json(riffle_pool *pool, const json_t *json, Probl
 /* A JSON string of any C string, with U+FFFD for bytes that are not UTF-8; null for NULL. */
 json_t *text_to_new_json(const char *text);
 
+/* The string under `key` of an object, or "" if there is none. */
+const char *json_text(const json_t *object, const char *key);
+
 #endif

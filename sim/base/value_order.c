@@ -100,7 +100,9 @@ const riffle_value *value_find(const riffle_value *map, const char *key, size_t 
   while (low < high) {
     size_t middle = low + (high - low) / 2;
     const riffle_field *field = &map->fields[middle];
-    int order = compare_bytes(key, length, field->key->text, field->key->length);
+    int order = field->key->type == RIFFLE_STRING
+                    ? compare_bytes(key, length, field->key->text, field->key->length)
+                    : SIGN_OF(RIFFLE_STRING, field->key->type);
     if (order == 0) return field->value;
     if (order < 0)
       high = middle;

@@ -34,11 +34,11 @@ static void append_quoted(GString *text, const riffle_value *string) {
 }
 
 static void append_key(GString *text, const riffle_value *key) {
-  size_t plain = strspn(key->text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+  size_t plain = strspn(riffle_as_string(key, ""), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
   if (plain > 0 && plain == key->length)
     g_string_append(text, key->text);
   else
-    append_quoted(text, key);
+    value_append_text(text, key);
   g_string_append(text, ": ");
 }
 

@@ -56,7 +56,7 @@ typedef int64_t riffle_time;
 #define RIFFLE_SECOND INT64_C(1000000)
 
 typedef struct riffle_field {
-  const riffle_value *key; /* a string */
+  const riffle_value *key; /* a string, in all that a store takes or gives */
   const riffle_value *value;
 } riffle_field;
 

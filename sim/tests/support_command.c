@@ -63,6 +63,7 @@ const char *scratch_path(const char *name) {
 const char *scratch_file(const char *name, const char *content) {
   const char *path = scratch_path(name);
   g_mkdir_with_parents(keep(g_path_get_dirname(path)), 0700);
+  remove(path);
   assert_true(g_file_set_contents_full(path, content, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
   return path;
 }

@@ -1,0 +1,14 @@
+/*
+ * The search without reductions: every schedule, each run from the start. It is the oracle that the
+ * reductions are tested against, and the only way to search a real server.
+ */
+#ifndef SIM_SEARCH_ENUMERATE_H
+#define SIM_SEARCH_ENUMERATE_H
+
+#include "sim/search/explore.h"
+#include "sim/search/walk.h"
+
+/* Its states are the distinct beginnings of schedules. */
+Extent enumerate(Trail *trail, Ledger *ledger);
+
+#endif

@@ -1,0 +1,22 @@
+/* Walks along a given schedule. */
+#ifndef SIM_SEARCH_FOLLOW_H
+#define SIM_SEARCH_FOLLOW_H
+
+#include "sim/search/walk.h"
+
+/*
+ * Makes exactly these moves, and concludes if it can. False, with a problem, if one cannot be made
+ * or if actors are left running and `unfinished` does not allow that.
+ */
+bool follow_moves(Walk *walk, const GArray *moves, bool unfinished, Problem *problem);
+
+/*
+ * Sends the calls of a traced walk in the same order, on a store that may not wait at the same
+ * points. If that walk came to its end, so does this one.
+ */
+void follow_calls(Walk *walk, const Walk *leader);
+
+/* Runs the actors one after another as far as they can go, from the last if `backwards`. */
+void follow_turns(Walk *walk, bool backwards);
+
+#endif

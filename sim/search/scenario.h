@@ -1,0 +1,105 @@
+/* What the search is asked to explore, and the code that it runs. It knows no language. */
+#ifndef SIM_SEARCH_SCENARIO_H
+#define SIM_SEARCH_SCENARIO_H
+
+#include "riffle.h"
+
+#include <glib.h>
+
+typedef enum TaskKind {
+  TASK_SETUP,
+  TASK_ACTOR,
+  TASK_TRIGGER,
+  TASK_INVARIANT,
+  TASK_ALWAYS,
+  TASK_REACHABLE,
+  TASK_OBSERVE,
+  TASK_KINDS
+} TaskKind;
+
+/* One function of the scenario. */
+typedef struct Routine {
+  TaskKind kind;
+  size_t index; /* among those of its kind */
+  const char *name;
+  const char *title; /* for messages: "invariant 'never overdrawn'" */
+  const char *file;
+  int line;
+  bool many;       /* an actor made by riffle.times, whose results are a list */
+  uint32_t copies; /* of an actor */
+  int handle;      /* the program's own */
+} Routine;
+
+typedef struct Routines {
+  const Routine *items; /* in order of name */
+  size_t count;
+} Routines;
+
+typedef enum Fault {
+  FAULT_NONE,
+  FAULT_ABORT,
+  FAULT_LOST_REPLY,
+  FAULT_CRASH,
+  FAULT_REDELIVERY,
+  FAULT_KINDS
+} Fault;
+
+typedef struct Scenario {
+  const char *name;
+  const char *file;
+  int line;
+  Routines routines[TASK_KINDS];
+  uint8_t faults[FAULT_KINDS]; /* the most of each in a schedule */
+  bool serial;
+  const riffle_value *expected; /* a list of violation names, or NULL */
+  const char *expected_message; /* or NULL */
+} Scenario;
+
+typedef struct Task {
+  const Routine *routine;
+  const riffle_value *argument; /* a trigger's event, or the results for a check; or NULL */
+} Task;
+
+typedef enum EndingKind {
+  ENDING_RETURNED,
+  ENDING_RAISED, /* an error of the store, or one that the code raised on purpose */
+  ENDING_SLIPPED /* an error of the language, such as indexing nil */
+} EndingKind;
+
+typedef struct Ending {
+  EndingKind kind;
+  const riffle_value *result;
+  const riffle_value *message; /* the error, or why a check failed */
+  const char *file;            /* where the error arose */
+  int line;
+} Ending;
+
+typedef struct Program Program;
+typedef struct Job Job;
+
+/* Many jobs may be suspended inside a store call at once, and one may never be resumed. */
+typedef struct ProgramMethods {
+  Job *(*job_new)(Program *program);
+  void (*job_free)(Program *program, Job *job);
+  /* Called each time that `job` is about to go on. */
+  void (*enter)(Program *program, Job *job);
+  /* `previous` is NULL but for an `always` check. */
+  Ending (*run)(Program *program, Job *job, Task task, riffle_db *db, riffle_db *previous);
+  /* Puts the program's variables back as they were before any setup. */
+  void (*reset)(Program *program);
+  /* From now on, no task may change the program's variables. */
+  void (*seal)(Program *program);
+  /*
+   * Whether a task has done so. If it has, the change is undone, and the next job is watched: it
+   * will halt with a problem that names the line.
+   */
+  bool (*tampered)(Program *program);
+  /* As the method of a store. */
+  void (*assumptions)(Program *program, GPtrArray *sentences);
+} ProgramMethods;
+
+struct Program {
+  const ProgramMethods *methods;
+};
+
+#endif

@@ -1,0 +1,58 @@
+/* Searches one scenario, and reports as the JSON that docs/command-line.md describes. */
+#ifndef SIM_SEARCH_SEARCH_H
+#define SIM_SEARCH_SEARCH_H
+
+#include "sim/base/value_json.h"
+#include "sim/search/guard.h"
+#include "sim/search/scenario.h"
+#include "sim/store/store.h"
+
+/* Each can be switched off, and none changes the outcomes or the violations. */
+typedef enum Reduction {
+  REDUCTION_SYMMETRY,
+  REDUCTION_EAGER_STEPS,
+  REDUCTION_INDEPENDENCE,
+  REDUCTION_CHECKPOINTS,
+  REDUCTION_MERGED_RESULTS,
+  REDUCTION_SKIPPED_WAITS,
+  REDUCTION_STATEMENT_CACHE,
+  REDUCTION_STEP_CACHE,
+  REDUCTION_COUNT
+} Reduction;
+
+/* By Reduction, and then NULL. */
+extern const char *const REDUCTION_NAMES[];
+
+typedef struct SearchOptions {
+  bool unreduced; /* run every schedule from the start */
+  bool without[REDUCTION_COUNT];
+  bool outcomes;      /* list them, and so go on after a violation */
+  bool contents;      /* give the store's contents along each trace */
+  const char *replay; /* a schedule to run in place of a search, or NULL */
+  uint64_t samples;   /* random schedules to run in place of a search, or 0 */
+  uint64_t seed;
+} SearchOptions;
+
+/* How to get the scenario's store, empty. */
+typedef struct Stores {
+  Store *(*open_model)(void *context, StoreShortcuts shortcuts, Problem *problem);
+  Store *(*open_server)(void *context, Problem *problem); /* NULL: use the model */
+  void *context;
+} Stores;
+
+typedef struct Inquiry {
+  const Scenario *scenario;
+  Program *program;
+  riffle_pool *pool;
+  Guard *guard;
+  Stores stores;
+  SearchOptions options;
+} Inquiry;
+
+json_t *search_to_new_report(const Inquiry *inquiry);
+
+/* The report of a scenario that ended with this problem before it could be searched. */
+json_t *search_new_halted_report(const char *name, const char *file, Status status,
+                                 const Problem *problem);
+
+#endif

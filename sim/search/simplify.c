@@ -1,0 +1,101 @@
+#include "sim/search/simplify.h"
+
+enum { STEP_BUDGET = 100000 };
+
+typedef struct Simplifier {
+  Trail *trail;
+  const Ledger *ledger;
+  Finding *finding;
+  size_t steps;
+} Simplifier;
+
+static Move move_at(const GArray *moves, guint index) {
+  return g_array_index(moves, Move, index);
+}
+
+static uint64_t cost_of(const GArray *moves) {
+  uint64_t faults = 0;
+  for (guint i = 0; i < moves->len; i++) faults += move_at(moves, i).fault != FAULT_NONE;
+  return (uint64_t)moves->len << 40 | faults << 24 | moves_count_switches(moves);
+}
+
+/* Makes those of the moves that can be made, and then lets the actors run on. */
+static bool attempt(Simplifier *simplifier, const GArray *plan) {
+  Finding *finding = simplifier->finding;
+  g_autoptr(Walk) walk =
+      simplifier->steps < STEP_BUDGET ? walk_new(simplifier->trail, false) : NULL;
+  if (!walk) return false;
+  const Incident *incident = walk_find_incident(walk, simplifier->ledger, &finding->breach);
+  for (guint next = 0; !incident && walk->moves->len < finding->moves->len;) {
+    if (next < plan->len)
+      walk_take(walk, move_at(plan, next++));
+    else if (!walk_on(walk))
+      break;
+    incident = walk_find_incident(walk, simplifier->ledger, &finding->breach);
+  }
+  simplifier->steps += walk->moves->len + walk->world.store.count;
+  if (!incident) walk_conclude(walk);
+  if (!walk_find_incident(walk, simplifier->ledger, &finding->breach) ||
+      cost_of(walk->moves) >= cost_of(finding->moves))
+    return false;
+  g_array_unref(finding->moves);
+  finding->moves = g_array_ref(walk->moves);
+  return true;
+}
+
+/* Lets one actor run before all the others, or else leaves it for last. */
+static bool set_actor_aside(Simplifier *simplifier, uint32_t actor) {
+  const GArray *moves = simplifier->finding->moves;
+  g_autoptr(GArray) own = moves_new();
+  g_autoptr(GArray) others = moves_new();
+  for (guint i = 0; i < moves->len; i++)
+    g_array_append_vals(move_at(moves, i).actor == actor ? own : others,
+                        &g_array_index(moves, Move, i), 1);
+  if (own->len == 0) return false;
+  return attempt(simplifier, others) ||
+         attempt(simplifier, g_array_append_vals(own, others->data, others->len));
+}
+
+static bool drop_move(Simplifier *simplifier, guint index) {
+  g_autoptr(GArray) plan = g_array_copy(simplifier->finding->moves);
+  return attempt(simplifier, g_array_remove_index(plan, index));
+}
+
+/* Swaps the moves from `start` to `middle` with those from there to `end`. */
+static bool swap_stretches(Simplifier *simplifier, guint start, guint middle, guint end) {
+  GArray *moves = simplifier->finding->moves;
+  g_autoptr(GArray) plan = g_array_remove_range(g_array_copy(moves), middle, end - middle);
+  g_array_insert_vals(plan, start, &g_array_index(moves, Move, middle), end - middle);
+  return attempt(simplifier, plan);
+}
+
+/* The first move from `index` on that is, or is not, by `actor`. */
+static guint seek(const GArray *moves, guint index, uint32_t actor, bool by_actor) {
+  while (index < moves->len && (move_at(moves, index).actor == actor) != by_actor) index++;
+  return index;
+}
+
+/* Joins the stretch of one actor's moves that begins at `start` with that actor's next. */
+static bool join_stretches(Simplifier *simplifier, guint start) {
+  const GArray *moves = simplifier->finding->moves;
+  uint32_t actor = move_at(moves, start).actor;
+  if (start && move_at(moves, start - 1).actor == actor) return false;
+  guint end = seek(moves, start, actor, false);
+  guint next = seek(moves, end, actor, true);
+  if (next == moves->len) return !simplifier->finding->shortest && drop_move(simplifier, end - 1);
+  return swap_stretches(simplifier, start, end, next) ||
+         swap_stretches(simplifier, end, next, seek(moves, next, actor, false));
+}
+
+void simplify(Trail *trail, const Ledger *ledger, Finding *finding) {
+  Simplifier simplifier = {trail, ledger, finding, 0};
+  for (bool improved = !finding->circling; improved;) {
+    improved = false;
+    for (uint32_t actor = 0; actor < STORE_MAX_SESSIONS; actor++)
+      improved |= set_actor_aside(&simplifier, actor);
+    for (guint i = 0; i < finding->moves->len && simplifier.steps < STEP_BUDGET; i++) {
+      bool faulty = move_at(finding->moves, i).fault != FAULT_NONE;
+      improved |= (faulty && drop_move(&simplifier, i)) || join_stretches(&simplifier, i);
+    }
+  }
+}

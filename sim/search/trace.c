@@ -1,0 +1,173 @@
+#include "sim/search/trace.h"
+
+#include "sim/base/value_order.h"
+#include "sim/search/describe.h"
+
+json_t *position_to_new_json(const char *file, int line) {
+  g_autofree char *text = file ? g_strdup_printf("%s:%d", file, line) : NULL;
+  return text_to_new_json(text);
+}
+
+static json_t *call_to_json(const Walk *walk, uint32_t actor, const riffle_request *request) {
+  g_autofree char *call = describe_call_new(request);
+  const Routine *routine = walk->players[actor].task.routine;
+  json_t *json = json_pack("{so so so}", "actor", text_to_new_json(walk->players[actor].name),
+                           "call", text_to_new_json(call), "source",
+                           request->file ? position_to_new_json(request->file, request->line)
+                                         : position_to_new_json(routine->file, routine->line));
+  if (request->op <= RIFFLE_OP_EXEC && request->argument)
+    json_object_set_new(json, "parameters", value_to_new_json(request->argument));
+  return json;
+}
+
+static void add_blockers(json_t *json, const Walk *walk, const bool *blockers) {
+  json_t *names = json_array();
+  for (size_t other = 0; other < walk->world.store.count; other++) {
+    if (blockers[other]) json_array_append_new(names, text_to_new_json(walk->players[other].name));
+  }
+  json_object_set_new(json, "waits_for", names);
+}
+
+static void add_answer(json_t *json, const Step *step) {
+  json_object_set_new(json, "result", value_to_new_json(step->answer.value));
+  if (step->answer.code)
+    json_object_set_new(json, "error",
+                        json_pack("{so so}", "code", value_to_new_json(step->answer.code),
+                                  "message", value_to_new_json(step->answer.message)));
+}
+
+static json_t *step_to_json(const Walk *walk, const Step *step) {
+  static const char *const FAULTS[FAULT_KINDS] = {[FAULT_ABORT] = "abort",
+                                                  [FAULT_LOST_REPLY] = "lost reply",
+                                                  [FAULT_CRASH] = "crash",
+                                                  [FAULT_REDELIVERY] = "redelivery"};
+  Fault fault = step->move.fault;
+  json_t *json = call_to_json(walk, step->move.actor, &step->request);
+  add_answer(json, step);
+  if (fault) json_object_set_new(json, "fault", json_string(FAULTS[fault]));
+  if (fault >= FAULT_CRASH) {
+    json_object_set_new(json, "call", json_string(FAULTS[fault]));
+    json_object_del(json, "parameters");
+    return json;
+  }
+  if (step->resumed) json_object_set_new(json, "resumed", json_true());
+  if (!step->answered) add_blockers(json, walk, step->blockers);
+  if (step->next.kind != TURN_ENDED || step->request.op == RIFFLE_OP_CLOSE) return json;
+  if (turn_is_error(&step->next))
+    json_object_set_new(json, "raised", text_to_new_json(step->next.ending.message->text));
+  else
+    json_object_set_new(json, "returned", value_to_new_json(step->next.ending.result));
+  return json;
+}
+
+static const riffle_value *member(const riffle_value *map, const riffle_value *key) {
+  return value_find(map, key->text, key->length);
+}
+
+/* The members of maps, `depth` levels down, that differ; null for one that has gone. */
+static json_t *changes_to_json(const riffle_value *before, const riffle_value *after, int depth) {
+  if (depth == 0) return value_to_new_json(after);
+  json_t *changes = json_object();
+  const riffle_value *const sides[] = {after, before};
+  for (size_t side = 0; side < 2; side++) {
+    for (size_t i = 0; sides[side] && i < sides[side]->length; i++) {
+      const riffle_value *key = sides[side]->fields[i].key;
+      if (member(before, key) == member(after, key) || (side == 1 && member(after, key))) continue;
+      g_autofree char *name = g_utf8_make_valid(key->text, -1);
+      json_object_set_new(changes, name,
+                          changes_to_json(member(before, key), member(after, key), depth - 1));
+    }
+  }
+  return changes;
+}
+
+static void add_contents(json_t *trace, const Walk *walk) {
+  const Stage *stage = walk->trail->stage;
+  Store *store = stage->store;
+  const void *shared = stage->start.store.shared;
+  const riffle_value *before = store->methods->contents(store, shared);
+  json_object_set_new(trace, "start", value_to_new_json(before));
+  json_t *steps = json_object_get(trace, "steps");
+  for (size_t i = 0; i < json_array_size(steps); i++) {
+    if (g_array_index(walk->steps, Step, i).shared == shared) continue;
+    shared = g_array_index(walk->steps, Step, i).shared;
+    const riffle_value *after = store->methods->contents(store, shared);
+    if (after != before)
+      json_object_set_new(json_array_get(steps, i), "changes", changes_to_json(before, after, 2));
+    before = after;
+  }
+}
+
+static json_t *waiting_to_json(const Walk *walk) {
+  json_t *waiting = json_array();
+  for (uint32_t actor = 0; actor < walk->world.store.count; actor++) {
+    if (walk->players[actor].turn.kind != TURN_CALL) continue;
+    bool blockers[STORE_MAX_SESSIONS] = {0};
+    walk_blockers(walk, actor, blockers);
+    json_t *json = call_to_json(walk, actor, &walk->players[actor].turn.request);
+    add_blockers(json, walk, blockers);
+    json_array_append_new(waiting, json);
+  }
+  return waiting;
+}
+
+json_t *trace_to_new_json(const Walk *walk, size_t count, bool contents) {
+  const Stage *stage = walk->trail->stage;
+  bool whole = count == walk->moves->len;
+  g_autoptr(GArray) moves = g_array_set_size(g_array_copy(walk->moves), (guint)count);
+  g_autofree char *schedule = schedule_to_new_text(stage, moves, !whole || !walk_is_finished(walk));
+  json_t *steps = json_array();
+  for (size_t i = 0; i < count; i++)
+    json_array_append_new(steps, step_to_json(walk, &g_array_index(walk->steps, Step, i)));
+  json_t *trace = json_pack("{ss so}", "schedule", schedule, "steps", steps);
+  if (whole && !walk_is_finished(walk))
+    json_object_set_new(trace, "unfinished", waiting_to_json(walk));
+  if (contents && !stage->store->live) add_contents(trace, walk);
+  return trace;
+}
+
+/* The step that answered the same call of the same actor, or NULL. */
+static const Step *counterpart(const Walk *walk, const Step *step) {
+  for (guint i = 0; i < walk->steps->len; i++) {
+    const Step *other = &g_array_index(walk->steps, Step, i);
+    if (other->answered && other->move.actor == step->move.actor && other->call == step->call &&
+        other->request.op == step->request.op && other->request.target == step->request.target)
+      return other;
+  }
+  return NULL;
+}
+
+static bool has_waited(const Walk *walk, const Step *answered) {
+  for (const Step *step = &g_array_index(walk->steps, Step, 0); step < answered; step++) {
+    if (step->move.actor == answered->move.actor && step->call == answered->call &&
+        memchr(step->blockers, true, sizeof step->blockers))
+      return true;
+  }
+  return false;
+}
+
+static json_t *conduct_to_json(const Walk *walk, const Step *step) {
+  if (!step) return json_null();
+  json_t *json = json_pack("{sb}", "waited", has_waited(walk, step));
+  add_answer(json, step);
+  return json;
+}
+
+json_t *trace_new_differences(const Walk *server, const Walk *model) {
+  json_t *differences = json_array();
+  for (guint i = 0; i < server->steps->len; i++) {
+    const Step *step = &g_array_index(server->steps, Step, i);
+    if (!step->answered || step->request.op == RIFFLE_OP_CLOSE) continue;
+    const Step *other = counterpart(model, step);
+    if (other && other->answer.value == step->answer.value &&
+        other->answer.code == step->answer.code &&
+        has_waited(model, other) == has_waited(server, step))
+      continue;
+    json_t *difference = call_to_json(server, step->move.actor, &step->request);
+    json_object_update_new(difference, json_pack("{si so so}", "step", (int)i + 1, "server",
+                                                 conduct_to_json(server, step), "model",
+                                                 conduct_to_json(model, other)));
+    json_array_append_new(differences, difference);
+  }
+  return differences;
+}

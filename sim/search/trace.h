@@ -1,0 +1,21 @@
+/* A traced walk as JSON. */
+#ifndef SIM_SEARCH_TRACE_H
+#define SIM_SEARCH_TRACE_H
+
+#include "sim/base/value_json.h"
+#include "sim/search/walk.h"
+
+/*
+ * An object with the `schedule` and the `steps` of the first `count` moves, and with those who are
+ * `unfinished` if that is all of them. With `contents`, also the store's `start` and each step's
+ * `changes`.
+ */
+json_t *trace_to_new_json(const Walk *walk, size_t count, bool contents);
+
+/* The calls that went otherwise on a server than on the model. */
+json_t *trace_new_differences(const Walk *server, const Walk *model);
+
+/* "file:line", or null. */
+json_t *position_to_new_json(const char *file, int line);
+
+#endif

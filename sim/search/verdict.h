@@ -1,0 +1,22 @@
+/* A scenario's report while it is being made, and the verdict that it comes to. */
+#ifndef SIM_SEARCH_VERDICT_H
+#define SIM_SEARCH_VERDICT_H
+
+#include "sim/base/value_json.h"
+#include "sim/search/explore.h"
+
+/* A report with every key that is always there, of a search that has done nothing. */
+json_t *verdict_new_report(const char *name, const char *file);
+
+/* Takes over `trace`, which may be NULL. */
+json_t *verdict_add_violation(json_t *report, const Breach *breach, json_t *trace);
+
+void verdict_add_extent(json_t *report, const Extent *extent, const Ledger *ledger, bool outcomes);
+
+/* Marks the violations that `expect` covers. For a complete search, says what it lacks. */
+Status verdict_weigh(json_t *report, const Ledger *ledger, bool complete);
+
+/* `problem` says why it is an error or inconclusive; it may be NULL. */
+void verdict_close(json_t *report, Status status, const Problem *problem);
+
+#endif
