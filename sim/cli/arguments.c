@@ -2,7 +2,10 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+
+enum { LOG_WIDTH = 150 };
 
 static void note_unknown_option(const char *word, const GOptionEntry *options, Problem *problem) {
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -46,4 +49,9 @@ Status arguments_refuse(const Problem *problem) {
 bool wants_colour(int descriptor) {
   const char *unwanted = g_getenv("NO_COLOR");
   return isatty(descriptor) && !(unwanted && *unwanted) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+int output_width(int descriptor) {
+  struct winsize size = {0};
+  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : LOG_WIDTH;
 }

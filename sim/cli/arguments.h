@@ -24,4 +24,7 @@ Status arguments_refuse(const Problem *problem);
 /* Whether to write colours to this descriptor: on a terminal, unless NO_COLOR is set. */
 bool wants_colour(int descriptor);
 
+/* The columns of the terminal, or what suits a log. */
+int output_width(int descriptor);
+
 #endif

@@ -1,8 +1,209 @@
+/* `riffle run`: finds the scenarios, has each one searched, and reports. */
+#include "sim/cli/command_run.h"
+
+#include "sim/base/file.h"
+#include "sim/cli/arguments.h"
 #include "sim/cli/commands.h"
+#include "sim/report/run_text.h"
+#include "sim/search/schedule.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
-Status command_run(G_GNUC_UNUSED int argc, char **argv) {
-  fprintf(stderr, "riffle: error: '%s' is not supported yet\n", argv[0]);
-  return STATUS_ERROR;
+typedef struct Session {
+  RunOptions options;
+  const Servers *servers;
+  GPtrArray *texts;  /* the errands' files and names */
+  GArray *scenarios; /* of Errand */
+  GHashTable *settings_read;
+  RulesCoverage *coverage;
+  json_t *reports;
+  TextStyle style;
+  Status status;
+} Session;
+
+static void refuse(Session *session, Problem *problem) {
+  session->status = arguments_refuse(problem);
+  problem_clear(problem);
+}
+
+static void print_and_free(GString *text, FILE *stream) {
+  fputs(text->str, stream);
+  fflush(stream);
+  g_string_free(text, TRUE);
+}
+
+static void add_replay_commands(const Session *session, const Errand *errand, json_t *report) {
+  size_t index = 0;
+  json_t *violation = NULL;
+  json_array_foreach(json_object_get(report, "violations"), index, violation) {
+    const char *schedule = json_text(violation, "schedule");
+    if (!*schedule) continue;
+    g_autofree char *command =
+        run_options_new_replay_command(&session->options, errand->file, errand->name, schedule);
+    json_object_set_new(violation, "command", text_to_new_json(command));
+  }
+}
+
+static void add_report(Session *session, const Errand *errand) {
+  json_t *report = errand->reply ? json_incref(json_object_get(errand->reply, "report"))
+                                 : search_new_halted_report(errand->name, errand->file,
+                                                            errand->status, &errand->problem);
+  if (!report) return;
+  if (!errand->name) json_object_set_new(report, "name", text_to_new_json(errand->file));
+  json_object_set_new(report, "line", json_integer(errand->line));
+  add_replay_commands(session, errand, report);
+  json_array_append_new(session->reports, report);
+  session->status = status_combine(session->status, report_status(report));
+  if (!session->options.json) print_and_free(run_text_new_scenario(report, session->style), stdout);
+  print_and_free(run_text_new_diagnostic(report), stderr);
+}
+
+static void add_scenarios(Session *session, const Errand *listing) {
+  const json_t *scenarios = json_object_get(listing->reply, "scenarios");
+  size_t index = 0;
+  json_t *scenario = NULL;
+  json_array_foreach(scenarios, index, scenario) {
+    gsize length = 0;
+    g_autofree guchar *bytes = g_base64_decode(json_text(scenario, "name"), &length);
+    char *name = g_strndup(length ? (char *)bytes : "", length);
+    g_ptr_array_add(session->texts, name);
+    Errand errand = {.file = listing->file,
+                     .name = name,
+                     .line = (int)json_integer_value(json_object_get(scenario, "line"))};
+    if (!session->options.filter || strstr(name, session->options.filter))
+      g_array_append_val(session->scenarios, errand);
+  }
+  /* Where several files are named, one that declares nothing may be a module of the others. */
+  if (scenarios && json_array_size(scenarios) == 0 && !session->options.paths[1] &&
+      strcmp(listing->file, session->options.paths[0]) == 0) {
+    Problem problem = {0};
+    problem_set_at(&problem, listing->file, 1, 0,
+                   "no scenario: the file never calls riffle.scenario");
+    refuse(session, &problem);
+  }
+}
+
+static json_t *work(void *context, const Errand *errand, Guard *guard) {
+  const Session *session = context;
+  return worker_new_reply(&session->options, session->servers, errand, guard);
+}
+
+static void finish(void *context, Errand *errand) {
+  Session *session = context;
+  add_scenarios(session, errand);
+  add_report(session, errand);
+  size_t index = 0;
+  json_t *key = NULL;
+  json_array_foreach(json_object_get(errand->reply, "read"), index, key) {
+    g_hash_table_add(session->settings_read, g_strdup(json_string_value(key)));
+  }
+  rules_coverage_merge_lcov(session->coverage, json_text(errand->reply, "lcov"));
+  /* The supervisor has no more use for them. */
+  json_decref(g_steal_pointer(&errand->reply));
+  problem_clear(&errand->problem);
+}
+
+static void run_errands(Session *session, GArray *errands) {
+  Supervision supervision = {&session->options.limits, work, finish, session};
+  supervise(&supervision, (Errand *)errands->data, errands->len);
+}
+
+static void list_scenarios(Session *session) {
+  Problem problem = {0};
+  for (GStrv path = session->options.paths; *path; path++) {
+    if (!file_find(*path, ".lua", session->texts, &problem)) refuse(session, &problem);
+  }
+  g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(Errand));
+  for (guint i = 0; i < session->texts->len; i++)
+    g_array_append_vals(listings, &(Errand){.file = session->texts->pdata[i], .line = 1}, 1);
+  run_errands(session, listings);
+  if (session->scenarios->len || session->status != STATUS_PASS) return;
+  const char *filter = session->options.filter;
+  problem_set_at(&problem, session->options.paths[0], 0, 0, "no scenario found%s%s%s",
+                 filter ? " whose name contains '" : "", filter ? filter : "", filter ? "'" : "");
+  refuse(session, &problem);
+}
+
+/* A schedule says which scenario it is for, since no --filter tells "tap" from "tap twice". */
+static void select_replayed(Session *session) {
+  GArray *scenarios = session->scenarios;
+  if (scenarios->len < 2) return;
+  for (guint i = scenarios->len; i-- > 0;) {
+    if (!schedule_is_for(session->options.replay, g_array_index(scenarios, Errand, i).name))
+      g_array_remove_index(scenarios, i);
+  }
+  if (scenarios->len == 1) return;
+  Problem problem = {0};
+  problem_set_at(&problem, session->options.paths[0], 0, 0,
+                 "the schedule fits %s of these scenarios; choose one by its file and --filter",
+                 scenarios->len ? "several" : "none");
+  refuse(session, &problem);
+  g_array_set_size(scenarios, 0);
+}
+
+static void select_shard(Session *session) {
+  GArray *scenarios = session->scenarios;
+  guint kept = 0;
+  for (uint64_t i = session->options.shard; i < scenarios->len; i += session->options.shards)
+    g_array_index(scenarios, Errand, kept++) = g_array_index(scenarios, Errand, i);
+  g_array_set_size(scenarios, kept);
+}
+
+/* One shard cannot know what the scenarios of the others read, nor a search that was cut short. */
+static void check_settings(Session *session) {
+  if (session->options.shards > 1 || session->status >= STATUS_ERROR) return;
+  for (GStrv setting = session->options.settings; setting && *setting; setting++) {
+    g_autofree char *key = g_strndup(*setting, strcspn(*setting, "="));
+    if (g_hash_table_contains(session->settings_read, key)) continue;
+    g_autofree const char **known =
+        (const char **)g_hash_table_get_keys_as_array(session->settings_read, NULL);
+    Problem problem = {0};
+    problem_unknown(&problem, "--set key (nothing reads it)", key, known);
+    problem_locate(&problem, session->options.paths[0], 0);
+    refuse(session, &problem);
+  }
+}
+
+static void write_reports(Session *session) {
+  const RunOptions *options = &session->options;
+  g_autoptr(json_t) document = json_pack("{si sO}", "version", 1, "scenarios", session->reports);
+  if (options->json) {
+    json_dumpf(document, stdout, JSON_INDENT(2));
+    putchar('\n');
+  } else if (json_array_size(session->reports) || session->status == STATUS_PASS) {
+    print_and_free(run_text_new_summary(session->reports, session->style), stdout);
+  }
+  Problem problem = {0};
+  g_autofree char *lcov = options->lcov ? rules_coverage_to_new_lcov(session->coverage) : NULL;
+  if (lcov && !file_write(options->lcov, lcov, strlen(lcov), &problem)) refuse(session, &problem);
+}
+
+Status command_run_with(int argc, char **argv, const Servers *servers) {
+  g_auto(RunOptions) options = {0};
+  g_auto(Problem) problem = {0};
+  if (!run_options_parse(&options, argc, argv, &problem)) return arguments_refuse(&problem);
+  g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+  g_autoptr(GArray) scenarios = g_array_new(FALSE, FALSE, sizeof(Errand));
+  g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(RulesCoverage) coverage = rules_coverage_new();
+  g_autoptr(json_t) reports = json_array();
+  TextStyle style = {.colour = wants_colour(STDOUT_FILENO), .width = output_width(STDOUT_FILENO)};
+  Session session = {options,  servers, texts, scenarios,  read,
+                     coverage, reports, style, STATUS_PASS};
+  list_scenarios(&session);
+  if (options.replay) select_replayed(&session);
+  select_shard(&session);
+  session.style.expected_in_full = options.verbose || scenarios->len == 1;
+  run_errands(&session, scenarios);
+  check_settings(&session);
+  write_reports(&session);
+  bool allowed = session.status == STATUS_INCONCLUSIVE && options.allow_inconclusive &&
+                 !supervisor_was_interrupted();
+  return allowed ? STATUS_PASS : session.status;
+}
+
+Status command_run(int argc, char **argv) {
+  return command_run_with(argc, argv, NULL);
 }

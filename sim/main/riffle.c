@@ -9,7 +9,7 @@
 static Status hand_over(const char *parent, int argc, char **argv) {
   g_autofree char *program = file_beside_program_new("riffle-full");
   g_autoptr(GPtrArray) words = g_ptr_array_new();
-  g_ptr_array_add(words, program);
+  g_ptr_array_add(words, program_invocation_name);
   if (parent) g_ptr_array_add(words, (char *)parent);
   for (int i = 0; i <= argc; i++) g_ptr_array_add(words, argv[i]);
   execv(program, (char **)words->pdata);

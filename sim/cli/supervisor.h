@@ -1,0 +1,47 @@
+/*
+ * Runs users' code in child processes, so that a crash, an endless loop in C or a runaway
+ * allocation ends one scenario with a message and leaves the others alone. It holds each child to
+ * its limits of time and memory, shows progress, and turns Ctrl-C into an orderly stop.
+ */
+#ifndef SIM_CLI_SUPERVISOR_H
+#define SIM_CLI_SUPERVISOR_H
+
+#include "sim/base/value_json.h"
+#include "sim/search/guard.h"
+
+typedef struct Limits {
+  double seconds;
+  double stall_seconds;
+  uint64_t megabytes; /* 0: a share of the machine's memory */
+  uint64_t states;    /* 0: no limit */
+  uint64_t calls;
+  uint64_t jobs;
+} Limits;
+
+/* A child gets this signal when its running code should be made to halt. */
+#define SUPERVISOR_NUDGE SIGUSR1
+
+typedef struct Errand {
+  const char *file;
+  const char *name; /* of the scenario; NULL to list those of the file */
+  int line;
+  json_t *reply; /* what the child's work returned, or else NULL and the two below */
+  Status status;
+  Problem problem;
+} Errand;
+
+typedef struct Supervision {
+  const Limits *limits;
+  /* Runs in the child, whose standard output goes to standard error. */
+  json_t *(*work)(void *context, const Errand *errand, Guard *guard);
+  /* Runs in the parent, for each errand in order. */
+  void (*finish)(void *context, Errand *errand);
+  void *context;
+} Supervision;
+
+void supervise(const Supervision *supervision, Errand *errands, size_t count);
+
+/* Whether Ctrl-C or a request to terminate has come. */
+bool supervisor_was_interrupted(void);
+
+#endif

@@ -1,0 +1,129 @@
+#include "sim/cli/worker.h"
+
+#include "sim/base/pool.h"
+#include "sim/lua/host.h"
+
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+
+typedef struct Worker {
+  const RunOptions *options;
+  const Servers *servers;
+  riffle_pool *pool;
+  const Declaration *declaration;
+  RulesCoverage *coverage;
+} Worker;
+
+/* A signal handler has nowhere else to look. */
+static Host *volatile nudged_host;
+
+static void nudge(G_GNUC_UNUSED int number) {
+  if (nudged_host) host_interrupt(nudged_host);
+}
+
+static PostgresOptions postgres_options(const Worker *worker, StoreShortcuts shortcuts) {
+  int chosen = worker->options->isolation;
+  return (PostgresOptions){(Isolation)(chosen >= 0 ? chosen : worker->declaration->isolation),
+                           worker->declaration->row_granularity, shortcuts};
+}
+
+static FirestoreOptions firestore_options(const Worker *worker, StoreShortcuts shortcuts) {
+  const Routines *triggers = &worker->declaration->scenario.routines[TASK_TRIGGER];
+  const char **patterns = ARENA_NEW(pool_arena(worker->pool), const char *, triggers->count);
+  for (size_t i = 0; i < triggers->count; i++) patterns[i] = triggers->items[i].name;
+  return (FirestoreOptions){.optimistic = worker->declaration->optimistic,
+                            .rules_path = worker->declaration->rules_path,
+                            .coverage = worker->coverage,
+                            .triggers = patterns,
+                            .trigger_count = triggers->count,
+                            .shortcuts = shortcuts};
+}
+
+static Store *open_model(void *context, StoreShortcuts shortcuts, Problem *problem) {
+  const Worker *worker = context;
+  if (worker->declaration->store == RIFFLE_POSTGRES) {
+    PostgresOptions options = postgres_options(worker, shortcuts);
+    return postgres_new(worker->pool, &options);
+  }
+  FirestoreOptions options = firestore_options(worker, shortcuts);
+  return firestore_new(worker->pool, &options, problem);
+}
+
+static Store *open_server(void *context, Problem *problem) {
+  const Worker *worker = context;
+  const char *url = worker->options->server;
+  bool is_postgres = g_str_has_prefix(url, "postgresql://") || g_str_has_prefix(url, "postgres://");
+  if (worker->declaration->store == RIFFLE_POSTGRES && is_postgres) {
+    PostgresOptions options = postgres_options(worker, (StoreShortcuts){0});
+    return worker->servers->postgres(worker->pool, url, &options, problem);
+  }
+  if (worker->declaration->store == RIFFLE_FIRESTORE && g_str_has_prefix(url, "firestore://")) {
+    FirestoreOptions options = firestore_options(worker, (StoreShortcuts){0});
+    return worker->servers->firestore(worker->pool, url, &options, problem);
+  }
+  problem_set(problem, "for this scenario's store, --on takes a URL that starts with %s",
+              worker->declaration->store == RIFFLE_POSTGRES ? "postgresql://" : "firestore://");
+  return NULL;
+}
+
+static json_t *list_scenarios(const GPtrArray *declarations) {
+  json_t *list = json_array();
+  for (guint i = 0; i < declarations->len; i++) {
+    const Scenario *scenario = &((const Declaration *)declarations->pdata[i])->scenario;
+    g_autofree char *name = g_base64_encode((const guchar *)scenario->name, strlen(scenario->name));
+    json_array_append_new(list, json_pack("{ss si}", "name", name, "line", scenario->line));
+  }
+  return list;
+}
+
+static void search_named(Worker *worker, Host *host, const Errand *errand, Guard *guard,
+                         json_t *reply) {
+  const GPtrArray *declarations = host_declarations(host);
+  for (guint i = 0; i < declarations->len; i++) {
+    const Declaration *declaration = declarations->pdata[i];
+    if (strcmp(declaration->scenario.name, errand->name) == 0) worker->declaration = declaration;
+  }
+  if (!worker->declaration) {
+    guard_halt(guard, STATUS_ERROR, errand->file, errand->line,
+               "the file is not deterministic: loaded again, it does not declare this scenario");
+    return;
+  }
+  g_autoptr(RulesCoverage) coverage = worker->options->lcov ? rules_coverage_new() : NULL;
+  worker->coverage = coverage;
+  Inquiry inquiry = {.scenario = &worker->declaration->scenario,
+                     .program = host_program(host, worker->declaration),
+                     .pool = worker->pool,
+                     .guard = guard,
+                     .stores = {open_model, worker->options->server ? open_server : NULL, worker},
+                     .options = worker->options->search};
+  json_object_set_new(reply, "report", search_to_new_report(&inquiry));
+  g_autofree char *lcov = coverage ? rules_coverage_to_new_lcov(coverage) : NULL;
+  json_object_set_new(reply, "lcov", text_to_new_json(lcov));
+}
+
+json_t *worker_new_reply(const RunOptions *options, const Servers *servers, const Errand *errand,
+                         Guard *guard) {
+  /* os.date and os.time then read the same everywhere. */
+  g_setenv("TZ", "UTC0", TRUE);
+  g_autoptr(riffle_pool) pool = riffle_pool_new();
+  g_autoptr(Host) host = nudged_host =
+      host_new(pool, guard, (const char *const *)options->settings);
+  sigaction(SUPERVISOR_NUDGE, &(struct sigaction){.sa_handler = nudge, .sa_flags = SA_RESTART},
+            NULL);
+  json_t *reply = json_pack("{s[]}", "read");
+  Worker worker = {.options = options, .servers = servers, .pool = pool};
+  if (host_load(host, errand->file) && errand->name)
+    search_named(&worker, host, errand, guard, reply);
+  nudged_host = NULL;
+  if (!guard->halt && !errand->name)
+    json_object_set_new(reply, "scenarios", list_scenarios(host_declarations(host)));
+  else if (!worker.declaration)
+    json_object_set_new(
+        reply, "report",
+        search_new_halted_report(errand->name, errand->file, guard->halt, &guard->problem));
+  g_autoptr(GList) keys = g_hash_table_get_keys(host_settings_read(host));
+  for (const GList *key = keys; key; key = key->next)
+    json_array_append_new(json_object_get(reply, "read"), text_to_new_json(key->data));
+  return reply;
+}

@@ -1,0 +1,184 @@
+#include "sim/report/run_text.h"
+
+#include "sim/report/trace_text.h"
+
+#include <string.h>
+
+enum { LONGEST_EXACT_COUNT = 18 };
+
+Status report_status(const json_t *report) {
+  Status status = STATUS_PASS;
+  while (status < STATUS_INCONCLUSIVE &&
+         strcmp(json_text(report, "verdict"), STATUS_NAMES[status]) != 0)
+    status++;
+  return status;
+}
+
+static void append_count(GString *out, const char *digits, const char *noun) {
+  size_t length = strlen(digits);
+  if (length > LONGEST_EXACT_COUNT)
+    g_string_append_printf(out, "%c.%.2se%zu", *digits, digits + 1, length - 1);
+  for (size_t i = 0; length <= LONGEST_EXACT_COUNT && i < length; i++)
+    g_string_append_printf(out, "%s%c", i && (length - i) % 3 == 0 ? "," : "", digits[i]);
+  g_string_append_printf(out, " %s%s", noun, strcmp(digits, "1") == 0 ? "" : "s");
+}
+
+static void append_heading(GString *out, const json_t *report, TextStyle style) {
+  static const Tint TINTS[] = {TINT_GREEN, TINT_RED, TINT_RED, TINT_YELLOW};
+  Status status = report_status(report);
+  g_autofree char *verdict = g_ascii_strup(STATUS_NAMES[status], -1);
+  layout_append(out, style, TINTS[status], "%s", verdict);
+  layout_append(out, style, TINT_BOLD, "  %s", json_text(report, "name"));
+  g_autoptr(GString) extent = g_string_new(json_text(report, "file"));
+  json_int_t states = json_integer_value(json_object_get(report, "states"));
+  if (states && status != STATUS_ERROR && !json_object_get(report, "replay")) {
+    g_autofree char *digits = g_strdup_printf("%" JSON_INTEGER_FORMAT, states);
+    g_string_append(extent, json_is_true(json_object_get(report, "exhaustive"))
+                                ? ": all of "
+                                : ": stopped after ");
+    append_count(extent, json_text(report, "schedules"), "schedule");
+    append_count(g_string_append(extent, ", "), digits, "state");
+  }
+  layout_append(out, style, TINT_FAINT, "  (%s)", extent->str);
+  g_string_append_c(out, '\n');
+}
+
+static void append_each(GString *out, const json_t *texts, const char *label, Tint tint,
+                        TextStyle style) {
+  for (size_t i = 0; i < json_array_size(texts); i++) {
+    layout_append(out, style, tint, "  %s", label);
+    layout_append(out, style, TINT_NONE, " %s\n", json_string_value(json_array_get(texts, i)));
+  }
+}
+
+static void append_violation(GString *out, const json_t *violation, const json_t *report,
+                             TextStyle style) {
+  bool expected = json_is_true(json_object_get(violation, "expected"));
+  layout_append(out, style, expected ? TINT_YELLOW : TINT_RED, "  %s",
+                expected ? "violated, as expected:" : "violated:");
+  layout_append(out, style, TINT_BOLD, " %s", json_text(violation, "name"));
+  if (expected && !style.expected_in_full) {
+    layout_append(out, style, TINT_NONE, " (%s)\n", json_text(violation, "message"));
+    return;
+  }
+  layout_append(out, style, TINT_NONE, "\n    %s: %s\n", json_text(violation, "source"),
+                json_text(violation, "message"));
+  if (!*json_text(violation, "schedule") || json_object_get(report, "replay")) return;
+  size_t steps = json_array_size(json_object_get(violation, "steps"));
+  bool shortest = json_is_true(json_object_get(violation, "shortest"));
+  if (steps == 0)
+    g_string_append(out, "\n  It breaks before any step.\n");
+  else
+    g_string_append_printf(out, "\n  %s schedule that breaks it, in %zu step%s:\n\n",
+                           shortest ? "The shortest" : "A", steps, steps == 1 ? "" : "s");
+  trace_text_append(out, violation, json_text(report, "file"), style);
+  layout_append(out, style, TINT_NONE, "\n  Replay it with:\n    %s\n\n",
+                json_text(violation, "command"));
+}
+
+static void append_conduct(GString *out, const char *who, const json_t *conduct, TextStyle style) {
+  g_autofree char *answer = trace_text_new_answer(conduct);
+  layout_append(out, style, TINT_NONE, "    %s %s%s\n", who,
+                json_is_true(json_object_get(conduct, "waited")) ? "waited, then " : "",
+                json_is_null(conduct) ? "never got that far" : answer);
+}
+
+static void append_replay(GString *out, const json_t *report, TextStyle style) {
+  const json_t *replay = json_object_get(report, "replay");
+  if (!replay) return;
+  const json_t *last = json_object_get(report, "violations");
+  last = json_array_get(last, json_array_size(last) - 1);
+  g_string_append_c(out, '\n');
+  trace_text_append(out, strcmp(json_text(last, "name"), "stuck") == 0 ? last : replay,
+                    json_text(report, "file"), style);
+  g_string_append_c(out, '\n');
+  const json_t *differences = json_object_get(report, "differences");
+  if (differences && json_array_size(differences) == 0)
+    g_string_append(out, "  The server and the model agree at every step.\n");
+  if (json_object_get(report, "model_problem"))
+    layout_append(out, style, TINT_NONE, "  Not compared with the model: %s\n",
+                  json_text(report, "model_problem"));
+  size_t index = 0;
+  json_t *difference = NULL;
+  json_array_foreach(differences, index, difference) {
+    layout_append(out, style, TINT_YELLOW, "  step %" JSON_INTEGER_FORMAT " differs:",
+                  json_integer_value(json_object_get(difference, "step")));
+    layout_append(out, style, TINT_NONE, " %s: %s\n", json_text(difference, "actor"),
+                  json_text(difference, "call"));
+    append_conduct(out, "server:", json_object_get(difference, "server"), style);
+    append_conduct(out, "model: ", json_object_get(difference, "model"), style);
+  }
+}
+
+static void append_outcomes(GString *out, const json_t *outcomes, TextStyle style) {
+  size_t count = json_array_size(outcomes);
+  if (outcomes) g_string_append_printf(out, "  %zu outcome%s:\n", count, count == 1 ? "" : "s");
+  for (size_t i = 0; i < count; i++) {
+    const json_t *observed = json_object_get(json_array_get(outcomes, i), "observe");
+    g_autofree char *results =
+        layout_new_value(json_object_get(json_array_get(outcomes, i), "results"));
+    g_autofree char *seen = layout_new_value(observed);
+    layout_append(out, style, TINT_NONE, "    %s%s%s\n", results,
+                  json_is_null(observed) ? "" : "  observed ", json_is_null(observed) ? "" : seen);
+  }
+}
+
+GString *run_text_new_scenario(const json_t *report, TextStyle style) {
+  GString *out = g_string_new(NULL);
+  append_heading(out, report, style);
+  append_each(out, json_object_get(report, "proved"), "proved:", TINT_GREEN, style);
+  size_t index = 0;
+  json_t *violation = NULL;
+  json_array_foreach(json_object_get(report, "violations"), index, violation) {
+    append_violation(out, violation, report, style);
+  }
+  append_each(out, json_object_get(report, "unmet"), "unmet:", TINT_RED, style);
+  append_replay(out, report, style);
+  append_outcomes(out, json_object_get(report, "outcomes"), style);
+  const json_t *problem = json_object_get(report, "problem");
+  if (problem && !*json_text(problem, "file"))
+    layout_append(out, style, TINT_NONE, "  not proved: %s\n", json_text(problem, "message"));
+  if (json_object_get(report, "advice"))
+    layout_append(out, style, TINT_NONE, "  %s\n", json_text(report, "advice"));
+  return out;
+}
+
+GString *run_text_new_diagnostic(const json_t *report) {
+  GString *out = g_string_new(NULL);
+  const json_t *problem = json_object_get(report, "problem");
+  if (!*json_text(problem, "file")) return out;
+  Problem place = {.file = (char *)json_text(problem, "file"),
+                   .line = (int)json_integer_value(json_object_get(problem, "line")),
+                   .column = (int)json_integer_value(json_object_get(problem, "column"))};
+  g_autofree char *where = problem_to_new_place(&place);
+  layout_append(out, (TextStyle){0}, TINT_NONE, "%s: %s: %s\n", where,
+                report_status(report) == STATUS_ERROR ? "error" : "inconclusive",
+                json_text(problem, "message"));
+  return out;
+}
+
+GString *run_text_new_summary(const json_t *reports, TextStyle style) {
+  GString *out = g_string_new("\n");
+  g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
+  size_t counts[STATUS_INCONCLUSIVE + 1] = {0};
+  size_t index = 0;
+  json_t *report = NULL;
+  json_array_foreach(reports, index, report) {
+    counts[report_status(report)]++;
+    const json_t *assumptions = json_object_get(report, "assumptions");
+    for (size_t i = 0; report_status(report) == STATUS_PASS && i < json_array_size(assumptions);
+         i++) {
+      const char *assumption = json_string_value(json_array_get(assumptions, i));
+      if (!g_hash_table_add(said, (char *)assumption)) continue;
+      if (g_hash_table_size(said) == 1) g_string_append(out, "These passes rest on assumptions:\n");
+      layout_append(out, style, TINT_NONE, "  - %s\n", assumption);
+    }
+  }
+  layout_append(out, style, TINT_BOLD, "%zu passed, %zu failed", counts[STATUS_PASS],
+                counts[STATUS_FAIL]);
+  if (counts[STATUS_INCONCLUSIVE])
+    layout_append(out, style, TINT_YELLOW, ", %zu inconclusive", counts[STATUS_INCONCLUSIVE]);
+  if (counts[STATUS_ERROR])
+    layout_append(out, style, TINT_RED, ", %zu unusable", counts[STATUS_ERROR]);
+  return g_string_append_c(out, '\n');
+}
