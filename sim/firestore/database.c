@@ -1,7 +1,5 @@
 #include "sim/firestore/database.h"
 
-#include "sim/base/pool.h"
-
 const riffle_value *database_get(const Database *database, const Target *target) {
   return tree_get(tree_get(database->collections, target->collection), target->path);
 }
@@ -21,67 +19,29 @@ void database_wake(riffle_pool *pool, Database *database, const Triggers *trigge
         tree_put(pool, database->serials, change.path, riffle_integer(pool, serial));
 }
 
-/* The documents that match a query, as of one version of the collections. */
-typedef struct View {
-  riffle_pool *pool;
+typedef struct Scan {
   const Selection *selection;
-  const Tree *collections;
-  const Tree *matches; /* document path -> fields */
-} View;
+  GArray *matches;
+} Scan;
 
-static void refresh_document(void *context, const riffle_value *path, const void *before,
-                             const void *after) {
-  View *view = context;
-  bool matches = selection_matches(view->selection, (Document){path, after});
-  if (matches || (before && tree_get(view->matches, path)))
-    view->matches = tree_put(view->pool, view->matches, path, matches ? after : NULL);
-}
-
-static void refresh_collection(void *context, const riffle_value *path, const void *before,
-                               const void *after) {
-  View *view = context;
-  if (selection_looks_in(view->selection, path->text, path->length))
-    tree_diff(before, after, refresh_document, view);
-}
-
-static void refresh(View *view, const Database *database) {
-  tree_diff(view->collections, database->collections, refresh_collection, view);
-  view->collections = database->collections;
-}
-
-static bool add_document(void *documents, const riffle_value *path, const void *fields) {
+static bool scan_document(void *context, const riffle_value *path, const void *fields) {
+  const Scan *scan = context;
   Document document = {path, fields};
-  g_array_append_val(documents, document);
+  if (selection_matches(scan->selection, document)) g_array_append_val(scan->matches, document);
   return true;
 }
 
-static const riffle_value *answer_from(const View *view) {
-  g_autoptr(GArray) documents = g_array_new(FALSE, FALSE, sizeof(Document));
-  tree_each(view->matches, NULL, add_document, documents);
-  return selection_answer(view->pool, view->selection, (Document *)documents->data, documents->len);
-}
-
-static void **memo_of(riffle_pool *pool, const char *kind, const void *a, const void *b) {
-  const void *identity[] = {kind, a, b};
-  return blob_memo(pool_blob(pool, identity, sizeof identity));
+static bool scan_collection(void *context, const riffle_value *path, const void *documents) {
+  const Scan *scan = context;
+  return !selection_looks_in(scan->selection, path->text, path->length) ||
+         tree_each(documents, NULL, scan_document, context);
 }
 
 const riffle_value *database_select(riffle_pool *pool, const Database *database,
-                                    const Selection *selection, bool cache) {
-  static const char VIEW[] = "view";
-  static const char ANSWER[] = "answer";
-  View fresh = {.pool = pool, .selection = selection};
-  if (!cache) {
-    refresh(&fresh, database);
-    return answer_from(&fresh);
-  }
-  void **kept = memo_of(pool, VIEW, selection, NULL);
-  if (!*kept) *kept = arena_copy(pool_arena(pool), &fresh, sizeof fresh);
-  View *view = *kept;
-  refresh(view, database);
-  void **answer = memo_of(pool, ANSWER, selection, view->matches);
-  if (!*answer) *answer = (void *)answer_from(view);
-  return *answer;
+                                    const Selection *selection) {
+  g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(Document));
+  tree_each(database->collections, NULL, scan_collection, &(Scan){selection, matches});
+  return selection_answer(pool, selection, (Document *)matches->data, matches->len);
 }
 
 typedef struct Lister {

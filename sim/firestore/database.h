@@ -19,12 +19,9 @@ void database_put(riffle_pool *pool, Database *database, const Target *target,
 void database_wake(riffle_pool *pool, Database *database, const Triggers *triggers, Change change,
                    GArray *events);
 
-/*
- * The answer to a query. With `cache`, a query that has been asked before looks only at the
- * documents that differ from those it saw then, however large its collection is.
- */
+/* The answer to a query, by a scan. view.h gives the same answer faster. */
 const riffle_value *database_select(riffle_pool *pool, const Database *database,
-                                    const Selection *selection, bool cache);
+                                    const Selection *selection);
 
 /* A map from each collection's path to a map from id to fields. */
 const riffle_value *database_contents(riffle_pool *pool, const Database *database);

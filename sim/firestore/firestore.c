@@ -5,6 +5,7 @@
 #include "sim/firestore/commit.h"
 #include "sim/firestore/fairness.h"
 #include "sim/firestore/read.h"
+#include "sim/firestore/view.h"
 
 #include <string.h>
 
@@ -128,6 +129,7 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
 static void model_free(Store *store) {
   Model *model = (Model *)store;
   if (model->ruleset) ruleset_free(model->ruleset);
+  g_hash_table_unref(model->views);
   g_array_unref(model->events);
   g_free(model);
 }
@@ -151,6 +153,7 @@ Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem
                    .ruleset = ruleset,
                    .coverage = options->coverage,
                    .triggers = triggers,
+                   .views = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)view_free),
                    .events = g_array_new(FALSE, FALSE, sizeof(StoreEvent))};
   return &model->store;
 }

@@ -24,7 +24,8 @@ typedef struct Model {
   Ruleset *ruleset; /* or NULL */
   RulesCoverage *coverage;
   const Triggers *triggers;
-  GArray *events; /* those of the step under way */
+  GHashTable *views; /* Selection -> View */
+  GArray *events;    /* those of the step under way */
   bool assumes[ASSUMPTION_COUNT];
 } Model;
 

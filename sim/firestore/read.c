@@ -2,6 +2,7 @@
 
 #include "sim/firestore/access.h"
 #include "sim/firestore/locks.h"
+#include "sim/firestore/view.h"
 
 Attempt read_attempt(const Model *model, const Session *session, const Call *call) {
   if (!call->transactional) return ATTEMPT_NONE;
@@ -28,11 +29,21 @@ static riffle_answer get(Move *move, Attempt attempt) {
   return (riffle_answer){.value = fields};
 }
 
+static const riffle_value *select_documents(const Move *move, const Selection *selection) {
+  GHashTable *views = move->model->views;
+  View *view = g_hash_table_lookup(views, selection);
+  if (!view && move->model->shortcuts.cache) {
+    view = view_new(move->pool, selection);
+    g_hash_table_insert(views, (void *)selection, view);
+  }
+  return view ? view_answer(view, &move->database)
+              : database_select(move->pool, &move->database, selection);
+}
+
 static riffle_answer query(Move *move, Attempt attempt) {
   Model *model = move->model;
   const Selection *selection = &move->call->selection;
-  const riffle_value *documents =
-      database_select(move->pool, &move->database, selection, model->shortcuts.cache);
+  const riffle_value *documents = select_documents(move, selection);
   if (keeps_reads(attempt))
     session_note_range(move->pool, &move->own, move->step->request, selection, documents);
   if (move->step->role == STORE_ACTOR) {

@@ -169,14 +169,19 @@ int selection_compare(const Selection *selection, Document a, Document b) {
   return 0;
 }
 
-static int compare_documents(const void *a, const void *b, void *selection) {
+int selection_order(const void *a, const void *b, void *selection) {
   return selection_compare(selection, *(const Document *)a, *(const Document *)b);
+}
+
+size_t selection_limit(const Selection *selection, size_t count) {
+  int64_t limit = selection->query.limit;
+  return limit == QUERY_NO_LIMIT ? count : MIN(count, (size_t)limit);
 }
 
 const riffle_value *selection_answer(riffle_pool *pool, const Selection *selection,
                                      Document *matches, size_t count) {
-  g_qsort_with_data(matches, (int)count, sizeof *matches, compare_documents, (void *)selection);
-  if (selection->query.limit != QUERY_NO_LIMIT) count = MIN(count, (size_t)selection->query.limit);
+  g_qsort_with_data(matches, (int)count, sizeof *matches, selection_order, (void *)selection);
+  count = selection_limit(selection, count);
   g_autofree const riffle_value **entries = g_new(const riffle_value *, count);
   for (size_t i = 0; i < count; i++) entries[i] = document_entry(pool, matches[i]);
   return riffle_list(pool, entries, count);

@@ -30,6 +30,11 @@ bool selection_matches(const Selection *selection, Document document);
 
 /* The order of two documents that match. */
 int selection_compare(const Selection *selection, Document a, Document b);
+/* The same for pointers to Documents, as GLib takes it. */
+int selection_order(const void *a, const void *b, void *selection);
+
+/* How many of `count` matches the query returns. */
+size_t selection_limit(const Selection *selection, size_t count);
 
 /* Sorts documents that match, and returns those within the limit as a list of {id, path, data}. */
 const riffle_value *selection_answer(riffle_pool *pool, const Selection *selection,
