@@ -25,3 +25,7 @@ coverage: all $(call objects,$(PRODUCT_SOURCES))
 	@echo "The report is $(BUILD)/html/index.html"
 	@$(LUA) coverage/gate.lua coverage/thresholds.lua $(BUILD)/all.info $(BUILD)/scenarios.info
 endif
+
+.PHONY: mutants
+mutants: $(BUILD)/riffle $(REFERENCE_MODULES) ## check that the scenarios catch planted bugs
+	@CC='$(CC)' $(LUA) coverage/mutate.lua $(BUILD)/riffle coverage/mutants.lua '$(ONLY)'

@@ -17,6 +17,7 @@ typedef struct Accept {
   const char *wave_id;
   const char *caller;
   Answer *answer;
+  const char *colour;
   /* Each attempt reads these anew. */
   const riffle_value *wave;
   riffle_time now;
@@ -80,9 +81,11 @@ static bool read_display_name(riffle_db *tx, const char *uid, const riffle_value
   return true;
 }
 
-static const riffle_value *random_colour(riffle_db *tx) {
-  int choice = riffle_choose(tx, (int)(sizeof COLOURS / sizeof *COLOURS));
-  return riffle_string(riffle_pool_of(tx), COLOURS[choice - 1]);
+/* Drawn once, however many attempts the accept takes. */
+static const riffle_value *random_colour(riffle_db *tx, Accept *accept) {
+  if (!accept->colour)
+    accept->colour = COLOURS[riffle_choose(tx, sizeof COLOURS / sizeof *COLOURS) - 1];
+  return riffle_string(riffle_pool_of(tx), accept->colour);
 }
 
 static bool create_connection(riffle_db *tx, Accept *accept) {
@@ -99,7 +102,7 @@ static bool create_connection(riffle_db *tx, Accept *accept) {
       {"user2Name", recipient_name},
       {"waveId", riffle_string(pool, accept->wave_id)},
       {"venueId", riffle_find(accept->wave, "venueId")},
-      {"matchColor", random_colour(tx)},
+      {"matchColor", random_colour(tx, accept)},
       {"createdAt", riffle_timestamp(pool, accept->now)},
       {"lastActivityAt", riffle_timestamp(pool, accept->now)},
       {"expiresAt", riffle_timestamp(pool, accept->now + CONNECTION_LIFETIME)},
@@ -119,7 +122,7 @@ static bool mark_accepted(riffle_db *tx, Accept *accept) {
   const riffle_entry changes[] = {
       {"status", riffle_string(pool, "accepted")},
       {"respondedAt", riffle_timestamp(pool, accept->now)},
-      {"matchColor", colour ? colour : random_colour(tx)},
+      {"matchColor", colour ? colour : random_colour(tx, accept)},
       {"connectionId", riffle_string(pool, accept->connection.id)},
   };
   size_t count = sizeof changes / sizeof *changes;
@@ -127,6 +130,7 @@ static bool mark_accepted(riffle_db *tx, Accept *accept) {
   return update_wave(tx, accept, riffle_with(pool, NULL, changes, count));
 }
 
+/* The event is named after its connection, so that no connection can have two. */
 static bool record_event(riffle_db *tx, const Accept *accept) {
   riffle_pool *pool = riffle_pool_of(tx);
   const riffle_value *metadata =
@@ -139,7 +143,8 @@ static bool record_event(riffle_db *tx, const Accept *accept) {
       {"metadata", metadata},
       {"createdAt", riffle_timestamp(pool, accept->now)},
   };
-  return riffle_write(tx, RIFFLE_CREATE, document_path(tx, "analyticsEvents", riffle_new_id(tx)),
+  const char *id = riffle_format(pool, "accepted-%s", accept->connection.id)->text;
+  return riffle_write(tx, RIFFLE_CREATE, document_path(tx, "analyticsEvents", id),
                       riffle_with(pool, NULL, fields, sizeof fields / sizeof *fields));
 }
 

@@ -34,7 +34,7 @@ static void writes_the_connection_the_wave_and_the_event(void **state) {
   assert_value(store->pool, answer.body,
                "{'wave': {'id': 'w', " RESPONDED "}, 'connection': {'id': 'id1', " CONNECTED "}}");
   const char *written = text_of("{'waves/w': {" RESPONDED "}, 'connections/id1': {" CONNECTED "},"
-                                "'analyticsEvents/id2': {'eventName': 'wave_accepted',"
+                                "'analyticsEvents/accepted-id1': {'eventName': 'wave_accepted',"
                                 "'serviceId': 'lanterns-api', 'entityId': 'w', 'createdAt': @0,"
                                 "'metadata': {'connectionId': 'id1', 'venueId': 'pier'}}, %s}",
                                 profiles);
