@@ -4,7 +4,8 @@
 
 const RuleValue *rule_constraint(Arena *arena, const Constraint *facts) {
   RuleValue *value = ARENA_NEW(arena, RuleValue, 1);
-  *value = (RuleValue){.type = RULE_CONSTRAINT, .weight = sizeof *value, .constraint = facts};
+  *value = (RuleValue){
+      .type = RULE_CONSTRAINT, .constrained = true, .weight = sizeof *value, .constraint = facts};
   return value;
 }
 
@@ -36,8 +37,7 @@ static bool bound_implies(FilterOp known, Relation relation, FilterOp wanted) {
 static bool fact_excludes_null(const Constraint *fact) {
   Relation relation = RELATION_NONE;
   if (fact->value->type == RULE_NULL) return fact->op != FILTER_EQUAL;
-  if (is_range(fact->op)) return rule_relate(fact->value, fact->value, &relation);
-  return fact->value->type != RULE_MAP;
+  return !is_range(fact->op) || rule_relate(fact->value, fact->value, &relation);
 }
 
 static bool fact_implies(const Constraint *fact, FilterOp op, const RuleValue *value) {
@@ -46,6 +46,9 @@ static bool fact_implies(const Constraint *fact, FilterOp op, const RuleValue *v
     if (op == FILTER_NOT_EQUAL) return fact_excludes_null(fact);
     return op == FILTER_EQUAL && fact->op == op && known->type == RULE_NULL;
   }
+  /* An accident of the emulator: a range on null equals, and differs from, either bool. */
+  if (known->type == RULE_NULL && is_range(fact->op))
+    return value->type == RULE_BOOL && op <= FILTER_NOT_EQUAL;
   bool unequal_from_equal = op == FILTER_NOT_EQUAL && fact->op == FILTER_EQUAL;
   if (known->type == RULE_FLOAT && value->type == RULE_INT) return unequal_from_equal;
   if (known->type != value->type && !(rule_is_number(known) && rule_is_number(value))) return false;

@@ -76,6 +76,7 @@ static const RuleValue *evaluate_strict(Operation *operation, const Expr *expr, 
       spend(operation, 1);
     if (operation->halt) return &HALTED;
   }
+  if (expr->kind == EXPR_IS) spend(operation, 1);
   if (expr->kind == EXPR_CALL) return call_function(operation, expr, operands);
   if (lookup_is_called(expr)) return call_lookup(operation, expr, operands);
   const RuleValue *value = rules_apply(arena, expr, operands);

@@ -6,7 +6,7 @@
  * any. An operation may spend RULES_MAX_EXPRESSIONS over all its allows:
  *
  *   each node, each bound left out of a slice, and an allow with no condition   1
- *   an `&&` or `||` that goes on to its right side, and each `let`              1 more
+ *   an `&&` or `||` that goes on to its right side, each `let`, and each `is`   1 more
  *   a `?:`                                   1 more, or 3 more if its condition is false
  */
 #ifndef RULES_EVAL_EVALUATE_H

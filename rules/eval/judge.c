@@ -23,7 +23,7 @@ static bool try_allow(Operation *operation, const Allow *allow) {
 
 static RulesVerdict judge(Operation *operation, size_t lookup_limit) {
   const RulesRequest *request = operation->lookups->request;
-  lookups_start_operation(operation->lookups, lookup_limit);
+  lookups_start_operation(operation->lookups, operation->stored, lookup_limit);
   if (request->coverage)
     operation->tally = rules_coverage_include(request->coverage, request->ruleset);
   size_t start = request->explanation ? request->explanation->len : 0;
@@ -42,7 +42,7 @@ static RulesVerdict together(RulesVerdict so_far, RulesVerdict next) {
 RulesVerdict rules_judge_get(const RulesRequest *request, const riffle_value *path) {
   g_autoptr(Arena) arena = arena_new();
   const Target target = {.path = path};
-  Lookups lookups = {request, arena, &target, .target_count = 1};
+  Lookups lookups = {request, .arena = arena};
   Operation operation = {&lookups, .method = METHOD_GET};
   view_document(&operation, &target);
   return judge(&operation, RULES_MAX_LOOKUPS);

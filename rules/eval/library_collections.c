@@ -64,7 +64,12 @@ static const RuleValue *combine(const Invocation *call) {
   return rule_items_of(call->arena, call->operands[0]->type, items);
 }
 
+static const RuleValue *not_comparable(const Invocation *call) {
+  return rule_error(call->arena, "the query's filters do not give this a value");
+}
+
 static const RuleValue *to_set(const Invocation *call) {
+  if (call->operands[0]->constrained) return not_comparable(call);
   return rule_items(call->arena, RULE_SET, call->operands[0]->items, call->operands[0]->length);
 }
 
@@ -117,6 +122,7 @@ static const RuleValue *diff_keys(const Invocation *call) {
   g_autoptr(GPtrArray) found = g_ptr_array_new();
   for (const RuleEntry *entry = after->entries; entry < after->entries + after->length; entry++) {
     const RuleValue *old = rule_find(before, entry->key->text, entry->key->length);
+    if (old && (old->constrained || entry->value->constrained)) return not_comparable(call);
     int fate = !old ? ADDED : rule_order(old, entry->value) ? CHANGED : UNCHANGED;
     if (fate & call->variant) g_ptr_array_add(found, (void *)entry->key);
   }

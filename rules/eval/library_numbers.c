@@ -101,15 +101,15 @@ static double radians(double degrees) {
   return degrees * (G_PI / 180);
 }
 
-static double haversine(double degrees) {
-  return pow(sin(radians(degrees) / 2), 2);
+static double haversine(double from, double to) {
+  return pow(sin((radians(to) - radians(from)) / 2), 2);
 }
 
 static const RuleValue *distance(const Invocation *call) {
   const double *a = call->operands[0]->point;
   const double *b = call->operands[1]->point;
   double h =
-      haversine(b[0] - a[0]) + cos(radians(a[0])) * cos(radians(b[0])) * haversine(b[1] - a[1]);
+      haversine(a[0], b[0]) + haversine(a[1], b[1]) * cos(radians(a[0])) * cos(radians(b[0]));
   return rule_float(call->arena, 2 * asin(sqrt(fmin(h, 1))) * EARTH_RADIUS_METRES);
 }
 

@@ -1,6 +1,5 @@
 #include "rules/eval/lookup.h"
 
-#include "rules/documents/path.h"
 #include "rules/eval/compare.h"
 #include "sim/base/value_order.h"
 
@@ -16,7 +15,8 @@ bool lookup_is_called(const Expr *expr) {
   return expr->kind == EXPR_BUILTIN && g_strv_contains(LOOKUP_NAMES, expr->name);
 }
 
-void lookups_start_operation(Lookups *lookups, size_t limit) {
+void lookups_start_operation(Lookups *lookups, const riffle_value *own, size_t limit) {
+  lookups->own = own;
   lookups->allowed = MIN(lookups->count + limit, RULES_MAX_LOOKUPS_PER_REQUEST);
 }
 
@@ -33,20 +33,20 @@ const RuleValue *lookup_resource(Arena *arena, const riffle_value *path,
 /* The path as the store knows it, or NULL if it does not name a document of this database. */
 static const riffle_value *stored_path(const Lookups *lookups, const RuleValue *path) {
   const RuleValue *root = rule_document_path(lookups->arena, "");
-  if (path->length <= root->length || rule_placeholder_in(path)) return NULL;
+  if (path->length <= root->length || (path->length - root->length) % 2 ||
+      rule_placeholder_in(path))
+    return NULL;
   g_autoptr(GString) text = g_string_new(NULL);
   for (size_t i = 0; i < path->length; i++) {
     const RuleValue *segment = path->items[i];
-    if (i < root->length && !rule_equal(segment, root->items[i])) return NULL;
+    if (i < root->length ? !rule_equal(segment, root->items[i]) : !segment->length) return NULL;
     if (i > root->length) g_string_append_c(text, '/');
     for (size_t j = 0; i >= root->length && j < segment->length; j++) {
       char byte = segment->text[j];
       g_string_append(text, byte == '/' || !byte ? NONCHARACTER : (char[]){byte, 0});
     }
   }
-  const riffle_value *stored = riffle_string(lookups->request->pool, text->str);
-  g_auto(Problem) ignored = {0};
-  return document_path_check(stored, &ignored) ? stored : NULL;
+  return riffle_string(lookups->request->pool, text->str);
 }
 
 static int compare_with_target(const void *path, const void *target) {
@@ -81,13 +81,13 @@ const RuleValue *lookup_call(Lookups *lookups, const char *name, const RuleValue
   if (!stored)
     return rule_error(lookups->arena, "the path is not that of a document in this database");
   bool reads_fields = g_str_has_prefix(name, "get");
-  const Target *target = find_target(lookups, stored);
-  bool written = target && target->write && g_str_has_suffix(name, "After");
-  const RuleValue *document = written  ? lookup_resource(lookups->arena, stored, target->after)
-                              : target ? fetch(lookups, stored)
-                                       : counted_fetch(lookups, stored, reads_fields);
+  const Target *written = g_str_has_suffix(name, "After") ? find_target(lookups, stored) : NULL;
+  bool own = stored == lookups->own;
+  const RuleValue *document = written ? lookup_resource(lookups->arena, stored, written->after)
+                              : own   ? fetch(lookups, stored)
+                                      : counted_fetch(lookups, stored, reads_fields);
   if (document->type == RULE_ERROR) return document;
   if (!reads_fields) return rule_bool(document->type != RULE_NULL);
-  if (document->type != RULE_NULL || written) return document;
+  if (document->type != RULE_NULL || written || own) return document;
   return rule_error(lookups->arena, "there is no such document");
 }

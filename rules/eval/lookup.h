@@ -2,8 +2,8 @@
  * get(), exists(), getAfter() and existsAfter(), and Firestore's limits on them.
  *
  * A request remembers what it has looked up, and only a new lookup counts. Reading a document and
- * asking whether it exists are separate lookups. The documents that the request itself names cost
- * nothing. Going over a limit is an ordinary error.
+ * asking whether it exists are separate lookups. The operation's own document costs nothing, and
+ * neither does what a batch leaves in any that it writes. Going over a limit is an ordinary error.
  */
 #ifndef RULES_EVAL_LOOKUP_H
 #define RULES_EVAL_LOOKUP_H
@@ -16,7 +16,7 @@ enum {
   RULES_MAX_LOOKUPS_PER_REQUEST = 20 /* for a whole batch or query */
 };
 
-/* A document that a request reads or writes, with the net effect of its writes. */
+/* A document that a request names, with the net effect of any writes to it. */
 typedef struct Target {
   const riffle_value *path;
   const riffle_value *after; /* the fields, or NULL */
@@ -32,11 +32,12 @@ typedef struct Lookup {
 typedef struct Lookups {
   const RulesRequest *request;
   Arena *arena;
-  const Target *targets; /* sorted by path */
+  const Target *targets; /* those written, sorted by path */
   size_t target_count;
   Lookup made[RULES_MAX_LOOKUPS_PER_REQUEST];
   size_t count;
-  size_t allowed; /* what `count` may reach in the current operation */
+  const riffle_value *own; /* the path of the current operation's document, or NULL */
+  size_t allowed;          /* what `count` may reach in the current operation */
 } Lookups;
 
 /* The names of the four functions, then NULL. */
@@ -44,7 +45,7 @@ extern const char *const LOOKUP_NAMES[];
 bool lookup_is_called(const Expr *expr);
 
 /* Lets the next operation make `limit` new lookups, as far as the request has any left. */
-void lookups_start_operation(Lookups *lookups, size_t limit);
+void lookups_start_operation(Lookups *lookups, const riffle_value *own, size_t limit);
 
 /* Runs one of the four on a path. */
 const RuleValue *lookup_call(Lookups *lookups, const char *name, const RuleValue *path);

@@ -45,7 +45,7 @@ static const RuleValue *compare(Arena *arena, ExprKind kind, const RuleValue *a,
 
 static const RuleValue *member_of(Arena *arena, const RuleValue *item, const RuleValue *whole) {
   if (whole->type == RULE_CONSTRAINT) return implied(arena, whole, FILTER_ARRAY_CONTAINS, item);
-  if (whole->type == RULE_LIST || (whole->type == RULE_SET && item->type != RULE_CONSTRAINT))
+  if (whole->type == RULE_LIST || (whole->type == RULE_SET && !item->constrained))
     return rule_bool(rule_contains(whole, item));
   if (whole->type == RULE_MAP && item->type == RULE_STRING)
     return rule_bool(rule_find(whole, item->text, item->length) != NULL);

@@ -88,6 +88,7 @@ const RuleValue *rule_items(Arena *arena, RuleType type, const RuleValue *const 
   for (size_t i = 0; i < count; i++) {
     if (type == RULE_SET && i > 0 && rule_order(kept[i - 1], kept[i]) == 0) continue;
     value->weight += kept[i]->weight + sizeof *items;
+    value->constrained |= kept[i]->constrained;
     kept[value->length++] = kept[i];
   }
   return value;
@@ -112,6 +113,7 @@ const RuleValue *rule_map(Arena *arena, const RuleEntry *entries, size_t count) 
     while (last + 1 < count && compare_entries(&order[last], &order[last + 1], NULL) == 0) last++;
     sorted[map->length++] = *order[last];
     values[order[first] - entries] = order[last]->value;
+    map->constrained |= order[last]->value->constrained;
     map->weight += order[last]->key->weight + order[last]->value->weight;
   }
   for (size_t i = 0, kept = 0; i < count; i++) {

@@ -41,8 +41,9 @@ typedef struct RuleEntry {
 
 struct RuleValue {
   RuleType type;
-  size_t length; /* of text, items or entries */
-  size_t weight; /* roughly its bytes, with a shared part counted each time it occurs */
+  bool constrained; /* it is or holds a constraint, so sets and diffs cannot compare it */
+  size_t length;    /* of text, items or entries */
+  size_t weight;    /* roughly its bytes, with a shared part counted each time it occurs */
   union {
     bool boolean;
     int64_t integer;

@@ -62,12 +62,8 @@ void view_start_request(MapBuilder *map, const Operation *operation, const RuleV
 
 const RuleValue *view_field_path(Arena *arena, const riffle_value *const *names, size_t count) {
   g_autoptr(GString) text = g_string_new(NULL);
-  for (size_t i = 0; i < count; i++) {
-    const riffle_value *name = names[i];
-    bool plain = strspn(name->text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_") == name->length &&
-                 !g_ascii_isdigit(name->text[0]);
-    g_string_append_printf(text, plain ? "%s%s" : "%s`%s`", i ? "." : "", name->text);
-  }
+  for (size_t i = 0; i < count; i++)
+    g_string_append(g_string_append(text, i ? "." : ""), names[i]->text);
   return rule_text(arena, RULE_STRING, text->str, text->len);
 }
 
@@ -116,7 +112,7 @@ static void put_mask(MapBuilder *map, riffle_pool *pool, const Write *write) {
     add_update_to_mask(&mask, pool, write->data);
   else if (write->kind != RIFFLE_DELETE)
     add_to_mask(&mask, 0, write->data, write->kind == RIFFLE_MERGE);
-  bool partial = write->kind == RIFFLE_UPDATE || write->kind == RIFFLE_MERGE;
+  bool partial = write->kind == RIFFLE_UPDATE || write->kind == RIFFLE_MERGE || fields->len > 0;
   view_put(map, "writeFields", partial ? sorted_list(map->arena, fields) : rule_null());
   view_put(map, "transforms", transforms->len ? sorted_list(map->arena, transforms) : rule_null());
 }

@@ -31,7 +31,7 @@ void view_put(MapBuilder *map, const char *key, const RuleValue *value);
 const RuleValue *view_finish(const MapBuilder *map);
 void view_start_request(MapBuilder *map, const Operation *operation, const RuleValue *path);
 
-/* A parsed field path as the dotted string that Firestore would write. */
+/* A parsed field path with dots between its names, and no backquotes. */
 const RuleValue *view_field_path(Arena *arena, const riffle_value *const *names, size_t count);
 
 #endif

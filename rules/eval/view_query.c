@@ -23,23 +23,28 @@ static int compare_fields(const void *a, const void *b) {
   return value_order(((const Filter *)a)->field, ((const Filter *)b)->field);
 }
 
+/* The filter for one element of a list. The emulator takes a null there as it does `>= null`. */
+static Filter element_filter(const Filter *filter, size_t index) {
+  const riffle_value *value = filter->value->items[index];
+  FilterOp op = filter->op == FILTER_IN ? FILTER_EQUAL : FILTER_NOT_EQUAL;
+  if (value->type == RIFFLE_NULL) op = FILTER_GREATER_EQUAL;
+  if (filter->op == FILTER_ARRAY_CONTAINS_ANY) op = FILTER_ARRAY_CONTAINS;
+  return (Filter){filter->field, op, value};
+}
+
 /* The filters of one alternative, each with a single value, in order of their fields. */
 static GArray *simple_filters_new(const Query *query, size_t alternative) {
   GArray *filters = g_array_sized_new(FALSE, FALSE, sizeof(Filter), 1);
   for (size_t i = 0; i < query->filter_count; i++) {
-    Filter filter = query->filters[i];
-    const riffle_value *list = filter.value;
-    if (filter.op == FILTER_NOT_IN) {
-      for (size_t j = 0; j < list->length; j++)
-        g_array_append_vals(filters, &(Filter){filter.field, FILTER_NOT_EQUAL, list->items[j]}, 1);
-      continue;
+    const Filter *filter = &query->filters[i];
+    size_t length = filter->value->length;
+    for (size_t j = 0; j < (filter->op == FILTER_NOT_IN ? length : 1); j++) {
+      Filter simple = *filter;
+      if (filter->op >= FILTER_IN)
+        simple = element_filter(filter, branches(filter) ? alternative % length : j);
+      g_array_append_val(filters, simple);
     }
-    if (branches(&filter)) {
-      filter.op = filter.op == FILTER_IN ? FILTER_EQUAL : FILTER_ARRAY_CONTAINS;
-      filter.value = list->items[alternative % list->length];
-      alternative /= list->length;
-    }
-    g_array_append_val(filters, filter);
+    if (branches(filter)) alternative /= length;
   }
   g_array_sort(filters, compare_fields);
   return filters;

@@ -208,16 +208,20 @@ static bool parse_body(Parser *parser, Match *match, int depth) {
   return parsed;
 }
 
+/* Whether Firebase gets as far as the body of a match. It passes over stray characters. */
+static bool at_body(const Parser *parser) {
+  Token first = parser->token;
+  if (first.kind != TOKEN_STRAY)
+    return parser_at(parser, "allow") || parser_at(parser, "function") ||
+           parser_at(parser, "match") || parser_at(parser, "}") || first.kind == TOKEN_SEGMENT;
+  while (first.kind == TOKEN_STRAY) first = token_after(parser->ruleset->source, first.span);
+  return first.kind != TOKEN_NAME;
+}
+
 /* Takes the '{' of a match. Firebase blames the path for whatever else follows it. */
 static bool open_match(Parser *parser, const Match *match) {
   bool opened = parser_accept(parser, "{");
-  Token first = parser->token;
-  while (first.kind == TOKEN_STRAY) first = token_after(parser->ruleset->source, first.span);
-  if (opened && (first.span.start != parser->token.span.start
-                     ? first.kind != TOKEN_NAME
-                     : parser_at(parser, "allow") || parser_at(parser, "function") ||
-                           parser_at(parser, "match") || parser_at(parser, "}")))
-    return true;
+  if (opened && at_body(parser)) return true;
   parser_unexpected(parser, opened ? "'allow', 'function' or 'match'" : "'{'");
   if (parser->problem->line == match->span.line) return false;
   g_auto(Problem) cause = *parser->problem;

@@ -81,7 +81,8 @@ bool parser_unexpected(Parser *parser, const char *wanted) {
     return parser_fail(parser, token.span, "this comment is never closed");
   const char *hint = "";
   if (token.kind == TOKEN_KEYWORD && strstr(wanted, "name")) hint = ", which is a reserved word";
-  if (token.kind == TOKEN_SEGMENT) hint = ", which reads as a path; to divide, put a space after /";
+  if (token.kind == TOKEN_SEGMENT)
+    hint = ", which reads as a path; a path follows 'match', and to divide, put a space after /";
   if (parser_at(parser, "=")) hint = "; to compare, write ==";
   g_autofree char *quoted =
       g_utf8_make_valid(at, MIN(token.span.end - token.span.start, LONGEST_QUOTED_TOKEN));

@@ -1,0 +1,38 @@
+# Checks of the rules evaluator that take too long for `make test`. docs/rules.md describes them.
+# All but the fuzzer need an emulator, at $FIRESTORE_EMULATOR_HOST.
+
+RULES_TOOLS := $(BUILD)/rules/tests/ask_emulator $(BUILD)/rules/tests/generate_suites
+RULES_SUITES := $(wildcard rules/lantern/*.json rules/tests/conformance/*.json \
+                           rules/tests/recorded/*.json)
+FIRST_SEED ?= 1
+SEEDS ?= 120
+FUZZ_SECONDS ?= 600
+RULES_FUZZER := build/fuzz/fuzz_rules
+RULES_FUZZER_SOURCES := rules/tests/fuzz_rules.c $(wildcard sim/base/*.c \
+                          $(patsubst %,rules/%/*.c,syntax eval documents lint suite))
+
+$(RULES_TOOLS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,rules/tests/support_grammar.c) $(CORE)
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ $(LIBS)
+
+.PHONY: confirm-rules compare-rules bench-rules fuzz-rules
+confirm-rules: $(RULES_TOOLS) ## ask the emulator whether the rules suites expect the right verdicts
+	@$(BUILD)/rules/tests/ask_emulator $(RULES_SUITES)
+
+compare-rules: $(RULES_TOOLS) ## compare riffle with the emulator on random rules (FIRST_SEED, SEEDS)
+	@rm -rf $(BUILD)/generated-rules && mkdir $(BUILD)/generated-rules
+	@$(BUILD)/rules/tests/generate_suites $(BUILD)/generated-rules $(FIRST_SEED) $(SEEDS)
+	@$(BUILD)/rules/tests/ask_emulator $(BUILD)/generated-rules/*.json
+
+bench-rules: $(BUILD)/riffle $(RULES_TOOLS) ## time rules test against the warm emulator
+	@sh rules/tests/bench.sh $(BUILD)
+
+$(RULES_FUZZER): $(RULES_FUZZER_SOURCES) $(filter rules/% sim/base/%,$(C_HEADERS))
+	@mkdir -p $(@D)
+	@clang $(LANGUAGE) $(CFLAGS_sanitize) -fsanitize=fuzzer -o $@ $(RULES_FUZZER_SOURCES) \
+	  $(shell pkg-config --libs glib-2.0 jansson libxxhash libpcre2-8) -lm
+
+fuzz-rules: $(RULES_FUZZER) ## fuzz the rules parser and evaluator under ASan (FUZZ_SECONDS)
+	@sh rules/tests/fuzz_seeds.sh build/fuzz/corpus
+	@G_SLICE=always-malloc $(RULES_FUZZER) -max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=20 \
+	  -dict=build/fuzz/corpus.dict -artifact_prefix=build/fuzz/ build/fuzz/corpus
