@@ -67,7 +67,8 @@ typedef struct PgStatement {
   struct PgParameter *parameters;
   int depth;     /* of the expression in hand */
   int unreached; /* above 0 inside a branch that a constant has ruled out */
-  int aliases;   /* how many have been made up */
+  int volatile_calls;
+  int aliases; /* how many have been made up */
 } PgStatement;
 
 /* One for each level of a query. Embed it as the first member of the store's own scope. */
@@ -87,6 +88,7 @@ struct PgScope {
   const char *ungrouped;
   /* Set by set-returning functions in a select list: pgexpr_sets gives what to add to FROM. */
   struct PgSets *sets;
+  int set_calls;
 };
 
 /* Translation. A literal or parameter keeps PG_UNKNOWN until it is coerced or settled. */
@@ -131,8 +133,6 @@ const char *pgexpr_sort_key(PgScope *scope, const PgExpr *expr, const PgQuery__S
 
 /* A function in FROM, with WITH ORDINALITY, ROWS FROM and the alias's column names applied. */
 bool pgexpr_from_function(PgScope *scope, const PgQuery__RangeFunction *range, PgRowSource *source);
-/* A LATERAL subquery, which SQLite lacks. Its rows keep their order. */
-bool pgexpr_from_lateral(PgScope *scope, const PgSubquery *subquery, PgRowSource *source);
 /* The entry to join last in FROM for a select list that has set scope->sets. */
 const char *pgexpr_sets(PgScope *scope);
 

@@ -27,6 +27,9 @@ const char *bridge_collation(Bridge *bridge, const PgType *type);
 void bridge_bind(Bridge *bridge, sqlite3_stmt *statement, int index, const PgType *type,
                  Datum datum);
 Datum bridge_column(Bridge *bridge, sqlite3_stmt *statement, int index, const PgType *type);
+/* The same, inside a function or a virtual table. A routine's error takes the result's place. */
+Datum bridge_value(Bridge *bridge, sqlite3_value *value, const PgType *type);
+void bridge_result(Bridge *bridge, sqlite3_context *context, const PgType *type, Datum datum);
 
 /*
  * Call this when SQLite has failed to prepare or step a statement. It hands over the error of the

@@ -16,4 +16,14 @@ bool cast_exists(const PgType *from, const PgType *to, CastContext context);
 Datum cast_datum(riffle_pool *pool, Datum datum, const PgType *from, const PgType *to,
                  CastContext context, PgError *error);
 
+/* Applies only the modifier of `type`, to a datum of that type. */
+Datum cast_to_modifier(riffle_pool *pool, Datum datum, const PgType *type, CastContext context,
+                       PgError *error);
+
+/* The type that CASE or UNION gives two types, or NULL if they are of different categories. */
+const PgType *cast_common_type(const PgType *a, const PgType *b);
+
+/* Types of one category can meet in CASE or UNION. It is named by its preferred kind. */
+PgKind cast_category(const PgType *type);
+
 #endif

@@ -23,8 +23,19 @@ typedef const riffle_value *Datum;
 /* The longest text, and the most items in an array or rows from a function. More is refused. */
 enum { DATUM_MAX_BYTES = 16 << 20, DATUM_MAX_ITEMS = 1000000 };
 
+/* -1, 0 or 1. */
+#define DATUM_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* An item of an array, a record or a stored row, from 0. */
 Datum datum_item(Datum list, size_t index);
+
+/* A text or a list that has been built up. NULL, with a refusal, if it is past its limit. */
+Datum datum_text(riffle_pool *pool, const GString *text, PgError *error);
+Datum datum_list(riffle_pool *pool, const GPtrArray *items, PgError *error);
+void datum_append(GPtrArray *items, Datum item);
+
+/* The bytes of a string datum before the spaces at its end. */
+size_t datum_unpadded_length(Datum text);
 
 /* PostgreSQL's order, with NULL last. */
 int datum_compare(const PgType *type, Datum a, Datum b);
@@ -33,7 +44,9 @@ Datum datum_key(riffle_pool *pool, const PgType *type, Datum datum);
 
 /* The type's input function, its modifier included. NULL on an error. */
 Datum datum_parse(riffle_pool *pool, const PgType *type, const char *text, PgError *error);
-/* The type's output function, for a datum that is not NULL. */
+/* Raises the error of an input function, and returns NULL. */
+Datum datum_malformed(riffle_pool *pool, const PgType *type, const char *text, PgError *error);
+/* The type's output function, for a datum that is not NULL. It gives up past DATUM_MAX_BYTES. */
 void datum_print(GString *text, const PgType *type, Datum datum);
 
 /* What an application gets for a datum: absent for NULL. */

@@ -35,14 +35,17 @@ typedef enum RoutineFlag {
   ROUTINE_LAX = 4,        /* is called with NULL arguments too, where others just give NULL */
   ROUTINE_SET = 8,        /* returns a list of results, one for each row */
   ROUTINE_AGGREGATE = 16, /* each argument is the list of its values in the group */
-  ROUTINE_WINDOW = 32     /* SQLite's window function of the same name */
+  ROUTINE_WITHIN = 32,    /* an aggregate whose last argument comes from WITHIN GROUP */
+  ROUTINE_WINDOW = 64,    /* needs OVER */
+  ROUTINE_NATIVE = 128    /* has no body, since SQLite's function of that name does the same */
 } RoutineFlag;
 
 struct Routine {
   const char *name; /* NULL ends a table */
   /*
-   * Type names between spaces, such as "int4 text[]". "T" and "T[]" stand for one type throughout,
-   * and "any" for any type. A final "..." repeats the last one.
+   * Type names between spaces, such as "int4 text[]"; a final "..." repeats the last one. "T" and
+   * "T[]" are converted to one type T. "array", "enum" and "record" take such a type as it is, and
+   * fix T (for an array, to its element). "any" takes anything, and "scalar" anything but an array.
    */
   const char *parameters;
   const char *result; /* a type name, or the fields of a record as "key:text value:jsonb" */

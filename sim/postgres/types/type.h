@@ -40,7 +40,7 @@ typedef struct PgType PgType;
 struct PgType {
   PgKind kind;
   int32_t limit;               /* the modifier: a length or a precision, or PGTYPE_NO_LIMIT */
-  int64_t scale;               /* of a numeric that has a limit */
+  int64_t scale;               /* with a limit: a numeric's scale, or an interval's fields */
   const PgType *element;       /* of an array */
   const riffle_value *name;    /* of an enum */
   const riffle_value *labels;  /* a list: an enum's labels in order, or a record's field names */
@@ -67,7 +67,15 @@ const char *pgtype_name(riffle_pool *pool, const PgType *type);
 bool pgtype_is_integer(const PgType *type);
 bool pgtype_is_number(const PgType *type);
 bool pgtype_is_string(const PgType *type);
+/* A date or a timestamp. */
+bool pgtype_is_instant(const PgType *type);
+bool pgtype_is_json(const PgType *type);
 /* Whether it has equality and an order, which json lacks. */
 bool pgtype_is_ordered(const PgType *type);
+
+/* The type of an array's elements, or of a record's field. */
+const PgType *pgtype_member(const PgType *type, size_t index);
+/* The position from 0 of an enum's label or a record's field, or -1. */
+int64_t pgtype_label_index(const PgType *type, const riffle_value *label);
 
 #endif
