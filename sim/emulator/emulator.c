@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* Calls that need no lock take a tenth of this. The emulator aborts a waiter after two seconds. */
-enum { SILENCE_MILLISECONDS = 300 };
+enum { SILENCE_MILLISECONDS = 300, GLANCE_MILLISECONDS = 10 };
 
 typedef struct Emulator {
   Store store;
@@ -20,6 +20,7 @@ typedef struct Emulator {
   Model *model;
   GPtrArray *connections; /* those that hold something */
   const Database *newest;
+  gint64 freed_at; /* when a step last may have freed a lock, on the monotonic clock */
 } Emulator;
 
 /* NULL for an idle session, and for one that the model has given to a check. */
@@ -51,18 +52,27 @@ static bool may_block(const Connection *holder, const Connection *waiter, const 
   return commits && call->transactional && !call->auth;
 }
 
-/* Waits for the reply for as long as no other step could be what it needs. */
-static bool await_reply(const Emulator *emulator, const Connection *waiter, bool just_sent) {
+/* Whether a lock can explain the waiter's silence, and a step of another could free that lock. */
+static bool needs_others(const Emulator *emulator, const Connection *waiter, bool just_sent) {
   bool contended = false;
-  bool others_can_move = false;
+  bool others_can_move = just_sent;
   for (guint i = 0; i < emulator->connections->len; i++) {
     const Connection *other = emulator->connections->pdata[i];
     contended |= may_block(other, waiter, waiter->call);
     if (other != waiter)
       others_can_move |= other->exchange ? exchange_wait(other->exchange, 0) : !!other->transaction;
   }
-  bool brief = contended && (just_sent || others_can_move);
-  return exchange_wait(waiter->exchange, brief ? SILENCE_MILLISECONDS : HTTP_UNTIL_DONE);
+  return contended && others_can_move;
+}
+
+/* Silence is counted from when the call was sent or a lock was freed, so asking again is free. */
+static bool await_reply(const Emulator *emulator, const Connection *waiter, bool just_sent) {
+  gint64 since = just_sent ? g_get_monotonic_time() : emulator->freed_at;
+  gint64 deadline = since + SILENCE_MILLISECONDS * G_TIME_SPAN_MILLISECOND;
+  while (g_get_monotonic_time() < deadline || !needs_others(emulator, waiter, just_sent)) {
+    if (exchange_wait(waiter->exchange, GLANCE_MILLISECONDS)) return true;
+  }
+  return exchange_wait(waiter->exchange, 0);
 }
 
 /* Reads back what a commit has left, as of that commit: a waiter may have landed since. */
@@ -113,6 +123,8 @@ static void await_call(Emulator *emulator, StoreStep *step, Connection *connecti
     if (just_sent) yield(emulator, step, connection, (StoreSuccessor){0});
     return;
   }
+  if (connection->call->op == RIFFLE_OP_COMMIT && (connection->transaction || !just_sent))
+    emulator->freed_at = g_get_monotonic_time();
   StoreSuccessor successor = {.answered = true};
   const riffle_value *commit_time = NULL;
   g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(StoreEvent));
@@ -134,8 +146,10 @@ static void begin_call(Emulator *emulator, StoreStep *step, Connection *connecti
   bool leaves = call->op == RIFFLE_OP_ROLLBACK || call->op == RIFFLE_OP_CLOSE;
   if (answer.code || leaves) {
     bool ends = leaves || (call->op == RIFFLE_OP_COMMIT && call->transactional);
-    if (!ends || connection_roll_back(connection, project, step->problem))
-      yield(emulator, step, connection, (StoreSuccessor){.answered = true, .answer = answer});
+    bool frees = ends && connection->transaction;
+    if (ends && !connection_roll_back(connection, project, step->problem)) return;
+    if (frees) emulator->freed_at = g_get_monotonic_time();
+    yield(emulator, step, connection, (StoreSuccessor){.answered = true, .answer = answer});
     return;
   }
   riffle_time time = call_time(step->now);
@@ -170,10 +184,10 @@ static void emulator_step(Store *store, StoreStep *step) {
   begin_call(emulator, step, connection, call);
 }
 
-static StorePhase emulator_phase(G_GNUC_UNUSED Store *store, StoreState state, size_t slot) {
+static StorePhase emulator_phase(Store *store, StoreState state, size_t slot) {
   const Connection *connection = connection_of(state.sessions[slot]);
   if (!connection || !connection->exchange) return STORE_BETWEEN_CALLS;
-  return exchange_wait(connection->exchange, 0) ? STORE_URGENT : STORE_IN_FLIGHT;
+  return await_reply((Emulator *)store, connection, false) ? STORE_URGENT : STORE_IN_FLIGHT;
 }
 
 static bool emulator_invisible(G_GNUC_UNUSED Store *store, G_GNUC_UNUSED const void *session,

@@ -11,7 +11,7 @@
  *
  * The emulator shows that a call waits only by silence. A step on a silent call waits a little and
  * yields it unanswered, or yields nothing if it had been sent before. Where no lock can explain the
- * silence, or only the emulator's lock timeout can end it, the step waits for the reply.
+ * silence, or only the emulator's lock timeout can end it, `step` and `phase` wait for the reply.
  */
 Store *emulator_new(riffle_pool *pool, const char *url, const FirestoreOptions *options,
                     Problem *problem);

@@ -1,6 +1,7 @@
 /* The driver against a mock: what it sends, and what it makes of the replies. */
 #include "sim/emulator/emulator.h"
 #include "sim/emulator/tests/support_mock.h"
+#include "sim/emulator/wire.h"
 #include "sim/firestore/tests/support_facts.h"
 
 #define MISSING "[{'missing': 'ROOT/c/x'}]"
@@ -140,6 +141,7 @@ static void a_silent_call_is_waiting(void **state) {
          "a phase -> idle");
   mock_release(bench->mock);
   EXPECT(bench->script,
+         "b phase -> urgent",
          "b lose again -> DEADLINE_EXCEEDED fires 0 {after: {}, *}",
          "previous get c/x -> nil");
   SENT(bench->mock,
@@ -194,6 +196,23 @@ static void a_web_transaction_commits_with_preconditions(void **state) {
        "*:securityRules *timestamp.value(1767225601000)*",
        ("*[{'delete':'ROOT/c/x','currentDocument':{'updateTime':'T1'}},"
         "{'verify':'ROOT/c/y','currentDocument':{'exists':false}}]}"));
+}
+
+static void text_that_is_not_utf8_is_not_sent(void **state) {
+  g_autoptr(riffle_pool) pool = riffle_pool_new();
+  const riffle_value *bad = riffle_string(pool, "\xff");
+  const riffle_value *bad_key = RIFFLE_MAP_OF(pool, {"\xff", riffle_null()});
+  const riffle_value *documents[] = {
+      RIFFLE_MAP_OF(pool, {"v", bad}),
+      bad_key,
+      RIFFLE_MAP_OF(pool, {"v", RIFFLE_LIST_OF(pool, bad_key)}),
+      RIFFLE_MAP_OF(pool, {"\xff", RIFFLE_MAP_OF(pool, {"v", riffle_null()})})};
+  for (size_t i = 0; i < G_N_ELEMENTS(documents); i++) {
+    g_auto(Problem) problem = {0};
+    Write write = {RIFFLE_SET, riffle_string(pool, "c/x"), documents[i]};
+    json_decref(wire_new_write(&(Wire){pool, "ROOT", &problem}, &write, 0));
+    assert_contains(problem.message, "not UTF-8");
+  }
 }
 
 static void strange_replies_are_problems(void **state) {
@@ -256,6 +275,30 @@ static void says_why_it_cannot_start(void **state) {
                   "cannot reach a Firestore emulator at http://127.0.0.1:");
 }
 
+static void a_replay_shows_where_the_server_differs(void **state) {
+  const char *file = scratch_file(
+      "absent.lua",
+      "require('riffle').scenario { name = 'absent', store = 'firestore',\n"
+      "  actors = { reader = function(db) return db:get 'c/x' == nil end },\n"
+      "  invariants = { found = function(_, results) return not results.reader end } }\n");
+  const char *schedule =
+      json_text_at(RIFFLE("run", "--json", file).json, "scenarios.0.violations.0.schedule");
+  Mock *mock = mock_new();
+  const char *url = mock_url(mock);
+  REPLIES(mock, MISSING, MISSING);
+  Finished same = RIFFLE("run", "--on", url, "--replay", schedule, file);
+  assert_status(same, 1);
+  assert_contains(same.out, "agree at every step");
+  REPLIES(mock, MISSING, FOUND("{}", "T"));
+  Finished other = RIFFLE("run", "--on", url, "--replay", schedule, file);
+  assert_status(other, 3);
+  assert_contains(other.out, "step 1 differs");
+  mock_free(mock);
+  Finished gone = RIFFLE("run", "--on", url, "--replay", schedule, file);
+  assert_status(gone, 2);
+  assert_contains(gone.err, "cannot reach a Firestore emulator");
+}
+
 int main(void) {
 #define ON_BENCH(test) cmocka_unit_test_setup_teardown(test, open_bench, close_bench)
   const struct CMUnitTest tests[] = {
@@ -266,6 +309,8 @@ int main(void) {
       ON_BENCH(a_commit_that_is_not_sent_rolls_back),
       ON_BENCH(a_web_transaction_commits_with_preconditions),
       ON_BENCH(strange_replies_are_problems),
+      cmocka_unit_test(a_replay_shows_where_the_server_differs),
+      cmocka_unit_test(text_that_is_not_utf8_is_not_sent),
       cmocka_unit_test(says_why_it_cannot_start),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

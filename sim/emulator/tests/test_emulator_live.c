@@ -23,6 +23,51 @@ static void the_emulator_behaves_as_the_model_does(void **state) {
   facts_check(live_script_new);
 }
 
+static void assert_reproduces(const char *file, const char *name, const char *violation) {
+  const char *url = emulator_url();
+  Finished search = RIFFLE("run", "--json", "--filter", name, file);
+  assert_status(search, 0);
+  const char *schedule = json_text_at(search.json, "scenarios.0.violations.0.schedule");
+  Finished replay = RIFFLE("run", "--on", url, "--replay", schedule, "--filter", name, file);
+  assert_status(replay, 1);
+  assert_contains(replay.out, text_of("violated: %s", violation));
+  assert_contains(replay.out, "agree at every step");
+}
+
+static void the_double_tap_reproduces(void **state) {
+  assert_reproduces(
+      "scenarios/accept/double_tap.lua", "create-then-flip", "one connection per wave");
+}
+
+static void the_stale_sweep_reproduces(void **state) {
+  assert_reproduces(
+      "scenarios/accept/stale_sweep.lua", "under after.rules", "a connected wave stays accepted");
+}
+
+static void a_deadlock_on_the_emulator_is_not_stuck(void **state) {
+  static const char SCENARIO[] =
+      "local function claim(db)\n"
+      "  local runs = 0\n"
+      "  db:transaction(function(tx) runs = runs + 1; tx:set('c/x', tx:get 'c/x' or {}) end)\n"
+      "  return runs > 1 and 'retried'\n"
+      "end\n"
+      "require('riffle').scenario { name = 'deadlock', store = 'firestore',\n"
+      "  actors = { a = claim, b = claim },\n"
+      "  invariants = { claimed = function(db) return db:get 'c/x' ~= nil end } }\n";
+  const char *url = emulator_url();
+  Finished sample = RIFFLE("run",
+                           "--on",
+                           url,
+                           "--sample",
+                           "4",
+                           "--seed",
+                           "1",
+                           "--outcomes",
+                           scratch_file("deadlock.lua", SCENARIO));
+  assert_status(sample, 3);
+  assert_contains(sample.out, "retried");
+}
+
 #define ONE_OF(random, ...)                                                                        \
   ((const char *[]){__VA_ARGS__}[g_rand_int_range(                                                 \
       random, 0, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))])
@@ -159,6 +204,9 @@ static void random_writes_and_queries_agree(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_emulator_behaves_as_the_model_does),
+      cmocka_unit_test(the_double_tap_reproduces),
+      cmocka_unit_test(the_stale_sweep_reproduces),
+      cmocka_unit_test(a_deadlock_on_the_emulator_is_not_stuck),
       cmocka_unit_test(random_writes_and_queries_agree),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
