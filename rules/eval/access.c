@@ -16,7 +16,7 @@ const RuleValue *access_field(Arena *arena, const RuleValue *object, const char 
 /* An error unless the value is a string, a list or a path that is known in full. */
 static const RuleValue *measure(Arena *arena, const RuleValue *sequence, int64_t *size) {
   if (sequence->type != RULE_STRING && sequence->type != RULE_LIST && sequence->type != RULE_PATH)
-    return rule_error(arena, "a %s has no numbered items", rule_type_name(sequence->type));
+    return rule_error(arena, "the %s has no numbered items", rule_type_name(sequence->type));
   if (sequence->type == RULE_PATH && rule_placeholder_in(sequence))
     return rule_error(arena, "part of the path is not known");
   *size = (int64_t)(sequence->type == RULE_STRING ? utf16_count(sequence->text, sequence->length)
@@ -35,7 +35,7 @@ static const RuleValue *cut(Arena *arena, const RuleValue *sequence, size_t from
 const RuleValue *access_index(Arena *arena, const RuleValue *object, const RuleValue *index) {
   if (index->type == RULE_STRING) return access_field(arena, object, index->text, index->length);
   if (index->type != RULE_INT)
-    return rule_error(arena, "a %s cannot be an index", rule_type_name(index->type));
+    return rule_error(arena, "the %s cannot be an index", rule_type_name(index->type));
   int64_t size = 0;
   const RuleValue *error = measure(arena, object, &size);
   if (error) return error;

@@ -21,7 +21,7 @@ static bool spend(Operation *operation, size_t cost) {
 
 static const RuleValue *as_condition(const Operation *operation, const RuleValue *value) {
   if (value->type == RULE_BOOL || value->type == RULE_ERROR) return value;
-  return rule_error(operation->lookups->arena, "a condition must be a bool, not a %s",
+  return rule_error(operation->lookups->arena, "a condition must be a bool, not %s",
                     rule_type_name(value->type));
 }
 
@@ -78,8 +78,8 @@ static const RuleValue *evaluate_strict(Operation *operation, const Expr *expr, 
   }
   if (expr->kind == EXPR_IS) spend(operation, 1);
   if (expr->kind == EXPR_CALL) return call_function(operation, expr, operands);
-  if (lookup_is_called(expr)) return call_lookup(operation, expr, operands);
-  const RuleValue *value = rules_apply(arena, expr, operands);
+  const RuleValue *value = lookup_is_called(expr) ? call_lookup(operation, expr, operands)
+                                                  : rules_apply(arena, expr, operands);
   bool builds = expr->kind != EXPR_FIELD && expr->kind != EXPR_INDEX;
   if (value && builds) operation->built_bytes += value->weight;
   if (value && operation->built_bytes <= RULES_MAX_BUILT_BYTES) return value;

@@ -45,7 +45,7 @@ static const RuleValue *no_overload(Arena *arena, const Expr *expr,
     g_string_append(g_string_append(types, i > first ? ", " : ""),
                     rule_type_name(operands[i]->type));
   if (!first) return rule_error(arena, "there is no function %s(%s)", expr->name, types->str);
-  return rule_error(arena, "a %s has no method %s(%s)", rule_type_name(operands[0]->type),
+  return rule_error(arena, "the %s has no method %s(%s)", rule_type_name(operands[0]->type),
                     expr->name, types->str);
 }
 

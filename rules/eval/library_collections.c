@@ -6,26 +6,35 @@
 #include "rules/eval/rule_text.h"
 #include "rules/syntax/utf16.h"
 
+/* Items such as 1 and 1.0 sort together but differ in a list, so a search may pass over many. */
+enum { MAX_NEAR_MISSES = 10 * 1000 * 1000 };
+
 static const RuleValue *size(const Invocation *call) {
   return rule_int(call->arena, (int64_t)call->operands[0]->length);
 }
 
-/* The items of `from` that are in `among`, or that are not. A set's methods compare as sets do. */
+/*
+ * The items of `from` that are in `among`, or that are not; NULL past the limit above. A set's
+ * methods compare as sets do.
+ */
 static GPtrArray *select_new(const Invocation *call, const RuleValue *from, const RuleValue *among,
                              bool present) {
   bool as_sets = call->operands[0]->type == RULE_SET;
   const RuleValue **sorted = arena_copy(call->arena, among->items, among->length * sizeof from);
   rule_sort(sorted, among->length);
-  GPtrArray *selected = g_ptr_array_new();
+  g_autoptr(GPtrArray) selected = g_ptr_array_new();
+  size_t near_misses = 0;
   for (size_t i = 0; i < from->length; i++) {
     const RuleValue *item = from->items[i];
     bool found = false;
     for (size_t at = rule_lower_bound(sorted, among->length, item);
-         !found && at < among->length && rule_order(sorted[at], item) == 0; at++)
+         !found && at < among->length && rule_order(sorted[at], item) == 0; at++) {
       found = as_sets || rule_same_item(sorted[at], item);
+      if (!found && ++near_misses > MAX_NEAR_MISSES) return NULL;
+    }
     if (found == present) g_ptr_array_add(selected, (void *)item);
   }
-  return selected;
+  return g_steal_pointer(&selected);
 }
 
 enum { HAS_ALL, HAS_ANY, HAS_ONLY };
@@ -35,7 +44,7 @@ static const RuleValue *has(const Invocation *call) {
   bool any = call->variant == HAS_ANY;
   g_autoptr(GPtrArray) selected =
       select_new(call, call->operands[!only], call->operands[only], any);
-  return rule_bool((selected->len > 0) == any);
+  return selected ? rule_bool((selected->len > 0) == any) : NULL;
 }
 
 /* Unlike a comparison with a constraint, this is false where it does not follow. */
@@ -52,7 +61,7 @@ static const RuleValue *constraint_has_any(const Invocation *call) {
 static const RuleValue *keep(const Invocation *call) {
   const RuleValue *self = call->operands[0];
   g_autoptr(GPtrArray) kept = select_new(call, self, call->operands[1], call->variant);
-  return rule_items_of(call->arena, self->type, kept);
+  return kept ? rule_items_of(call->arena, self->type, kept) : NULL;
 }
 
 static const RuleValue *combine(const Invocation *call) {

@@ -110,9 +110,7 @@ static void add_piece(void *context, const size_t *groups) {
 
 static const RuleValue *split(Scan *scan, size_t length) {
   g_autoptr(GPtrArray) pieces = scan->pieces = g_ptr_array_new();
-  if (length > RULES_MAX_BUILT_BYTES / sizeof(RuleValue) ||
-      !pattern_each_match(scan->pattern, scan->subject, length, add_piece, scan))
-    return NULL;
+  if (!pattern_each_match(scan->pattern, scan->subject, length, add_piece, scan)) return NULL;
   add_piece(scan, (size_t[]){length, length});
   const RuleValue *const *items = (const RuleValue *const *)pieces->pdata;
   size_t count = pieces->len;

@@ -111,7 +111,7 @@ static const RuleValue *negate(Arena *arena, const RuleValue *value) {
   case RULE_INT: return integer_arithmetic(arena, EXPR_SUBTRACT, 0, value->integer);
   case RULE_FLOAT: return rule_float(arena, -value->number);
   case RULE_DURATION: return rule_time(arena, RULE_DURATION, -rule_nanos(value));
-  default: return rule_error(arena, "a %s cannot be negated", rule_type_name(value->type));
+  default: return rule_error(arena, "the %s cannot be negated", rule_type_name(value->type));
   }
 }
 
@@ -128,7 +128,7 @@ const RuleValue *operator_apply(Arena *arena, const Expr *expr, const RuleValue 
   case EXPR_NEGATE: return negate(arena, first);
   case EXPR_NOT:
     if (first->type == RULE_BOOL) return rule_bool(!first->boolean);
-    return rule_error(arena, "'!' needs a bool, not a %s", rule_type_name(first->type));
+    return rule_error(arena, "'!' needs a bool, not %s", rule_type_name(first->type));
   case EXPR_IN: return member_of(arena, first, operands[1]);
   default:
     return expr->kind < EXPR_ADD ? compare(arena, expr->kind, first, operands[1])

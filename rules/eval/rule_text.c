@@ -53,7 +53,7 @@ const RuleValue *rule_to_string(Arena *arena, const RuleValue *value) {
   if (value->type == RULE_STRING) return value;
   g_autoptr(GString) text = g_string_new(NULL);
   if (append_string(text, value)) return rule_text(arena, RULE_STRING, text->str, text->len);
-  return rule_error(arena, "a %s cannot be made a string", rule_type_name(value->type));
+  return rule_error(arena, "the %s cannot be made a string", rule_type_name(value->type));
 }
 
 static void describe(GString *text, const RuleValue *value);

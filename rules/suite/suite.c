@@ -141,6 +141,13 @@ static bool read_op(const Reader *reader, const JsonNode *object, const char *co
   return CHECK_KEYS(reader, object, OP_KEYS[*op], common);
 }
 
+/* `data` is the node that the write's data was read from, if that succeeded. */
+static bool check_write(const Reader *reader, const Write *write, const JsonNode *data) {
+  return (write->data && write_check(reader->pool, write, reader->problem) &&
+          document_check_size(write->path, write->data, reader->problem)) ||
+         blame(reader, data);
+}
+
 static bool read_write(const Reader *reader, const JsonNode *object, Op op, Write *write) {
   write->path = read_path(reader, object, document_path_check);
   write->kind = op == OP_DELETE ? RIFFLE_DELETE : op == OP_UPDATE ? RIFFLE_UPDATE : RIFFLE_SET;
@@ -151,7 +158,7 @@ static bool read_write(const Reader *reader, const JsonNode *object, Op op, Writ
   if (json_is_true(merge.json)) write->kind = RIFFLE_MERGE;
   JsonNode data = json_member(object, "data");
   write->data = read_map(reader, &data);
-  return write->data && (write_check(reader->pool, write, reader->problem) || blame(reader, &data));
+  return check_write(reader, write, &data);
 }
 
 static bool read_batch(const Reader *reader, const JsonNode *object, SuiteCase *result) {
@@ -267,9 +274,7 @@ static bool read_documents(const Reader *reader, Suite *suite) {
   json_object_foreach(documents.json, path, fields) {
     JsonNode node = {fields, &documents, .key = path};
     Write write = {RIFFLE_SET, riffle_string(reader->pool, path), read_map(reader, &node)};
-    if (!write.data || !write_check(reader->pool, &write, reader->problem) ||
-        !document_check_size(write.path, write.data, reader->problem))
-      return blame(reader, &node);
+    if (!check_write(reader, &write, &node)) return false;
     stored[count++] = (riffle_field){
         write.path, write_apply(reader->pool, &write, NULL, TIMESTAMP_SCENARIO_START)};
   }

@@ -14,6 +14,8 @@ enum {
   /* Searches for one split or replacement that may each use the limit above. */
   COSTLY_SEARCHES = 20,
   CHEAP_STEPS = 500,
+  /* The steps are counted anew at each starting place, so a search can take quadratic time. */
+  SEARCH_SUBJECT_BYTES = 64 * 1024,
   /* The matcher that does not backtrack takes time quadratic in its workspace for each byte. */
   DFA_WORKSPACE = 3000,
   DFA_SUBJECT_BYTES = 16 * 1024
@@ -97,7 +99,7 @@ bool pattern_each_match(const Pattern *pattern, const char *subject, size_t leng
                         PatternVisitor *visit, void *context) {
   int error = 0;
   g_autoptr(pcre2_code) code = compile(pattern, false, &error);
-  if (!code) return false;
+  if (!code || length > SEARCH_SUBJECT_BYTES) return false;
   g_autoptr(GString) valid = subject_new(subject, length);
   g_autoptr(pcre2_match_data) data = pcre2_match_data_create_from_pattern(code, NULL);
   size_t *groups = pcre2_get_ovector_pointer(data);
