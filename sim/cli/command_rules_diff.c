@@ -1,8 +1,126 @@
 #include "sim/cli/commands.h"
 
-#include <stdio.h>
+#include "rules/diff/accepted.h"
+#include "rules/diff/diff.h"
+#include "rules/diff/report/markdown.h"
+#include "rules/diff/report/text.h"
+#include "rules/diff/revision.h"
+#include "rules/diff/witness/bundle.h"
+#include "sim/cli/arguments.h"
 
-Status command_rules_diff(G_GNUC_UNUSED int argc, char **argv) {
-  fprintf(stderr, "riffle: error: '%s' is not supported yet\n", argv[0]);
-  return STATUS_ERROR;
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_SECONDS = 1000000 };
+
+static const Usage USAGE = {
+    "rules diff", "OLD NEW",
+    "Prove that a change to Firestore rules allows nothing new, or show a request that it does.\n"
+    "OLD and NEW are files, or files in git such as main:firestore.rules.",
+    "Exit status: 0 nothing is newly allowed, 1 something is, 2 unusable input, 3 unknown."};
+
+typedef struct Options {
+  gboolean json;
+  gboolean markdown;
+  char *witness;
+  char *accept;
+  char *fail_on;
+  double seconds;
+  int megabytes;
+} Options;
+
+static void options_clear(Options *options) {
+  g_free(options->witness);
+  g_free(options->accept);
+  g_free(options->fail_on);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool check_options(const Options *options, GStrv operands, Problem *problem) {
+  static const char *const FAILURES[] = {"loosened", "any", NULL};
+  if (g_strv_length(operands) != 2)
+    return problem_set(problem, "two files are needed, OLD and NEW");
+  if (options->json && options->markdown)
+    return problem_set(problem, "--json and --markdown both write to standard output; choose one");
+  if (options->fail_on && !g_strv_contains(FAILURES, options->fail_on))
+    return problem_set(problem, "--fail-on takes 'loosened' or 'any', not '%s'", options->fail_on);
+  if (!(options->seconds > 0 && options->seconds <= MAX_SECONDS))
+    return problem_set(problem, "--timeout takes seconds, above 0 and up to %d", MAX_SECONDS);
+  if (options->megabytes < 1 || options->megabytes > DIFF_MAX_MEGABYTES)
+    return problem_set(problem, "--max-memory takes from 1 to %d megabytes", DIFF_MAX_MEGABYTES);
+  return true;
+}
+
+static GStrv parse(int argc, char **argv, Options *options, Problem *problem) {
+  const GOptionEntry entries[] = {
+      {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Write the result as JSON", NULL},
+      {"markdown", 0, 0, G_OPTION_ARG_NONE, &options->markdown,
+       "Write the result as a pull-request comment", NULL},
+      {"witness", 0, 0, G_OPTION_ARG_FILENAME, &options->witness, "Save the witnesses as a suite",
+       "FILE"},
+      {"accept", 0, 0, G_OPTION_ARG_FILENAME, &options->accept,
+       "Pass the loosenings listed in this file", "FILE"},
+      {"fail-on", 0, 0, G_OPTION_ARG_FILENAME, &options->fail_on,
+       "loosened (the default), or any for a refactor", "WHAT"},
+      {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &options->seconds,
+       "Time for the whole comparison (60)", "SECONDS"},
+      {"max-memory", 0, 0, G_OPTION_ARG_INT, &options->megabytes, "Memory for the solver (1024)",
+       "MB"},
+      {0}};
+  g_auto(GStrv) operands = arguments_parse(argc, argv, &USAGE, entries, problem);
+  return operands && check_options(options, operands, problem) ? g_steal_pointer(&operands) : NULL;
+}
+
+static void print_report(const json_t *report, const Options *options) {
+  if (options->json) {
+    json_dumpf(report, stdout, JSON_INDENT(2));
+    putchar('\n');
+    return;
+  }
+  g_autoptr(GString) text = g_string_new(NULL);
+  if (options->markdown)
+    diff_append_markdown(text, report);
+  else
+    diff_append_text(text, report, (TextStyle){.colour = wants_colour(STDOUT_FILENO)});
+  fputs(text->str, stdout);
+}
+
+static bool save_witnesses(const char *file, const json_t *report, const Ruleset *before,
+                           const Ruleset *after, Problem *problem) {
+  g_autoptr(json_t) suites = witness_suites_new(report, before, after);
+  g_autofree char *rules = revision_working_path_new(after->file);
+  if (!json_array_size(suites))
+    fprintf(stderr, "riffle: there is no witness, so %s was not written\n", file);
+  for (size_t i = 0; i < json_array_size(suites); i++) {
+    int stem = (int)(strlen(file) - (g_str_has_suffix(file, ".json") ? strlen(".json") : 0));
+    g_autofree char *name =
+        i ? g_strdup_printf("%.*s-%zu%s", stem, file, i + 1, file + stem) : g_strdup(file);
+    if (!witness_suite_save(json_array_get(suites, i), name, rules, problem)) return false;
+    if (i) fprintf(stderr, "riffle: witnesses that need other stored documents are in %s\n", name);
+  }
+  return true;
+}
+
+Status command_rules_diff(int argc, char **argv) {
+  g_auto(Options) options = {.seconds = DIFF_DEFAULT_SECONDS, .megabytes = DIFF_DEFAULT_MEGABYTES};
+  g_auto(Problem) problem = {0};
+  g_autoptr(GString) excerpt = g_string_new(NULL);
+  g_auto(GStrv) operands = parse(argc, argv, &options, &problem);
+  g_autoptr(Ruleset) before = operands ? revision_load(operands[0], &problem, excerpt) : NULL;
+  g_autoptr(Ruleset) after = before ? revision_load(operands[1], &problem, excerpt) : NULL;
+  g_autoptr(json_t) accepted =
+      after && options.accept ? accepted_load_new(options.accept, &problem) : NULL;
+  if (problem.message) {
+    Status status = arguments_refuse(&problem);
+    fputs(excerpt->str, stderr);
+    return status;
+  }
+  g_autoptr(json_t) report =
+      rules_diff_new(before, after, (DiffLimits){options.seconds, (unsigned)options.megabytes});
+  if (accepted) accepted_apply(accepted, report);
+  print_report(report, &options);
+  if (options.witness && !save_witnesses(options.witness, report, before, after, &problem))
+    return arguments_refuse(&problem);
+  return diff_status(report, g_strcmp0(options.fail_on, "any") == 0);
 }

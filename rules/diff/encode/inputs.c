@@ -1,0 +1,167 @@
+#include "rules/diff/encode/inputs.h"
+
+#include "rules/diff/encode/collections.h"
+#include "rules/diff/encode/numbers.h"
+#include "rules/diff/encode/paths.h"
+#include "rules/diff/encode/strings.h"
+#include "rules/diff/encode/times.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { PLAIN_NUMBER = 1000000, NANOS_PER_MICROSECOND = RULE_SECOND / RIFFLE_SECOND };
+
+/* The starts of 2001 and 2100, between which any clock is taken to lie. */
+#define LONG_AGO ((Nanoseconds)978307200 * RULE_SECOND)
+#define FAR_AHEAD ((Nanoseconds)4102444800 * RULE_SECOND)
+#define LATELY ((Nanoseconds)1767225600 * RULE_SECOND)
+
+static Term has_tag(Encoder *encoder, const Symbol *input, Tag tag) {
+  return term_has_tag(encoder->logic, tag, input->value);
+}
+
+static Term is_between(Logic *z, Term real, double limit) {
+  return ALL(z, term_at_most(z, term_real(z, -limit), real),
+             term_at_most(z, real, term_real(z, limit)));
+}
+
+static void refine_int(Encoder *encoder, const Symbol *input) {
+  Logic *z = encoder->logic;
+  Term is_int = has_tag(encoder, input, RULE_INT);
+  Term integer = symbol_content(encoder, input, RULE_INT);
+  encoder_imply(encoder, is_int, term_within(z, integer, INT64_MIN, INT64_MAX));
+  solver_prefer(encoder->solver, PRIORITY_READABLE,
+                term_implies(z, is_int, term_within(z, integer, -PLAIN_NUMBER, PLAIN_NUMBER)));
+}
+
+static void refine_float(Encoder *encoder, const Symbol *input) {
+  Logic *z = encoder->logic;
+  Solver *solver = encoder->solver;
+  Term is_real = has_tag(encoder, input, RULE_FLOAT);
+  Term real = symbol_content(encoder, input, RULE_FLOAT);
+  Term in_json = ALL(z, term_not(z, has_tag(encoder, input, TAG_NAN)),
+                     term_implies(z, is_real, is_between(z, real, DBL_MAX)));
+  encoder_imply(encoder, is_real, is_between(z, real, INFINITY));
+  solver_prefer(solver, PRIORITY_REPLAYABLE, in_json);
+  solver_prefer(solver, PRIORITY_READABLE, term_not(z, symbol_is(encoder, input, TYPE(FLOAT))));
+  solver_prefer(solver, PRIORITY_REPLAYABLE, term_not(z, has_tag(encoder, input, TAG_MINUS_ZERO)));
+  if (input->origins == ORIGIN_TOKEN)
+    solver_assume(solver, ALL(z, in_json, term_not(z, has_tag(encoder, input, TAG_MINUS_ZERO))));
+  if (!solver_holds(solver, is_real)) return;
+  double number = numeral_to_double(z, solver_value(solver, real));
+  Term nearest = term_real(z, number);
+  /* No double lies between two neighbours. */
+  encoder_imply(encoder, is_real,
+                ANY(z, term_equal(z, real, nearest),
+                    term_at_most(z, real, term_real(z, nextafter(number, -INFINITY))),
+                    term_at_most(z, term_real(z, nextafter(number, INFINITY)), real)));
+  if (solver_value(solver, real) != nearest)
+    solver_prefer(solver, PRIORITY_GUESS, term_implies(z, is_real, term_equal(z, real, nearest)));
+  if (input->origins != ORIGIN_TOKEN || number != floor(number) ||
+      fabs(number) >= -(double)INT64_MIN)
+    return;
+  /* A whole number in a token arrives as an int. */
+  encoder_imply(encoder, is_real, term_not(z, term_equal(z, real, nearest)));
+  solver_prefer(solver, PRIORITY_GUESS,
+                ANY(z, term_equal(z, real, term_real(z, number - 0.5)),
+                    term_equal(z, real, term_real(z, number + 0.5))));
+}
+
+static void refine_timestamp(Encoder *encoder, const Symbol *input, const Symbol *now) {
+  Logic *z = encoder->logic;
+  Term is_timestamp = has_tag(encoder, input, RULE_TIMESTAMP);
+  Term nanos = symbol_content(encoder, input, RULE_TIMESTAMP);
+  Term micros = APPLY(z, "microseconds", SORT_INT, input->value);
+  encoder_imply(
+      encoder, is_timestamp,
+      ALL(z, time_is_in_range(z, RULE_TIMESTAMP, nanos),
+          term_equal(z, nanos, term_multiply(z, term_int(z, NANOS_PER_MICROSECOND), micros))));
+  /* A write can ask for the server's time. Any other time keeps its side of the clock if far off.
+   */
+  Term is_now =
+      input->origins == ORIGIN_WRITTEN ? term_equal(z, input->value, now->value) : term_false(z);
+  solver_prefer(encoder->solver, PRIORITY_REPLAYABLE,
+                ANY(z, term_not(z, is_timestamp), is_now,
+                    term_not(z, term_within(z, nanos, LONG_AGO + 1, FAR_AHEAD - 1))));
+}
+
+static void refine_reference(Encoder *encoder, const Symbol *input) {
+  Logic *z = encoder->logic;
+  Term rest = term_box(z, TAG_PATH_END, NULL);
+  for (int i = 0; i < 2; i++)
+    rest =
+        term_path_step(z, APPLY(z, i ? "collection of" : "id of", SORT_NAME, input->value), rest);
+  Term plain = path_in_database(encoder, rest);
+  Term is_path = has_tag(encoder, input, RULE_PATH);
+  Term path = symbol_content(encoder, input, RULE_PATH);
+  solver_prefer(encoder->solver, PRIORITY_READABLE, term_not(z, is_path));
+  solver_prefer(
+      encoder->solver, PRIORITY_BUILDABLE,
+      term_implies(z, is_path,
+                   ALL(z, term_equal(z, path, plain), path_names_document(encoder, plain))));
+  /* A reference may be to another database, but it has the form of a document's path. */
+  for (int i = 0; i < RULE_DOCUMENTS_ROOT_SEGMENTS + 2; i++) {
+    encoder_imply(encoder, is_path, term_has_tag(z, TAG_PATH_STEP, path));
+    if (i == 0 || i == 2)
+      encoder_imply(
+          encoder, is_path,
+          term_equal(z, term_unbox(z, TAG_PATH_STEP, path), term_unbox(z, TAG_PATH_STEP, plain)));
+    path = term_path_rest(z, path);
+    plain = term_path_rest(z, plain);
+  }
+}
+
+static void refine_keys(Encoder *encoder, const Request *request) {
+  Logic *z = encoder->logic;
+  for (size_t i = 0, count = encoder->notes[NOTE_ENTRY]->len; i < count; i++) {
+    const Note *entry = encoder_note_at(encoder, NOTE_ENTRY, i);
+    if (!solver_holds(encoder->solver, entry->term)) continue;
+    if (!(entry->a->origins & ~(unsigned)(ORIGIN_STORED | ORIGIN_WRITTEN)))
+      encoder_imply(encoder, entry->term,
+                    term_not(z, string_matches_text(encoder, entry->b, "(?s)|__.*__")));
+    if (request->method != METHOD_LIST || entry->a->value != request->query.order->value) continue;
+    Term direction = map_value(encoder, entry->a, entry->b)->value;
+    encoder_imply(encoder, entry->term,
+                  ANY(z, term_equal(z, direction, symbol_string(encoder, "ASC")->value),
+                      term_equal(z, direction, symbol_string(encoder, "DESC")->value)));
+  }
+}
+
+static void refine_sizes(Encoder *encoder) {
+  static const int PLAIN_SIZES[] = {8, 5000};
+  Logic *z = encoder->logic;
+  const Note *size = NULL;
+  EACH_NOTE(size, encoder, NOTE_SIZE) {
+    for (size_t i = 0; i < G_N_ELEMENTS(PLAIN_SIZES); i++) {
+      Term small = term_at_most(z, size->term, term_int(z, PLAIN_SIZES[i]));
+      if (!solver_holds(encoder->solver, small))
+        solver_prefer(encoder->solver, PRIORITY_READABLE, small);
+    }
+  }
+}
+
+void inputs_refine(Encoder *encoder, const Request *request) {
+  Logic *z = encoder->logic;
+  for (size_t i = 0, count = encoder->notes[NOTE_INPUT]->len; i < count; i++) {
+    const Symbol *input = encoder_note_at(encoder, NOTE_INPUT, i)->a;
+    switch (symbol_model_type(encoder, input)) {
+    case RULE_INT: refine_int(encoder, input); break;
+    case RULE_FLOAT: refine_float(encoder, input); break;
+    case RULE_TIMESTAMP: refine_timestamp(encoder, input, request->caller.time); break;
+    case RULE_PATH: refine_reference(encoder, input); break;
+    case RULE_BYTES:
+    case RULE_LATLNG:
+    case RULE_CONSTRAINT:
+      solver_prefer(
+          encoder->solver, PRIORITY_READABLE,
+          term_not(z, symbol_is(encoder, input, TYPE(BYTES) | TYPE(LATLNG) | TYPE(CONSTRAINT))));
+      break;
+    default: break;
+    }
+  }
+  refine_keys(encoder, request);
+  refine_sizes(encoder);
+  /* If the clock cannot stand at its default, the next best is a time soon after. */
+  Term now = symbol_content(encoder, request->caller.time, RULE_TIMESTAMP);
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, term_within(z, now, LATELY, FAR_AHEAD));
+}

@@ -1,0 +1,38 @@
+/*
+ * Ints and floats. An int is an integer. A float is a real, and an operation on floats gives
+ * `nearest` of its exact result: an unknown function, whose facts are stated as they are needed.
+ */
+#ifndef RULES_DIFF_ENCODE_NUMBERS_H
+#define RULES_DIFF_ENCODE_NUMBERS_H
+
+#include "rules/diff/encode/opaque.h"
+
+/* `a` and `b` under an ordering operator or EXPR_EQUAL, given that they are numbers. */
+Term numbers_compare(Encoder *encoder, ExprKind kind, const Symbol *a, const Symbol *b);
+
+/* The same for two integers or two reals. */
+Term terms_compare(Logic *logic, ExprKind kind, Term a, Term b);
+
+/* + - * / %, given that both operands are numbers. */
+const Symbol *numbers_calculate(Encoder *encoder, Call call);
+
+const Symbol *number_negate(Encoder *encoder, Call call);
+const Symbol *number_magnitude(Encoder *encoder, Call call);
+const Symbol *number_is_nan(Encoder *encoder, Call call);
+/* Of an int. */
+const Symbol *number_to_float(Encoder *encoder, Call call);
+
+/* math.floor, math.ceil, math.round and int, by the variant. */
+typedef enum Wholeness { WHOLE_BELOW, WHOLE_ABOVE, WHOLE_NEAREST, WHOLE_TOWARDS_ZERO } Wholeness;
+const Symbol *number_to_whole(Encoder *encoder, Call call);
+
+/* latitude() and longitude(). The variant is the most degrees that there can be. */
+const Symbol *number_coordinate(Encoder *encoder, Call call);
+
+/* Division that drops the fraction. `divisor` is not zero. */
+Term divide_towards_zero(Logic *logic, Term dividend, Nanoseconds divisor);
+
+/* States the facts of rounding that the latest model breaks. */
+void numbers_refine(Encoder *encoder);
+
+#endif

@@ -1,0 +1,182 @@
+#include "rules/diff/encode/paths.h"
+
+#include "rules/diff/encode/strings.h"
+#include "rules/documents/path.h"
+
+#include <string.h>
+
+enum { MAX_FOLLOWED_INDEX = 32 };
+
+static const char *const ROOT[RULE_DOCUMENTS_ROOT_SEGMENTS] = {"databases", "(default)",
+                                                               "documents"};
+
+static Term path_end(Logic *z) {
+  return term_box(z, TAG_PATH_END, NULL);
+}
+
+static Term step(Encoder *encoder, const Symbol *segment, Term rest) {
+  return term_path_step(encoder->logic, symbol_content(encoder, segment, RULE_STRING), rest);
+}
+
+static const Symbol *first_segment(Encoder *encoder, Term path) {
+  Term name = term_unbox(encoder->logic, TAG_PATH_STEP, path);
+  const Symbol *constant = encoder_constant_named(encoder, name);
+  return constant ? constant : symbol_boxed(encoder, RULE_STRING, name);
+}
+
+Term path_known_segments(Encoder *encoder, Term path, GPtrArray *segments) {
+  Logic *z = encoder->logic;
+  for (; term_tag(z, path) == TAG_PATH_STEP; path = term_path_rest(z, path))
+    g_ptr_array_add(segments, (void *)first_segment(encoder, path));
+  return path;
+}
+
+Term path_in_database(Encoder *encoder, Term rest) {
+  for (size_t i = G_N_ELEMENTS(ROOT); i-- > 0;)
+    rest = step(encoder, symbol_string(encoder, ROOT[i]), rest);
+  return rest;
+}
+
+static Term append(Encoder *encoder, Term path, Term rest) {
+  Logic *z = encoder->logic;
+  if (rest == path_end(z)) return path;
+  g_autoptr(GPtrArray) segments = g_ptr_array_new();
+  Term unknown = path_known_segments(encoder, path, segments);
+  encoder->operations += segments->len;
+  if (unknown != path_end(z)) rest = APPLY(z, "append", SORT_PATH, unknown, rest);
+  for (guint i = segments->len; i-- > 0;) rest = step(encoder, segments->pdata[i], rest);
+  return rest;
+}
+
+/* What string() makes of a value that is no path. */
+static const Symbol *as_segment(Encoder *encoder, Call call, const Symbol *part) {
+  if (part->types == TYPE(STRING)) return part;
+  Expr conversion = {EXPR_BUILTIN, call.expr->span, .count = 1, .name = "string"};
+  Call convert = {.expr = arena_copy(encoder->arena, &conversion, sizeof conversion),
+                  .operands = &part};
+  return string_of_value(encoder, convert);
+}
+
+const Symbol *path_build(Encoder *encoder, Call call) {
+  Logic *z = encoder->logic;
+  Term steps = path_end(z);
+  Term valid = term_true(z);
+  /* A part that is a path in some requests only, or an open one, leaves the whole unknown there. */
+  Term irregular = term_false(z);
+  for (size_t i = call.expr->count; i-- > 0;) {
+    const Symbol *part = call.operands[i];
+    if (part->types == TYPE(PATH)) {
+      steps = append(encoder, symbol_content(encoder, part, RULE_PATH), steps);
+      continue;
+    }
+    irregular = ANY(z, irregular, symbol_is(encoder, part, TYPE(PATH) | TYPE(PLACEHOLDER)));
+    const Symbol *segment = as_segment(encoder, call, part);
+    valid = ALL(z, valid, term_not(z, segment->failed));
+    steps = step(encoder, segment, steps);
+    if (part->types != TYPE(STRING))
+      solver_prefer(encoder->solver, PRIORITY_READABLE, symbol_is(encoder, part, TYPE(STRING)));
+  }
+  const Symbol *path = symbol_provided(encoder, valid, symbol_path(encoder, steps));
+  if (irregular == term_false(z)) return path;
+  Types types = TYPE(PATH);
+  for (size_t i = 0; i < call.expr->count; i++) {
+    if (call.operands[i]->types == TYPE(PLACEHOLDER))
+      return opaque_attempt(encoder, call, TYPE(PLACEHOLDER));
+    types |= call.operands[i]->types & TYPE(PLACEHOLDER);
+  }
+  return symbol_choose(encoder, irregular, opaque_attempt(encoder, call, types), path);
+}
+
+const Symbol *path_segment(Encoder *encoder, Call call) {
+  Logic *z = encoder->logic;
+  const RuleValue *index = call.operands[1]->constant;
+  if (!index || index->integer > MAX_FOLLOWED_INDEX)
+    return opaque_attempt(encoder, call, TYPE(STRING));
+  Term path = symbol_content(encoder, call.operands[0], RULE_PATH);
+  Term there = ALL(z, term_bool(z, index->integer >= 0), term_has_tag(z, TAG_PATH_STEP, path));
+  for (int64_t i = 0; i < index->integer; i++) {
+    path = term_path_rest(z, path);
+    there = ALL(z, there, term_has_tag(z, TAG_PATH_STEP, path));
+  }
+  return symbol_provided(encoder, there, first_segment(encoder, path));
+}
+
+static Term has_slash(Encoder *encoder, const Symbol *string) {
+  const RuleValue *known = string->constant;
+  if (known) return term_bool(encoder->logic, strcspn(known->text, "/") != known->length);
+  return string_matches_text(encoder, string, "(?s).*[/\\x00].*");
+}
+
+/* A lookup takes a segment with a slash in it, but finds nothing there. */
+static Term can_be_looked_up(Encoder *encoder, const Symbol *string) {
+  Logic *z = encoder->logic;
+  const RuleValue *known = string->constant;
+  if (known && has_slash(encoder, string) == term_false(z)) {
+    g_auto(Problem) ignored = {0};
+    const riffle_value *id = riffle_text(encoder->pool, RIFFLE_STRING, known->text, known->length);
+    return term_bool(z, collection_path_check(id, &ignored));
+  }
+  Term malformed = string_matches_text(encoder, string, "(?s)|\\.\\.?|__.*__");
+  Term too_long = APPLY(z, "too long for an id", SORT_BOOL, string->value);
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, term_not(z, too_long));
+  solver_prefer(encoder->solver, PRIORITY_READABLE, term_not(z, malformed));
+  return term_not(z, ANY(z, malformed, too_long));
+}
+
+Term path_is_id(Encoder *encoder, const Symbol *string) {
+  return ALL(encoder->logic, can_be_looked_up(encoder, string),
+             term_not(encoder->logic, has_slash(encoder, string)));
+}
+
+Term path_names_document(Encoder *encoder, Term path) {
+  Logic *z = encoder->logic;
+  Term named = APPLY(z, "names a document", SORT_BOOL, path);
+  g_autoptr(GPtrArray) segments = g_ptr_array_new();
+  if (path_known_segments(encoder, path, segments) != path_end(z)) return named;
+  Term valid = term_bool(z, segments->len > G_N_ELEMENTS(ROOT) && segments->len % 2 &&
+                                segments->len <= G_N_ELEMENTS(ROOT) + DOCUMENT_MAX_PATH_SEGMENTS);
+  Term reachable =
+      ANY(z, document_exists(encoder, path, MOMENT_BEFORE), document_is_written(encoder, path));
+  for (guint i = 0; i < segments->len; i++) {
+    const Symbol *segment = segments->pdata[i];
+    valid = ALL(z, valid,
+                i < G_N_ELEMENTS(ROOT)
+                    ? term_equal(z, segment->value, symbol_string(encoder, ROOT[i])->value)
+                    : can_be_looked_up(encoder, segment));
+    encoder_imply(encoder, has_slash(encoder, segment), term_not(z, reachable));
+  }
+  solver_assume(encoder->solver, term_equal(z, named, valid));
+  return valid;
+}
+
+/* Documents ----------------------------------------------------------------------------------- */
+
+Term document_exists(Encoder *encoder, Term path, Moment moment) {
+  return APPLY(encoder->logic, moment == MOMENT_AFTER ? "exists after" : "exists", SORT_BOOL, path);
+}
+
+Term document_is_written(Encoder *encoder, Term path) {
+  return APPLY(encoder->logic, "written", SORT_BOOL, path);
+}
+
+const Symbol *document_fields(Encoder *encoder, Term path, Moment moment) {
+  Logic *z = encoder->logic;
+  Term name = APPLY(z, moment == MOMENT_AFTER ? "fields after" : "fields", SORT_NAME, path);
+  return symbol_opaque(encoder, term_box(z, RULE_MAP, name), TYPE(MAP),
+                       moment == MOMENT_AFTER ? ORIGIN_WRITTEN : ORIGIN_STORED);
+}
+
+const Symbol *document_resource(Encoder *encoder, Term path, Moment moment) {
+  Logic *z = encoder->logic;
+  g_autoptr(GPtrArray) segments = g_ptr_array_new();
+  bool known = path_known_segments(encoder, path, segments) == path_end(z) && segments->len;
+  const Symbol *id = symbol_boxed(encoder, RULE_STRING, APPLY(z, "last segment", SORT_NAME, path));
+  if (known) {
+    const Symbol *last = segments->pdata[segments->len - 1];
+    solver_assume(encoder->solver, term_equal(z, id->value, last->value));
+    id = last;
+  }
+  return SHAPED(encoder, SHAPE_MAP, symbol_string(encoder, "__name__"), symbol_path(encoder, path),
+                symbol_string(encoder, "data"), document_fields(encoder, path, moment),
+                symbol_string(encoder, "id"), id);
+}

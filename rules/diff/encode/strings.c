@@ -1,0 +1,280 @@
+#include "rules/diff/encode/strings.h"
+
+#include "rules/diff/encode/collections.h"
+
+#include <string.h>
+
+enum { MAX_SPELLED_PIECES = 12, PLAIN_PIECES = 4 };
+
+static Term is_string(Encoder *encoder, const Symbol *symbol) {
+  return symbol_is(encoder, symbol, TYPE(STRING));
+}
+
+Term string_matches(Encoder *encoder, const Symbol *string, const Symbol *pattern) {
+  Logic *z = encoder->logic;
+  const RuleValue *known = string->constant ? EVALUATE(encoder, EXPR_METHOD, "matches",
+                                                       string->constant, pattern->constant)
+                                            : NULL;
+  if (known && known->type == RULE_BOOL) return term_bool(z, known->boolean);
+  Term matches = APPLY(z, "matches", SORT_BOOL, string->value, pattern->value);
+  encoder_note(encoder, NOTE_MATCH, (Note){.term = matches, string, pattern});
+  return matches;
+}
+
+Term string_matches_text(Encoder *encoder, const Symbol *string, const char *pattern) {
+  return string_matches(encoder, string, symbol_string(encoder, pattern));
+}
+
+void pattern_append_literal(GString *pattern, const char *text, size_t length) {
+  for (const char *at = text; at < text + length; at = g_utf8_next_char(at)) {
+    if (g_ascii_isalnum(*at))
+      g_string_append_c(pattern, *at);
+    else
+      g_string_append_printf(pattern, "\\x{%X}", g_utf8_get_char(at));
+  }
+}
+
+Term string_rank(Encoder *encoder, const Symbol *string) {
+  Logic *z = encoder->logic;
+  Term rank = APPLY(z, "rank", SORT_REAL, string->value);
+  encoder_note(encoder, NOTE_RANK, (Note){.term = rank, .a = string});
+  return rank;
+}
+
+/* Joining and cutting ------------------------------------------------------------------------- */
+
+static const Note *join_that_made(Encoder *encoder, const Symbol *string) {
+  const Note *join = NULL;
+  EACH_NOTE(join, encoder, NOTE_JOIN) {
+    if (join->term == string->value) break;
+  }
+  return join;
+}
+
+/* Appends a pattern for the constant parts of a joined string, and says whether it has any. */
+static bool append_outline(Encoder *encoder, GString *pattern, const Symbol *string) {
+  const RuleValue *text = string->constant;
+  if (text && g_utf8_validate(text->text, (gssize)text->length, NULL)) {
+    pattern_append_literal(pattern, text->text, text->length);
+    return true;
+  }
+  const Note *join = join_that_made(encoder, string);
+  if (!join || ++encoder->operations > ENCODER_MAX_OPERATIONS) {
+    g_string_append(pattern, ".*");
+    return false;
+  }
+  bool outlined = append_outline(encoder, pattern, join->a);
+  return append_outline(encoder, pattern, join->b) || outlined;
+}
+
+static const Symbol *as_string(Encoder *encoder, const Symbol *symbol) {
+  if (symbol->types == TYPE(STRING)) return symbol;
+  return symbol_boxed(encoder, RULE_STRING, symbol_content(encoder, symbol, RULE_STRING));
+}
+
+const Symbol *string_join(Encoder *encoder, const Symbol *a, const Symbol *b) {
+  Logic *z = encoder->logic;
+  /* Joins lean left, so that a + (b + c) and (a + b) + c are one term. */
+  const Note *right = join_that_made(encoder, b);
+  if (right && ++encoder->operations <= ENCODER_MAX_OPERATIONS)
+    return string_join(encoder, string_join(encoder, a, right->a), right->b);
+  a = as_string(encoder, a);
+  b = as_string(encoder, b);
+  const Symbol *whole =
+      symbol_boxed(encoder, RULE_STRING, APPLY(z, "join", SORT_NAME, a->value, b->value));
+  if (!encoder_note(encoder, NOTE_JOIN, (Note){.term = whole->value, a, b})) return whole;
+  solver_assume(encoder->solver, term_equal(z, size_of(encoder, whole),
+                                            term_add(z, size_of(encoder, a), size_of(encoder, b))));
+  Term empty = symbol_string(encoder, "")->value;
+  encoder_imply(encoder, term_equal(z, a->value, empty), term_equal(z, whole->value, b->value));
+  encoder_imply(encoder, term_equal(z, b->value, empty), term_equal(z, whole->value, a->value));
+  g_autoptr(GString) outline = g_string_new("(?s)");
+  if (append_outline(encoder, outline, whole))
+    solver_assume(encoder->solver, string_matches_text(encoder, whole, outline->str));
+  return whole;
+}
+
+const Symbol *string_piece(Encoder *encoder, const Symbol *string, Term from, Term to) {
+  Logic *z = encoder->logic;
+  const Symbol *piece =
+      symbol_boxed(encoder, RULE_STRING, APPLY(z, "piece", SORT_NAME, string->value, from, to));
+  Term cut = ALL(z, is_string(encoder, string), term_at_most(z, term_int(z, 0), from),
+                 term_at_most(z, from, to), term_at_most(z, to, size_of(encoder, string)));
+  if (encoder_note(encoder, NOTE_PIECE, (Note){.term = cut, string, piece, .position = from}))
+    encoder_imply(encoder, cut, term_equal(z, size_of(encoder, piece), term_subtract(z, to, from)));
+  return piece;
+}
+
+static const Symbol *part_of(Encoder *encoder, const char *role, const Note *note) {
+  Logic *z = encoder->logic;
+  const char *name = arena_format(encoder->arena, "%s %u", role, term_id(z, note->b->value));
+  return symbol_boxed(encoder, RULE_STRING, term_variable(z, name, SORT_NAME));
+}
+
+static void state_piece(Encoder *encoder, const Note *piece) {
+  Logic *z = encoder->logic;
+  const Symbol *before = part_of(encoder, "before", piece);
+  const Symbol *whole = string_join(encoder, string_join(encoder, before, piece->b),
+                                    part_of(encoder, "after", piece));
+  encoder_imply(encoder, piece->term,
+                ALL(z, term_equal(z, piece->a->value, whole->value),
+                    term_equal(z, size_of(encoder, before), piece->position)));
+}
+
+/* Splitting ----------------------------------------------------------------------------------- */
+
+/* The one ASCII character that a pattern stands for, or NUL. */
+static char lone_character(const RuleValue *pattern) {
+  const char *text = pattern->text;
+  if (pattern->length == 1 && g_ascii_isprint(*text) && !strchr("\\.+*?()|[]{}^$", *text))
+    return *text;
+  bool escaped = pattern->length == 2 && text[0] == '\\';
+  bool bracketed = pattern->length == 3 && text[0] == '[' && text[2] == ']';
+  return (char)((escaped || bracketed) && g_ascii_ispunct(text[1]) ? text[1] : '\0');
+}
+
+static bool is_valid_pattern(Encoder *encoder, const Symbol *pattern) {
+  const RuleValue *empty = symbol_string(encoder, "")->constant;
+  const RuleValue *tried = pattern->constant
+                               ? EVALUATE(encoder, EXPR_METHOD, "matches", empty, pattern->constant)
+                               : NULL;
+  return tried && tried->type == RULE_BOOL;
+}
+
+const Symbol *string_method_split(Encoder *encoder, Call call) {
+  Logic *z = encoder->logic;
+  if (!is_valid_pattern(encoder, call.operands[1]))
+    return opaque_attempt(encoder, call, TYPE(LIST));
+  const Symbol *pieces = opaque_result(encoder, call, TYPE(LIST));
+  char separator = lone_character(call.operands[1]->constant);
+  if (!separator) return pieces;
+  solver_assume(encoder->solver, term_less(z, term_int(z, 0), size_of(encoder, pieces)));
+  const Symbol *text = symbol_string(encoder, (char[]){separator, '\0'});
+  encoder_note(encoder, NOTE_SPLIT,
+               (Note){.a = call.operands[0],
+                      .b = pieces,
+                      .operands = arena_copy(encoder->arena, &text, sizeof text)});
+  solver_prefer(encoder->solver, PRIORITY_READABLE,
+                term_within(z, size_of(encoder, pieces), 1, PLAIN_PIECES));
+  return pieces;
+}
+
+/* What it means to have `count` pieces. Empty ones at the end are dropped, unless alone. */
+static void state_pieces(Encoder *encoder, const Note *split, int count) {
+  Logic *z = encoder->logic;
+  Arena *arena = encoder->arena;
+  const Symbol *separator = split->operands[0];
+  const char *mark = arena_format(arena, "\\x{%X}", separator->constant->text[0]);
+  const char *last = arena_format(arena, "[^%s]+%s*", mark, mark);
+  const char *pattern = count == 1
+                            ? arena_format(arena, "[^%s]*%s*", mark, mark)
+                            : arena_format(arena, "([^%s]*%s){%d}%s", mark, mark, count - 1, last);
+  Term counted = term_equal(z, size_of(encoder, split->b), term_int(z, count));
+  encoder_imply(encoder, is_string(encoder, split->a),
+                term_equal(z, counted, string_matches_text(encoder, split->a, pattern)));
+  counted = ALL(z, is_string(encoder, split->a), counted);
+  const Symbol *whole = NULL;
+  for (int i = 0; i < count; i++) {
+    const Symbol *piece = list_item(encoder, split->b, term_int(z, i));
+    bool may_be_empty = i + 1 < count || count == 1;
+    encoder_imply(
+        encoder, counted,
+        string_matches_text(encoder, piece,
+                            arena_format(arena, "[^%s]%c", mark, may_be_empty ? '*' : '+')));
+    whole = whole ? string_join(encoder, string_join(encoder, whole, separator), piece) : piece;
+  }
+
+  Term trailing = string_matches_text(encoder, split->a, arena_format(arena, "(?s).*%s", mark));
+  solver_prefer(encoder->solver, PRIORITY_READABLE, term_not(z, trailing));
+  const Symbol *tail = part_of(encoder, "tail", split);
+  encoder_imply(
+      encoder, counted,
+      term_if(z, trailing,
+              ALL(z, string_matches_text(encoder, tail, arena_format(arena, "%s+", mark)),
+                  term_equal(z, split->a->value, string_join(encoder, whole, tail)->value)),
+              term_equal(z, split->a->value, whole->value)));
+}
+
+/* Joins that give one string and are cut at one place have the same parts. */
+static void state_cancellation(Encoder *encoder, const Note *a, const Note *b) {
+  Logic *z = encoder->logic;
+  Term same = term_equal(z, a->term, b->term);
+  if (!solver_holds(encoder->solver, same)) return;
+  Term aligned = term_equal(z, size_of(encoder, a->a), size_of(encoder, b->a));
+  encoder_imply(
+      encoder, ALL(z, same, aligned),
+      ALL(z, term_equal(z, a->a->value, b->a->value), term_equal(z, a->b->value, b->b->value)));
+  solver_prefer(encoder->solver, PRIORITY_GUESS, term_implies(z, same, aligned));
+}
+
+void strings_refine(Encoder *encoder) {
+  Logic *z = encoder->logic;
+  const Note *note = NULL;
+  EACH_NOTE(note, encoder, NOTE_JOIN) {
+    for (size_t i = 0; i < note_index; i++)
+      state_cancellation(encoder, note, encoder_note_at(encoder, NOTE_JOIN, i));
+  }
+  EACH_NOTE(note, encoder, NOTE_PIECE) {
+    if (solver_holds(encoder->solver, note->term)) state_piece(encoder, note);
+  }
+  EACH_NOTE(note, encoder, NOTE_SPLIT) {
+    Nanoseconds count =
+        numeral_to_integer(z, solver_value(encoder->solver, size_of(encoder, note->b)));
+    if (symbol_model_type(encoder, note->a) == RULE_STRING && count <= MAX_SPELLED_PIECES)
+      state_pieces(encoder, note, (int)count);
+  }
+}
+
+/* Other methods ------------------------------------------------------------------------------- */
+
+const Symbol *string_of_value(Encoder *encoder, Call call) {
+  const Symbol *value = call.operands[0];
+  const Types convertible = TYPE(NULL) | TYPE(BOOL) | TYPES_NUMBER | TYPE(PATH);
+  const Symbol *converted = opaque_attempt(encoder, call, TYPE(STRING));
+  encoder_imply(encoder, symbol_is(encoder, value, convertible),
+                term_not(encoder->logic, converted->failed));
+  encoder_imply(encoder, symbol_is(encoder, value, TYPES_TREE | TYPE(CONSTRAINT)),
+                converted->failed);
+  return symbol_choose(encoder, is_string(encoder, value), as_string(encoder, value), converted);
+}
+
+const Symbol *string_method_matches(Encoder *encoder, Call call) {
+  if (!is_valid_pattern(encoder, call.operands[1]))
+    return opaque_attempt(encoder, call, TYPE(BOOL));
+  return symbol_bool(encoder, string_matches(encoder, call.operands[0], call.operands[1]));
+}
+
+/* A method whose results, and the strings that it leaves as they are, are those of `fixed`. */
+static const Symbol *normalise(Encoder *encoder, Call call, const char *fixed, bool keeps_size) {
+  Logic *z = encoder->logic;
+  const Symbol *string = call.operands[0];
+  const Symbol *result = opaque_result(encoder, call, TYPE(STRING));
+  Term unchanged = term_equal(z, string->value, result->value);
+  Term before = size_of(encoder, string);
+  Term after = size_of(encoder, result);
+  encoder_imply(encoder, is_string(encoder, string),
+                ALL(z, string_matches_text(encoder, result, fixed),
+                    term_equal(z, unchanged, string_matches_text(encoder, string, fixed)),
+                    keeps_size ? term_equal(z, before, after)
+                               : ANY(z, unchanged, term_less(z, after, before))));
+  solver_prefer(encoder->solver, PRIORITY_READABLE,
+                term_implies(z, is_string(encoder, string), unchanged));
+  return result;
+}
+
+const Symbol *string_method_lower(Encoder *encoder, Call call) {
+  return normalise(encoder, call, "[^A-Z]*", true);
+}
+
+const Symbol *string_method_upper(Encoder *encoder, Call call) {
+  return normalise(encoder, call, "[^a-z]*", true);
+}
+
+const Symbol *string_method_trim(Encoder *encoder, Call call) {
+  Logic *z = encoder->logic;
+  const Symbol *result = normalise(encoder, call, "(?s)|[^\\x00- ](.*[^\\x00- ])?", false);
+  encoder_imply(encoder, is_string(encoder, call.operands[0]),
+                term_equal(z, term_equal(z, result->value, symbol_string(encoder, "")->value),
+                           string_matches_text(encoder, call.operands[0], "[\\x00- ]*")));
+  return result;
+}

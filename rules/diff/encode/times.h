@@ -1,0 +1,36 @@
+/* Timestamps and durations, as integer nanoseconds. Each function is given the types it needs. */
+#ifndef RULES_DIFF_ENCODE_TIMES_H
+#define RULES_DIFF_ENCODE_TIMES_H
+
+#include "rules/diff/encode/opaque.h"
+
+Term time_is_in_range(Logic *logic, RuleType type, Term nanos);
+
+/* + and -. The variant is TIME_OPERANDS of the types of the operands. */
+#define TIME_OPERANDS(left, right) (RULE_##left * RULE_ERROR + RULE_##right)
+const Symbol *times_calculate(Encoder *encoder, Call call);
+
+typedef enum TimeField {
+  TIME_YEAR,
+  TIME_MONTH,
+  TIME_DAY,
+  TIME_DAY_OF_WEEK,
+  TIME_HOURS,
+  TIME_MINUTES,
+  TIME_SECONDS,
+  TIME_NANOS,
+  TIME_MILLIS,
+  TIME_DATE,
+  TIME_OF_DAY
+} TimeField;
+
+/* The variant is a TimeField. A duration has TIME_SECONDS and TIME_NANOS. */
+const Symbol *timestamp_field(Encoder *encoder, Call call);
+const Symbol *duration_field(Encoder *encoder, Call call);
+
+const Symbol *timestamp_from_millis(Encoder *encoder, Call call);
+const Symbol *duration_from_units(Encoder *encoder, Call call);
+const Symbol *duration_negate(Encoder *encoder, Call call);
+const Symbol *duration_magnitude(Encoder *encoder, Call call);
+
+#endif

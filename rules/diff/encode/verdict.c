@@ -1,0 +1,291 @@
+#include "rules/diff/encode/verdict.h"
+
+#include "rules/diff/encode/operations.h"
+#include "rules/diff/encode/paths.h"
+#include "rules/eval/evaluate.h"
+
+enum { MAX_LOCALS = RULES_MAX_PARAMETERS + RULES_MAX_LETS };
+
+typedef struct Charge {
+  Term reached;
+  size_t cost;
+} Charge;
+
+typedef struct Fetch {
+  Term path;
+  bool reads_fields;
+  Term succeeds; /* it is made, and the limit lets it through */
+} Fetch;
+
+typedef struct Walk {
+  Encoder *encoder;
+  const Request *request;
+  const Symbol *wildcards[RULES_MAX_WILDCARDS];
+  Term reached;
+  GArray *charges;
+  size_t most_cost;
+  GArray *fetches;
+  GHashTable *fetched; /* path term to a bit for each value of `reads_fields` seen with it */
+  size_t most_fetches;
+  Term *grants;
+  Term granted; /* by an allow so far */
+} Walk;
+
+typedef const Symbol *const *Locals;
+
+static const Symbol *encode(Walk *walk, const Expr *expr, Locals locals);
+
+static void spend(Walk *walk, Term condition, size_t cost) {
+  Charge charge = {ALL(walk->encoder->logic, walk->reached, condition), cost};
+  Charge *last = &g_array_index(walk->charges, Charge, walk->charges->len - 1);
+  if (last->reached == charge.reached)
+    last->cost += cost;
+  else
+    g_array_append_val(walk->charges, charge);
+  walk->most_cost += cost;
+}
+
+static Term within_expression_limit(Walk *walk) {
+  Logic *z = walk->encoder->logic;
+  if (walk->most_cost <= RULES_MAX_EXPRESSIONS) return term_true(z);
+  Term *costs = ARENA_NEW(walk->encoder->arena, Term, walk->charges->len);
+  for (guint i = 0; i < walk->charges->len; i++) {
+    Charge charge = g_array_index(walk->charges, Charge, i);
+    costs[i] = term_if(z, charge.reached, term_int(z, (Nanoseconds)charge.cost), term_int(z, 0));
+  }
+  return term_at_most(z, term_sum(z, costs, walk->charges->len),
+                      term_int(z, RULES_MAX_EXPRESSIONS));
+}
+
+/* Encodes an operand that is evaluated only under `condition`. */
+static const Symbol *encode_when(Walk *walk, Term condition, const Expr *expr, Locals locals) {
+  Logic *z = walk->encoder->logic;
+  if (condition == term_false(z)) return symbol_error(walk->encoder);
+  Term outer = walk->reached;
+  walk->reached = ALL(z, outer, condition);
+  const Symbol *result = encode(walk, expr, locals);
+  walk->reached = outer;
+  return result;
+}
+
+static const Symbol *encode_logic(Walk *walk, const Expr *expr, Locals locals) {
+  Encoder *encoder = walk->encoder;
+  Logic *z = encoder->logic;
+  bool decisive = expr->kind == EXPR_OR;
+  const Symbol *left = encode(walk, expr->operands[0], locals);
+  Term settled = symbol_is_truth(encoder, left, decisive);
+  if (settled != term_true(z)) spend(walk, term_not(z, settled), 1);
+  const Symbol *right = encode_when(walk, term_not(z, settled), expr->operands[1], locals);
+  Term decided = ANY(z, settled, symbol_is_truth(encoder, right, decisive));
+  Term undecided =
+      ALL(z, symbol_is_truth(encoder, left, !decisive), symbol_is_truth(encoder, right, !decisive));
+  return decisive ? symbol_three_valued(encoder, decided, undecided)
+                  : symbol_three_valued(encoder, undecided, decided);
+}
+
+static const Symbol *encode_choice(Walk *walk, const Expr *expr, Locals locals) {
+  Encoder *encoder = walk->encoder;
+  Logic *z = encoder->logic;
+  const Symbol *condition = encode(walk, expr->operands[0], locals);
+  Term yes = symbol_is_truth(encoder, condition, true);
+  Term no = symbol_is_truth(encoder, condition, false);
+  spend(walk, term_true(z), 1);
+  spend(walk, no, 2);
+  const Symbol *then = encode_when(walk, yes, expr->operands[1], locals);
+  const Symbol *otherwise = encode_when(walk, no, expr->operands[2], locals);
+  return symbol_provided(encoder, ANY(z, yes, no), symbol_choose(encoder, yes, then, otherwise));
+}
+
+static const Symbol *encode_call(Walk *walk, const Expr *call, Locals arguments) {
+  const Function *function = call->function;
+  if (call->count != function->parameter_count) return symbol_error(walk->encoder);
+  const Symbol *locals[MAX_LOCALS];
+  for (size_t i = 0; i < function->local_count; i++) {
+    const Expr *let = function->locals[i].value;
+    if (let) spend(walk, term_true(walk->encoder->logic), 1);
+    locals[i] = let ? encode(walk, let, locals) : arguments[i];
+  }
+  return encode(walk, function->result, locals);
+}
+
+/* Lookups ------------------------------------------------------------------------------------- */
+
+/* Records a lookup that is made under `made`. Returns whether the limit lets it through. */
+static Term count_fetch(Walk *walk, Term path, bool reads_fields, Term made) {
+  Encoder *encoder = walk->encoder;
+  Logic *z = encoder->logic;
+  const Request *request = walk->request;
+  size_t limit = request->method == METHOD_LIST ? RULES_MAX_LOOKUPS_PER_REQUEST : RULES_MAX_LOOKUPS;
+  guint kinds = GPOINTER_TO_UINT(g_hash_table_lookup(walk->fetched, path));
+  walk->most_fetches += !(kinds & 1U << reads_fields);
+  g_hash_table_insert(walk->fetched, path, GUINT_TO_POINTER(kinds | 1U << reads_fields));
+  Fetch fetch = {path, reads_fields, made};
+  if (walk->most_fetches <= limit) {
+    /* No request is at the limit yet, so which lookups were new can wait until one may be. */
+    g_array_append_val(walk->fetches, fetch);
+    return term_true(z);
+  }
+  Term *ones = ARENA_NEW(encoder->arena, Term, walk->fetches->len);
+  Term is_new = NULL;
+  for (guint i = 0; i <= walk->fetches->len; i++) {
+    const Fetch *later = i < walk->fetches->len ? &g_array_index(walk->fetches, Fetch, i) : &fetch;
+    Term is_free = request->method == METHOD_GET ? term_equal(z, later->path, request->path)
+                                                 : request_writes(encoder, request, later->path);
+    is_new = term_not(z, is_free);
+    for (guint j = 0; j < i; j++, encoder->operations += j % RULES_MAX_LOOKUPS == 0) {
+      const Fetch *earlier = &g_array_index(walk->fetches, Fetch, j);
+      if (earlier->reads_fields >= later->reads_fields)
+        is_new =
+            ALL(z, is_new,
+                term_not(z, ALL(z, earlier->succeeds, term_equal(z, earlier->path, later->path))));
+    }
+    if (later != &fetch)
+      ones[i] = term_if(z, ALL(z, later->succeeds, is_new), term_int(z, 1), term_int(z, 0));
+  }
+  Term allowed = term_implies(
+      z, is_new,
+      term_less(z, term_sum(z, ones, walk->fetches->len), term_int(z, (Nanoseconds)limit)));
+  fetch.succeeds = ALL(z, made, allowed);
+  g_array_append_val(walk->fetches, fetch);
+  return allowed;
+}
+
+static const Symbol *document_at(Encoder *encoder, Term path, Moment moment, bool reads_fields) {
+  Term exists = document_exists(encoder, path, moment);
+  if (!reads_fields) return symbol_bool(encoder, exists);
+  return symbol_choose(encoder, exists, document_resource(encoder, path, moment),
+                       moment == MOMENT_AFTER ? symbol_null(encoder) : symbol_error(encoder));
+}
+
+static const Symbol *encode_lookup(Walk *walk, const char *name, const Symbol *argument,
+                                   Term given) {
+  Encoder *encoder = walk->encoder;
+  Logic *z = encoder->logic;
+  given = ALL(z, given, term_not(z, argument->failed), symbol_is(encoder, argument, TYPE(PATH)));
+  if (given == term_false(z) || ++encoder->operations > ENCODER_MAX_OPERATIONS)
+    return symbol_error(encoder);
+  if (argument->shape == SHAPE_CHOICE) {
+    Term condition = argument->condition;
+    const Symbol *then = encode_lookup(walk, name, argument->parts[0], ALL(z, given, condition));
+    const Symbol *otherwise =
+        encode_lookup(walk, name, argument->parts[1], ALL(z, given, term_not(z, condition)));
+    return symbol_choose(encoder, condition, then, otherwise);
+  }
+  Term path = symbol_content(encoder, argument, RULE_PATH);
+  Term named = path_names_document(encoder, path);
+  encoder_note(encoder, NOTE_LOOKUP, (Note){.term = named, .a = symbol_path(encoder, path)});
+  bool reads_fields = g_str_has_prefix(name, "get");
+  const Symbol *result = document_at(encoder, path, MOMENT_BEFORE, reads_fields);
+  if (g_str_has_suffix(name, "After"))
+    result = symbol_choose(encoder, request_writes(encoder, walk->request, path),
+                           document_at(encoder, path, MOMENT_AFTER, reads_fields), result);
+  Term valid = ALL(z, given, named);
+  return symbol_provided(
+      encoder, ALL(z, valid, count_fetch(walk, path, reads_fields, ALL(z, walk->reached, valid))),
+      result);
+}
+
+/* Expressions and allows ---------------------------------------------------------------------- */
+
+static const Symbol *encode_strict(Walk *walk, const Expr *expr, Locals locals) {
+  Encoder *encoder = walk->encoder;
+  Logic *z = encoder->logic;
+  const Symbol **operands = ARENA_NEW(encoder->arena, const Symbol *, expr->count);
+  for (size_t i = 0; i < expr->count; i++) {
+    if (expr->operands[i])
+      operands[i] = encode(walk, expr->operands[i], locals);
+    else
+      spend(walk, term_true(z), 1);
+  }
+  if (expr->kind == EXPR_CALL) return encode_call(walk, expr, operands);
+  const Symbol *result = !lookup_is_called(expr) ? operate(encoder, expr, operands)
+                         : expr->count == 1
+                             ? encode_lookup(walk, expr->name, operands[0], term_true(z))
+                             : symbol_error(encoder);
+  if (result->types == TYPE(BOOL) && !result->constant)
+    encoder_note(encoder, NOTE_TEST,
+                 (Note){.term = symbol_is_truth(encoder, result, true),
+                        .a = result,
+                        .expr = expr,
+                        .file = encoder->file});
+  return result;
+}
+
+static const Symbol *encode(Walk *walk, const Expr *expr, Locals locals) {
+  if (++walk->encoder->operations > ENCODER_MAX_OPERATIONS) return symbol_error(walk->encoder);
+  spend(walk, term_true(walk->encoder->logic), 1);
+  switch (expr->kind) {
+  case EXPR_REQUEST: return walk->request->request;
+  case EXPR_RESOURCE: return walk->request->resource;
+  case EXPR_LOCAL: return locals[expr->slot];
+  case EXPR_WILDCARD: return walk->wildcards[expr->slot];
+  case EXPR_UNKNOWN: return symbol_error(walk->encoder);
+  case EXPR_AND:
+  case EXPR_OR: return encode_logic(walk, expr, locals);
+  case EXPR_CONDITIONAL: return encode_choice(walk, expr, locals);
+  default: return encode_strict(walk, expr, locals);
+  }
+}
+
+/* In the evaluator's order: a match's own allows, then the matches inside it. */
+static void encode_match(Walk *walk, const Match *match) {
+  static const Symbol *const NO_LOCALS[1];
+  Encoder *encoder = walk->encoder;
+  Logic *z = encoder->logic;
+  for (size_t i = 0; i < match->allow_count; i++) {
+    const Allow *allow = match->allows[i];
+    if (!(allow->methods & 1U << walk->request->method)) continue;
+    Term matches =
+        route_match(encoder, &walk->request->route, match, encoder->file->version, walk->wildcards);
+    if (matches == term_false(z)) break;
+    walk->reached = ALL(z, matches, term_not(z, walk->granted));
+    if (!allow->condition) spend(walk, term_true(z), 1);
+    Term holds = allow->condition
+                     ? symbol_is_truth(encoder, encode(walk, allow->condition, NO_LOCALS), true)
+                     : term_true(z);
+    walk->grants[allow->id] = ALL(z, matches, holds);
+    walk->granted = ANY(z, walk->granted, walk->grants[allow->id]);
+  }
+  for (size_t i = 0; i < match->match_count; i++) encode_match(walk, match->matches[i]);
+}
+
+Verdict verdict_of(Encoder *encoder, const Request *request, const Ruleset *file) {
+  Logic *z = encoder->logic;
+  g_autoptr(GArray) charges = g_array_new(false, false, sizeof(Charge));
+  g_autoptr(GArray) fetches = g_array_new(false, false, sizeof(Fetch));
+  g_autoptr(GHashTable) fetched = g_hash_table_new(NULL, NULL);
+  g_array_append_vals(charges, &(Charge){term_true(z), 0}, 1);
+  Walk walk = {encoder,
+               request,
+               .charges = charges,
+               .fetches = fetches,
+               .fetched = fetched,
+               .grants = ARENA_NEW(encoder->arena, Term, file->allow_count),
+               .granted = term_false(z)};
+  for (size_t i = 0; i < file->allow_count; i++) walk.grants[i] = term_false(z);
+  encoder->file = file;
+  encode_match(&walk, file->root);
+  return (Verdict){ALL(z, walk.granted, within_expression_limit(&walk)), walk.grants};
+}
+
+void verdict_refine_batch(Encoder *encoder, const Request *request, const Ruleset *file) {
+  Logic *z = encoder->logic;
+  for (size_t i = 0, count = encoder->notes[NOTE_WRITTEN]->len; i < count; i++) {
+    const Note *written = encoder_note_at(encoder, NOTE_WRITTEN, i);
+    Term path = symbol_content(encoder, written->a, RULE_PATH);
+    Term beside = ALL(z, written->term, path_names_document(encoder, path),
+                      term_not(z, term_equal(z, path, request->path)));
+    g_autoptr(GPtrArray) segments = g_ptr_array_new();
+    if (!solver_holds(encoder->solver, beside) ||
+        term_tag(z, path_known_segments(encoder, path, segments)) != TAG_PATH_END ||
+        !encoder_note(encoder, NOTE_PERMITTED, *written))
+      continue;
+    Route route = {VIEW_DOCUMENT,
+                   arena_copy(encoder->arena, segments->pdata, segments->len * sizeof(Symbol *)),
+                   segments->len, 0};
+    for (Method method = METHOD_CREATE; method <= METHOD_DELETE; method++) {
+      Request write = request_of(encoder, route, method);
+      encoder_imply(encoder, write.possible, verdict_of(encoder, &write, file).allowed);
+    }
+  }
+}

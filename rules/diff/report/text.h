@@ -1,0 +1,9 @@
+/* The result of rules_diff_new, for a terminal or a log. */
+#ifndef RULES_DIFF_REPORT_TEXT_H
+#define RULES_DIFF_REPORT_TEXT_H
+
+#include "sim/report/layout.h"
+
+void diff_append_text(GString *out, const json_t *report, TextStyle style);
+
+#endif

@@ -1,0 +1,181 @@
+#include "rules/diff/witness/witness.h"
+
+#include "rules/suite/suite.h"
+
+#include <string.h>
+
+/* Shrinking tries one removal at a time, so it leaves long lists and wide maps to their size. */
+enum { MAX_SHRUNK_MEMBERS = 48, SHRINK_PASSES = 2 };
+
+/* Far apart, and at different times of the day, the week and the year. */
+static const char *const CLOCKS[] = {"2020-01-01T00:00:00Z", "2026-01-01T00:00:00Z",
+                                     "2041-06-15T13:37:11.5Z", "2063-03-12T07:05:30Z",
+                                     "2089-12-31T23:59:59Z"};
+
+typedef struct Shrinking {
+  Contrast contrast;
+  json_t *witness;
+  int64_t deadline;
+} Shrinking;
+
+json_t *witness_case(const json_t *witness) {
+  return json_array_get(json_object_get(witness, "cases"), 0);
+}
+
+bool witness_confirm(Contrast contrast, const json_t *candidate) {
+  g_autofree char *text = json_dumps(candidate, JSON_COMPACT);
+  g_auto(Problem) problem = {0};
+  g_autoptr(Suite) suite = suite_parse("witness", text, strlen(text), &problem);
+  return suite && suite_judge(suite, suite->cases, contrast.granting, NULL, NULL) == RULES_ALLOW &&
+         suite_judge(suite, suite->cases, contrast.denying, NULL, NULL) == RULES_DENY;
+}
+
+static bool still_holds(Shrinking *shrinking) {
+  return g_get_monotonic_time() < shrinking->deadline &&
+         witness_confirm(shrinking->contrast, shrinking->witness);
+}
+
+/* Sets a member to `value`, which it takes, or removes it for NULL, if the witness then holds. */
+static bool try_member(Shrinking *shrinking, json_t *object, const char *key, json_t *value) {
+  g_autoptr(json_t) before = json_copy(object);
+  if (value)
+    json_object_set_new(object, key, value);
+  else
+    json_object_del(object, key);
+  if (still_holds(shrinking)) return true;
+  json_object_clear(object);
+  json_object_update(object, before);
+  return false;
+}
+
+static bool is_typed_value(const json_t *value) {
+  return json_object_size(value) == 1 &&
+         json_object_iter_key(json_object_iter((json_t *)value))[0] == '$';
+}
+
+static void shrink_fields(Shrinking *shrinking, json_t *object);
+
+/* Removes the items from `first` on that are not needed. */
+static void drop_items(Shrinking *shrinking, json_t *array, size_t first) {
+  for (size_t i = MIN(json_array_size(array), MAX_SHRUNK_MEMBERS); i-- > first;) {
+    g_autoptr(json_t) item = json_incref(json_array_get(array, i));
+    json_array_remove(array, i);
+    if (!still_holds(shrinking)) json_array_insert(array, i, item);
+  }
+}
+
+static void simplify_field(Shrinking *shrinking, json_t *object, const char *key) {
+  json_t *value = json_object_get(object, key);
+  json_t *stamp = json_object_get(value, "$timestamp");
+  if (stamp && json_equal(stamp, json_object_get(witness_case(shrinking->witness), "time")) &&
+      try_member(shrinking, object, key, json_pack("{sb}", "$serverTimestamp", true)))
+    return;
+  bool is_odd = json_is_real(value) || json_is_array(value) ||
+                (json_is_object(value) && !stamp && !json_object_get(value, "$serverTimestamp"));
+  if (is_odd && (try_member(shrinking, object, key, json_integer(1)) ||
+                 try_member(shrinking, object, key, json_string("other"))))
+    return;
+  value = json_object_get(object, key);
+  drop_items(shrinking, value, 0);
+  if (!is_typed_value(value)) shrink_fields(shrinking, value);
+}
+
+static GStrv keys_of_new(json_t *object) {
+  g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
+  void *member = json_object_iter(object);
+  for (int i = 0; member && i < MAX_SHRUNK_MEMBERS;
+       i++, member = json_object_iter_next(object, member))
+    g_strv_builder_add(keys, json_object_iter_key(member));
+  return g_strv_builder_end(keys);
+}
+
+static void shrink_fields(Shrinking *shrinking, json_t *object) {
+  g_auto(GStrv) keys = keys_of_new(object);
+  for (char **key = keys; *key; key++) {
+    if (!try_member(shrinking, object, *key, NULL)) simplify_field(shrinking, object, *key);
+  }
+}
+
+/* An `update` shows what changes, where a `set` repeats the whole document. */
+static void write_as_update(Shrinking *shrinking, json_t *write) {
+  const char *path = json_string_value(json_object_get(write, "path"));
+  json_t *before = json_object_get(json_object_get(shrinking->witness, "documents"), path);
+  g_autoptr(json_t) after = json_incref(json_object_get(write, "data"));
+  if (!before || !after) return;
+  g_autoptr(json_t) changes = json_object();
+  const char *key = NULL;
+  json_t *value = NULL;
+  json_object_foreach(before, key, value) {
+    if (!json_object_get(after, key))
+      json_object_set_new(changes, key, json_pack("{sb}", "$delete", true));
+  }
+  json_object_foreach(after, key, value) {
+    if (!json_equal(value, json_object_get(before, key))) json_object_set(changes, key, value);
+  }
+  json_object_foreach(changes, key, value) {
+    if (strpbrk(key, ".`~*/[]")) return;
+  }
+  json_object_set(write, "data", changes);
+  if (!try_member(shrinking, write, "op", json_string("update")))
+    json_object_set(write, "data", after);
+}
+
+static void shrink_request(Shrinking *shrinking, json_t *request) {
+  json_t *auth = json_object_get(request, "auth");
+  if (json_is_object(auth) && !try_member(shrinking, request, "auth", json_null()) &&
+      !try_member(shrinking, auth, "token", NULL))
+    shrink_fields(shrinking, json_object_get(auth, "token"));
+  static const char *const OPTIONAL[] = {"where", "orderBy", "limit", "group"};
+  for (size_t i = 0; i < G_N_ELEMENTS(OPTIONAL); i++) {
+    json_t *member = json_object_get(request, OPTIONAL[i]);
+    if (member && !try_member(shrinking, request, OPTIONAL[i], NULL))
+      drop_items(shrinking, member, 0);
+  }
+  /* The first write is the one that the change is about. */
+  json_t *writes = json_object_get(request, "writes");
+  drop_items(shrinking, writes, 1);
+  for (size_t i = 0; i < json_array_size(writes); i++)
+    shrink_fields(shrinking, json_object_get(json_array_get(writes, i), "data"));
+}
+
+/* A document that a write meets stays, or the write would turn into another method. */
+static void shrink_documents(Shrinking *shrinking, json_t *writes) {
+  json_t *documents = json_object_get(shrinking->witness, "documents");
+  const char *written = json_string_value(json_object_get(json_array_get(writes, 0), "path"));
+  g_auto(GStrv) paths = keys_of_new(documents);
+  for (char **path = paths; *path; path++) {
+    if (g_strcmp0(*path, written) == 0 || !try_member(shrinking, documents, *path, NULL))
+      shrink_fields(shrinking, json_object_get(documents, *path));
+  }
+}
+
+static void drop_time(Shrinking *shrinking, json_t *request) {
+  g_autoptr(json_t) time = json_incref(json_object_get(request, "time"));
+  for (size_t i = 0; i < G_N_ELEMENTS(CLOCKS); i++) {
+    if (try_member(shrinking, request, "time", json_string(CLOCKS[i]))) continue;
+    json_object_set(request, "time", time);
+    return;
+  }
+  json_object_del(request, "time");
+}
+
+void witness_shrink(Contrast contrast, json_t *witness, int64_t deadline) {
+  Shrinking shrinking = {contrast, witness, deadline};
+  json_t *request = witness_case(witness);
+  json_t *writes = json_object_get(request, "writes");
+  for (size_t i = 0; i < json_array_size(writes); i++)
+    write_as_update(&shrinking, json_array_get(writes, i));
+  for (int pass = 0; pass < SHRINK_PASSES; pass++) {
+    shrink_request(&shrinking, request);
+    shrink_documents(&shrinking, writes);
+  }
+  drop_time(&shrinking, request);
+  if (json_array_size(writes) != 1) return;
+  json_object_update(request, json_array_get(writes, 0));
+  json_object_del(request, "writes");
+}
+
+bool witness_is_replayable(const json_t *witness) {
+  g_autofree char *text = json_dumps(witness, JSON_COMPACT);
+  return !json_object_get(witness_case(witness), "time") && !strstr(text, "{\"$float\":");
+}
