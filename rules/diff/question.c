@@ -106,10 +106,9 @@ static void try_candidate(Search *search, Reading *reading) {
   search->witness = g_steal_pointer(&candidate);
 }
 
-/* Whether the model turned out to break any fact or preference. */
-static bool refine(Search *search, Reading *reading) {
+static void refine(Search *search, Reading *reading) {
   Encoder *encoder = search->encoder;
-  size_t progress = solver_progress(encoder->solver);
+
   spelling_refine(reading->spelling);
   const Note *suspect = guess_operations(reading, search->round);
   if (suspect) search->suspect = suspect;
@@ -119,7 +118,6 @@ static bool refine(Search *search, Reading *reading) {
   filters_refine(encoder);
   verdict_refine_batch(encoder, &search->request, search->contrast.granting);
   collection_facts_refine(encoder);
-  return solver_progress(encoder->solver) != progress;
 }
 
 /* Asks for a model in which some test comes out another way. */
@@ -166,10 +164,13 @@ static char *run_search_new(Search *search) {
     if (answer == ANSWER_IMPOSSIBLE && !search->ruled_out) return NULL;
     if (answer == ANSWER_IMPOSSIBLE) break;
     if (answer != ANSWER_MODEL) return search->witness ? NULL : g_strdup(LIMITS[answer]);
+    size_t progress = solver_progress(encoder->solver);
     g_autoptr(Spelling) spelling = spelling_new(encoder, search->ruled_out);
     Reading reading = {encoder, spelling, READING_MAX_VALUES};
     try_candidate(search, &reading);
-    if (search->round == search->last_round || refine(search, &reading)) continue;
+    if (search->round == search->last_round) break;
+    refine(search, &reading);
+    if (solver_progress(encoder->solver) != progress) continue;
     if (search->witness) break;
     rule_out_model(search);
   }

@@ -22,9 +22,8 @@ static Term is_nan(Encoder *encoder, const Symbol *number) {
 }
 
 static Term real_of_float(Encoder *encoder, const Symbol *number) {
-  Logic *z = encoder->logic;
-  return term_if(z, term_has_tag(z, TAG_MINUS_ZERO, number->value), term_real(z, 0),
-                 symbol_content(encoder, number, RULE_FLOAT));
+  /* The content of minus zero is 0, as for every constructor but this one. */
+  return symbol_content(encoder, number, RULE_FLOAT);
 }
 
 static Term real_of_int(Encoder *encoder, const Symbol *number) {

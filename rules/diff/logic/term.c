@@ -71,11 +71,17 @@ static void declare_datatype(Logic *logic, Sort sort, const char *name, Tag firs
   }
 }
 
+/* Left to itself Z3 would exit with 1, which is a verdict. */
+static void end_on_misuse(Z3_context z3, Z3_error_code code) {
+  g_error("Z3: %s", Z3_get_error_msg(z3, code));
+}
+
 Logic *logic_new(void) {
   Logic *logic = g_new0(Logic, 1);
   Z3_config config = Z3_mk_config();
   Z3_context z3 = logic->z3 = Z3_mk_context(config);
   Z3_del_config(config);
+  Z3_set_error_handler(z3, end_on_misuse);
   logic->sorts[SORT_BOOL] = Z3_mk_bool_sort(z3);
   logic->sorts[SORT_INT] = Z3_mk_int_sort(z3);
   logic->sorts[SORT_REAL] = Z3_mk_real_sort(z3);
@@ -335,9 +341,23 @@ Term term_box(Logic *logic, Tag tag, Term content) {
   return Z3_mk_app(logic->z3, logic->constructors[tag].make, content != NULL, &content);
 }
 
+/* Z3's models give no value to a field of the wrong constructor, so it gets a fixed one here. */
+static Term field_of(Logic *logic, Tag tag, size_t index, Term boxed) {
+  Term absent = NULL;
+  switch (index ? SORT_PATH : CONSTRUCTORS[tag].content) {
+  case SORT_BOOL: absent = term_false(logic); break;
+  case SORT_INT: absent = term_int(logic, 0); break;
+  case SORT_REAL: absent = term_real(logic, 0); break;
+  case SORT_PATH: absent = term_box(logic, TAG_PATH_END, NULL); break;
+  default: absent = term_variable(logic, "no name", SORT_NAME);
+  }
+  return term_if(logic, term_has_tag(logic, tag, boxed),
+                 Z3_mk_app(logic->z3, logic->constructors[tag].fields[index], 1, &boxed), absent);
+}
+
 Term term_unbox(Logic *logic, Tag tag, Term boxed) {
   if (term_tag(logic, boxed) == tag) return argument_of(logic, boxed, 0);
-  return Z3_mk_app(logic->z3, logic->constructors[tag].fields[0], 1, &boxed);
+  return field_of(logic, tag, 0, boxed);
 }
 
 Term term_has_tag(Logic *logic, Tag tag, Term boxed) {
@@ -352,5 +372,5 @@ Term term_path_step(Logic *logic, Term name, Term rest) {
 
 Term term_path_rest(Logic *logic, Term path) {
   if (term_tag(logic, path) == TAG_PATH_STEP) return argument_of(logic, path, 1);
-  return Z3_mk_app(logic->z3, logic->constructors[TAG_PATH_STEP].fields[1], 1, &path);
+  return field_of(logic, TAG_PATH_STEP, 1, path);
 }

@@ -86,7 +86,7 @@ double numeral_to_double(const Logic *logic, Term numeral);
 
 /* `content` is NULL for a constructor that has none. */
 Term term_box(Logic *logic, Tag tag, Term content);
-/* The content of a value with that tag, or the first name of a path. Else it is arbitrary. */
+/* The content of a value with that tag, or the first name of a path. Else 0, false or such. */
 Term term_unbox(Logic *logic, Tag tag, Term boxed);
 Term term_has_tag(Logic *logic, Tag tag, Term boxed);
 /* The outermost constructor, or TAG_COUNT if the term does not start with one. */

@@ -24,6 +24,7 @@ struct Spelling {
   unsigned variant;
   GHashTable *by_value;
   GPtrArray *words;
+  size_t progress;   /* of the solver, at the start */
   GHashTable *taken; /* text to its Word, or to NULL if it is a fresh one */
 };
 
@@ -63,8 +64,12 @@ static void gather(Spelling *spelling, NoteKind kind) {
 
 Spelling *spelling_new(Encoder *encoder, unsigned variant) {
   Spelling *spelling = g_new0(Spelling, 1);
-  *spelling = (Spelling){encoder, variant, g_hash_table_new(NULL, NULL),
-                         g_ptr_array_new_with_free_func(word_free), g_hash_table_new(NULL, NULL)};
+  *spelling = (Spelling){encoder,
+                         variant,
+                         g_hash_table_new(NULL, NULL),
+                         g_ptr_array_new_with_free_func(word_free),
+                         solver_progress(encoder->solver),
+                         g_hash_table_new(NULL, NULL)};
   for (guint i = 0; i < encoder->constants->len; i++) {
     const Symbol *symbol = encoder->constants->pdata[i];
     const RuleValue *constant = symbol->constant;
@@ -388,7 +393,7 @@ static void refine_join(Spelling *spelling, const Note *join) {
 
 void spelling_refine(Spelling *spelling) {
   Encoder *encoder = spelling->encoder;
-  size_t progress = solver_progress(encoder->solver);
+
   for (guint i = 0; i < spelling->words->len; i++) {
     Word *word = spelling->words->pdata[i];
     if (!word->example) continue;
@@ -398,7 +403,7 @@ void spelling_refine(Spelling *spelling) {
     if (word->rank) state_order(spelling, word);
   }
   /* A join of words that cannot be spelled is wrong for that reason alone. */
-  if (solver_progress(encoder->solver) != progress) return;
+  if (solver_progress(encoder->solver) != spelling->progress) return;
   for (size_t i = 0, count = encoder->notes[NOTE_JOIN]->len; i < count; i++)
     refine_join(spelling, encoder_note_at(encoder, NOTE_JOIN, i));
 }
