@@ -12,7 +12,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(STRICT),-Werror)
 
 PKG_LIBRARIES := glib-2.0 jansson lua5.4 sqlite3 libxxhash libpcre2-8 libprotobuf-c gmp libpq \
                  libcurl libmicrohttpd libcrypto
-# Expanded on first use, which is after `make deps` has installed them.
+# Asks pkg-config once, and only if something is to be built.
 once = $(eval $(1) := $(2))$($(1))
 SYSTEM_INCLUDES = $(call once,SYSTEM_INCLUDES,$(patsubst -I%,-isystem %,\
                     $(shell pkg-config --cflags $(PKG_LIBRARIES))))
@@ -23,11 +23,35 @@ COMPILE = $(CC) $(LANGUAGE) $(CFLAGS_$(MODE)) $(CFLAGS) -fPIC -fno-semantic-inte
 LINK = $(CC) $(CFLAGS_$(MODE)) $(CFLAGS) $(LDFLAGS)
 
 ifeq ($(MAKELEVEL),0)
-MAKEFLAGS += -j$(shell nproc) --output-sync=line --no-print-directory
+MAKEFLAGS += -j$(shell nproc) --no-print-directory
 endif
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
+
+PACKAGES := gcc libc6-dev pkgconf libglib2.0-dev libjansson-dev liblua5.4-dev libsqlite3-dev \
+            libxxhash-dev libpcre2-dev libprotobuf-c-dev libpg-query-dev libgmp-dev libz3-dev \
+            libpq-dev libcurl4-openssl-dev libmicrohttpd-dev libssl-dev libcmocka-dev lua5.4 \
+            lua-cjson lcov openssl curl git
+
+.PHONY: deps clean
+deps: ## install the Debian packages that are missing
+	@sh .ci/install-packages $(PACKAGES)
+
+clean: ## remove all that was built
+	rm -rf build
+
+# These two must be over before anything else begins, so the other goals go to a second make.
+FIRST_GOALS := $(filter deps clean,$(MAKECMDGOALS))
+LATER_GOALS := $(filter-out deps clean,$(MAKECMDGOALS))
+ifneq ($(FIRST_GOALS),)
+
+.PHONY: later $(LATER_GOALS)
+$(LATER_GOALS): later ; @:
+later: $(FIRST_GOALS)
+	@$(MAKE) $(LATER_GOALS)
+
+else
 
 find = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -43,16 +67,16 @@ CORE := $(BUILD)/libcore.a
 PRODUCTS :=
 include $(call find,sim rules reference coverage scenarios docs .ci,*.mk)
 
-.PHONY: all help clean
+.PHONY: all run help
 all: $(PRODUCTS) ## build riffle and the reference
+
+run: all ## explore the scenarios
+	$(BUILD)/riffle run scenarios/accept scenarios/liveness
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 18
 
-clean: ## remove all that was built
-	rm -rf build
-
-$(BUILD)/obj/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "cc $<"
 	@$(COMPILE) $(WARNINGS) -c $< -o $@
@@ -62,3 +86,5 @@ $(CORE): $(call objects,$(CORE_SOURCES))
 	@$(AR) rcsT $@ $^
 
 -include $(patsubst %.o,%.d,$(call objects,$(C_SOURCES)))
+
+endif

@@ -21,7 +21,8 @@ typedef struct Frame {
   uint32_t lowest; /* the earliest open state that it is known to reach */
   size_t first_edge;
   size_t next_edge;
-  bool escapes; /* it, or a later state of its component, is an end or leads out */
+  size_t actors; /* and deliveries, on the way here */
+  bool escapes;  /* it, or a later state of its component, is an end or leads out */
   bool is_end;
 } Frame;
 
@@ -84,11 +85,13 @@ static void descend(Search *search, Edge *edge) {
     halt_endless_schedule(search);
     return;
   }
+  size_t actors = search->frames[search->depth - 1].actors + edge->deliveries;
+  if (!stage_admits(search->graph->stage, actors, search->graph->last_trigger)) return;
   uint32_t record = edge->record =
       word_set_add(&search->visited, search->edges.words + edge->offset, edge->length, edge->hash);
   word_set_payload(&search->visited, record)[PAYLOAD_SIZE] = OPEN;
   Frame *frame = &search->frames[search->depth++];
-  *frame = (Frame){record, record, search->edges.count, search->edges.count, false, false};
+  *frame = (Frame){record, record, search->edges.count, search->edges.count, actors, false, false};
   if (!graph_expand(search->graph, word_set_key(&search->visited, record), &search->edges)) return;
   for (size_t i = frame->first_edge; i < search->edges.count; i++)
     word_set_prefetch(&search->visited, search->edges.items[i].hash);
@@ -202,7 +205,7 @@ Extent explore(Graph *graph, ExploreOptions options) {
                    .open = open,
                    .limbs = limbs,
                    .standing = {.breaches = breaches}};
-  frames[0] = (Frame){0};
+  frames[0] = (Frame){.actors = graph->stage->seat_count};
   bool started = graph_start(graph, options.from, &search.edges);
   if (started) follow_next_edge(&search);
   while (search.depth > 1 && !must_stop(&search)) {

@@ -17,6 +17,7 @@ typedef struct Tracker {
 typedef struct Cursor {
   Place *place;
   size_t slot; /* the mover's, or STORE_MAX_SESSIONS once it has gone */
+  size_t deliveries;
   Tracker *tracker;
   uint32_t nodes[STORE_MAX_SESSIONS];
 } Cursor;
@@ -107,6 +108,8 @@ static bool add_delivery(Graph *graph, Cursor *cursor, size_t *count, Task task,
   footprint_note(footprint_of(graph, task.routine), deliveries, NULL, ACCESS_WRITE);
   if (cursor->tracker) cursor->tracker->actors[*count] = cursor->tracker->next_actor++;
   cursor->nodes[(*count)++] = root->id;
+  cursor->deliveries++;
+  graph->last_trigger = task.routine;
   return true;
 }
 
@@ -224,6 +227,7 @@ static void push_edge(Edges *edges, const Cursor *cursor, Edge edge) {
   edge.offset = (uint32_t)edges->word_count;
   edge.hash = word_set_hash(state, length);
   edge.length = (uint8_t)length;
+  edge.deliveries = (uint8_t)cursor->deliveries;
   edge.landing = (uint8_t)cursor->slot;
   edges->word_count += length;
   edges->items[edges->count++] = edge;
@@ -244,6 +248,7 @@ static bool push_edges(Graph *graph, const Origin *origin, size_t slot, const En
     Cursor cursor;
     cursor.place = origin->place;
     cursor.slot = slot;
+    cursor.deliveries = 0;
     cursor.tracker = NULL;
     memcpy(cursor.nodes, origin->nodes, slot_count(origin->place) * sizeof *cursor.nodes);
     if (!take_edge(graph, &cursor, entry, branch)) return false;

@@ -34,6 +34,7 @@ typedef struct Graph {
   Places *places;
   Policy policy;
   bool assumed_still_clock;
+  const Routine *last_trigger; /* to have fired */
 } Graph;
 
 /* Whether a reduction has turned out to be unsound here, so that a search must start again. */
@@ -47,6 +48,7 @@ typedef struct Edge {
   uint8_t slot;
   uint8_t landing; /* the mover's slot in the target */
   uint8_t weight;
+  uint8_t deliveries; /* that it starts */
   Fault fault;
   uint32_t record; /* for the search's own use */
   const Breaches *breaches;
