@@ -61,6 +61,8 @@ static void show_step(const Explainer *explainer, const Step *step, const Expr *
   g_string_append_printf(text, "    line %d: %s is %s", step->expr->span.line,
                          source_of(explainer, step->expr),
                          rule_describe(explainer->arena, step->value));
+  if (step->value->type != RULE_BOOL && step->value->type != RULE_ERROR)
+    g_string_append(text, ", not a bool");
   if (call)
     g_string_append_printf(text, ", in %s() called on line %d", call->name, call->span.line);
   g_string_append_c(text, '\n');
@@ -84,7 +86,7 @@ static bool has_parts(const Step *step) {
 static void show_reasons(const Explainer *explainer, const Step *step, const Expr *call) {
   ExprKind kind = step->expr->kind;
   if (!has_parts(step)) {
-    show_step(explainer, step, call);
+    if (step->expr->kind != EXPR_LITERAL || call) show_step(explainer, step, call);
   } else if (kind == EXPR_CALL) {
     show_reasons(explainer, step->last, step->expr);
   } else if (kind == EXPR_NOT || step->value == rule_bool(kind == EXPR_OR)) {
@@ -124,7 +126,7 @@ void explain_allow(GString *text, const Operation *operation, const Allow *allow
     g_string_append(text, "has no condition\n");
   } else {
     g_string_append_printf(text, "is %s\n", rule_describe(explainer.arena, condition->value));
-    if (condition->expr->kind != EXPR_LITERAL) show_reasons(&explainer, condition, NULL);
+    show_reasons(&explainer, condition, NULL);
   }
 }
 

@@ -39,7 +39,9 @@ static const riffle_value *stored_path(const Lookups *lookups, const RuleValue *
   g_autoptr(GString) text = g_string_new(NULL);
   for (size_t i = 0; i < path->length; i++) {
     const RuleValue *segment = path->items[i];
-    if (i < root->length ? !rule_equal(segment, root->items[i]) : !segment->length) return NULL;
+    if (i < root->length && !rule_equal(segment, root->items[i])) return NULL;
+    bool is_id = i > root->length && (i - root->length) % 2;
+    if (is_id && segment->length == 0) return NULL;
     if (i > root->length) g_string_append_c(text, '/');
     for (size_t j = 0; i >= root->length && j < segment->length; j++) {
       char byte = segment->text[j];

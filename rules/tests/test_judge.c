@@ -36,7 +36,7 @@ static void explanations_reach_the_cause(void **state) {
       {"id == 'b' ? id.size() > 5 : true", "id.size() = 1"},
       {"get(/databases/$(database)/documents/z/$(id)).data.x", "there is no such document"},
       {"id", "is 'b'"},
-      {"id || false", "a condition must be a bool, not string"},
+      {"id || false", "line 5: id is 'b', not a bool"},
       {"[id + '\\n\\'', b'\\xff', duration.value(2, 's'), latlng.value(1, 2)] == 1",
        "['b\\x0a\\'', b'\\xff', 2 seconds, latlng.value(1, 2)]"},
       {"{id: 1}.diff({}) == 1", "the diff of [{'b': 1}, {}]"},
