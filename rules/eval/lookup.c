@@ -69,7 +69,8 @@ static const RuleValue *fetch(const Lookups *lookups, const riffle_value *path) 
 static const RuleValue *counted_fetch(Lookups *lookups, const riffle_value *path,
                                       bool reads_fields) {
   for (const Lookup *made = lookups->made; made < lookups->made + lookups->count; made++) {
-    if (made->path == path && made->reads_fields >= reads_fields) return made->document;
+    bool failed = made->reads_fields && made->document->type == RULE_NULL;
+    if (made->path == path && made->reads_fields >= reads_fields && !failed) return made->document;
   }
   if (lookups->count == lookups->allowed)
     return rule_error(lookups->arena, "too many lookups: an operation has %d, a batch or query %d",

@@ -1,9 +1,10 @@
 /*
  * get(), exists(), getAfter() and existsAfter(), and Firestore's limits on them.
  *
- * A request remembers what it has looked up, and only a new lookup counts. Reading a document and
- * asking whether it exists are separate lookups. The operation's own document costs nothing, and
- * neither does what a batch leaves in any that it writes. Going over a limit is an ordinary error.
+ * A request remembers what it has looked up, and only a new lookup counts. Reading a document is
+ * new even after asking whether it exists, and reading a missing one is new each time. The
+ * operation's own document costs nothing, and neither does what a batch leaves in any that it
+ * writes. Going over a limit is an ordinary error.
  */
 #ifndef RULES_EVAL_LOOKUP_H
 #define RULES_EVAL_LOOKUP_H

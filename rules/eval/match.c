@@ -20,7 +20,8 @@ static bool prefix_matches(const Match *match, const RuleValue *path) {
 
 static bool bind_wildcards(Operation *operation, const Match *match) {
   const RuleValue *path = operation->path;
-  size_t shortest = operation->lookups->request->ruleset->version == 1;
+  bool version_1 = operation->lookups->request->ruleset->version == 1;
+  size_t shortest = version_1 ? 1 : 0;
   size_t at = 0;
   for (size_t i = 0; i < match->segment_count; i++) {
     const Segment *segment = &match->segments[i];
@@ -28,8 +29,11 @@ static bool bind_wildcards(Operation *operation, const Match *match) {
       size_t after = match->segment_count - i - 1;
       if (at + shortest + after > path->length) return false;
       size_t taken = path->length - after - at;
-      operation->wildcards[segment->slot] =
+      const RuleValue *rest =
           rule_items(operation->lookups->arena, RULE_PATH, path->items + at, taken);
+      /* In version 1 a query leaves all of it unknown, not only the part that is open. */
+      const RuleValue *unknown = version_1 ? rule_placeholder_in(rest) : NULL;
+      operation->wildcards[segment->slot] = unknown ? unknown : rest;
       at += taken;
       continue;
     }
