@@ -10,17 +10,12 @@ bool json_file_parse(JsonFile *file, const char *name, const char *text, size_t 
                      Problem *problem) {
   size_t mark = g_str_has_prefix(text, FILE_BOM) ? strlen(FILE_BOM) : 0;
   *file = (JsonFile){.name = name, .text = text + mark};
-  const char *bad = NULL;
-  if (!g_utf8_validate_len(file->text, length - mark, &bad)) {
-    Position position = source_position(file->text, (size_t)(bad - file->text));
-    return problem_set_at(problem, name, position.line, position.column,
-                          "the file is not UTF-8 text; save it as UTF-8");
-  }
   json_error_t error;
   file->root.json =
       json_loadb(file->text, length - mark, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
-  return file->root.json || problem_set_at(problem, name, error.line, MAX(error.column, 1),
-                                           "invalid JSON: %s", error.text);
+  return file->root.json || (source_check_utf8(name, file->text, length - mark, problem) &&
+                             problem_set_at(problem, name, error.line, MAX(error.column, 1),
+                                            "invalid JSON: %s", error.text));
 }
 
 void json_file_clear(JsonFile *file) {

@@ -18,6 +18,7 @@ typedef struct SuiteResult {
   size_t case_count;
   Problem problem;     /* why the suite or its rules could not be used */
   const char *excerpt; /* the line of the rules that the problem is on, with a caret; or NULL */
+  Arena *arena;
 } SuiteResult;
 
 typedef struct SuiteOptions {
@@ -29,14 +30,13 @@ typedef struct SuiteOptions {
 typedef struct SuiteRun {
   SuiteResult *suites;
   size_t suite_count;
-  Arena *arena;
   GHashTable *rulesets; /* by file */
 } SuiteRun;
 
 /*
  * Runs each file, and each suite under each folder in order of name. A folder's other JSON files
- * are skipped, as are hidden folders and node_modules. One with no suite is a result with a
- * problem.
+ * are skipped, as are hidden folders and node_modules; a folder with no suite is a result with a
+ * problem. Suites run side by side unless coverage is wanted.
  */
 SuiteRun *suite_run_new(const char *const *paths, const SuiteOptions *options);
 void suite_run_free(SuiteRun *run);

@@ -313,8 +313,10 @@ static Expr *parse_type_test(Parser *parser, Expr *value) {
 }
 
 static const Operator *accept_operator(Parser *parser, int least_precedence) {
+  char first = parser->ruleset->source[parser->token.span.start];
   for (size_t i = 0; i < G_N_ELEMENTS(OPERATORS); i++) {
-    if (OPERATORS[i].precedence >= least_precedence && parser_accept(parser, OPERATORS[i].text))
+    if (OPERATORS[i].text[0] == first && OPERATORS[i].precedence >= least_precedence &&
+        parser_accept(parser, OPERATORS[i].text))
       return &OPERATORS[i];
   }
   return NULL;

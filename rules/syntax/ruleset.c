@@ -18,11 +18,7 @@ static bool check_text(const Ruleset *ruleset, Problem *problem) {
     return problem_set_at(problem, ruleset->file, 1, 1,
                           "the file starts with a byte order mark (BOM), which Firebase rejects; "
                           "save it as UTF-8 without one");
-  const char *bad = NULL;
-  if (g_utf8_validate_len(source, ruleset->source_length, &bad)) return true;
-  Position position = source_position(source, (size_t)(bad - source));
-  return problem_set_at(problem, ruleset->file, position.line, position.column,
-                        "the file is not UTF-8 text; save it as UTF-8");
+  return source_check_utf8(ruleset->file, source, ruleset->source_length, problem);
 }
 
 static bool parse(Ruleset *ruleset, Problem *problem) {

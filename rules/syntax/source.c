@@ -1,6 +1,5 @@
 #include "rules/syntax/source.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 enum { EXCERPT_BYTES_EACH_SIDE = 100 };
@@ -20,6 +19,14 @@ Position source_position(const char *source, size_t offset) {
   Position position = {1, source_column(source, offset)};
   for (size_t i = 0; i < offset; i++) position.line += source[i] == '\n';
   return position;
+}
+
+bool source_check_utf8(const char *file, const char *source, size_t length, Problem *problem) {
+  const char *bad = NULL;
+  if (g_utf8_validate_len(source, length, &bad)) return true;
+  Position position = source_position(source, (size_t)(bad - source));
+  return problem_set_at(problem, file, position.line, position.column,
+                        "the file is not UTF-8 text; save it as UTF-8");
 }
 
 size_t source_offset(const char *source, Position position) {

@@ -2,11 +2,14 @@
 #ifndef RULES_SYNTAX_SOURCE_H
 #define RULES_SYNTAX_SOURCE_H
 
-#include <glib.h>
+#include "sim/base/problem.h"
 
 typedef struct Position {
   int line, column; /* from 1; a column is a character */
 } Position;
+
+/* Fails at the first byte that is a NUL or is not UTF-8. */
+bool source_check_utf8(const char *file, const char *source, size_t length, Problem *problem);
 
 /* The column of the byte at `offset`, in time proportional to it. */
 int source_column(const char *source, size_t offset);
