@@ -11,6 +11,10 @@ RULES_FUZZER := build/fuzz/fuzz_rules
 RULES_FUZZER_SOURCES := rules/tests/fuzz_rules.c $(wildcard sim/base/*.c \
                           $(patsubst %,rules/%/*.c,syntax eval documents lint suite))
 
+# Suites run on several threads, which would corrupt plain gcov counters.
+$(BUILD)/obj/rules/%.o: CFLAGS_coverage += -fprofile-update=atomic
+$(BUILD)/obj/sim/base/%.o: CFLAGS_coverage += -fprofile-update=atomic
+
 $(RULES_TOOLS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,rules/tests/support_grammar.c) $(CORE)
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $^ $(LIBS)

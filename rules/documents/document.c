@@ -29,7 +29,8 @@ static bool check_members(const riffle_value *value, size_t depth, Problem *prob
 }
 
 bool document_check_value(const riffle_value *value, size_t depth, Problem *problem) {
-  if (depth > DOCUMENT_MAX_DEPTH + (value->type != RIFFLE_LIST && value->type != RIFFLE_MAP))
+  bool nests = value->type == RIFFLE_LIST || value->type == RIFFLE_MAP;
+  if (depth > (nests ? DOCUMENT_MAX_DEPTH : DOCUMENT_MAX_DEPTH + 1))
     return problem_set(problem, "a field is nested over %d levels deep", DOCUMENT_MAX_DEPTH);
   switch (value->type) {
   case RIFFLE_REFERENCE: return document_path_check(value, problem);

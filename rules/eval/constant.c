@@ -35,7 +35,7 @@ static const RuleValue *build_path(Arena *arena, const RuleValue *const *operand
 const RuleValue *rules_apply(Arena *arena, const Expr *expr, const RuleValue *const *operands) {
   size_t weight = 0;
   for (size_t i = 0; i < expr->count; i++) {
-    if (!operands[i]) continue;
+    if (expr->kind == EXPR_SLICE && !operands[i]) continue;
     if (operands[i]->type == RULE_ERROR) return operands[i];
     weight += operands[i]->weight;
   }

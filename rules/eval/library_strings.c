@@ -173,15 +173,15 @@ enum { MATCHES, SPLIT, REPLACE };
 static const RuleValue *with_pattern(const Invocation *call) {
   static const RuleValue *(*const USES[])(Scan *, size_t) = {matches, split, replace};
   Scan scan = {call, call->expr->operands[1]->pattern, .subject = call->operands[0]->text};
+  size_t length = call->operands[0]->length;
+  if (scan.pattern) return USES[call->variant](&scan, length);
+  const RuleValue *text = call->operands[1];
+  if (text->length > RULES_MAX_SOURCE_BYTES) return NULL;
   g_auto(Problem) cause = {0};
-  g_autoptr(Pattern) computed = NULL;
-  if (!scan.pattern) {
-    if (call->operands[1]->length > RULES_MAX_SOURCE_BYTES) return NULL;
-    scan.pattern = computed =
-        pattern_compile(call->operands[1]->text, call->operands[1]->length, &cause);
-  }
-  if (!scan.pattern) return rule_error(call->arena, "invalid pattern: %s", cause.message);
-  return USES[call->variant](&scan, call->operands[0]->length);
+  g_autoptr(Pattern) computed = pattern_compile(text->text, text->length, &cause);
+  if (!computed) return rule_error(call->arena, "invalid pattern: %s", cause.message);
+  scan.pattern = computed;
+  return USES[call->variant](&scan, length);
 }
 
 const Builtin LIBRARY_STRINGS[] = {

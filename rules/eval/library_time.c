@@ -42,7 +42,8 @@ static const RuleValue *to_millis(const Invocation *call) {
 /* The variant is the type of the result: the date, or the time since its midnight. */
 static const RuleValue *split_at_midnight(const Invocation *call) {
   Nanoseconds instant = rule_nanos(call->operands[0]);
-  Nanoseconds of_day = (instant % DAY + DAY) % DAY;
+  const int64_t day = DAY;
+  Nanoseconds of_day = (instant % day + day) % day;
   RuleType type = (RuleType)call->variant;
   return rule_time(call->arena, type, type == RULE_DURATION ? of_day : instant - of_day);
 }

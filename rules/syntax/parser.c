@@ -75,8 +75,12 @@ bool parser_unexpected(Parser *parser, const char *wanted) {
   Token token = parser->token;
   const char *at = text_at(parser, token);
   if (token.kind == TOKEN_STRAY) return fail_stray(parser);
-  if (token.kind == TOKEN_END)
-    return parser_fail(parser, token.span, "expected %s, but the file ends", wanted);
+  if (token.kind == TOKEN_END) {
+    bool bare_returns = token.span.line == 1 && strchr(parser->ruleset->source, '\r');
+    return parser_fail(parser, token.span, "expected %s, but the file ends%s", wanted,
+                       bare_returns ? "; its lines end in CR alone, which does not end a comment"
+                                    : "");
+  }
   if (g_str_has_prefix(at, "/*"))
     return parser_fail(parser, token.span, "this comment is never closed");
   const char *hint = "";

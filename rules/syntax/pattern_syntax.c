@@ -263,7 +263,8 @@ static bool put_item(Translator *t) {
     g_string_append(t->out, VERBATIM[i]);
     return true;
   }
-  start_item(t, LAST_CHARACTER);
+  /* The emulator does not let a plain brace be repeated. */
+  start_item(t, *t->at == '{' ? LAST_REPEAT : LAST_CHARACTER);
   if (skip(t, "[")) return put_class(t);
   if (at_class_escape(t)) {
     g_string_append_c(t->out, '[');

@@ -83,6 +83,8 @@ static void warnings_stop_at_a_limit(void **state) {
 static void errors_in_rules_say_why(void **state) {
   const char *const ROWS[][2] = {
       {"\xEF\xBB\xBFservice", "1:1: error: the file starts with a byte order mark"},
+      {"// a\rservice a {}", "end in CR alone"},
+      {rules_with_condition("id.matches('{+')"), "invalid pattern"},
       {"// caf\xe9", "1:7: error: the file is not UTF-8"},
       {rules_with_condition("'é' = 1"),
        "5:19: error: expected 'allow', 'function', 'match' or '}', but found '='; to compare"},
