@@ -204,3 +204,11 @@ void json_print_datum(GString *text, const PgType *type, Datum datum) {
     json_print_string(text, string->str);
   }
 }
+
+bool json_read_index(const char *step, size_t length, int64_t *index) {
+  char *end = NULL;
+  *index = g_ascii_strtoll(step, &end, 10);
+  if (end == step || *end || *index != (int32_t)*index) return false;
+  if (*index < 0) *index += (int64_t)length;
+  return true;
+}

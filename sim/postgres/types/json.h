@@ -27,6 +27,9 @@ Datum json_members(riffle_pool *pool, const PgType *type, Datum json);
 /* What ->> gives: a string without its quotes, NULL for null, and otherwise the JSON. */
 Datum json_unquote(riffle_pool *pool, const PgType *type, Datum json);
 
+/* Reads a step of a path as an index into an array. A negative one counts from the end. */
+bool json_read_index(const char *step, size_t length, int64_t *index);
+
 /* NULL, with an error, if the text is not JSON. */
 Datum jsonb_parse(riffle_pool *pool, const char *text, PgError *error);
 /* json_members for json. */

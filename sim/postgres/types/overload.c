@@ -14,12 +14,14 @@ typedef enum Form {
   FORM_T,
   FORM_T_ARRAY,
   FORM_ARRAY,
+  FORM_ELEMENT,
   FORM_ENUM,
   FORM_RECORD,
   FORM_CONCRETE
 } Form;
 
-static const char *const PSEUDO_TYPES[] = {"any", "scalar", "T", "T[]", "array", "enum", "record"};
+static const char *const PSEUDO_TYPES[] = {"any",   "scalar",  "T",    "T[]",
+                                           "array", "element", "enum", "record"};
 
 typedef struct Declared {
   Form form;
@@ -73,7 +75,7 @@ static Declared declared_at(const Candidate *candidate, size_t index) {
 /* Narrows T by one argument; false if they cannot agree. */
 static bool bind(Form form, const PgType *type, const PgType **bound) {
   PgKind needed = form == FORM_ENUM ? PG_ENUM : form == FORM_RECORD ? PG_RECORD : PG_ARRAY;
-  if (form != FORM_T && type->kind != needed) return false;
+  if (form != FORM_T && form != FORM_ELEMENT && type->kind != needed) return false;
   if (form == FORM_T_ARRAY || form == FORM_ARRAY) type = type->element;
   if (form >= FORM_ARRAY && (*bound)->kind != PG_UNKNOWN) return *bound == type;
   const PgType *common = cast_common_type(*bound, type);
@@ -235,7 +237,19 @@ static OverloadVerdict describe(const Choice *choice, Overload *overload) {
 
 OverloadVerdict overload_resolve(riffle_pool *pool, const Routine *extra, const char *name,
                                  const PgType *const *types, size_t count, Overload *overload) {
-  const Routine *const tables[] = {extra, AGGREGATE_ROUTINES, MATH_ROUTINES};
+  const Routine *const tables[] = {extra,
+                                   AGGREGATE_ROUTINES,
+                                   ARRAY_ROUTINES,
+                                   BYTES_ROUTINES,
+                                   FORMAT_ROUTINES,
+                                   JSON_BUILD_ROUTINES,
+                                   JSON_EDIT_ROUTINES,
+                                   JSON_READ_ROUTINES,
+                                   MATH_ROUTINES,
+                                   PATTERN_ROUTINES,
+                                   TEXT_ROUTINES,
+                                   TIME_ROUTINES,
+                                   TIME_FIELD_ROUTINES};
   g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
   Choice choice = {.pool = pool, .count = count, .candidates = candidates};
   for (size_t i = 0; i < count; i++) choice.types[i] = pgtype_base(pool, types[i]);

@@ -44,8 +44,8 @@ struct Routine {
   const char *name; /* NULL ends a table */
   /*
    * Type names between spaces, such as "int4 text[]"; a final "..." repeats the last one. "T" and
-   * "T[]" are converted to one type T. "array", "enum" and "record" take such a type as it is, and
-   * fix T (for an array, to its element). "any" takes anything, and "scalar" anything but an array.
+   * "T[]" are converted to one type T. "array", "enum", "record" and "element" (any known type) are
+   * taken as they are, and fix T. "any" takes anything, and "scalar" anything but an array.
    */
   const char *parameters;
   const char *result; /* a type name, or the fields of a record as "key:text value:jsonb" */

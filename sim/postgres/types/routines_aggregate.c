@@ -242,7 +242,7 @@ const Routine AGGREGATE_ROUTINES[] = {
     BITS("int2"),
     BITS("int4"),
     BITS("int8"),
-    AGGREGATE("array_agg", "T", "T[]", gather, 0),
+    AGGREGATE("array_agg", "element", "T[]", gather, 0),
     AGGREGATE("string_agg", "text text", "text", join_strings, 0),
     AGGREGATE("string_agg", "bytea bytea", "bytea", join_strings, 0),
     WITHIN("mode", "T", "T", mode, 0),
