@@ -176,7 +176,7 @@ bool riffle_exec(riffle_db *db, const char *sql, const riffle_value *parameters,
 bool riffle_get(riffle_db *db, const char *path, const riffle_value **fields);
 /*
  * `query` is NULL or a map of `where` (a list of [field, operator, value]), `order_by` (a list of
- * [field, "asc" or "desc"]) and `limit`. `*documents` is a list of {id, path, data}.
+ * [field, "asc" or "desc"]), `limit`, and `group` (true for every collection of that id). `*documents` is a list of {id, path, data}.
  */
 bool riffle_select(riffle_db *db, const char *collection, const riffle_value *query,
                    const riffle_value **documents);

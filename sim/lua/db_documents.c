@@ -44,7 +44,7 @@ static const riffle_value *orderings(lua_State *lua, const riffle_value *given) 
 }
 
 static const riffle_value *check_query(lua_State *lua, int index) {
-  static const char *const KEYS[] = {"where", "order_by", "limit", NULL};
+  static const char *const KEYS[] = {"where", "order_by", "limit", "group", NULL};
   if (lua_isnoneornil(lua, index)) return NULL;
   check_keys(lua, index, "query option", KEYS);
   riffle_pool *pool = host_of(lua)->pool;
@@ -58,7 +58,8 @@ static const riffle_value *check_query(lua_State *lua, int index) {
   if (lua_getfield(lua, index, "limit") != LUA_TNIL)
     limit = riffle_integer(pool, check_integer(lua, -1, "a query's limit", 0, INT_MAX));
   const riffle_value *order = orderings(lua, riffle_find(given, "order_by"));
-  return RIFFLE_MAP_OF(pool, {"where", where}, {"order_by", order}, {"limit", limit});
+  if (lua_getfield(lua, index, "group") != LUA_TNIL) check_type(lua, -1, "group", LUA_TBOOLEAN);
+  return RIFFLE_MAP_OF(pool, {"where", where}, {"order_by", order}, {"limit", limit}, {"group", riffle_find(given, "group")});
 }
 
 int query_documents(lua_State *lua) {
