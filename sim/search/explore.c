@@ -45,6 +45,8 @@ static Edge *edge_under_way(const Search *search, size_t depth) {
 
 /* Frame 0 stands before the first state, and holds the edge to it. */
 static void note_breach(Search *search, const Breach *breach, size_t depth, bool circling) {
+  if (search->graph->policy.ranks && strcmp(breach->name, STUCK) == 0)
+    search->graph->rank_is_stuck = true;
   if (graph_is_void(search->graph)) return;
   Finding *finding = ledger_note_breach(search->options.ledger, breach);
   if (!finding) return;

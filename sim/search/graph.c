@@ -47,7 +47,8 @@ static bool has_finished(const Place *place, size_t slot, const Node *node) {
 }
 
 bool graph_is_void(const Graph *graph) {
-  return graph->stage->restart || (graph->assumed_still_clock && graph->policy.clock_moves);
+  return graph->stage->restart || graph->rank_is_stuck ||
+         (graph->assumed_still_clock && graph->policy.clock_moves);
 }
 
 /* Taking an edge ---------------------------------------------------------------------------- */

@@ -34,6 +34,7 @@ typedef struct Graph {
   Places *places;
   Policy policy;
   bool assumed_still_clock;
+  bool rank_is_stuck;          /* and so may be hiding all that the later ranks would do */
   const Routine *last_trigger; /* to have fired */
 } Graph;
 

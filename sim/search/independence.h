@@ -6,7 +6,8 @@
  * induction on a schedule no party can make another do anything that it does not do alone, so their
  * steps commute, and running the parties one after another reaches every end.
  *
- * It does not reach every state on the way, so it is of no use with `always` checks.
+ * It does not reach every state on the way, so it is of no use with `always` checks. Nor is it
+ * where a party can be stuck, and then the search starts again without it.
  */
 #ifndef SIM_SEARCH_INDEPENDENCE_H
 #define SIM_SEARCH_INDEPENDENCE_H

@@ -41,7 +41,7 @@ static void start_afresh(Survey *survey) {
                                              .cache = !without[REDUCTION_STEP_CACHE]});
   graph->policy =
       (Policy){.eager = !without[REDUCTION_EAGER_STEPS], .clock_moves = graph->policy.clock_moves};
-  graph->assumed_still_clock = false;
+  graph->assumed_still_clock = graph->rank_is_stuck = false;
   graph->stage->restart = false;
 }
 
@@ -56,6 +56,7 @@ static Extent explore_soundly(Survey *survey, ExploreOptions options, bool seria
     graph->policy.serial = serial;
     graph->policy.eager &= !serial;
     extent = explore(graph, options);
+    split &= !graph->rank_is_stuck;
   } while (graph_is_void(graph) && !graph->stage->guard->halt);
   if (!graph->stage->guard->halt && !trie_audit(graph->trie)) extent.complete = false;
   return extent;

@@ -167,6 +167,13 @@ static void a_wait_that_nothing_ends_is_stuck(void **state) {
   }
 }
 
+static void a_stuck_actor_does_not_hide_an_unrelated_error(void **state) {
+  Finished finished = EXPLORE("firestore{expect = {violation = 'stuck'}, actors = {" POLL
+                              ", b = function(db) db:get('g/1') error 'unrelated' end}}");
+  assert_status(finished, 1);
+  assert_contains(finished.out, "b: unrelated");
+}
+
 static void a_checkpoint_is_named_or_refused(void **state) {
   const char *source =
       COUNTER "firestore{setup = setup, actors = {a = riffle.times(2, function(db)\n"
@@ -234,6 +241,7 @@ int main(void) {
       cmocka_unit_test(triggers_run_as_actors_and_may_come_twice),
       cmocka_unit_test(a_loop_that_nothing_ends_is_stuck),
       cmocka_unit_test(a_wait_that_nothing_ends_is_stuck),
+      cmocka_unit_test(a_stuck_actor_does_not_hide_an_unrelated_error),
       cmocka_unit_test(a_checkpoint_is_named_or_refused),
       cmocka_unit_test(actors_on_different_documents_do_not_multiply),
       cmocka_unit_test(counts_schedules_past_any_machine_word),
