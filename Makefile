@@ -1,12 +1,13 @@
 # `make` builds build/riffle. `make help` lists the other targets.
 
-# One of release, sanitize and coverage. Each has a build folder of its own.
+# One of release, sanitize, fuzz and coverage. Each has a build folder of its own.
 MODE ?= release
 BUILD := $(if $(filter release,$(MODE)),build,build/$(MODE))
 
 CFLAGS_release := -O2 -g
 CFLAGS_sanitize := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all \
                    -fno-omit-frame-pointer
+CFLAGS_fuzz := $(CFLAGS_sanitize) -fsanitize=fuzzer-no-link
 CFLAGS_coverage := -O0 --coverage
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(STRICT),-Werror)
 

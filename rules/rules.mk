@@ -1,15 +1,11 @@
 # Checks of the rules evaluator that take too long for `make test`. docs/rules.md describes them.
-# All but the fuzzer need an emulator, at $FIRESTORE_EMULATOR_HOST.
+# All need an emulator, at $FIRESTORE_EMULATOR_HOST.
 
 RULES_TOOLS := $(BUILD)/rules/tests/ask_emulator $(BUILD)/rules/tests/generate_suites
 RULES_SUITES := $(wildcard rules/lantern/*.json rules/tests/conformance/*.json \
                            rules/tests/recorded/*.json)
 FIRST_SEED ?= 1
 SEEDS ?= 120
-FUZZ_SECONDS ?= 600
-RULES_FUZZER := build/fuzz/fuzz_rules
-RULES_FUZZER_SOURCES := rules/tests/fuzz_rules.c $(wildcard sim/base/*.c \
-                          $(patsubst %,rules/%/*.c,syntax eval documents lint suite))
 
 # Suites run on several threads, which would corrupt plain gcov counters.
 $(BUILD)/obj/rules/%.o: CFLAGS_coverage += -fprofile-update=atomic
@@ -19,7 +15,7 @@ $(RULES_TOOLS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,rules/tests/support_
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $^ $(LIBS)
 
-.PHONY: confirm-rules compare-rules bench-rules fuzz-rules
+.PHONY: confirm-rules compare-rules bench-rules
 confirm-rules: $(RULES_TOOLS) ## ask the emulator whether the rules suites expect the right verdicts
 	@$(BUILD)/rules/tests/ask_emulator $(RULES_SUITES)
 
@@ -30,13 +26,3 @@ compare-rules: $(RULES_TOOLS) ## compare riffle with the emulator on random rule
 
 bench-rules: $(BUILD)/riffle $(RULES_TOOLS) ## time rules test against the warm emulator
 	@sh rules/tests/bench.sh $(BUILD)
-
-$(RULES_FUZZER): $(RULES_FUZZER_SOURCES) $(filter rules/% sim/base/%,$(C_HEADERS))
-	@mkdir -p $(@D)
-	@clang $(LANGUAGE) $(CFLAGS_sanitize) -fsanitize=fuzzer -o $@ $(RULES_FUZZER_SOURCES) \
-	  $(shell pkg-config --libs glib-2.0 jansson libxxhash libpcre2-8) -lm
-
-fuzz-rules: $(RULES_FUZZER) ## fuzz the rules parser and evaluator under ASan (FUZZ_SECONDS)
-	@sh rules/tests/fuzz_seeds.sh build/fuzz/corpus
-	@G_SLICE=always-malloc $(RULES_FUZZER) -max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=20 \
-	  -dict=build/fuzz/corpus.dict -artifact_prefix=build/fuzz/ build/fuzz/corpus

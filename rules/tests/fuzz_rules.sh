@@ -1,5 +1,5 @@
 #!/bin/sh
-# fuzz_seeds.sh FOLDER: fills the folder with first inputs for fuzz_rules.c, and writes a dictionary.
+# fuzz_rules.sh FOLDER: fills the folder with first inputs for fuzz_rules.c, and writes a dictionary.
 set -eu
 mkdir -p "$1"
 cp rules/tests/compile/*.rules "$1"

@@ -59,7 +59,8 @@ static const riffle_value *check_query(lua_State *lua, int index) {
     limit = riffle_integer(pool, check_integer(lua, -1, "a query's limit", 0, INT_MAX));
   const riffle_value *order = orderings(lua, riffle_find(given, "order_by"));
   if (lua_getfield(lua, index, "group") != LUA_TNIL) check_type(lua, -1, "group", LUA_TBOOLEAN);
-  return RIFFLE_MAP_OF(pool, {"where", where}, {"order_by", order}, {"limit", limit}, {"group", riffle_find(given, "group")});
+  return RIFFLE_MAP_OF(pool, {"where", where}, {"order_by", order}, {"limit", limit},
+                       {"group", riffle_find(given, "group")});
 }
 
 int query_documents(lua_State *lua) {

@@ -11,7 +11,8 @@ static int run_examples(const char *page) {
     int expected = g_regex_match_simple("^--.*fails", blocks[i], 0, 0);
     Finished finished = RIFFLE("run", scratch_file("example.lua", blocks[i]));
     if (finished.status != expected)
-      fail_msg("%s, block %zu: exit %d\n%s%s", page, i, finished.status, finished.out, finished.err);
+      fail_msg("%s, block %zu: exit %d\n%s%s", page, i, finished.status, finished.out,
+               finished.err);
     count++;
   }
   return count;

@@ -1,0 +1,7 @@
+# docs/performance.md gives the figures and the method.
+
+.PHONY: bench
+bench: $(BUILD)/riffle $(BUILD)/riffle-full ## time riffle beside SPIN, isolationtester and the emulator
+	@sh .ci/install-packages spin hyperfine time postgresql
+	+@sim/libpq/tests/with-postgres scenarios/bench/compare $(BUILD)/riffle
+	+@$(MAKE) -j1 bench-rules bench-diff
