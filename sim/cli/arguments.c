@@ -18,10 +18,18 @@ static void note_unknown_option(const char *word, const GOptionEntry *options, P
   problem_unknown(problem, "option", word, (const char *const *)known);
 }
 
+/* Left to itself, GLib prints its ellipsis as a question mark in the C locale. */
+static void print_help(const char *help) {
+  g_autoptr(GString) text = g_string_new(help);
+  g_string_replace(text, "[OPTION\u2026]", "[OPTION]...", 1);
+  fputs(text->str, stdout);
+}
+
 GStrv arguments_parse(int argc, char **argv, const Usage *usage, const GOptionEntry *options,
                       Problem *problem) {
   g_autofree char *name = g_strconcat("riffle ", usage->command, NULL);
   g_set_prgname(name);
+  g_set_print_handler(print_help);
   GStrv operands = NULL;
   const GOptionEntry rest[] = {
       {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, usage->operands},
@@ -44,6 +52,13 @@ Status arguments_refuse(const Problem *problem) {
   g_autofree char *text = problem_to_new_text(problem);
   fprintf(stderr, "%s\n", text);
   return STATUS_ERROR;
+}
+
+void arguments_append_word(GString *command, const char *lead, const char *word) {
+  const char *plain = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%";
+  g_autofree char *quoted =
+      *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+  g_string_append_printf(command, "%s%s", lead, quoted);
 }
 
 bool wants_colour(int descriptor) {

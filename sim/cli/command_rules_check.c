@@ -10,6 +10,8 @@ static const Usage USAGE = {
     "rules check", "[FILE...]",
     "Compile rules files, and warn of what is almost surely a mistake.\n"
     "With no FILE, check those that ./firebase.json names.",
+    "Examples:\n"
+    "  riffle rules check --strict firestore.rules\n\n"
     "Exit status: 0 if all compile, 2 if not; with --strict, 1 if there are warnings."};
 
 static Status check_file(const char *file, bool strict) {

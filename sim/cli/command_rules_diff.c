@@ -18,6 +18,9 @@ static const Usage USAGE = {
     "rules diff", "OLD NEW",
     "Prove that a change to Firestore rules allows nothing new, or show a request that it does.\n"
     "OLD and NEW are files, or files in git such as main:firestore.rules.",
+    "Examples:\n"
+    "  riffle rules diff main:firestore.rules firestore.rules\n"
+    "  riffle rules diff --fail-on any old.rules refactored.rules\n\n"
     "Exit status: 0 nothing is newly allowed, 1 something is, 2 unusable input, 3 unknown."};
 
 typedef struct Options {

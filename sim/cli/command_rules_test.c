@@ -13,6 +13,9 @@ static const Usage USAGE = {
     "rules test", "SUITE...",
     "Judge the requests in suites, or in every suite under a folder, and compare each verdict\n"
     "with the one expected.",
+    "Examples:\n"
+    "  riffle rules test --lcov rules.info suites\n"
+    "  riffle rules test --rules draft.rules --explain suites/notes.json\n\n"
     "Exit status: 0 all as expected, 1 a verdict differs, 2 unusable input, 3 inconclusive."};
 
 static void print_reports(const SuiteRun *run, bool json) {

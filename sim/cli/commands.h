@@ -7,6 +7,7 @@
 
 #include "sim/base/problem.h"
 
+Status command_init(int argc, char **argv);
 Status command_run(int argc, char **argv);
 Status command_rules_check(int argc, char **argv);
 Status command_rules_test(int argc, char **argv);

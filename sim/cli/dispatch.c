@@ -12,6 +12,7 @@ static const char HELP[] =
     "\n"
     "Explores every interleaving of transaction code, and checks Firestore Security Rules.\n"
     "\n"
+    "  init STORE           write a starter scenario for postgres or firestore\n"
     "  run PATH...          explore scenario files, or every *.lua under a folder\n"
     "  rules check FILE...  compile rules files\n"
     "  rules test SUITE...  run request suites\n"
@@ -34,7 +35,7 @@ static Status choose(int argc, char **argv, const Choice *choices, size_t count)
     problem_set(&problem, "a command is needed; try 'riffle --help'");
     return arguments_refuse(&problem);
   }
-  if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+  if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
     fputs(HELP, stdout);
     return STATUS_PASS;
   }
@@ -64,6 +65,7 @@ Status dispatch(int argc, char **argv, const HeavyCommands *heavy) {
       {"check", command_rules_check}, {"test", command_rules_test}, {"diff", heavy->rules_diff}};
   const Choice top[] = {{"run", names_a_server(argc, argv) ? heavy->run_on_server : command_run},
                         {"rules", NULL},
+                        {"init", command_init},
                         {"--version", print_version}};
   Status status = argc > 1 && strcmp(argv[1], "rules") == 0
                       ? choose(argc - 1, argv + 1, rules, G_N_ELEMENTS(rules))

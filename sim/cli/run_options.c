@@ -54,6 +54,9 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
       "run", "PATH...",
       "Explores every interleaving of the scenarios in each file, or in every *.lua under a "
       "folder.",
+      "Examples:\n"
+      "  riffle run scenarios\n"
+      "  riffle run scenarios/withdraw.lua --isolation serializable --outcomes\n\n"
       "Reductions: symmetry, eager-steps, independence, checkpoints, merged-results,\n"
       "skipped-waits, statement-cache, step-cache.\n\n"
       "Exit status: 0 proved, 1 violated, 2 unusable input, 3 inconclusive.\n"};
@@ -169,27 +172,20 @@ bool run_options_parse(RunOptions *options, int argc, char **argv, Problem *prob
   return !problem->message;
 }
 
-static void append_word(GString *command, const char *option, const char *word) {
-  const char *plain = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%";
-  g_autofree char *quoted =
-      *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
-  g_string_append_printf(command, "%s%s", option, quoted);
-}
-
 char *run_options_new_replay_command(const RunOptions *options, const char *file, const char *name,
                                      const char *schedule) {
   GString *command = g_string_new(NULL);
-  append_word(command, "", program_invocation_name);
-  append_word(command, *file == '-' ? " run ./" : " run ", file);
-  append_word(command, " --filter ", name);
+  arguments_append_word(command, "", program_invocation_name);
+  arguments_append_word(command, *file == '-' ? " run ./" : " run ", file);
+  arguments_append_word(command, " --filter ", name);
   for (GStrv setting = options->settings; setting && *setting; setting++)
-    append_word(command, " --set ", *setting);
+    arguments_append_word(command, " --set ", *setting);
   if (options->isolation >= 0)
-    append_word(command, " --isolation ", ISOLATION_NAMES[options->isolation]);
+    arguments_append_word(command, " --isolation ", ISOLATION_NAMES[options->isolation]);
   if (options->limits.calls != DEFAULT_MAX_CALLS)
     g_string_append_printf(command, " --max-calls %" G_GUINT64_FORMAT, options->limits.calls);
   /* The address may hold a password. */
   if (options->server) g_string_append(command, " --on \"$URL\"");
-  append_word(command, " --replay ", schedule);
+  arguments_append_word(command, " --replay ", schedule);
   return g_string_free(command, FALSE);
 }

@@ -1,0 +1,1 @@
+$(call objects,sim/cli/command_init.c): $(wildcard sim/install/templates/*)
