@@ -15,6 +15,7 @@ typedef struct Position {
 
 typedef struct Dice {
   uint64_t state;
+  bool rolled;
   bool seeded; /* by the user, who then wants a fixed sequence */
 } Dice;
 

@@ -2,6 +2,7 @@
 #include "sim/base/timestamp.h"
 #include "sim/lua/binding.h"
 
+#include <string.h>
 #include <xxhash.h>
 
 /* An actor's draw from at most this many values is a `choose`. */
@@ -17,9 +18,21 @@ static riffle_db *own_handle(lua_State *lua) {
   return riffle_at(host_of(lua)->job->db, position.file, position.line);
 }
 
-static uint64_t roll(Host *host) {
+/* Copies of an actor and deliveries of a trigger must not all draw the same "unique" number. */
+static void seed_apart(lua_State *lua, Job *job) {
+  const Routine *routine = job->task.routine;
+  if (!routine) return;
+  bool alone = routine->kind != TASK_TRIGGER && routine->copies == 1;
+  const char *own = alone ? routine->title : riffle_new_id(own_handle(lua));
+  job->dice.state = XXH3_64bits(own, strlen(own));
+}
+
+static uint64_t roll(lua_State *lua) {
+  Host *host = host_of(lua);
   Dice *dice = &host->job->dice;
+  if (!dice->rolled && !dice->seeded) seed_apart(lua, host->job);
   host->rolled_fixed_dice |= is_racing(host->job);
+  dice->rolled = true;
   dice->state++;
   return XXH3_64bits(&dice->state, sizeof dice->state);
 }
@@ -27,7 +40,7 @@ static uint64_t roll(Host *host) {
 static int draw(lua_State *lua) {
   Host *host = host_of(lua);
   if (lua_gettop(lua) == 0) {
-    lua_pushnumber(lua, (double)(roll(host) >> 11) * 0x1p-53);
+    lua_pushnumber(lua, (double)(roll(lua) >> 11) * 0x1p-53);
     return 1;
   }
   bool from_one = lua_gettop(lua) == 1;
@@ -39,14 +52,14 @@ static int draw(lua_State *lua) {
   if (span < MAX_EXPLORED_DRAW && is_racing(host->job) && !host->job->dice.seeded)
     offset = (uint64_t)riffle_choose(own_handle(lua), (int)span + 1) - 1;
   else
-    offset = span == UINT64_MAX ? roll(host) : roll(host) % (span + 1);
+    offset = span == UINT64_MAX ? roll(lua) : roll(lua) % (span + 1);
   lua_pushinteger(lua, (lua_Integer)((uint64_t)low + offset));
   return 1;
 }
 
 static int seed(lua_State *lua) {
   double number = luaL_optnumber(lua, 1, 0);
-  host_of(lua)->job->dice = (Dice){XXH3_64bits(&number, sizeof number), true};
+  host_of(lua)->job->dice = (Dice){.state = XXH3_64bits(&number, sizeof number), .seeded = true};
   return 0;
 }
 

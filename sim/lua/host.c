@@ -2,8 +2,6 @@
 #include "sim/lua/binding.h"
 
 #include <lualib.h>
-#include <string.h>
-#include <xxhash.h>
 
 /* Hooks ------------------------------------------------------------------------------------- */
 
@@ -87,7 +85,6 @@ static Ending run(G_GNUC_UNUSED Program *program, Job *job, Task task, riffle_db
   job->task = task;
   job->db = db;
   job->previous = previous;
-  job->dice.state = XXH3_64bits(task.routine->title, strlen(task.routine->title));
   job->error_position = (Position){task.routine->file, task.routine->line};
   return call_protected(job, call_routine);
 }

@@ -37,8 +37,10 @@ void load_chunk(lua_State *lua, const char *path) {
     const char *message = lua_tostring(lua, -1);
     char *rest = NULL;
     int line = *message == ':' ? (int)strtol(message + 1, &rest, 10) : 1;
-    guard_halt(host_of(lua)->guard, STATUS_ERROR, path, line, "%s",
-               rest ? rest + strlen(": ") : message);
+    bool stray = g_regex_match_simple("near '<\\\\\\d{3}>'$", message, G_REGEX_RAW, 0);
+    guard_halt(
+        host_of(lua)->guard, STATUS_ERROR, path, line, "%s%s", rest ? rest + strlen(": ") : message,
+        stray ? ", a character outside ASCII, such as a no-break space or a curly quote" : "");
     unwind(lua);
   }
   lua_replace(lua, -3);

@@ -78,9 +78,16 @@ static void a_fixed_sequence_of_numbers_is_an_assumption(void **state) {
   assert_string_equal(first.out, EXPLORE(ACTOR("return math.random(1000000)")).out);
 }
 
+static void copies_of_an_actor_draw_different_numbers(void **state) {
+  assert_status(EXPLORE("firestore{actors = {a = riffle.times(3, function(db) "
+                        "db:create('c/' .. math.random(1 << 40), {}) end)}}"),
+                0);
+}
+
 static void refuses_these_at_line_two(void **state) {
   static const char *const CASES[][2] = {
       {"\nlocal x = = 1", "unexpected symbol near '='"},
+      {"\nlocal\u00A0x = 1", "outside ASCII"},
       {"\nundefined()", "attempt to call a nil value"},
       {"\nerror({1})", "[1]"},
       {"\nrequire 'nowhere'", "module 'nowhere' not found"},
@@ -182,6 +189,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(gives_these_results),
       cmocka_unit_test(a_fixed_sequence_of_numbers_is_an_assumption),
+      cmocka_unit_test(copies_of_an_actor_draw_different_numbers),
       cmocka_unit_test(refuses_these_at_line_two),
       cmocka_unit_test(an_error_that_needs_a_race_is_a_violation),
       cmocka_unit_test(reads_settings_and_knows_which),
