@@ -58,15 +58,24 @@ static const PgExpr *type_parameter(PgScope *scope, int number, const PgType *ty
   return pgexpr_parameter(scope, number);
 }
 
+/* The time that a word such as "today" stands for, or NULL. */
+static const PgExpr *relative_time(PgScope *scope, const char *word) {
+  static const char *const DAYS[] = {"yesterday", "today", "tomorrow"};
+  if (g_ascii_strcasecmp(word, "now") == 0) return pgexpr_function(scope, "now", NULL, 0);
+  for (int i = 0; i < (int)G_N_ELEMENTS(DAYS); i++) {
+    if (g_ascii_strcasecmp(word, DAYS[i]) != 0) continue;
+    const PgExpr *today =
+        pgexpr_coerce(scope, relative_time(scope, "now"), pgtype(PG_DATE), CAST_EXPLICIT);
+    return pgexpr_operator(scope, "+", today, pgexpr_integer(scope, i - 1));
+  }
+  return NULL;
+}
+
 static const PgExpr *type_literal(PgScope *scope, Datum text, const PgType *type) {
   PgStatement *statement = scope->statement;
-  if (text && pgtype_is_instant(type)) {
-    bool is_today = g_ascii_strcasecmp(text->text, "today") == 0;
-    if (is_today || g_ascii_strcasecmp(text->text, "now") == 0) {
-      const PgExpr *now = pgexpr_function(scope, "now", NULL, 0);
-      return is_today ? pgexpr_coerce(scope, now, pgtype(PG_DATE), CAST_EXPLICIT) : now;
-    }
-  }
+  const PgExpr *relative =
+      text && pgtype_is_instant(type) ? relative_time(scope, text->text) : NULL;
+  if (relative) return relative;
   /* Only an interval's modifier bears on how its text is read: `interval '5' minute`. */
   if (type->kind != PG_INTERVAL) type = pgtype_base(statement->pool, type);
   return pgexpr_constant(
@@ -97,6 +106,9 @@ const PgExpr *pgexpr_coerce(PgScope *scope, const PgExpr *expr, const PgType *ty
                           : type_parameter(scope, expr->parameter, type);
     return pgexpr_coerce(scope, expr, type, MAX(context, CAST_ASSIGNMENT));
   }
+  if (pgtype_is_opaque(expr->type) || pgtype_is_opaque(type))
+    return SCOPE_REFUSE(scope, "converting %s to %s", pgexpr_type_name(scope, expr->type),
+                        pgexpr_type_name(scope, type));
   if (type->kind == PG_RECORD && !cast_exists(expr->type, type, context))
     return SCOPE_REFUSE(scope, "converting %s to a row of other columns",
                         pgexpr_type_name(scope, expr->type));

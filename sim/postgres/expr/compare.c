@@ -28,6 +28,8 @@ static bool is_either(const PgType *left, const PgType *right, PgKind kind) {
 
 /* The type in which two others are compared, or NULL. */
 static const PgType *comparison_type(const PgType *left, const PgType *right) {
+  if (is_either(left, right, PG_CITEXT) && pgtype_is_string(left) && pgtype_is_string(right))
+    return left == right ? left : pgtype(PG_TEXT);
   if (pgtype_is_string(left) && pgtype_is_string(right))
     return pgtype(is_either(left, right, PG_BPCHAR) && !is_either(left, right, PG_TEXT) ? PG_BPCHAR
                                                                                         : PG_TEXT);

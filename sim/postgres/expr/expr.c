@@ -39,9 +39,32 @@ static const PgExpr *literal(PgScope *scope, const PgQuery__AConst *node) {
   }
 }
 
+/* The n of a cast to bit(n), or 0. */
+static int bit_cast_width(const Node *node) {
+  const PgQuery__TypeName *name = NODE_IS(node, TYPE_CAST) ? node->type_cast->type_name : NULL;
+  if (!name || name->n_typmods != 1 || name->n_array_bounds ||
+      strcmp(name->names[name->n_names - 1]->string->sval, "bit") != 0)
+    return 0;
+  const Node *width = name->typmods[0];
+  bool is_integer =
+      NODE_IS(width, A_CONST) && width->a_const->val_case == PG_QUERY__A__CONST__VAL_IVAL;
+  return is_integer ? MAX(width->a_const->ival->ival, 0) : 0;
+}
+
+/* The usual way from a hash to a lock's key, as in ('x' || md5(name))::bit(64)::bigint. */
+static const PgExpr *integer_of_bits(PgScope *scope, const Node *node, int width,
+                                     const PgType *type) {
+  const PgExpr *text = pgexpr_settle(scope, pgexpr_translate(scope, node));
+  if (text && text->type->kind != PG_TEXT) return SCOPE_REFUSE(scope, "a bit string");
+  return pgexpr_function(scope, type->kind == PG_INT4 ? "int4 of bits" : "int8 of bits",
+                         PGEXPR_ARGS(text, pgexpr_integer(scope, width)));
+}
+
 static const PgExpr *type_cast(PgScope *scope, const PgQuery__TypeCast *node) {
   const PgType *type = pgexpr_type(scope, node->type_name);
   if (!type) return NULL;
+  int width = type->kind == PG_INT4 || type->kind == PG_INT8 ? bit_cast_width(node->arg) : 0;
+  if (width) return integer_of_bits(scope, node->arg->type_cast->arg, width, type);
   if (type->kind == PG_ARRAY && NODE_IS(node->arg, A_ARRAY_EXPR))
     return pgexpr_array(scope, node->arg->a_array_expr, type);
   return pgexpr_coerce(scope, pgexpr_translate(scope, node->arg), type, CAST_EXPLICIT);

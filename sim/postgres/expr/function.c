@@ -7,8 +7,10 @@ static bool report(PgScope *scope, OverloadVerdict verdict, const char *name,
                    const PgExpr *const *args, size_t count) {
   g_autoptr(GString) use = g_string_new(name);
   g_string_append_c(use, '(');
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
     g_string_append_printf(use, "%s%s", i ? ", " : "", pgexpr_type_name(scope, args[i]->type));
+    if (pgtype_is_opaque(args[i]->type)) verdict = OVERLOAD_NO_SUCH_NAME;
+  }
   g_string_append_c(use, ')');
   switch (verdict) {
   case OVERLOAD_NO_MATCH:

@@ -59,8 +59,11 @@ const PgType *pgexpr_type(PgScope *scope, const PgQuery__TypeName *name) {
   const char *schema = name->n_names > 1 ? name->names[name->n_names - 2]->string->sval : NULL;
   const PgType *type = !schema || strcmp(schema, "pg_catalog") == 0 ? pgtype_find(word) : NULL;
   if (!type) type = scope->statement->hooks->type(scope, schema, word);
+  /* An extension's types may be in any schema. */
+  if (!type && strcmp(word, "citext") == 0) type = pgtype(PG_CITEXT);
+  if (!type) type = pgtype_find_opaque(scope->statement->pool, word);
   if (!type || type->kind == PG_UNKNOWN || type->kind == PG_VOID || name->setof)
     return SCOPE_REFUSE(scope, "the type \"%s\", if it exists,", word);
-  if (name->n_typmods) type = modified(scope, type, name);
+  if (name->n_typmods && type->kind != PG_OPAQUE) type = modified(scope, type, name);
   return type && name->n_array_bounds ? pgtype_array(scope->statement->pool, type) : type;
 }

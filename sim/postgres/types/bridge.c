@@ -40,6 +40,7 @@ static Holding holding_of(const PgType *type) {
   case PG_FLOAT8: return AS_REAL;
   case PG_NUMERIC:
   case PG_BPCHAR:
+  case PG_CITEXT:
   case PG_BYTEA:
   case PG_INTERVAL:
   case PG_JSONB:

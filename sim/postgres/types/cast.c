@@ -38,9 +38,11 @@ static int least_context(const PgType *from, const PgType *to) {
       {PG_TIME, PG_INTERVAL, CAST_IMPLICIT},    {PG_INTERVAL, PG_TIME, CAST_ASSIGNMENT},
       {PG_JSON, PG_JSONB, CAST_ASSIGNMENT},     {PG_JSONB, PG_JSON, CAST_ASSIGNMENT},
       {PG_JSONB, PG_BOOL, CAST_EXPLICIT},       {PG_TEXT, PG_REGCLASS, CAST_IMPLICIT},
-      {PG_VARCHAR, PG_REGCLASS, CAST_IMPLICIT},
+      {PG_VARCHAR, PG_REGCLASS, CAST_IMPLICIT}, {PG_CITEXT, PG_BPCHAR, CAST_ASSIGNMENT},
   };
   if (from == to || from->kind == PG_UNKNOWN) return CAST_IMPLICIT;
+  /* These are refused where they are applied. */
+  if (pgtype_is_opaque(from) || pgtype_is_opaque(to)) return CAST_ASSIGNMENT;
   if (from->kind == to->kind) {
     if (from->kind == PG_ARRAY) return least_context(from->element, to->element);
     if (from->kind == PG_RECORD) return has_same_fields(from, to) ? CAST_IMPLICIT : NO_CAST;
@@ -51,7 +53,8 @@ static int least_context(const PgType *from, const PgType *to) {
     return from->kind < to->kind ? CAST_IMPLICIT : CAST_ASSIGNMENT;
   for (size_t i = 0; i < G_N_ELEMENTS(PAIRS); i++)
     if (PAIRS[i].from == from->kind && PAIRS[i].to == to->kind) return (int)PAIRS[i].context;
-  if (pgtype_is_string(to)) return pgtype_is_string(from) ? CAST_IMPLICIT : CAST_ASSIGNMENT;
+  if (pgtype_is_string(to))
+    return pgtype_is_string(from) && to->kind != PG_CITEXT ? CAST_IMPLICIT : CAST_ASSIGNMENT;
   if (pgtype_is_string(from) || (from->kind == PG_JSONB && pgtype_is_number(to)))
     return CAST_EXPLICIT;
   return NO_CAST;

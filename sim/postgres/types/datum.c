@@ -43,6 +43,19 @@ static int compare_unpadded(Datum a, Datum b) {
   return order ? order : DATUM_ORDER(a_length, b_length);
 }
 
+static char *new_lower_case(Datum text) {
+  GString *lower = g_string_sized_new(text->length);
+  for (const char *at = text->text; *at; at = g_utf8_next_char(at))
+    g_string_append_unichar(lower, g_unichar_tolower(g_utf8_get_char(at)));
+  return g_string_free(lower, false);
+}
+
+static int compare_caseless(Datum a, Datum b) {
+  g_autofree char *left = new_lower_case(a);
+  g_autofree char *right = new_lower_case(b);
+  return strcmp(left, right);
+}
+
 static int compare_members(const PgType *type, Datum a, Datum b) {
   for (size_t i = 0; i < MIN(a->length, b->length); i++) {
     int order = datum_compare(pgtype_member(type, i), datum_item(a, i), datum_item(b, i));
@@ -61,6 +74,7 @@ int datum_compare(const PgType *type, Datum a, Datum b) {
     if (isnan(a->number) || isnan(b->number)) return isnan(a->number) ? 1 : -1;
     return DATUM_ORDER(a->number, b->number);
   case PG_BPCHAR: return compare_unpadded(a, b);
+  case PG_CITEXT: return compare_caseless(a, b);
   case PG_INTERVAL:
     return DATUM_ORDER(interval_span(interval_of(a)), interval_span(interval_of(b)));
   case PG_JSONB: return jsonb_compare(a, b);
@@ -93,6 +107,10 @@ Datum datum_key(riffle_pool *pool, const PgType *type, Datum datum) {
   case PG_FLOAT8: return datum->number == 0 ? riffle_float(pool, 0) : datum;
   case PG_BPCHAR:
     return riffle_text(pool, RIFFLE_STRING, datum->text, datum_unpadded_length(datum));
+  case PG_CITEXT: {
+    g_autofree char *lower = new_lower_case(datum);
+    return riffle_string(pool, lower);
+  }
   case PG_INTERVAL: return key_of_interval(pool, datum);
   case PG_JSONB: return jsonb_key(pool, datum);
   case PG_ARRAY:

@@ -9,8 +9,8 @@
  *   numeric                 an integer if it has no decimal places and fits, else its text
  *   interval                the list [months, days, microseconds]
  *   array, record           a list
- *   jsonb                   the matching riffle value; null and other numbers are bytes of their
- * text the rest                the text form; an enum's is its label
+ *   jsonb                   the matching riffle value; null and fractions are bytes of their text
+ *   the rest                the text form; an enum's is its label
  */
 #ifndef SIM_POSTGRES_TYPES_DATUM_H
 #define SIM_POSTGRES_TYPES_DATUM_H

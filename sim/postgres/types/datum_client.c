@@ -7,6 +7,8 @@
 #include "sim/postgres/types/list_text.h"
 #include "sim/postgres/types/numeric.h"
 
+#include <math.h>
+
 static const riffle_value *list_to_result(riffle_pool *pool, const PgType *element, Datum list) {
   g_autofree const riffle_value **items = g_new(const riffle_value *, list->length);
   for (size_t i = 0; i < list->length; i++)
@@ -104,7 +106,14 @@ bool datum_print_parameter(GString *text, const PgType *type, const riffle_value
   case RIFFLE_BOOLEAN:
   case RIFFLE_INTEGER:
   case RIFFLE_MAP: return print_json(text, value, error);
-  case RIFFLE_FLOAT: float_print(text, pgtype(PG_FLOAT8), value->number); return true;
+  case RIFFLE_FLOAT:
+    /* An integer's input function would not take a whole number written as 1e+15. */
+    if (pgtype_is_integer(type) && fabs(value->number) < 0x1p63 &&
+        rint(value->number) == value->number)
+      g_string_append_printf(text, "%.0f", value->number);
+    else
+      float_print(text, pgtype(PG_FLOAT8), value->number);
+    return true;
   case RIFFLE_TIMESTAMP: g_string_append(text, timestamp_format(value->time).text); return true;
   case RIFFLE_LIST: return print_array(text, type->element ? type->element : type, value, error);
   case RIFFLE_STRING:

@@ -64,6 +64,7 @@ static Datum parse_unlimited(riffle_pool *pool, const PgType *type, const char *
     return pgtype_label_index(type, label) < 0 ? NULL : label;
   }
   case PG_ARRAY: return array_parse(pool, type->element, text, error);
+  case PG_OPAQUE: return pgerror_refuse(error, "a value of the type %s", type->name->text);
   case PG_RECORD: return pgerror_refuse(error, "reading a row from text");
   default: return riffle_string(pool, text);
   }

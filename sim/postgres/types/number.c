@@ -19,6 +19,22 @@ Datum number_divided_by_zero(PgError *error) {
   return pgerror_raise(error, "22012", "division by zero");
 }
 
+bool number_has_logarithm(double number, PgError *error) {
+  if (number <= 0)
+    return pgerror_raise(error, "2201E", "cannot take logarithm of %s",
+                         number < 0 ? "a negative number" : "zero");
+  return true;
+}
+
+bool number_has_power(double base, double exponent, bool fractional, PgError *error) {
+  if (base == 0 && exponent < 0)
+    return pgerror_raise(error, "2201F", "zero raised to a negative power is undefined");
+  if (base < 0 && fractional)
+    return pgerror_raise(error, "2201F",
+                         "a negative number raised to a non-integer power yields a complex result");
+  return true;
+}
+
 static bool fits(const PgType *type, Wide integer) {
   int64_t most = type->kind == PG_INT2 ? INT16_MAX : type->kind == PG_INT4 ? INT32_MAX : INT64_MAX;
   return integer <= most && integer >= -most - 1;

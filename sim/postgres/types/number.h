@@ -17,6 +17,9 @@ Datum float_parse(riffle_pool *pool, const PgType *type, const char *text, PgErr
 void float_print(GString *text, const PgType *type, double number);
 
 Datum number_divided_by_zero(PgError *error);
+/* Each raises the error for an operand that is outside the function's domain. */
+bool number_has_logarithm(double number, PgError *error);
+bool number_has_power(double base, double exponent, bool fractional, PgError *error);
 
 /* The quotient rounded down, for a positive divisor. */
 int64_t floor_divide(int64_t dividend, int64_t divisor);

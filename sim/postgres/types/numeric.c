@@ -92,7 +92,7 @@ static char *new_digits(const Decimal *decimal) {
   return *digits == '-' ? memmove(digits, digits + 1, strlen(digits)) : digits;
 }
 
-static Datum overflow(PgError *error) {
+Datum numeric_overflow(PgError *error) {
   return pgerror_raise(error, "22003", "value overflows numeric format");
 }
 
@@ -102,7 +102,7 @@ static Datum finish(riffle_pool *pool, Decimal *decimal, PgError *error) {
     return riffle_integer(pool, mpz_get_si(decimal->digits));
   g_autofree char *digits = new_digits(decimal);
   int whole = (int)strlen(digits) - decimal->scale;
-  if (whole > MAX_WHOLE_DIGITS || decimal->scale > MAX_SCALE) return overflow(error);
+  if (whole > MAX_WHOLE_DIGITS || decimal->scale > MAX_SCALE) return numeric_overflow(error);
   g_autoptr(GString) text = g_string_new(mpz_sgn(decimal->digits) < 0 ? "-" : "");
   for (int i = whole; i < 1; i++) g_string_append_c(text, '0');
   g_string_append(text, digits);
@@ -135,7 +135,7 @@ Datum numeric_parse(riffle_pool *pool, const char *text, PgError *error) {
     return datum_malformed(pool, pgtype(PG_NUMERIC), text, error);
   if (exponent > MAX_WHOLE_DIGITS + MAX_SCALE || exponent < -MAX_SCALE ||
       whole + places > MAX_WHOLE_DIGITS + MAX_SCALE)
-    return overflow(error);
+    return numeric_overflow(error);
   g_auto(Decimal) decimal = decimal_of_text(start, whole + point + places);
   if (negative) mpz_neg(decimal.digits, decimal.digits);
   decimal.scale -= (int)exponent;
@@ -214,15 +214,15 @@ static Leader leader_of(const Decimal *decimal) {
   return leader;
 }
 
-static int inexact_scale(int wanted, int least) {
-  return MIN(MAX(wanted, least), MAX_INEXACT_SCALE);
+int numeric_inexact_scale(int weight, int least) {
+  return MIN(MAX(SIGNIFICANT_DIGITS - weight, least), MAX_INEXACT_SCALE);
 }
 
 static int quotient_scale(const Decimal *a, const Decimal *b) {
   Leader above = leader_of(a);
   Leader below = leader_of(b);
   int weight = above.weight - below.weight - (above.group <= below.group);
-  return inexact_scale(SIGNIFICANT_DIGITS - weight * GROUP_DIGITS, MAX(a->scale, b->scale));
+  return numeric_inexact_scale(weight * GROUP_DIGITS, MAX(a->scale, b->scale));
 }
 
 static void divide(Decimal *a, Decimal *b, int scale, Rounding rounding) {
@@ -232,22 +232,29 @@ static void divide(Decimal *a, Decimal *b, int scale, Rounding rounding) {
   a->scale = scale;
 }
 
-static Datum power(riffle_pool *pool, Decimal *base, Datum exponent, PgError *error) {
-  exponent = numeric_trim(pool, exponent);
-  if (exponent->type != RIFFLE_INTEGER)
-    return pgerror_refuse(error, "a numeric raised to a fractional power (cast it to float8)");
-  if (exponent->integer < 0 && !mpz_sgn(base->digits))
-    return pgerror_raise(error, "2201F", "zero raised to a negative power is undefined");
-  Wide times = ABS((Wide)exponent->integer);
+static Datum whole_power(riffle_pool *pool, Decimal *base, int64_t exponent, PgError *error) {
+  Wide times = ABS((Wide)exponent);
   if (times * ((Wide)mpz_sizeinbase(base->digits, 10) + base->scale) > DATUM_MAX_ITEMS)
     return pgerror_refuse(error, "a numeric power of more than %d digits", DATUM_MAX_ITEMS);
-  int scale = inexact_scale(SIGNIFICANT_DIGITS, base->scale);
+  int scale = numeric_inexact_scale(0, base->scale);
   mpz_pow_ui(base->digits, base->digits, (unsigned long)times);
   base->scale *= (int)times;
   g_auto(Decimal) one = decimal_of_integer(1);
-  Decimal *result = exponent->integer < 0 ? &one : base;
+  Decimal *result = exponent < 0 ? &one : base;
   divide(result, result == base ? &one : base, scale, ROUND_NEAREST);
   return finish(pool, result, error);
+}
+
+static Datum power(riffle_pool *pool, Datum base, Datum exponent, PgError *error) {
+  Datum trimmed = numeric_trim(pool, exponent);
+  int sign = numeric_sign(base);
+  if (!number_has_power(sign, numeric_sign(exponent), numeric_scale(trimmed) > 0, error))
+    return NULL;
+  g_auto(Decimal) digits = decimal_of(base);
+  if (trimmed->type == RIFFLE_INTEGER) return whole_power(pool, &digits, trimmed->integer, error);
+  if (sign < 0) return pgerror_refuse(error, "a negative numeric raised to so large a power");
+  if (sign > 0) return numeric_exponential(pool, base, exponent, error);
+  return numeric_round(pool, base, SIGNIFICANT_DIGITS, ROUND_NEAREST, error);
 }
 
 Datum numeric_operate(riffle_pool *pool, Datum a, char operation, Datum b, PgError *error) {
@@ -256,7 +263,7 @@ Datum numeric_operate(riffle_pool *pool, Datum a, char operation, Datum b, PgErr
   g_auto(Decimal) right = decimal_of(b);
   if (strchr("/%q", operation) && !mpz_sgn(right.digits)) return number_divided_by_zero(error);
   switch (operation) {
-  case '^': return power(pool, &left, b, error);
+  case '^': return power(pool, a, b, error);
   case '/': divide(&left, &right, quotient_scale(&left, &right), ROUND_NEAREST); break;
   case 'q': divide(&left, &right, 0, ROUND_TO_ZERO); break;
   case '*':
@@ -298,6 +305,5 @@ Datum numeric_root_to(riffle_pool *pool, Datum number, int scale, PgError *error
 Datum numeric_root(riffle_pool *pool, Datum number, PgError *error) {
   g_auto(Decimal) decimal = decimal_of(number);
   int whole_digits = (leader_of(&decimal).weight + 1) * GROUP_DIGITS / 2 - 1;
-  return numeric_root_to(pool, number,
-                         inexact_scale(SIGNIFICANT_DIGITS - whole_digits, decimal.scale), error);
+  return numeric_root_to(pool, number, numeric_inexact_scale(whole_digits, decimal.scale), error);
 }

@@ -31,5 +31,12 @@ Datum numeric_sum(riffle_pool *pool, Datum numbers, PgError *error);
 Datum numeric_root(riffle_pool *pool, Datum number, PgError *error);
 /* The root with a given number of places. */
 Datum numeric_root_to(riffle_pool *pool, Datum number, int scale, PgError *error);
+/* A NULL base is e. Any other must be positive. */
+Datum numeric_logarithm(riffle_pool *pool, Datum base, Datum number, PgError *error);
+Datum numeric_exponential(riffle_pool *pool, Datum base, Datum exponent, PgError *error);
+
+/* The decimal places of an inexact result that is about 10^weight. */
+int numeric_inexact_scale(int weight, int least);
+Datum numeric_overflow(PgError *error);
 
 #endif

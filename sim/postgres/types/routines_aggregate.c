@@ -229,6 +229,7 @@ const Routine AGGREGATE_ROUTINES[] = {
     EXTREMES("float8", "float8"),
     EXTREMES("text", "text"),
     EXTREMES("bpchar", "bpchar"),
+    EXTREMES("citext", "citext"),
     EXTREMES("date", "date"),
     EXTREMES("time", "time"),
     EXTREMES("timestamp", "timestamp"),

@@ -1,4 +1,4 @@
-/* format, the quoting functions, and the everyday patterns of to_char. */
+/* format, the quoting functions, and the everyday patterns of to_char and to_date. */
 #include "sim/postgres/types/builtin.h"
 #include "sim/postgres/types/calendar.h"
 #include "sim/postgres/types/cast.h"
@@ -168,6 +168,42 @@ static Datum time_to_char(const RoutineCall *call) {
   return result_text(call, text);
 }
 
+/* Rewrites text as ISO 8601, if each field of the pattern has all its digits. Otherwise NULL. */
+static char *new_iso_text(const char *at, const char *pattern) {
+  static const struct {
+    const char *code;
+    size_t place, digits;
+  } FIELDS[] = {{"YYYY", 0, 4}, {"MM", 5, 2},  {"DD", 8, 2},  {"HH24", 11, 2},
+                {"MI", 14, 2},  {"SS", 17, 2}, {"MS", 20, 3}, {"US", 20, 6}};
+  char iso[] = "0001-01-01 00:00:00.000000";
+  unsigned seen = 0;
+  while (*pattern) {
+    size_t i = 0;
+    while (i < G_N_ELEMENTS(FIELDS) && !has_code(pattern, FIELDS[i].code)) i++;
+    if (i == G_N_ELEMENTS(FIELDS)) {
+      bool is_t = g_str_has_prefix(pattern, "\"T\"");
+      if (!(is_t || strchr(" -/.:", *pattern)) || *at++ != pattern[is_t]) return NULL;
+      pattern += is_t ? strlen("\"T\"") : 1;
+      continue;
+    }
+    if (strspn(at, "0123456789") < FIELDS[i].digits || seen & 1U << FIELDS[i].place) return NULL;
+    seen |= 1U << FIELDS[i].place;
+    memcpy(iso + FIELDS[i].place, at, FIELDS[i].digits);
+    at += FIELDS[i].digits;
+    pattern += strlen(FIELDS[i].code);
+  }
+  /* Without a year, and with a zero or a leap second, PostgreSQL has rules of its own. */
+  bool is_plain = seen & 1 && !g_regex_match_simple("^0000|-00| 24|:60", iso, 0, 0);
+  return *at || !is_plain ? NULL : g_strdup(iso);
+}
+
+static Datum time_from_text(const RoutineCall *call) {
+  g_autofree char *iso = new_iso_text(call->args[0]->text, call->args[1]->text);
+  if (iso) return calendar_parse(call->pool, call->type, iso, call->error);
+  return pgerror_refuse(call->error, "%s of \"%s\" with the pattern \"%s\"", call->routine->name,
+                        call->args[0]->text, call->args[1]->text);
+}
+
 /* Writes the part before the point, from the right. False if the digits do not fit. */
 static bool fill_whole(GString *text, const char *pattern, size_t places, const char *digits,
                        size_t count) {
@@ -220,5 +256,7 @@ const Routine FORMAT_ROUTINES[] = {
     {"to_char", "numeric text", "text", number_to_char, 0, 0},
     {"to_char", "float8 text", "text", NULL, 0, 0},
     {"to_char", "interval text", "text", NULL, 0, 0},
+    {"to_date", "text text", "date", time_from_text, 0, 0},
+    {"to_timestamp", "text text", "timestamptz", time_from_text, 0, 0},
     {0},
 };

@@ -58,12 +58,7 @@ static Datum float_operation(const RoutineCall *call) {
     may_be_zero = a == 0 || isinf(b);
     break;
   default:
-    if (a == 0 && b < 0)
-      return pgerror_raise(call->error, "2201F", "zero raised to a negative power is undefined");
-    if (a < 0 && floor(b) < b)
-      return pgerror_raise(
-          call->error, "2201F",
-          "a negative number raised to a non-integer power yields a complex result");
+    if (!number_has_power(a, b, floor(b) < b, call->error)) return NULL;
     result = pow(a, b);
     may_be_zero = a == 0 || isinf(a) || isinf(b);
   }
@@ -118,15 +113,22 @@ static Datum square_root(const RoutineCall *call) {
   return riffle_float(call->pool, sqrt(number->number));
 }
 
+/* The variant is the base, or 0 for e. */
 static Datum logarithm(const RoutineCall *call) {
-  double number = call->args[0]->number;
-  if (number <= 0)
-    return pgerror_raise(call->error, "2201E", "cannot take logarithm of %s",
-                         number < 0 ? "a negative number" : "zero");
-  return riffle_float(call->pool, call->routine->variant ? log10(number) : log(number));
+  int base = call->routine->variant;
+  Datum number = call->args[call->count - 1];
+  if (number->type != RIFFLE_FLOAT) {
+    Datum implied = base ? riffle_integer(call->pool, base) : NULL;
+    return numeric_logarithm(call->pool, call->count > 1 ? call->args[0] : implied, number,
+                             call->error);
+  }
+  if (!number_has_logarithm(number->number, call->error)) return NULL;
+  return riffle_float(call->pool, base ? log10(number->number) : log(number->number));
 }
 
 static Datum exponential(const RoutineCall *call) {
+  if (call->type->kind == PG_NUMERIC)
+    return numeric_exponential(call->pool, NULL, call->args[0], call->error);
   double number = call->args[0]->number;
   return float_checked(call->pool, call->type, exp(number), isinf(number), isinf(number),
                        call->error);
@@ -190,8 +192,6 @@ static Datum trim_scale(const RoutineCall *call) {
   }
 #define POWER(name)                                                                                \
   BINARY(name, "numeric", numeric_operation, '^'), BINARY(name, "float8", float_operation, '^')
-#define ON_FLOAT_ONLY(name, body, variant)                                                         \
-  UNARY(name, "float8", body, variant), UNARY(name, "numeric", NULL, 0)
 
 const Routine MATH_ROUTINES[] = {
     ARITHMETIC("+", '+'),
@@ -233,11 +233,11 @@ const Routine MATH_ROUTINES[] = {
     {"round", "numeric int4", "numeric", round_number, 0, ROUND_NEAREST},
     {"trunc", "numeric int4", "numeric", round_number, 0, ROUND_TO_ZERO},
     ON_FRACTIONS("sqrt", square_root, 0),
-    ON_FLOAT_ONLY("exp", exponential, 0),
-    ON_FLOAT_ONLY("ln", logarithm, 0),
-    ON_FLOAT_ONLY("log", logarithm, 10),
-    ON_FLOAT_ONLY("log10", logarithm, 10),
-    BINARY("log", "numeric", NULL, 0),
+    ON_FRACTIONS("exp", exponential, 0),
+    ON_FRACTIONS("ln", logarithm, 0),
+    ON_FRACTIONS("log", logarithm, 10),
+    ON_FRACTIONS("log10", logarithm, 10),
+    BINARY("log", "numeric", logarithm, 0),
     UNARY("sin", "float8", trigonometric, SINE),
     UNARY("cos", "float8", trigonometric, COSINE),
     UNARY("tan", "float8", trigonometric, TANGENT),

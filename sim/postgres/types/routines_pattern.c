@@ -189,12 +189,18 @@ static Datum split(const RoutineCall *call) {
 }
 
 #define TEST(name, body, variant)                                                                  \
-  {name, "text text", "bool", body, 0, variant}, {                                                 \
-    name, "bpchar text", "bool", body, 0, variant                                                  \
+  {name, "text text", "bool", body, 0, variant}, {name, "bpchar text", "bool", body, 0, variant},  \
+  {                                                                                                \
+    name, "citext text", "bool", body, 0, (variant) | CASELESS                                     \
   }
 #define WITH_FLAGS(name, result, body, flags)                                                      \
   {name, "text text", result, body, flags, 0}, {                                                   \
     name, "text text text", result, body, flags, 0                                                 \
+  }
+/* The extension's own versions, which ignore case. */
+#define ON_CITEXT(name)                                                                            \
+  {name, "citext citext", "text", NULL, 0, 0}, {                                                   \
+    name, "citext citext any...", "text", NULL, 0, 0                                               \
   }
 
 const Routine PATTERN_ROUTINES[] = {
@@ -224,5 +230,14 @@ const Routine PATTERN_ROUTINES[] = {
     {"regexp_replace", "text text text text", "text", replace, 0, 0},
     {"regexp_replace", "text text text int4", "text", NULL, 0, 0},
     {"regexp_replace", "text text text int4 any...", "text", NULL, 0, 0},
+    ON_CITEXT("regexp_match"),
+    ON_CITEXT("regexp_matches"),
+    ON_CITEXT("regexp_replace"),
+    ON_CITEXT("regexp_split_to_array"),
+    ON_CITEXT("regexp_split_to_table"),
+    ON_CITEXT("replace"),
+    ON_CITEXT("split_part"),
+    ON_CITEXT("strpos"),
+    ON_CITEXT("translate"),
     {0},
 };

@@ -193,6 +193,10 @@ static Datum is_finite(const RoutineCall *call) {
   return riffle_boolean(call->types[0]->kind == PG_INTERVAL || !instant_infinity(call->args[0]));
 }
 
+static Datum sleep_no_time(const RoutineCall *call) {
+  return riffle_string(call->pool, "");
+}
+
 /* Periods are half open, but one of no length is an instant. */
 static Datum overlaps(const RoutineCall *call) {
   Datum ends[4];
@@ -256,12 +260,13 @@ const Routine TIME_ROUTINES[] = {
     {"make_timestamptz", "int4 int4 int4 int4 int4 float8", "timestamptz", make_instant, 0, 0},
     {"make_timestamptz", "int4 int4 int4 int4 int4 float8 text", "timestamptz", NULL, 0, 0},
     {"to_timestamp", "float8", "timestamptz", from_epoch, 0, 0},
-    {"to_timestamp", "text text", "timestamptz", NULL, 0, 0},
     {"timezone", "text timestamp", "timestamptz", change_zone, 0, 0},
     {"timezone", "text timestamptz", "timestamp", change_zone, 0, 0},
     {"timezone", "text time", "time", NULL, 0, 0},
     {"overlaps", "time any time any", "bool", NULL, 0, 0},
     {"isfinite", "date", "bool", is_finite, 0, 0},
     {"isfinite", "interval", "bool", is_finite, 0, 0},
+    /* Time passes only when a scenario advances its clock. */
+    {"pg_sleep", "float8", "void", sleep_no_time, 0, 0},
     {0},
 };

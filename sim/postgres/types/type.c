@@ -23,6 +23,7 @@ static const struct {
     BUILT_IN(PG_TEXT, "text", "text"),
     BUILT_IN(PG_VARCHAR, "varchar", "character varying"),
     BUILT_IN(PG_BPCHAR, "bpchar", "character"),
+    BUILT_IN(PG_CITEXT, "citext", "citext"),
     BUILT_IN(PG_BYTEA, "bytea", "bytea"),
     BUILT_IN(PG_UUID, "uuid", "uuid"),
     BUILT_IN(PG_DATE, "date", "date"),
@@ -76,9 +77,22 @@ const PgType *pgtype_find(const char *name) {
   return NULL;
 }
 
+const PgType *pgtype_find_opaque(riffle_pool *pool, const char *name) {
+  static const char NAMES[] =
+      "bit box char cidr circle cube daterange geography geometry halfvec hstore inet int4range"
+      " int8range jsonpath line lseg ltree macaddr macaddr8 money name numrange oid path pg_lsn"
+      " point polygon sparsevec timetz tsquery tsrange tstzrange tsvector varbit vector xid8 xml";
+  g_auto(GStrv) names = g_strsplit(NAMES, " ", -1);
+  if (!g_strv_contains((const char *const *)names, name)) return NULL;
+  return intern(
+      pool,
+      (PgType){.kind = PG_OPAQUE, .limit = PGTYPE_NO_LIMIT, .name = riffle_string(pool, name)});
+}
+
 const char *pgtype_name(riffle_pool *pool, const PgType *type) {
   switch (type->kind) {
-  case PG_ENUM: return type->name->text;
+  case PG_ENUM:
+  case PG_OPAQUE: return type->name->text;
   case PG_ARRAY: return riffle_format(pool, "%s[]", pgtype_name(pool, type->element))->text;
   case PG_RECORD: return "record";
   default: return BUILT_INS[type->kind].spelling;
@@ -94,7 +108,7 @@ bool pgtype_is_number(const PgType *type) {
 }
 
 bool pgtype_is_string(const PgType *type) {
-  return type->kind >= PG_TEXT && type->kind <= PG_BPCHAR;
+  return type->kind >= PG_TEXT && type->kind <= PG_CITEXT;
 }
 
 bool pgtype_is_instant(const PgType *type) {
@@ -103,6 +117,10 @@ bool pgtype_is_instant(const PgType *type) {
 
 bool pgtype_is_json(const PgType *type) {
   return type->kind == PG_JSON || type->kind == PG_JSONB;
+}
+
+bool pgtype_is_opaque(const PgType *type) {
+  return (type->element ? type->element : type)->kind == PG_OPAQUE;
 }
 
 bool pgtype_is_ordered(const PgType *type) {

@@ -17,6 +17,7 @@ typedef enum PgKind {
   PG_TEXT,
   PG_VARCHAR,
   PG_BPCHAR,
+  PG_CITEXT,
   PG_BYTEA,
   PG_UUID,
   PG_DATE,
@@ -30,6 +31,7 @@ typedef enum PgKind {
   PG_VOID,
   /* The rest are families of types. */
   PG_ENUM,
+  PG_OPAQUE, /* such as inet: a schema may have it, but any value other than NULL is refused */
   PG_ARRAY,
   PG_RECORD
 } PgKind;
@@ -42,7 +44,7 @@ struct PgType {
   int32_t limit;               /* the modifier: a length or a precision, or PGTYPE_NO_LIMIT */
   int64_t scale;               /* with a limit: a numeric's scale, or an interval's fields */
   const PgType *element;       /* of an array */
-  const riffle_value *name;    /* of an enum */
+  const riffle_value *name;    /* of an enum or an opaque type */
   const riffle_value *labels;  /* a list: an enum's labels in order, or a record's field names */
   const PgType *const *fields; /* of a record, one for each label */
 };
@@ -61,6 +63,8 @@ const PgType *pgtype_base(riffle_pool *pool, const PgType *type);
 
 /* The type with this name in pg_catalog, such as "int4", or NULL. */
 const PgType *pgtype_find(const char *name);
+/* The opaque type of this name, or NULL. */
+const PgType *pgtype_find_opaque(riffle_pool *pool, const char *name);
 /* As messages spell it: "integer", "character varying[]". The text belongs to the pool. */
 const char *pgtype_name(riffle_pool *pool, const PgType *type);
 
@@ -70,6 +74,8 @@ bool pgtype_is_string(const PgType *type);
 /* A date or a timestamp. */
 bool pgtype_is_instant(const PgType *type);
 bool pgtype_is_json(const PgType *type);
+/* An opaque type, or an array of one. */
+bool pgtype_is_opaque(const PgType *type);
 /* Whether it has equality and an order, which json lacks. */
 bool pgtype_is_ordered(const PgType *type);
 
