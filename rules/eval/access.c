@@ -9,8 +9,8 @@ const RuleValue *access_field(Arena *arena, const RuleValue *object, const char 
   const RuleValue *found = object->type == RULE_MAP ? rule_find(object, name, length) : NULL;
   if (found) return found;
   const RuleValue key = {.type = RULE_STRING, .length = length, .text = name};
-  return rule_error(arena, "the %s has no field %s", rule_type_name(object->type),
-                    rule_describe(arena, &key));
+  return rule_error(arena, "%s%s has no field %s", object->type == RULE_NULL ? "" : "the ",
+                    rule_type_name(object->type), rule_describe(arena, &key));
 }
 
 /* An error unless the value is a string, a list or a path that is known in full. */

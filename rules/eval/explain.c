@@ -9,7 +9,14 @@ typedef struct Explainer {
   const Operation *operation;
   const Step *root;
   Arena *arena;
+  GHashTable *followed; /* the steps of lets and arguments whose reasons have been shown */
 } Explainer;
+
+/* A call that a step is in. */
+typedef struct Frame {
+  const Step *call;
+  const struct Frame *outer;
+} Frame;
 
 static const char *source_of(const Explainer *explainer, const Expr *expr) {
   g_autoptr(GString) source = g_string_new(NULL);
@@ -55,9 +62,10 @@ static const Step *origin_of(const Step *step, const RuleValue *error) {
   return step->value == error ? step : NULL;
 }
 
-/* `call` is the innermost call that the step is in, or NULL. */
-static void show_step(const Explainer *explainer, const Step *step, const Expr *call) {
+/* `frame` is the innermost call that the step is in, or NULL. */
+static void show_step(const Explainer *explainer, const Step *step, const Frame *frame) {
   GString *text = explainer->text;
+  const Expr *call = frame ? frame->call->expr : NULL;
   g_string_append_printf(text, "    line %d: %s is %s", step->expr->span.line,
                          source_of(explainer, step->expr),
                          rule_describe(explainer->arena, step->value));
@@ -75,28 +83,43 @@ static void show_step(const Explainer *explainer, const Step *step, const Expr *
   show_values(explainer, step, &room);
 }
 
+/* The step of the argument or let that gave a local its value. `*frame` becomes that step's. */
+static const Step *binding_of(const Step *local, const Frame **frame) {
+  const Step *call = (*frame)->call;
+  const Step *binding = call->first;
+  for (size_t i = 0; i < local->expr->slot; i++) binding = binding->next;
+  if (local->expr->slot < call->expr->count) *frame = (*frame)->outer;
+  return binding;
+}
+
 static bool has_parts(const Step *step) {
   ExprKind kind = step->expr->kind;
   if (kind == EXPR_CALL) return step->last && step->last->expr == step->expr->function->result;
+  if (kind == EXPR_LOCAL) return step->value->type == RULE_BOOL;
   return kind == EXPR_AND || kind == EXPR_OR || kind == EXPR_CONDITIONAL ||
          (kind == EXPR_NOT && has_parts(step->first));
 }
 
 /* Shows the smallest parts that decided the step. */
-static void show_reasons(const Explainer *explainer, const Step *step, const Expr *call) {
+static void show_reasons(const Explainer *explainer, const Step *step, const Frame *frame) {
   ExprKind kind = step->expr->kind;
   if (!has_parts(step)) {
-    if (step->expr->kind != EXPR_LITERAL || call) show_step(explainer, step, call);
+    if (kind != EXPR_LITERAL || frame) show_step(explainer, step, frame);
+  } else if (kind == EXPR_LOCAL) {
+    show_step(explainer, step, frame);
+    const Step *binding = binding_of(step, &frame);
+    if (g_hash_table_add(explainer->followed, (void *)binding))
+      show_reasons(explainer, binding, frame);
   } else if (kind == EXPR_CALL) {
-    show_reasons(explainer, step->last, step->expr);
+    show_reasons(explainer, step->last, &(Frame){step, frame});
   } else if (kind == EXPR_NOT || step->value == rule_bool(kind == EXPR_OR)) {
-    if (kind == EXPR_CONDITIONAL) show_reasons(explainer, step->first, call);
-    show_reasons(explainer, step->last, call);
+    if (kind == EXPR_CONDITIONAL) show_reasons(explainer, step->first, frame);
+    show_reasons(explainer, step->last, frame);
   } else {
     /* An `&&` in error has nothing to say of a side that held. */
     bool skips_true = kind == EXPR_AND && step->value->type == RULE_ERROR;
     for (const Step *inner = step->first; inner; inner = inner->next) {
-      if (!skips_true || !rule_is_true(inner->value)) show_reasons(explainer, inner, call);
+      if (!skips_true || !rule_is_true(inner->value)) show_reasons(explainer, inner, frame);
     }
   }
 }
@@ -109,7 +132,8 @@ static const Step *last_step(const Step *step) {
 
 void explain_allow(GString *text, const Operation *operation, const Allow *allow,
                    const Step *condition) {
-  const Explainer explainer = {text, operation, condition, operation->lookups->arena};
+  g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
+  const Explainer explainer = {text, operation, condition, operation->lookups->arena, followed};
   g_string_append_printf(text, "  %s:%d: allow %s in match %s ",
                          operation->lookups->request->ruleset->file, allow->span.line,
                          method_name(operation->method), allow->match->path);

@@ -53,9 +53,10 @@ static void add_functions(const Linter *linter, GPtrArray *names) {
   library_list_names(names, false);
 }
 
-/* Where a reader would look for the name: a method's comes after its object and a dot. */
+/* Where a reader would look for the name: a method's or field's comes after its object and a dot.
+ */
 static Span name_span(const Linter *linter, const Expr *expr) {
-  if (expr->kind != EXPR_METHOD) return expr->span;
+  if (expr->kind != EXPR_METHOD && expr->kind != EXPR_FIELD) return expr->span;
   const char *source = linter->ruleset->source;
   Span object = expr->operands[0]->span;
   for (size_t i = object.start; i < object.end; i++) object.line += source[i] == '\n';
@@ -78,6 +79,35 @@ static void warn_unknown_name(const Linter *linter, const Expr *expr) {
                (const char *const *)names->pdata);
 }
 
+static bool is_field_of_request(const Expr *expr, const char *name) {
+  return expr->kind == EXPR_FIELD && expr->operands[0]->kind == EXPR_REQUEST &&
+         g_str_equal(expr->name, name);
+}
+
+/* The fields that Firestore may give this object, or NULL if they are the application's. */
+static const char *const *fixed_fields(const Expr *object) {
+  static const char *const REQUEST[] = {
+      "auth",          "method", "path",       "query",      "resource",    "time", "headers",
+      "inTransaction", "fields", "readFields", "transforms", "writeFields", NULL};
+  static const char *const RESOURCE[] = {"data", "id", "__name__", NULL};
+  static const char *const AUTH[] = {"uid", "token", NULL};
+  if (object->kind == EXPR_REQUEST) return REQUEST;
+  if (is_field_of_request(object, "auth")) return AUTH;
+  bool is_resource = object->kind == EXPR_RESOURCE || is_field_of_request(object, "resource") ||
+                     (lookup_is_called(object) && g_str_has_prefix(object->name, "get"));
+  return is_resource ? RESOURCE : NULL;
+}
+
+/* The usual slip is to leave out the `data` or `token` that holds the application's fields. */
+static void check_field(const Linter *linter, const Expr *field) {
+  const char *const *known = fixed_fields(field->operands[0]);
+  if (!known || g_strv_contains(known, field->name) || !linter->ruleset->has_firestore_service)
+    return;
+  g_autofree char *list = g_strjoinv(", ", (char **)known);
+  warn(linter, name_span(linter, field), "unknown field '%s'; the fields here are %s", field->name,
+       list);
+}
+
 static void check_expr(const Linter *linter, const Expr *expr) {
   if (!expr || is_full(linter)) return;
   bool known = expr->kind != EXPR_UNKNOWN;
@@ -89,6 +119,8 @@ static void check_expr(const Linter *linter, const Expr *expr) {
     count_fits = expr->count == 1;
   } else if (expr->kind == EXPR_BUILTIN || expr->kind == EXPR_METHOD) {
     known = library_knows(expr, &count_fits);
+  } else if (expr->kind == EXPR_FIELD) {
+    check_field(linter, expr);
   }
   if (!known)
     warn_unknown_name(linter, expr);

@@ -48,7 +48,8 @@ static bool require(const Reader *reader, const JsonNode *node, bool fits, const
 static const char *read_text(const Reader *reader, const JsonNode *node) {
   const char *text = json_string_value(node->json);
   bool fits = text && strlen(text) == json_string_length(node->json);
-  return require(reader, node, fits, "a string") ? riffle_string(reader->pool, text)->text : NULL;
+  if (!require(reader, node, fits, text ? "free of \\u0000" : "a string")) return NULL;
+  return riffle_string(reader->pool, text)->text;
 }
 
 /* Reads one of `words`, and gives its index. */

@@ -37,6 +37,10 @@ static void check_reads_firebase_json(void **state) {
   scratch_file("one.rules", rules_with_condition("true"));
   assert_string_equal(check_in_project("{'firestore': {'rules': 'one.rules'}}").out,
                       "one.rules: ok\n");
+  assert_string_equal(check_in_project("// ours\n{'url': 'a\\'//b', /* '\n */ 'firestore':"
+                                       " {'rules': './/one.rules'} // to do\n}")
+                          .out,
+                      ".//one.rules: ok\n");
   Finished two =
       check_in_project("{'firestore': [{'rules': 'one.rules'}, {'rules': 'two.rules'}]}");
   assert_status(two, 2);

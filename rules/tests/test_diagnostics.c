@@ -19,6 +19,10 @@ static void unknown_names_get_a_suggestion(void **state) {
       {"exist(/a/b)", "unknown function 'exist'; did you mean 'exists'?"},
       {"math.cell(1) == 1", "did you mean 'math.ceil'?"},
       {"[\n1]\n  .hasany([1])", ":7:4: warning: unknown method 'hasany'; did you mean 'hasAny'?"},
+      {"request.data.a", ":5:23: warning: unknown field 'data'; the fields here are auth, "},
+      {"request.auth.admin", "unknown field 'admin'; the fields here are uid, token"},
+      {"request.resource.owner", "unknown field 'owner'; the fields here are data, id"},
+      {"get(/a/b).role", "unknown field 'role'"},
       {"id.size(1) == 1", "wrong number of arguments for 'size'"},
       {"get()", "wrong number of arguments for 'get'"}};
   for (size_t i = 0; i < G_N_ELEMENTS(ROWS); i++)
@@ -146,7 +150,7 @@ static void errors_in_cases_have_a_position(void **state) {
       {"'op': 'create'", "unknown op 'create'"},
       {"'op': 'get'", "\"path\" is missing"},
       {"'op': 'get', 'path': 'a/b', 'data': {}", ":3:29: error: unknown key 'data'"},
-      {"'op': 'get', 'path': 'a/b\\u0000'", "must be a string"},
+      {"'op': 'get', 'path': 'a/b\\u0000'", "must be free of"},
       {"'op': 'get', 'name': 1", "\"name\" must be a string"},
       {"'op': 'get', 'auth': {'id': 'a'}", ":3:23: error: unknown key 'id'; did you mean 'uid'?"},
       {"'op': 'get', 'auth': {}", "\"uid\" is missing"},

@@ -52,6 +52,22 @@ static void explanations_reach_the_cause(void **state) {
   assert_contains(list.explanation, "rules are not filters");
 }
 
+static void a_denial_looks_behind_lets_and_arguments(void **state) {
+  const char *rules = rules_with_body("function either(a, b) { return a || b || a; }\n"
+                                      "function may(n) { let short = n < 1;\n"
+                                      "  return either(short, n == 2); }\n"
+                                      "match /a/{id} { allow get: if may(id.size()); }");
+  assert_contains(judged(rules, "{}", GET).explanation,
+                  "    line 4: a is false, in either() called on line 6\n"
+                  "    line 6: short is false, in may() called on line 7\n"
+                  "    line 5: n < 1 is false, in may() called on line 7\n"
+                  "      n = 1\n"
+                  "    line 4: b is false, in either() called on line 6\n"
+                  "    line 6: n == 2 is false, in may() called on line 7\n"
+                  "      n = 1\n"
+                  "    line 4: a is false, in either() called on line 6\n");
+}
+
 static void a_case_sets_the_time(void **state) {
   const char *rules = rules_with_condition("request.time == timestamp.date(2026, 1, 1)");
   assert_int_equal(judged(rules, "{}", GET).verdict, RULES_ALLOW);
@@ -120,6 +136,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_denial_shows_each_allow_and_what_decided_it),
       cmocka_unit_test(explanations_reach_the_cause),
+      cmocka_unit_test(a_denial_looks_behind_lets_and_arguments),
       cmocka_unit_test(a_case_sets_the_time),
       cmocka_unit_test(backtracking_does_not_decide_a_whole_match),
       cmocka_unit_test(reaching_a_limit_of_riffle_is_inconclusive),
