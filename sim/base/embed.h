@@ -11,6 +11,6 @@
           ".incbin \"" path "\"\n"                                                                 \
           ".byte 0\n"                                                                              \
           ".popsection");                                                                          \
-  extern const char name[] __attribute__((visibility("hidden")))
+  extern const char(name)[] __attribute__((visibility("hidden")))
 
 #endif

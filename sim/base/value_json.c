@@ -54,10 +54,9 @@ static json_t *map_to_json(const riffle_value *map) {
   for (size_t i = 0; i < map->length; i++) {
     const riffle_value *key = map->fields[i].key;
     bool plain = key->type == RIFFLE_STRING && g_utf8_validate_len(key->text, key->length, NULL);
-    g_autoptr(GString) spelled = plain ? NULL : g_string_new(NULL);
-    if (spelled) value_append_text(spelled, key);
-    json_object_set_new(object, plain ? key->text : spelled->str,
-                        value_to_new_json(map->fields[i].value));
+    g_autoptr(GString) spelled = g_string_new(plain ? key->text : NULL);
+    if (!plain) value_append_text(spelled, key);
+    json_object_set_new(object, spelled->str, value_to_new_json(map->fields[i].value));
   }
   return object;
 }

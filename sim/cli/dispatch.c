@@ -25,7 +25,9 @@ static const char HELP[] =
 
 typedef struct Choice {
   const char *name;
-  Command *command;
+  Command *command; /* or NULL, for a word that a further choice follows */
+  const struct Choice *choices;
+  size_t count;
 } Choice;
 
 /* Runs the choice that argv[1] names, or suggests one. */
@@ -41,8 +43,11 @@ static Status choose(int argc, char **argv, const Choice *choices, size_t count)
   }
   g_autofree const char **names = g_new0(const char *, count + 1);
   for (size_t i = 0; i < count; i++) {
-    if (strcmp(argv[1], choices[i].name) == 0) return choices[i].command(argc - 1, argv + 1);
-    names[i] = choices[i].name;
+    const Choice *choice = &choices[i];
+    names[i] = choice->name;
+    if (strcmp(argv[1], choice->name) != 0) continue;
+    return choice->command ? choice->command(argc - 1, argv + 1)
+                           : choose(argc - 1, argv + 1, choice->choices, choice->count);
   }
   problem_unknown(&problem, "command", argv[1], names);
   return arguments_refuse(&problem);
@@ -61,15 +66,15 @@ static bool names_a_server(int argc, char **argv) {
 }
 
 Status dispatch(int argc, char **argv, const HeavyCommands *heavy) {
-  const Choice rules[] = {
-      {"check", command_rules_check}, {"test", command_rules_test}, {"diff", heavy->rules_diff}};
-  const Choice top[] = {{"run", names_a_server(argc, argv) ? heavy->run_on_server : command_run},
-                        {"rules", NULL},
-                        {"init", command_init},
-                        {"--version", print_version}};
-  Status status = argc > 1 && strcmp(argv[1], "rules") == 0
-                      ? choose(argc - 1, argv + 1, rules, G_N_ELEMENTS(rules))
-                      : choose(argc, argv, top, G_N_ELEMENTS(top));
+  const Choice rules[] = {{"check", .command = command_rules_check},
+                          {"test", .command = command_rules_test},
+                          {"diff", .command = heavy->rules_diff}};
+  const Choice top[] = {
+      {"run", .command = names_a_server(argc, argv) ? heavy->run_on_server : command_run},
+      {"rules", .choices = rules, .count = G_N_ELEMENTS(rules)},
+      {"init", .command = command_init},
+      {"--version", .command = print_version}};
+  Status status = choose(argc, argv, top, G_N_ELEMENTS(top));
   if (fflush(stdout) == 0 && !ferror(stdout)) return status;
   fputs("riffle: error: cannot write to standard output\n", stderr);
   return STATUS_ERROR;

@@ -192,6 +192,7 @@ static void tend(Crew *crew) {
   poll(pipes, crew->size, TICK_MILLISECONDS);
   for (size_t i = 0; i < crew->size; i++) {
     Child *child = &crew->children[i];
+    if (!child->errand) continue;
     if (pipes[i].revents) {
       char chunk[1 << 16];
       ssize_t length = read(child->pipe, chunk, sizeof chunk);
@@ -199,7 +200,7 @@ static void tend(Crew *crew) {
         g_string_append_len(child->reply, chunk, length);
       else
         reap(child);
-    } else if (child->errand) {
+    } else {
       ProcessUsage usage = process_usage(child->pid);
       enforce_limits(crew, child, usage);
       show_progress(crew, child, usage);

@@ -53,7 +53,8 @@ static int draw(lua_State *lua) {
     offset = (uint64_t)riffle_choose(own_handle(lua), (int)span + 1) - 1;
   else
     offset = span == UINT64_MAX ? roll(lua) : roll(lua) % (span + 1);
-  lua_pushinteger(lua, (lua_Integer)((uint64_t)low + offset));
+  uint64_t drawn = (uint64_t)low + offset;
+  lua_pushinteger(lua, (lua_Integer)drawn);
   return 1;
 }
 

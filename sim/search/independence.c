@@ -36,10 +36,10 @@ static bool join_conflicting(Parties *parties) {
 }
 
 static bool probe_parties(Graph *graph, Parties *parties) {
-  for (uint8_t rank = 0; rank < parties->actors; rank++) {
+  for (size_t rank = 0; rank < parties->actors; rank++) {
     if (parties->ranks[rank] != rank || !parties->unexplored[rank]) continue;
     parties->unexplored[rank] = false;
-    graph->policy.probed_rank = rank;
+    graph->policy.probed_rank = (uint8_t)rank;
     Extent extent = explore(graph, (ExploreOptions){0});
     g_free(extent.schedules);
     if (!extent.complete) return false;

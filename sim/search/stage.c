@@ -209,8 +209,9 @@ static bool run_alone(Stage *stage, Task task, Solo solos[2], Ending *ending) {
 
 bool stage_inspect(Stage *stage, Task task, const World *world, const World *previous,
                    Ending *ending) {
-  Solo solos[2] = {{world->store.shared, NULL, world->ambient}};
-  if (previous) solos[1] = (Solo){previous->store.shared, NULL, previous->ambient};
+  if (!previous) previous = world;
+  Solo solos[2] = {{world->store.shared, NULL, world->ambient},
+                   {previous->store.shared, NULL, previous->ambient}};
   return run_alone(stage, task, solos, ending);
 }
 
