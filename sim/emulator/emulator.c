@@ -238,7 +238,7 @@ Store *emulator_new(riffle_pool *pool, const char *url, const FirestoreOptions *
                     Problem *problem) {
   static const StoreMethods METHODS = {emulator_start,       emulator_step,     emulator_phase,
                                        emulator_invisible,   emulator_blockers, emulator_contents,
-                                       emulator_assumptions, emulator_free};
+                                       emulator_assumptions, emulator_free,     NULL};
   g_autofree char *origin = new_origin(url, problem);
   if (options->optimistic)
     problem_set(problem, "the emulator has no optimistic server transactions");

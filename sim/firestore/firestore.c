@@ -4,6 +4,7 @@
 #include "sim/base/pool.h"
 #include "sim/firestore/commit.h"
 #include "sim/firestore/fairness.h"
+#include "sim/firestore/holdings.h"
 #include "sim/firestore/read.h"
 #include "sim/firestore/view.h"
 
@@ -120,6 +121,10 @@ static const riffle_value *model_contents(Store *store, const void *shared) {
   return database_contents(((Model *)store)->pool, shared);
 }
 
+static void model_holdings(Store *store, StoreState state, size_t slot, GArray *holdings) {
+  holdings_list(((Model *)store)->pool, session_at(state, slot), holdings);
+}
+
 static void model_assumptions(Store *store, GPtrArray *sentences) {
   for (size_t i = 0; i < ASSUMPTION_COUNT; i++) {
     if (((Model *)store)->assumes[i]) g_ptr_array_add(sentences, (void *)ASSUMPTIONS[i]);
@@ -137,7 +142,7 @@ static void model_free(Store *store) {
 Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem *problem) {
   static const StoreMethods METHODS = {model_start,       model_step,     model_phase,
                                        model_invisible,   model_blockers, model_contents,
-                                       model_assumptions, model_free};
+                                       model_assumptions, model_free,     model_holdings};
   const Triggers *triggers =
       triggers_parse(pool, options->triggers, options->trigger_count, problem);
   if (!triggers) return NULL;

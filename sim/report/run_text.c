@@ -1,5 +1,6 @@
 #include "sim/report/run_text.h"
 
+#include "sim/report/story.h"
 #include "sim/report/trace_text.h"
 
 #include <string.h>
@@ -77,7 +78,7 @@ static void append_violation(GString *out, const json_t *violation, const json_t
 }
 
 static void append_conduct(GString *out, const char *who, const json_t *conduct, TextStyle style) {
-  g_autofree char *answer = trace_text_new_answer(conduct);
+  g_autofree char *answer = story_new_answer(conduct);
   layout_append(out, style, TINT_NONE, "    %s %s%s\n", who,
                 json_is_true(json_object_get(conduct, "waited")) ? "waited, then " : "",
                 json_is_null(conduct) ? "never got that far" : answer);

@@ -3,7 +3,7 @@
 #ifndef SIM_REPORT_RUN_TEXT_H
 #define SIM_REPORT_RUN_TEXT_H
 
-#include "sim/report/layout.h"
+#include "sim/base/layout.h"
 
 Status report_status(const json_t *report);
 

@@ -2,12 +2,9 @@
 #ifndef SIM_REPORT_TRACE_TEXT_H
 #define SIM_REPORT_TRACE_TEXT_H
 
-#include "sim/report/layout.h"
+#include "sim/base/layout.h"
 
 /* `trace` is a violation or a replay. Sources beside the scenario's `file` lose their folder. */
 void trace_text_append(GString *out, const json_t *trace, const char *file, TextStyle style);
-
-/* What a call gave, or "error CODE: message". The caller frees it. */
-char *trace_text_new_answer(const json_t *step);
 
 #endif

@@ -1,7 +1,7 @@
 #include "sim/search/trace.h"
 
-#include "sim/base/value_order.h"
 #include "sim/search/describe.h"
+#include "sim/search/timeline.h"
 
 json_t *position_to_new_json(const char *file, int line) {
   g_autofree char *text = file ? g_strdup_printf("%s:%d", file, line) : NULL;
@@ -20,12 +20,15 @@ static json_t *call_to_json(const Walk *walk, uint32_t actor, const riffle_reque
   return json;
 }
 
-static void add_blockers(json_t *json, const Walk *walk, const bool *blockers) {
+static void add_blockers(json_t *json, const Walk *walk, StoreState state, size_t actor,
+                         const bool *blockers) {
   json_t *names = json_array();
-  for (size_t other = 0; other < walk->world.store.count; other++) {
+  for (size_t other = 0; other < state.count; other++) {
     if (blockers[other]) json_array_append_new(names, text_to_new_json(walk->players[other].name));
   }
   json_object_set_new(json, "waits_for", names);
+  json_t *lock = timeline_new_awaited(walk->trail->stage->store, state, actor);
+  if (lock) json_object_set_new(json, "waits_on", lock);
 }
 
 static void add_answer(json_t *json, const Step *step) {
@@ -51,51 +54,13 @@ static json_t *step_to_json(const Walk *walk, const Step *step) {
     return json;
   }
   if (step->resumed) json_object_set_new(json, "resumed", json_true());
-  if (!step->answered) add_blockers(json, walk, step->blockers);
+  if (!step->answered) add_blockers(json, walk, step->state, step->move.actor, step->blockers);
   if (step->next.kind != TURN_ENDED || step->request.op == RIFFLE_OP_CLOSE) return json;
   if (turn_is_error(&step->next))
     json_object_set_new(json, "raised", text_to_new_json(step->next.ending.message->text));
   else
     json_object_set_new(json, "returned", value_to_new_json(step->next.ending.result));
   return json;
-}
-
-static const riffle_value *member(const riffle_value *map, const riffle_value *key) {
-  return value_find(map, key->text, key->length);
-}
-
-/* The members of maps, `depth` levels down, that differ; null for one that has gone. */
-static json_t *changes_to_json(const riffle_value *before, const riffle_value *after, int depth) {
-  if (depth == 0) return value_to_new_json(after);
-  json_t *changes = json_object();
-  const riffle_value *const sides[] = {after, before};
-  for (size_t side = 0; side < 2; side++) {
-    for (size_t i = 0; sides[side] && i < sides[side]->length; i++) {
-      const riffle_value *key = sides[side]->fields[i].key;
-      if (member(before, key) == member(after, key) || (side == 1 && member(after, key))) continue;
-      g_autofree char *name = g_utf8_make_valid(key->text, -1);
-      json_object_set_new(changes, name,
-                          changes_to_json(member(before, key), member(after, key), depth - 1));
-    }
-  }
-  return changes;
-}
-
-static void add_contents(json_t *trace, const Walk *walk) {
-  const Stage *stage = walk->trail->stage;
-  Store *store = stage->store;
-  const void *shared = stage->start.store.shared;
-  const riffle_value *before = store->methods->contents(store, shared);
-  json_object_set_new(trace, "start", value_to_new_json(before));
-  json_t *steps = json_object_get(trace, "steps");
-  for (size_t i = 0; i < json_array_size(steps); i++) {
-    if (g_array_index(walk->steps, Step, i).shared == shared) continue;
-    shared = g_array_index(walk->steps, Step, i).shared;
-    const riffle_value *after = store->methods->contents(store, shared);
-    if (after != before)
-      json_object_set_new(json_array_get(steps, i), "changes", changes_to_json(before, after, 2));
-    before = after;
-  }
 }
 
 static json_t *waiting_to_json(const Walk *walk) {
@@ -105,7 +70,7 @@ static json_t *waiting_to_json(const Walk *walk) {
     bool blockers[STORE_MAX_SESSIONS] = {0};
     walk_blockers(walk, actor, blockers);
     json_t *json = call_to_json(walk, actor, &walk->players[actor].turn.request);
-    add_blockers(json, walk, blockers);
+    add_blockers(json, walk, walk->world.store, actor, blockers);
     json_array_append_new(waiting, json);
   }
   return waiting;
@@ -122,7 +87,8 @@ json_t *trace_to_new_json(const Walk *walk, size_t count, bool contents) {
   json_t *trace = json_pack("{ss so}", "schedule", schedule, "steps", steps);
   if (whole && !walk_is_finished(walk))
     json_object_set_new(trace, "unfinished", waiting_to_json(walk));
-  if (contents && !stage->store->live) add_contents(trace, walk);
+  if (contents && !stage->store->live)
+    json_object_set_new(trace, "timeline", timeline_to_new_json(walk, count));
   return trace;
 }
 

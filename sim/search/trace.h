@@ -7,8 +7,7 @@
 
 /*
  * An object with the `schedule` and the `steps` of the first `count` moves, and with those who are
- * `unfinished` if that is all of them. With `contents`, also the store's `start` and each step's
- * `changes`.
+ * `unfinished` if that is all of them. With `contents`, also the `timeline` of a model.
  */
 json_t *trace_to_new_json(const Walk *walk, size_t count, bool contents);
 

@@ -196,7 +196,8 @@ bool walk_take(Walk *walk, Move move) {
                .answered = effect.answered,
                .answer = effect.answer,
                .next = walk->players[move.actor].turn,
-               .shared = walk->world.store.shared};
+               .state = walk->world.store};
+  step.state.sessions = pool_blob(stage->pool, walk->sessions, step.state.count * sizeof(void *));
   if (walk->players[move.actor].in_flight) walk_blockers(walk, move.actor, step.blockers);
   g_array_append_val(walk->steps, step);
   return true;

@@ -49,7 +49,7 @@ typedef struct Step {
   bool answered;
   riffle_answer answer;
   Turn next;
-  const void *shared;
+  StoreState state; /* after it */
   bool blockers[STORE_MAX_SESSIONS];
 } Step;
 

@@ -90,6 +90,16 @@ typedef enum StorePhase {
   STORE_URGENT
 } StorePhase;
 
+/* What a session has or wants, for reports. Its names are those that `contents` gives. */
+typedef struct StoreHolding {
+  enum { STORE_LOCK, STORE_AWAITED, STORE_DRAFT } kind;
+  const riffle_value *container; /* a table or a collection, or words for another kind of lock */
+  const riffle_value *item;      /* a row or a document; NULL for the container itself */
+  /* The mode of a lock, in words. For a row that is not committed, its fields or NULL if deleted.
+   */
+  const riffle_value *value;
+} StoreHolding;
+
 typedef struct Store Store;
 
 typedef struct StoreMethods {
@@ -112,6 +122,8 @@ typedef struct StoreMethods {
   /* Adds a static sentence for each thing that a pass on the steps taken so far rests on. */
   void (*assumptions)(Store *store, GPtrArray *sentences);
   void (*free)(Store *store);
+  /* For reports: adds the StoreHoldings of a session that is not NULL. A live store has NULL. */
+  void (*holdings)(Store *store, StoreState state, size_t slot, GArray *holdings);
 } StoreMethods;
 
 /* The first member of each store's own struct. */

@@ -22,6 +22,6 @@ TEST_RUNS := $(addsuffix .run,$(foreach program,$(TEST_PROGRAMS),\
 test: all $(TEST_RUNS) ## run the tests (ONLY=text picks programs by path)
 
 $(TEST_RUNS): %.run: % all
-	@RIFFLE_BUILD='$(CURDIR)/$(BUILD)' $< >$<.log 2>&1; status=$$?; \
+	@GITHUB_ACTIONS= RIFFLE_BUILD='$(CURDIR)/$(BUILD)' $< >$<.log 2>&1; status=$$?; \
 	  if [ $$status = 0 ]; then echo "$<"; grep -E '^\[  (PASSED|SKIPPED) +\]' $<.log; \
 	  else cat $<.log; fi; exit $$status

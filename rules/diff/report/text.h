@@ -2,7 +2,7 @@
 #ifndef RULES_DIFF_REPORT_TEXT_H
 #define RULES_DIFF_REPORT_TEXT_H
 
-#include "sim/report/layout.h"
+#include "sim/base/layout.h"
 
 void diff_append_text(GString *out, const json_t *report, TextStyle style);
 

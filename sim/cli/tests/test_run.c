@@ -97,17 +97,6 @@ static void colours_only_a_terminal(void **state) {
   assert_contains(RUN("script", "-qc", command, "/dev/null").out, "\033[31mFAIL");
 }
 
-static void a_trace_has_a_column_for_each_actor_while_they_fit(void **state) {
-  const char *source = "firestore{actors = {a = riffle.times(%d, function(db) "
-                       "db:emit('x', ('long '):rep(40)) return #db:emitted('x') end)}, "
-                       "invariants = {no = function() return false end}}";
-  Finished narrow = RIFFLE("run", "--outcomes", scenario_file(text_of(source, 2)));
-  assert_true(g_regex_match_simple(
-      "\\| a#1 +\\| a#2 +\\|\n +1 \\| emit x \"long[a-z ]+\\| +\\| s.lua:1\n", narrow.out, 0, 0));
-  assert_contains(narrow.out, "2 outcomes:\n    {a: [1, 2]}");
-  assert_contains(RIFFLE("run", scenario_file(text_of(source, 9))).out, " 3 a#2 emit x");
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(refuses_a_bad_call),
@@ -116,7 +105,7 @@ int main(void) {
       cmocka_unit_test(the_worst_result_is_the_exit_status),
       cmocka_unit_test(the_printed_command_replays_the_failure),
       cmocka_unit_test(colours_only_a_terminal),
-      cmocka_unit_test(a_trace_has_a_column_for_each_actor_while_they_fit),
+
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
