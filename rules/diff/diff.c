@@ -13,7 +13,8 @@ static const char *const DIRECTIONS[] = {[SIDE_OLD] = "tightened", [SIDE_NEW] = 
 static const char *const ASSUMPTIONS[] = {
     "rules mean what they do in riffle's evaluator, which follows the Firestore emulator",
     "the database is (default), and a token's sub and user_id are its uid",
-    "no batch, and no query with several alternatives, runs out of its 20 shared lookups"};
+    "the server's clock is between the years 1970 and 8999",
+    "each write of a batch, and each alternative of a query, has the lookup limit to itself"};
 
 typedef struct Comparison {
   Edits *edits;

@@ -11,6 +11,7 @@
 
 enum {
   MAX_ROUNDS = 60,
+  ROUNDS_BEFORE_GUESSES_LEAD = 6,
   MAX_RULED_OUT = 12,
   MAX_ROUNDS_TO_IMPROVE = 4,
   MAX_QUOTED_CHARACTERS = 100
@@ -101,7 +102,9 @@ static void try_candidate(Search *search, Reading *reading) {
   if (!witness_confirm(search->contrast, candidate)) return;
   witness_shrink(search->contrast, candidate, search->question.limits.deadline);
   if (!search->witness) search->last_round = search->round + MAX_ROUNDS_TO_IMPROVE;
-  if (witness_is_replayable(candidate)) search->last_round = search->round;
+  size_t clumsiness = witness_clumsiness(candidate);
+  if (!clumsiness) search->last_round = search->round;
+  if (search->witness && witness_clumsiness(search->witness) <= clumsiness) return;
   json_decref(search->witness);
   search->witness = g_steal_pointer(&candidate);
 }
@@ -109,11 +112,13 @@ static void try_candidate(Search *search, Reading *reading) {
 static void refine(Search *search, Reading *reading) {
   Encoder *encoder = search->encoder;
 
+  if (search->round == ROUNDS_BEFORE_GUESSES_LEAD) solver_favour_guesses(encoder->solver);
   spelling_refine(reading->spelling);
   const Note *suspect = guess_operations(reading, search->round);
   if (suspect) search->suspect = suspect;
   inputs_refine(encoder, &search->request);
-  numbers_refine(encoder);
+  if (search->witness) inputs_prefer_a_change(encoder, &search->request);
+  numbers_refine(encoder, search->round);
   strings_refine(encoder);
   filters_refine(encoder);
   verdict_refine_batch(encoder, &search->request, search->contrast.granting);

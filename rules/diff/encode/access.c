@@ -40,12 +40,27 @@ const Symbol *collection_size(Encoder *encoder, Call call) {
   return symbol_boxed(encoder, RULE_INT, size_of(encoder, call.operands[0]));
 }
 
+/* Sets and diffs cannot compare what holds a constraint. Whether a tree does is left unknown. */
+static const Symbol *unless_constrained(Encoder *encoder, const Symbol *compared,
+                                        const Symbol *result) {
+  Logic *z = encoder->logic;
+  if (!(compared->origins & ORIGIN_FILTER)) return result;
+  /* The lists that filters give hold plain values. */
+  Types trees = compared->origins & ORIGIN_COMPUTED ? TYPES_TREE | TYPE(MAP_DIFF)
+                                                    : TYPE(MAP) | TYPE(MAP_DIFF);
+  Term constrained = ALL(z, symbol_is(encoder, compared, trees),
+                         APPLY(z, "holds a constraint", SORT_BOOL, compared->value));
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, term_not(z, constrained));
+  return symbol_provided(encoder, term_not(z, constrained), result);
+}
+
 const Symbol *collection_has(Encoder *encoder, Call call) {
   const Symbol *element = call.operands[0];
   const Symbol *whole = call.operands[1];
-  return symbol_bool(encoder, call.variant
-                                  ? map_has(encoder, whole, element)
-                                  : group_holds(encoder, group_searched(encoder, whole), element));
+  if (call.variant) return symbol_bool(encoder, map_has(encoder, whole, element));
+  const Symbol *found =
+      symbol_bool(encoder, group_holds(encoder, group_searched(encoder, whole), element));
+  return whole->shape >= SHAPE_SET ? unless_constrained(encoder, element, found) : found;
 }
 
 const Symbol *collection_contains(Encoder *encoder, Call call) {
@@ -62,7 +77,10 @@ const Symbol *collection_contains(Encoder *encoder, Call call) {
 const Symbol *collection_derive(Encoder *encoder, Call call) {
   Shape shape = (Shape)call.variant;
   const Symbol *self = call.operands[0];
-  if (shape >= SHAPE_ADDED) return symbol_shaped(encoder, shape, self->parts, self->count);
+  if (shape >= SHAPE_ADDED)
+    return unless_constrained(encoder, self,
+                              symbol_shaped(encoder, shape, self->parts, self->count));
+  if (shape == SHAPE_SET) return unless_constrained(encoder, self, SHAPED(encoder, shape, self));
   if (shape == SHAPE_REMOVE_ALL)
     return SHAPED(encoder, shape, self, group_searched(encoder, call.operands[1]));
   if (shape != SHAPE_CONCAT || self->shape != SHAPE_LIST || call.operands[1]->shape != SHAPE_LIST)
@@ -84,7 +102,7 @@ const Symbol *collection_values(Encoder *encoder, Call call) {
   const char *name = arena_format(encoder->arena, "values %u", term_id(z, map->value));
   return opaque_watch(
       encoder, call,
-      symbol_opaque(encoder, term_variable(z, name, SORT_VALUE), TYPE(LIST), ORIGIN_COMPUTED));
+      symbol_opaque(encoder, term_variable(z, name, SORT_VALUE), TYPE(LIST), map->origins));
 }
 
 static const Symbol *get_nested(Encoder *encoder, const Symbol *value, const Symbol *const *keys,
@@ -101,11 +119,42 @@ static const Symbol *get_nested(Encoder *encoder, const Symbol *value, const Sym
       fallback);
 }
 
+/* `get` with a list of keys that the rules do not spell out. It is exact for the first few. */
+static const Symbol *get_by_list(Encoder *encoder, Call call) {
+  enum { FOLLOWED_KEYS = 2 };
+  Logic *z = encoder->logic;
+  const Symbol *list = call.operands[1];
+  Term size = size_of(encoder, list);
+  Term longer = term_less(z, term_int(z, FOLLOWED_KEYS), size);
+  const Symbol *keys[FOLLOWED_KEYS];
+  const Symbol *found = call.operands[0];
+  for (size_t i = 0; i < FOLLOWED_KEYS; i++) {
+    Term position = term_int(z, i);
+    keys[i] = symbol_require(encoder, list_item(encoder, list, position), TYPE(STRING));
+    const Symbol *deeper = get_nested(encoder, call.operands[0], keys, i + 1, call.operands[2]);
+    Term valid = term_not(z, ANY(z, keys[0]->failed, keys[i]->failed));
+    found = symbol_choose(encoder, term_less(z, position, size),
+                          symbol_provided(encoder, valid, deeper), found);
+  }
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, term_not(z, ALL(z, call.applies, longer)));
+  /* Where the map ends before the keys do, all that matters of the rest is that they are strings.
+   */
+  const Symbol *reached =
+      get_nested(encoder, call.operands[0], keys, FOLLOWED_KEYS, symbol_null(encoder));
+  Term strings = APPLY(z, "holds only strings", SORT_BOOL, list->value);
+  const Symbol *rest = symbol_provided(encoder, strings, call.operands[2]);
+  Term goes_on = symbol_is(encoder, reached, TYPE(MAP));
+  call.applies = ALL(z, call.applies, longer, goes_on);
+  if (goes_on != term_false(z))
+    rest = symbol_choose(encoder, goes_on, opaque_attempt(encoder, call, TYPES_ALL), rest);
+  return symbol_choose(encoder, longer, rest, found);
+}
+
 const Symbol *collection_get(Encoder *encoder, Call call) {
   const Symbol *key = call.operands[1];
   if (!call.variant) return get_nested(encoder, call.operands[0], &key, 1, call.operands[2]);
   if (key->shape != SHAPE_LIST || key->count > RULES_MAX_EXPRESSION_DEPTH)
-    return opaque_attempt(encoder, call, TYPES_ALL);
+    return get_by_list(encoder, call);
   const Symbol *found =
       get_nested(encoder, call.operands[0], key->parts, key->count, call.operands[2]);
   for (size_t i = 0; i < key->count; i++)

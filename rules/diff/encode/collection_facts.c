@@ -4,7 +4,7 @@
 #include "rules/diff/encode/equality.h"
 
 /* Stating a fact for a member asks about it in other collections, which gives those a member. */
-enum { SEED_PASSES = 2, MAX_COUNTED_MEMBERS = 64 };
+enum { SEED_PASSES = 2, MAX_COUNTED_MEMBERS = 64, MAX_ORDERED_ITEMS = 8 };
 
 typedef struct Member {
   const Symbol *element;
@@ -273,12 +273,29 @@ static void refine_sizes(Encoder *encoder) {
   }
 }
 
+static void state_unspoilt(Encoder *encoder, const Note *spoilt) {
+  Logic *z = encoder->logic;
+  RuleType type = symbol_model_type(encoder, spoilt->a);
+  if (!(TYPES_TREE & 1U << type)) return;
+  const Symbol *tree = without_shape(encoder, spoilt->a);
+  g_autoptr(GArray) members = members_new(
+      (Search){encoder, true}, type == RULE_MAP ? SHAPED(encoder, SHAPE_VALUES, tree) : tree);
+  for (guint i = 0; i < members->len; i++) {
+    const Member *member = &g_array_index(members, Member, i);
+    Term spoils = ALL(z, member->present, term_not(z, equals_itself(encoder, member->element)));
+    if (solver_holds(encoder->solver, spoils)) encoder_imply(encoder, spoils, spoilt->term);
+  }
+}
+
 /* A list or a map with a NaN in it has an item or a field that is one, or that has one in it. */
 static void refine_spoilt(Encoder *encoder) {
   Logic *z = encoder->logic;
   for (size_t i = 0, count = encoder->notes[NOTE_SPOILT]->len; i < count; i++) {
     const Note *spoilt = encoder_note_at(encoder, NOTE_SPOILT, i);
-    if (!solver_holds(encoder->solver, spoilt->term)) continue;
+    if (!solver_holds(encoder->solver, spoilt->term)) {
+      state_unspoilt(encoder, spoilt);
+      continue;
+    }
     solver_prefer(encoder->solver, PRIORITY_REPLAYABLE, term_not(z, spoilt->term));
     const Symbol *tree = without_shape(encoder, spoilt->a);
     const Symbol *key =
@@ -295,7 +312,42 @@ static void refine_spoilt(Encoder *encoder) {
   }
 }
 
+static void refine_twins(Encoder *encoder) {
+  Logic *z = encoder->logic;
+  for (size_t i = 0, count = encoder->notes[NOTE_TWIN]->len; i < count; i++) {
+    const Note *note = encoder_note_at(encoder, NOTE_TWIN, i);
+    if (!solver_holds(encoder->solver, note->term)) continue;
+    const Symbol *twin = symbol_child(encoder, note->a,
+                                      APPLY(z, "twin", SORT_VALUE, note->a->value, note->b->value));
+    encoder_imply(encoder, note->term,
+                  ALL(z, group_holds(encoder, note->a, twin), are_alike(encoder, twin, note->b)));
+  }
+}
+
+/* Of a derived list only the members are known, and of a concatenation the first few places. */
+static void refine_orders(Encoder *encoder) {
+  Logic *z = encoder->logic;
+  for (size_t i = 0, count = encoder->notes[NOTE_SHAPELESS]->len; i < count; i++) {
+    const Symbol *list = encoder_note_at(encoder, NOTE_SHAPELESS, i)->a;
+    if (list->shape < SHAPE_KEYS || list->shape > SHAPE_REMOVE_ALL) continue;
+    solver_prefer(encoder->solver, PRIORITY_GUESS,
+                  term_at_most(z, size_of(encoder, list), term_int(z, 1)));
+    for (int place = 0; list->shape == SHAPE_CONCAT && place < MAX_ORDERED_ITEMS; place++) {
+      Term position = term_int(z, place);
+      Term cut = size_of(encoder, list->parts[0]);
+      if (!solver_holds(encoder->solver, term_less(z, position, size_of(encoder, list)))) break;
+      const Symbol *item = symbol_choose(
+          encoder, term_less(z, position, cut), list_item(encoder, list->parts[0], position),
+          list_item(encoder, list->parts[1], term_subtract(z, position, cut)));
+      encoder_imply(encoder, term_not(z, ANY(z, list->failed, item->failed)),
+                    term_equal(z, list_item(encoder, list, position)->value, item->value));
+    }
+  }
+}
+
 void collection_facts_refine(Encoder *encoder) {
+  refine_twins(encoder);
+  refine_orders(encoder);
   refine_spoilt(encoder);
   refine_equalities(encoder, NOTE_IDENTICAL);
   refine_equalities(encoder, NOTE_ALIKE);

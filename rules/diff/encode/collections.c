@@ -2,6 +2,8 @@
 
 #include "rules/diff/encode/equality.h"
 
+enum { PLAIN_SIZE = 3 };
+
 /* Maps ---------------------------------------------------------------------------------------- */
 
 Term map_has(Encoder *encoder, const Symbol *map, const Symbol *key) {
@@ -40,6 +42,9 @@ static Term opaque_size(Encoder *encoder, const Symbol *symbol) {
   Term size = APPLY(z, "size", SORT_INT, symbol->value);
   if (!encoder_note(encoder, NOTE_SIZE, (Note){.term = size, .a = symbol})) return size;
   solver_assume(encoder->solver, term_at_most(z, term_int(z, 0), size));
+  solver_prefer(encoder->solver, PRIORITY_READABLE,
+                ANY(z, symbol_is(encoder, symbol, TYPE(STRING)),
+                    term_at_most(z, size, term_int(z, PLAIN_SIZE))));
   if (symbol->shape == SHAPE_OPAQUE)
     encoder_imply(encoder, symbol_is(encoder, symbol, TYPE(STRING)),
                   term_equal(z, term_at_most(z, size, term_int(z, 0)),
@@ -140,12 +145,10 @@ static Term set_holds(Encoder *encoder, const Symbol *set, const Symbol *element
   Term strictly = group_holds(encoder, list, element);
   Term has_twins = symbol_is(encoder, element, TYPES_NUMBER | TYPES_TREE);
   if (has_twins == term_false(z) || list->origins == ORIGIN_TEXT) return strictly;
-  Term likeness = likeness_of(encoder, element);
-  Term loosely = APPLY(z, "holds alike", SORT_BOOL, set->value, likeness);
-  const Symbol *twin =
-      symbol_child(encoder, list, APPLY(z, "twin", SORT_VALUE, set->value, likeness));
-  encoder_imply(encoder, loosely,
-                ALL(z, group_holds(encoder, list, twin), are_alike(encoder, twin, element)));
+  Term loosely = APPLY(z, "holds alike", SORT_BOOL, set->value, likeness_of(encoder, element));
+  Term by_twin = ALL(z, has_twins, loosely, term_not(z, strictly));
+  if (encoder_note(encoder, NOTE_TWIN, (Note){.term = by_twin, list, element}))
+    solver_prefer(encoder->solver, PRIORITY_READABLE, term_not(z, by_twin));
   hold_own_members(encoder, set);
   encoder_imply(encoder, strictly, loosely);
   return term_if(z, has_twins, loosely, strictly);

@@ -25,6 +25,7 @@ typedef enum NoteKind {
   NOTE_SHAPELESS, /* -                     a shape that has been put as facts */
   NOTE_IDENTICAL, /* `a` is `b`            value         value */
   NOTE_ALIKE,     /* likewise, if 1 is 1.0 value         value */
+  NOTE_TWIN,      /* `a` holds only its like list        value */
   NOTE_SPOILT,    /* NaN is somewhere in   a list or a map */
   NOTE_SIZE,      /* its size              value */
   NOTE_MATCH,     /* `a` matches `b`       string        a constant pattern */
@@ -33,7 +34,7 @@ typedef enum NoteKind {
   NOTE_PIECE,     /* -                     string        part of `a` position */
   NOTE_SPLIT,     /* -                     string        its pieces  operands */
   NOTE_ROUNDING,  /* the nearest double                              position: the exact real */
-  NOTE_OPAQUE,    /* -                     result                    expr, operands */
+  NOTE_OPAQUE,    /* -                     result                    position: Call.applies */
   NOTE_IMPLIED,   /* filters imply it      constraint    value       position: the FilterOp */
   NOTE_LOOKUP,    /* it names a document   path */
   NOTE_WRITTEN,   /* the batch writes it   path */
@@ -46,7 +47,7 @@ typedef struct Note {
   Term term;
   const Symbol *a, *b;
   Term position;
-  const Expr *expr;
+  const Expr *expr; /* of a NOTE_OPAQUE too, with its operands */
   const Symbol *const *operands;
   const Ruleset *file; /* of `expr` */
 } Note;

@@ -50,8 +50,8 @@ Term equals_itself(Encoder *encoder, const Symbol *symbol) {
     return term_if(z, symbol->condition, equals_itself(encoder, symbol->parts[0]),
                    equals_itself(encoder, symbol->parts[1]));
   Term spoilt = symbol_is(encoder, symbol, TYPE(MAP_DIFF) | TYPE(PLACEHOLDER));
-  if (symbol->origins == ORIGIN_TOKEN || symbol->origins == ORIGIN_TEXT) return term_not(z, spoilt);
   if (symbol->types & TYPE(FLOAT)) spoilt = ANY(z, spoilt, term_has_tag(z, TAG_NAN, symbol->value));
+  if (symbol->origins == ORIGIN_TOKEN || symbol->origins == ORIGIN_TEXT) return term_not(z, spoilt);
   Term inside = ALL(z, symbol_is(encoder, symbol, TYPES_TREE),
                     APPLY(z, "holds NaN", SORT_BOOL, symbol->value));
   if (inside != term_false(z))

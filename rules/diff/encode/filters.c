@@ -59,7 +59,7 @@ static Term implies_of_null(Encoder *encoder, FilterOp known, const Symbol *boun
   if (wanted != FILTER_NOT_EQUAL)
     return ALL(z, term_bool(z, wanted == FILTER_EQUAL && known == wanted), is_null);
   return term_if(z, is_null, term_bool(z, known != FILTER_EQUAL),
-                 symbol_is(encoder, bound, is_range(known) ? TYPES_ORDERED : ~TYPE(MAP)));
+                 symbol_is(encoder, bound, is_range(known) ? TYPES_ORDERED : TYPES_ALL));
 }
 
 static Term implies_by_order(Encoder *encoder, FilterOp known, const Symbol *bound, FilterOp wanted,
@@ -100,6 +100,12 @@ static Term fact_implies(Encoder *encoder, FilterOp known, const Symbol *bound, 
                  : is_range(known) || is_range(wanted)
                      ? implies_by_order(encoder, known, bound, wanted, value)
                      : ALL(z, term_bool(z, known == wanted), equal);
+  if (is_range(known) && wanted <= FILTER_NOT_EQUAL) {
+    Term accident =
+        ALL(z, symbol_is(encoder, bound, TYPE(NULL)), symbol_is(encoder, value, TYPE(BOOL)));
+    comparable = ANY(z, comparable, accident);
+    implies = ANY(z, implies, accident);
+  }
   Term float_for_int =
       ALL(z, symbol_is(encoder, bound, TYPE(FLOAT)), symbol_is(encoder, value, TYPE(INT)));
   return term_if(

@@ -127,15 +127,17 @@ static void refine_keys(Encoder *encoder, const Request *request) {
   }
 }
 
+/* A size that cannot be small should still be no larger than it must. */
 static void refine_sizes(Encoder *encoder) {
-  static const int PLAIN_SIZES[] = {8, 5000};
+  enum { SMALLEST_CAP = 16, LARGEST_CAP = 1 << 20, GROWTH = 4 };
   Logic *z = encoder->logic;
   const Note *size = NULL;
   EACH_NOTE(size, encoder, NOTE_SIZE) {
-    for (size_t i = 0; i < G_N_ELEMENTS(PLAIN_SIZES); i++) {
-      Term small = term_at_most(z, size->term, term_int(z, PLAIN_SIZES[i]));
-      if (!solver_holds(encoder->solver, small))
-        solver_prefer(encoder->solver, PRIORITY_READABLE, small);
+    for (int cap = SMALLEST_CAP; cap <= LARGEST_CAP; cap *= GROWTH) {
+      Term small = term_at_most(z, size->term, term_int(z, cap));
+      if (solver_holds(encoder->solver, small)) break;
+      solver_prefer(encoder->solver, cap == LARGEST_CAP ? PRIORITY_BUILDABLE : PRIORITY_READABLE,
+                    small);
     }
   }
 }
@@ -164,4 +166,15 @@ void inputs_refine(Encoder *encoder, const Request *request) {
   /* If the clock cannot stand at its default, the next best is a time soon after. */
   Term now = symbol_content(encoder, request->caller.time, RULE_TIMESTAMP);
   solver_prefer(encoder->solver, PRIORITY_BUILDABLE, term_within(z, now, LATELY, FAR_AHEAD));
+}
+
+void inputs_prefer_a_change(Encoder *encoder, const Request *request) {
+  if (request->method != METHOD_UPDATE) return;
+  Logic *z = encoder->logic;
+  const Symbol *before = document_fields(encoder, request->path, MOMENT_BEFORE);
+  const Symbol *after = document_fields(encoder, request->path, MOMENT_AFTER);
+  const Symbol *key = symbol_boxed(encoder, RULE_STRING, term_variable(z, "changed", SORT_NAME));
+  solver_prefer(encoder->solver, PRIORITY_READABLE,
+                ALL(z, map_has(encoder, after, key),
+                    group_holds(encoder, SHAPED(encoder, SHAPE_AFFECTED, after, before), key)));
 }

@@ -9,4 +9,7 @@
 
 void inputs_refine(Encoder *encoder, const Request *request);
 
+/* Steers an update towards giving some field a new value. */
+void inputs_prefer_a_change(Encoder *encoder, const Request *request);
+
 #endif

@@ -138,8 +138,9 @@ static const Symbol *calculate_floats(Encoder *encoder, Call call) {
   ExprKind kind = call.expr->kind;
   const Symbol *a = call.operands[0];
   const Symbol *b = call.operands[1];
-  const Symbol *result = opaque_result(encoder, call, TYPE(FLOAT));
   Term floats = ALL(z, both_numbers(encoder, call), term_not(z, both_ints(encoder, a, b)));
+  call.applies = floats;
+  const Symbol *result = opaque_result(encoder, call, TYPE(FLOAT));
   Term any_nan = ANY(z, is_nan(encoder, a), is_nan(encoder, b));
   encoder_imply(encoder, ALL(z, floats, any_nan), is_nan(encoder, result));
   if (kind == EXPR_REMAINDER) return result;
@@ -300,7 +301,27 @@ static void state_neighbourhood(Encoder *encoder, const Note *rounding, double n
   encoder_imply(encoder, term_less(z, twice, above), term_at_most(z, rounding->term, here));
 }
 
-void numbers_refine(Encoder *encoder) {
+/* Facts about single doubles seldom lead to one that rounds as wanted, but these often do. */
+static void try_odd_float(Encoder *encoder, unsigned turn) {
+  static const double FLOATS[] = {1e-20, 0.1, ABSORBING_FLOAT, -0.7, (double)EXACT_INTEGER_MAX};
+  g_autoptr(GPtrArray) numbers = g_ptr_array_new();
+  const Note *input = NULL;
+  EACH_NOTE(input, encoder, NOTE_INPUT) {
+    if (TYPES_NUMBER & 1U << symbol_model_type(encoder, input->a))
+      g_ptr_array_add(numbers, input->a->value);
+  }
+  if (!numbers->len) return;
+  const RuleValue *number =
+      rule_float(encoder->arena, FLOATS[turn / numbers->len % G_N_ELEMENTS(FLOATS)]);
+  solver_prefer(encoder->solver, PRIORITY_GUESS,
+                term_equal(encoder->logic, numbers->pdata[turn % numbers->len],
+                           symbol_constant(encoder, number)->value));
+}
+
+void numbers_refine(Encoder *encoder, unsigned round) {
+  enum { FIRST_ODD_ROUND = 8, ROUNDS_FOR_A_FLOAT = 5 };
+  if (encoder->notes[NOTE_ROUNDING]->len && round >= FIRST_ODD_ROUND)
+    try_odd_float(encoder, (round - FIRST_ODD_ROUND) / ROUNDS_FOR_A_FLOAT);
   Logic *z = encoder->logic;
   const Note *rounding = NULL;
   const Note *other = NULL;

@@ -32,7 +32,7 @@ const Symbol *number_coordinate(Encoder *encoder, Call call);
 /* Division that drops the fraction. `divisor` is not zero. */
 Term divide_towards_zero(Logic *logic, Term dividend, Nanoseconds divisor);
 
-/* States the facts of rounding that the latest model breaks. */
-void numbers_refine(Encoder *encoder);
+/* States the facts of rounding that the latest model breaks. Later rounds also try odd floats. */
+void numbers_refine(Encoder *encoder, unsigned round);
 
 #endif

@@ -4,11 +4,13 @@
 
 #include <string.h>
 
-static Term apply_unknown(Encoder *encoder, Call call, Sort sort) {
+/* Each set of `types` has a function of its own, since each stands for one case of the operation.
+ */
+static Term apply_unknown(Encoder *encoder, Call call, Types types, Sort sort) {
   Logic *z = encoder->logic;
   const Expr *expr = call.expr;
   g_autoptr(GString) name = g_string_new(NULL);
-  g_string_printf(name, "operation %d %s", expr->kind, expr->name ? expr->name : "");
+  g_string_printf(name, "operation %d %s %u", expr->kind, expr->name ? expr->name : "", types);
   Term *values = ARENA_NEW(encoder->arena, Term, expr->count);
   size_t count = 0;
   for (size_t i = 0; i < expr->count; i++) {
@@ -26,6 +28,7 @@ const Symbol *opaque_watch(Encoder *encoder, Call call, const Symbol *result) {
   encoder_note(encoder, NOTE_OPAQUE,
                (Note){.term = result->failed,
                       .a = result,
+                      .position = call.applies ? call.applies : term_true(encoder->logic),
                       .expr = call.expr,
                       .file = encoder->file,
                       .operands = arena_copy(encoder->arena, call.operands, size)});
@@ -34,8 +37,11 @@ const Symbol *opaque_watch(Encoder *encoder, Call call, const Symbol *result) {
 
 static const Symbol *unknown_value(Encoder *encoder, Call call, Types types) {
   bool holds_text = call.expr->kind == EXPR_METHOD && strcmp(call.expr->name, "split") == 0;
-  return symbol_opaque(encoder, apply_unknown(encoder, call, SORT_VALUE), types,
-                       holds_text ? ORIGIN_TEXT : ORIGIN_COMPUTED);
+  unsigned origins = ORIGIN_COMPUTED;
+  for (size_t i = 0; i < call.expr->count; i++)
+    origins |= call.operands[i] ? call.operands[i]->origins & ORIGIN_FILTER : 0;
+  return symbol_opaque(encoder, apply_unknown(encoder, call, types, SORT_VALUE), types,
+                       holds_text ? ORIGIN_TEXT : origins);
 }
 
 const Symbol *opaque_result(Encoder *encoder, Call call, Types types) {
@@ -43,7 +49,7 @@ const Symbol *opaque_result(Encoder *encoder, Call call, Types types) {
 }
 
 const Symbol *opaque_attempt(Encoder *encoder, Call call, Types types) {
-  Term succeeds = apply_unknown(encoder, call, SORT_BOOL);
+  Term succeeds = apply_unknown(encoder, call, types, SORT_BOOL);
   solver_prefer(encoder->solver, PRIORITY_GUESS, succeeds);
   return opaque_watch(encoder, call,
                       symbol_provided(encoder, succeeds, unknown_value(encoder, call, types)));

@@ -9,6 +9,7 @@ typedef struct Call {
   const Expr *expr;
   const Symbol *const *operands;
   unsigned variant; /* tells apart the operations that share a function */
+  Term applies;     /* where this is the case of the operation that counts; NULL if everywhere */
 } Call;
 
 /*

@@ -211,6 +211,7 @@ static const Symbol *try_overload(Encoder *encoder, const Overload *overload, Ca
   }
   if (fits == term_false(z)) return otherwise;
   call.variant = overload->variant;
+  call.applies = fits;
   return symbol_choose(encoder, fits,
                        lacks_parts ? opaque_attempt(encoder, call, TYPES_ALL)
                                    : overload->encode(encoder, call),

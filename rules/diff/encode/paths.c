@@ -1,9 +1,6 @@
 #include "rules/diff/encode/paths.h"
 
 #include "rules/diff/encode/strings.h"
-#include "rules/documents/path.h"
-
-#include <string.h>
 
 enum { MAX_FOLLOWED_INDEX = 32 };
 
@@ -79,6 +76,7 @@ const Symbol *path_build(Encoder *encoder, Call call) {
   const Symbol *path = symbol_provided(encoder, valid, symbol_path(encoder, steps));
   if (irregular == term_false(z)) return path;
   Types types = TYPE(PATH);
+  call.applies = irregular;
   for (size_t i = 0; i < call.expr->count; i++) {
     if (call.operands[i]->types == TYPE(PLACEHOLDER))
       return opaque_attempt(encoder, call, TYPE(PLACEHOLDER));
@@ -101,31 +99,9 @@ const Symbol *path_segment(Encoder *encoder, Call call) {
   return symbol_provided(encoder, there, first_segment(encoder, path));
 }
 
-static Term has_slash(Encoder *encoder, const Symbol *string) {
-  const RuleValue *known = string->constant;
-  if (known) return term_bool(encoder->logic, strcspn(known->text, "/") != known->length);
-  return string_matches_text(encoder, string, "(?s).*[/\\x00].*");
-}
-
-/* A lookup takes a segment with a slash in it, but finds nothing there. */
-static Term can_be_looked_up(Encoder *encoder, const Symbol *string) {
-  Logic *z = encoder->logic;
-  const RuleValue *known = string->constant;
-  if (known && has_slash(encoder, string) == term_false(z)) {
-    g_auto(Problem) ignored = {0};
-    const riffle_value *id = riffle_text(encoder->pool, RIFFLE_STRING, known->text, known->length);
-    return term_bool(z, collection_path_check(id, &ignored));
-  }
-  Term malformed = string_matches_text(encoder, string, "(?s)|\\.\\.?|__.*__");
-  Term too_long = APPLY(z, "too long for an id", SORT_BOOL, string->value);
-  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, term_not(z, too_long));
-  solver_prefer(encoder->solver, PRIORITY_READABLE, term_not(z, malformed));
-  return term_not(z, ANY(z, malformed, too_long));
-}
-
 Term path_is_id(Encoder *encoder, const Symbol *string) {
-  return ALL(encoder->logic, can_be_looked_up(encoder, string),
-             term_not(encoder->logic, has_slash(encoder, string)));
+  return term_not(encoder->logic,
+                  string_matches_text(encoder, string, "(?s)|\\.\\.?|__.*__|.*[/\\x00].*"));
 }
 
 Term path_names_document(Encoder *encoder, Term path) {
@@ -133,17 +109,21 @@ Term path_names_document(Encoder *encoder, Term path) {
   Term named = APPLY(z, "names a document", SORT_BOOL, path);
   g_autoptr(GPtrArray) segments = g_ptr_array_new();
   if (path_known_segments(encoder, path, segments) != path_end(z)) return named;
-  Term valid = term_bool(z, segments->len > G_N_ELEMENTS(ROOT) && segments->len % 2 &&
-                                segments->len <= G_N_ELEMENTS(ROOT) + DOCUMENT_MAX_PATH_SEGMENTS);
-  Term reachable =
+  Term valid = term_bool(z, segments->len > G_N_ELEMENTS(ROOT) && segments->len % 2);
+  Term real =
       ANY(z, document_exists(encoder, path, MOMENT_BEFORE), document_is_written(encoder, path));
   for (guint i = 0; i < segments->len; i++) {
     const Symbol *segment = segments->pdata[i];
-    valid = ALL(z, valid,
-                i < G_N_ELEMENTS(ROOT)
-                    ? term_equal(z, segment->value, symbol_string(encoder, ROOT[i])->value)
-                    : can_be_looked_up(encoder, segment));
-    encoder_imply(encoder, has_slash(encoder, segment), term_not(z, reachable));
+    if (i < G_N_ELEMENTS(ROOT)) {
+      valid = ALL(z, valid, term_equal(z, segment->value, symbol_string(encoder, ROOT[i])->value));
+      continue;
+    }
+    /* A lookup refuses only an empty id. Others that no document can have find nothing. */
+    if (i % 2 == 0)
+      valid = ALL(z, valid,
+                  term_not(z, term_equal(z, segment->value, symbol_string(encoder, "")->value)));
+    encoder_imply(encoder, real, path_is_id(encoder, segment));
+    solver_prefer(encoder->solver, PRIORITY_READABLE, path_is_id(encoder, segment));
   }
   solver_assume(encoder->solver, term_equal(z, named, valid));
   return valid;

@@ -2,10 +2,12 @@
 
 #include "rules/diff/encode/collections.h"
 #include "rules/diff/encode/paths.h"
-#include "rules/diff/encode/times.h"
 #include "sim/base/timestamp.h"
 
 enum { MAX_MEMBERS = 16, NANOS_PER_MICROSECOND = RULE_SECOND / RIFFLE_SECOND };
+
+/* The clock is taken to stand far from the ends of time, where `request.time - d` would fail. */
+#define START_OF_9000 (INT64_C(221845392000) * RIFFLE_SECOND)
 
 /* Routes -------------------------------------------------------------------------------------- */
 
@@ -72,7 +74,9 @@ Term route_match(Encoder *encoder, const Route *route, const Match *match, int v
     if (segment->kind == SEGMENT_RECURSIVE) {
       size_t after = match->segment_count - i - 1;
       if (at + (version == 1) + after > route->length) return term_false(z);
-      wildcards[segment->slot] = route_slice(encoder, route, at, route->length - after);
+      const Symbol *rest = route_slice(encoder, route, at, route->length - after);
+      wildcards[segment->slot] =
+          version == 1 && rest->types != TYPE(PATH) ? symbol_error(encoder) : rest;
       at = route->length - after;
       continue;
     }
@@ -124,7 +128,7 @@ static Caller caller_of(Encoder *encoder) {
                    symbol_boxed(encoder, RULE_STRING, term_variable(z, "uid", SORT_NAME)),
                    free_map(encoder, "token", ORIGIN_TOKEN),
                    symbol_boxed(encoder, RULE_TIMESTAMP, nanos)};
-  solver_assume(encoder->solver, time_is_in_range(z, RULE_TIMESTAMP, nanos));
+  solver_assume(encoder->solver, term_within(z, micros, 0, START_OF_9000 - 1));
   solver_prefer(encoder->solver, PRIORITY_REPLAYABLE,
                 term_equal(z, micros, term_int(z, TIMESTAMP_SCENARIO_START)));
   solver_assume(encoder->solver,

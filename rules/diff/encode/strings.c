@@ -1,6 +1,7 @@
 #include "rules/diff/encode/strings.h"
 
 #include "rules/diff/encode/collections.h"
+#include "rules/diff/strings/automaton.h"
 
 #include <string.h>
 
@@ -37,7 +38,9 @@ void pattern_append_literal(GString *pattern, const char *text, size_t length) {
 Term string_rank(Encoder *encoder, const Symbol *string) {
   Logic *z = encoder->logic;
   Term rank = APPLY(z, "rank", SORT_REAL, string->value);
-  encoder_note(encoder, NOTE_RANK, (Note){.term = rank, .a = string});
+  if (encoder_note(encoder, NOTE_RANK, (Note){.term = rank, .a = string}))
+    solver_assume(encoder->solver,
+                  term_at_most(z, string_rank(encoder, symbol_string(encoder, "")), rank));
   return rank;
 }
 
@@ -119,6 +122,19 @@ static void state_piece(Encoder *encoder, const Note *piece) {
   encoder_imply(encoder, piece->term,
                 ALL(z, term_equal(z, piece->a->value, whole->value),
                     term_equal(z, size_of(encoder, before), piece->position)));
+  /* That a string starts with a constant can be said as a pattern, of which more is known. */
+  for (guint i = 0, count = encoder->constants->len; piece->position == term_int(z, 0) && i < count;
+       i++) {
+    const Symbol *start = encoder->constants->pdata[i];
+    if (start->types != TYPE(STRING)) continue;
+    Term fits = term_equal(z, size_of(encoder, piece->b), size_of(encoder, start));
+    g_autoptr(GString) pattern = g_string_new("(?s)");
+    if (!solver_holds(encoder->solver, fits) || !append_outline(encoder, pattern, start)) continue;
+    encoder_imply(
+        encoder, ALL(z, piece->term, fits),
+        term_equal(z, term_equal(z, piece->b->value, start->value),
+                   string_matches_text(encoder, piece->a, g_string_append(pattern, ".*")->str)));
+  }
 }
 
 /* Splitting ----------------------------------------------------------------------------------- */
@@ -207,6 +223,34 @@ static void state_cancellation(Encoder *encoder, const Note *a, const Note *b) {
   solver_prefer(encoder->solver, PRIORITY_GUESS, term_implies(z, same, aligned));
 }
 
+/* Whether each character that the pattern takes, it takes in the other case too. */
+static bool survives_case(Encoder *encoder, const RuleValue *pattern, char first_letter) {
+  const Automaton *automaton = automaton_compile(encoder->arena, pattern->text, pattern->length);
+  for (size_t i = 0; automaton && i < automaton->count; i++) {
+    const CharacterSet *set = automaton->states[i].set;
+    for (uint32_t letter = (uint32_t)first_letter; set && g_ascii_isalpha((char)letter); letter++) {
+      if (character_set_has(set, letter) && !character_set_has(set, letter ^ ('a' - 'A')))
+        return false;
+    }
+  }
+  return automaton && automaton->exact;
+}
+
+static void state_case_change(Encoder *encoder, const Note *change) {
+  const char *name = change->expr->kind == EXPR_METHOD ? change->expr->name : "";
+  if (strcmp(name, "lower") != 0 && strcmp(name, "upper") != 0) return;
+  const Symbol *source = change->operands[0];
+  for (size_t i = 0, count = encoder->notes[NOTE_MATCH]->len; i < count; i++) {
+    const Note *match = encoder_note_at(encoder, NOTE_MATCH, i);
+    if ((match->a->value == source->value || match->a->value == change->a->value) &&
+        survives_case(encoder, match->b->constant, *name == 'l' ? 'A' : 'a'))
+      encoder_imply(encoder,
+                    ALL(encoder->logic, is_string(encoder, source),
+                        string_matches(encoder, source, match->b)),
+                    string_matches(encoder, change->a, match->b));
+  }
+}
+
 void strings_refine(Encoder *encoder) {
   Logic *z = encoder->logic;
   const Note *note = NULL;
@@ -214,6 +258,7 @@ void strings_refine(Encoder *encoder) {
     for (size_t i = 0; i < note_index; i++)
       state_cancellation(encoder, note, encoder_note_at(encoder, NOTE_JOIN, i));
   }
+  EACH_NOTE(note, encoder, NOTE_OPAQUE) state_case_change(encoder, note);
   EACH_NOTE(note, encoder, NOTE_PIECE) {
     if (solver_holds(encoder->solver, note->term)) state_piece(encoder, note);
   }

@@ -78,6 +78,9 @@ const Symbol *symbol_child(Encoder *encoder, const Symbol *parent, Term value) {
   if (origins & ORIGIN_FILTER) types |= TYPES_STORED | TYPE(CONSTRAINT);
   if (origins & ORIGIN_COMPUTED) types |= TYPES_ALL;
   const Symbol *child = symbol_opaque(encoder, value, types, origins);
+  if (origins == ORIGIN_TOKEN)
+    solver_assume(encoder->solver,
+                  term_not(encoder->logic, term_has_tag(encoder->logic, TAG_NAN, value)));
   if (!(origins & ORIGIN_COMPUTED)) encoder_note(encoder, NOTE_INPUT, (Note){.a = child});
   return child;
 }

@@ -14,7 +14,8 @@ typedef struct Charge {
 typedef struct Fetch {
   Term path;
   bool reads_fields;
-  Term succeeds; /* it is made, and the limit lets it through */
+  Term counts;     /* against the limit */
+  Term remembered; /* so that it is free from now on */
 } Fetch;
 
 typedef struct Walk {
@@ -25,8 +26,6 @@ typedef struct Walk {
   GArray *charges;
   size_t most_cost;
   GArray *fetches;
-  GHashTable *fetched; /* path term to a bit for each value of `reads_fields` seen with it */
-  size_t most_fetches;
   Term *grants;
   Term granted; /* by an allow so far */
 } Walk;
@@ -114,47 +113,38 @@ static const Symbol *encode_call(Walk *walk, const Expr *call, Locals arguments)
 static Term count_fetch(Walk *walk, Term path, bool reads_fields, Term made) {
   Encoder *encoder = walk->encoder;
   Logic *z = encoder->logic;
-  const Request *request = walk->request;
-  size_t limit = request->method == METHOD_LIST ? RULES_MAX_LOOKUPS_PER_REQUEST : RULES_MAX_LOOKUPS;
-  guint kinds = GPOINTER_TO_UINT(g_hash_table_lookup(walk->fetched, path));
-  walk->most_fetches += !(kinds & 1U << reads_fields);
-  g_hash_table_insert(walk->fetched, path, GUINT_TO_POINTER(kinds | 1U << reads_fields));
-  Fetch fetch = {path, reads_fields, made};
-  if (walk->most_fetches <= limit) {
-    /* No request is at the limit yet, so which lookups were new can wait until one may be. */
-    g_array_append_val(walk->fetches, fetch);
-    return term_true(z);
+  int limit =
+      walk->request->method == METHOD_LIST ? RULES_MAX_LOOKUPS_PER_REQUEST : RULES_MAX_LOOKUPS;
+  guint count = walk->fetches->len;
+  g_autofree Term *ones = g_new(Term, count);
+  Term is_new = made;
+  for (guint i = 0; i < count; i++) {
+    const Fetch *earlier = &g_array_index(walk->fetches, Fetch, i);
+    ones[i] = term_if(z, earlier->counts, term_int(z, 1), term_int(z, 0));
+    if (earlier->reads_fields >= reads_fields)
+      is_new = ALL(z, is_new,
+                   term_not(z, ALL(z, earlier->remembered, term_equal(z, earlier->path, path))));
   }
-  Term *ones = ARENA_NEW(encoder->arena, Term, walk->fetches->len);
-  Term is_new = NULL;
-  for (guint i = 0; i <= walk->fetches->len; i++) {
-    const Fetch *later = i < walk->fetches->len ? &g_array_index(walk->fetches, Fetch, i) : &fetch;
-    Term is_free = request->method == METHOD_GET ? term_equal(z, later->path, request->path)
-                                                 : request_writes(encoder, request, later->path);
-    is_new = term_not(z, is_free);
-    for (guint j = 0; j < i; j++, encoder->operations += j % RULES_MAX_LOOKUPS == 0) {
-      const Fetch *earlier = &g_array_index(walk->fetches, Fetch, j);
-      if (earlier->reads_fields >= later->reads_fields)
-        is_new =
-            ALL(z, is_new,
-                term_not(z, ALL(z, earlier->succeeds, term_equal(z, earlier->path, later->path))));
-    }
-    if (later != &fetch)
-      ones[i] = term_if(z, ALL(z, later->succeeds, is_new), term_int(z, 1), term_int(z, 0));
-  }
-  Term allowed = term_implies(
-      z, is_new,
-      term_less(z, term_sum(z, ones, walk->fetches->len), term_int(z, (Nanoseconds)limit)));
-  fetch.succeeds = ALL(z, made, allowed);
+  encoder->operations += count;
+  Term allowed =
+      (int)count < limit
+          ? term_true(z)
+          : term_implies(z, is_new, term_less(z, term_sum(z, ones, count), term_int(z, limit)));
+  Fetch fetch = {path, reads_fields, ALL(z, is_new, allowed), ALL(z, made, allowed)};
+  /* Reading a document that is missing counts each time. */
+  if (reads_fields)
+    fetch.remembered = ALL(z, fetch.remembered, document_exists(encoder, path, MOMENT_BEFORE));
   g_array_append_val(walk->fetches, fetch);
   return allowed;
 }
 
-static const Symbol *document_at(Encoder *encoder, Term path, Moment moment, bool reads_fields) {
+/* A missing document reads as null where it is the request's `own`, and as an error elsewhere. */
+static const Symbol *document_at(Encoder *encoder, Term path, Moment moment, bool reads_fields,
+                                 Term own) {
   Term exists = document_exists(encoder, path, moment);
   if (!reads_fields) return symbol_bool(encoder, exists);
   return symbol_choose(encoder, exists, document_resource(encoder, path, moment),
-                       moment == MOMENT_AFTER ? symbol_null(encoder) : symbol_error(encoder));
+                       symbol_provided(encoder, own, symbol_null(encoder)));
 }
 
 static const Symbol *encode_lookup(Walk *walk, const char *name, const Symbol *argument,
@@ -175,14 +165,19 @@ static const Symbol *encode_lookup(Walk *walk, const char *name, const Symbol *a
   Term named = path_names_document(encoder, path);
   encoder_note(encoder, NOTE_LOOKUP, (Note){.term = named, .a = symbol_path(encoder, path)});
   bool reads_fields = g_str_has_prefix(name, "get");
-  const Symbol *result = document_at(encoder, path, MOMENT_BEFORE, reads_fields);
-  if (g_str_has_suffix(name, "After"))
-    result = symbol_choose(encoder, request_writes(encoder, walk->request, path),
-                           document_at(encoder, path, MOMENT_AFTER, reads_fields), result);
+  const Request *request = walk->request;
+  Term own = request->path ? term_equal(z, path, request->path) : term_false(z);
+  Term written =
+      g_str_has_suffix(name, "After") ? request_writes(encoder, request, path) : term_false(z);
+  const Symbol *result = document_at(encoder, path, MOMENT_BEFORE, reads_fields, own);
+  if (written != term_false(z))
+    result =
+        symbol_choose(encoder, written,
+                      document_at(encoder, path, MOMENT_AFTER, reads_fields, term_true(z)), result);
   Term valid = ALL(z, given, named);
-  return symbol_provided(
-      encoder, ALL(z, valid, count_fetch(walk, path, reads_fields, ALL(z, walk->reached, valid))),
-      result);
+  Term made = ALL(z, walk->reached, valid, term_not(z, own), term_not(z, written));
+  return symbol_provided(encoder, ALL(z, valid, count_fetch(walk, path, reads_fields, made)),
+                         result);
 }
 
 /* Expressions and allows ---------------------------------------------------------------------- */
@@ -197,6 +192,7 @@ static const Symbol *encode_strict(Walk *walk, const Expr *expr, Locals locals) 
     else
       spend(walk, term_true(z), 1);
   }
+  if (expr->kind == EXPR_IS) spend(walk, term_true(z), 1);
   if (expr->kind == EXPR_CALL) return encode_call(walk, expr, operands);
   const Symbol *result = !lookup_is_called(expr) ? operate(encoder, expr, operands)
                          : expr->count == 1
@@ -253,13 +249,13 @@ Verdict verdict_of(Encoder *encoder, const Request *request, const Ruleset *file
   Logic *z = encoder->logic;
   g_autoptr(GArray) charges = g_array_new(false, false, sizeof(Charge));
   g_autoptr(GArray) fetches = g_array_new(false, false, sizeof(Fetch));
-  g_autoptr(GHashTable) fetched = g_hash_table_new(NULL, NULL);
+
   g_array_append_vals(charges, &(Charge){term_true(z), 0}, 1);
   Walk walk = {encoder,
                request,
                .charges = charges,
                .fetches = fetches,
-               .fetched = fetched,
+
                .grants = ARENA_NEW(encoder->arena, Term, file->allow_count),
                .granted = term_false(z)};
   for (size_t i = 0; i < file->allow_count; i++) walk.grants[i] = term_false(z);

@@ -22,6 +22,7 @@ struct Solver {
   GPtrArray *pending; /* facts that the solver has not been told */
   GArray *preferences;
   size_t progress;
+  bool favours_guesses;
 };
 
 Solver *solver_new(Logic *logic, SolverLimits limits) {
@@ -62,6 +63,16 @@ void solver_prefer(Solver *solver, Priority priority, Term wish) {
   Preference preference = {priority, wish, NULL};
   if (wish != term_false(solver->logic) && is_news(solver, solver->wishes, wish))
     g_array_append_val(solver->preferences, preference);
+}
+
+void solver_favour_guesses(Solver *solver) {
+  solver->favours_guesses = true;
+}
+
+static int strength(const Solver *solver, const Preference *preference) {
+  return solver->favours_guesses && preference->priority == PRIORITY_READABLE
+             ? PRIORITY_GUESS - 1
+             : (int)preference->priority;
 }
 
 size_t solver_progress(const Solver *solver) {
@@ -118,7 +129,7 @@ static bool concede(Solver *solver) {
   Preference *weakest = NULL;
   for (guint i = 0; i < solver->preferences->len; i++) {
     if (g_hash_table_contains(blamed, preferences[i].selector) &&
-        (!weakest || preferences[i].priority < weakest->priority))
+        (!weakest || strength(solver, &preferences[i]) < strength(solver, weakest)))
       weakest = &preferences[i];
   }
   if (weakest) g_array_remove_index(solver->preferences, (guint)(weakest - preferences));

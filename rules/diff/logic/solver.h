@@ -37,6 +37,9 @@ void solver_free(Solver *solver);
 void solver_assume(Solver *solver, Term fact);
 void solver_prefer(Solver *solver, Priority priority, Term wish);
 
+/* From now on a guess outranks what is only readable. */
+void solver_favour_guesses(Solver *solver);
+
 /* Grows with each new fact or preference that the latest model breaks. */
 size_t solver_progress(const Solver *solver);
 

@@ -339,10 +339,10 @@ static uint32_t build(GArray *states, const Node *node, uint32_t next) {
   }
 }
 
-const Automaton *automaton_compile(Arena *arena, const char *pattern) {
+const Automaton *automaton_compile(Arena *arena, const char *pattern, size_t length) {
   Reader reader = {.arena = arena, .at = pattern, .exact = true};
   const Node *root = read_alternatives(&reader);
-  if (reader.failed || *reader.at) return NULL;
+  if (reader.failed || reader.at != pattern + length) return NULL;
   g_autoptr(GArray) states = g_array_new(false, false, sizeof(AutomatonState));
   uint32_t start = build(states, root, add_state(states, (AutomatonState){.kind = STATE_ACCEPT}));
   if (states->len > MAX_STATES) return NULL;

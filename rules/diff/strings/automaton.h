@@ -49,7 +49,7 @@ typedef struct Automaton {
   bool exact;
 } Automaton;
 
-/* The automaton of whole strings that match. NULL for a pattern too large or not understood. */
-const Automaton *automaton_compile(Arena *arena, const char *pattern);
+/* For whole strings. NULL if the pattern, which a NUL follows, is too large or not understood. */
+const Automaton *automaton_compile(Arena *arena, const char *pattern, size_t length);
 
 #endif

@@ -79,7 +79,10 @@ static void add_constraint(Reading *reading, json_t *where, const char *field, T
                                      encoder->pool, riffle_integer(encoder->pool, op), operand)))
       continue;
     g_autoptr(json_t) value = value_to_new_json(operand);
-    if (op != FILTER_NOT_EQUAL || !merge_exclusion(where, field, value))
+    /* Firestore refuses a range on null, but the emulator makes one of `in [null]`. */
+    if (operand->type == RIFFLE_NULL && op >= FILTER_LESS && op <= FILTER_GREATER_EQUAL)
+      json_array_append_new(where, json_pack("[ss[n]]", field, "in"));
+    else if (op != FILTER_NOT_EQUAL || !merge_exclusion(where, field, value))
       json_array_append_new(where, json_pack("[ssO]", field, filter_op_name(op), value));
   }
 }

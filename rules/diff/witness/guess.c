@@ -8,14 +8,14 @@
 #include <string.h>
 
 /* No operation that takes more is opaque. */
-enum { MAX_OPERANDS = 8 };
+enum { MAX_OPERANDS = 8, ROUNDS_FOR_A_FACTOR = 4 };
 
 /* States the result for where the operands from `first` on have these values, and tries them. */
 static void fix_operands(Encoder *encoder, const Note *note, const RuleValue *const *values,
                          size_t first) {
   Logic *z = encoder->logic;
   const Symbol *operands[MAX_OPERANDS] = {0};
-  Term fixed = term_true(z);
+  Term fixed = note->position;
   for (size_t i = 0; i < note->expr->count; i++) {
     operands[i] = note->operands[i];
     if (!operands[i]) continue;
@@ -28,24 +28,23 @@ static void fix_operands(Encoder *encoder, const Note *note, const RuleValue *co
   }
   encoder->file = note->file;
   const Symbol *real = operate(encoder, note->expr, operands);
-  /* The watched result may stand for one case of the operation only, such as that of floats. */
-  Term same_case =
-      ALL(z, fixed, term_not(z, real->failed), symbol_is(encoder, real, note->a->types));
-  encoder_imply(encoder, same_case,
+  encoder_imply(encoder, ALL(z, fixed, term_not(z, real->failed)),
                 ALL(z, term_not(z, note->a->failed), are_identical(encoder, note->a, real)));
   if (note->a->failed != term_false(z))
     encoder_imply(encoder, ALL(z, fixed, real->failed), note->a->failed);
 }
 
-/* A string that the method turns into `result`, for the methods where one is easily told. */
+/* A first operand that may give `result`, for the operations where one is easily told. */
 static const RuleValue *likely_operand(Reading *reading, const Note *note, const RuleValue *result,
-                                       const RuleValue *operand) {
+                                       const RuleValue *const *operands) {
+  const RuleValue *operand = operands[0];
   Encoder *encoder = reading->encoder;
   const char *name = note->expr->name ? note->expr->name : "";
   if (result->type != RULE_STRING) return NULL;
   if (strcmp(name, "lower") == 0) return EVALUATE(encoder, EXPR_METHOD, "upper", result);
   if (strcmp(name, "upper") == 0) return EVALUATE(encoder, EXPR_METHOD, "lower", result);
   if (strcmp(name, "string") == 0) return EVALUATE(encoder, EXPR_BUILTIN, "int", result);
+  if (strcmp(name, "replace") == 0) return operands[1];
   if (strcmp(name, "trim") != 0 || operand->type != RULE_STRING) return NULL;
   int width = (int)MAX(operand->length, result->length + 1);
   return symbol_string(encoder, arena_format(encoder->arena, "%-*s", width, result->text))
@@ -59,14 +58,14 @@ static bool is_wrong(Reading *reading, const Note *note, const RuleValue *const 
   if (!real) return false;
   bool fails = solver_holds(encoder->solver, note->a->failed);
   if (real->type == RULE_ERROR) return !fails && note->a->failed != term_false(encoder->logic);
-  if (!(note->a->types & 1U << real->type)) return false;
+
   return fails || !claimed || claimed->type != real->type || rule_order(claimed, real) != 0;
 }
 
 static bool guess_operation(Reading *reading, const Note *note, unsigned round) {
   Encoder *encoder = reading->encoder;
   size_t count = note->expr->count;
-  if (count > MAX_OPERANDS) return false;
+  if (count > MAX_OPERANDS || !solver_holds(encoder->solver, note->position)) return false;
   const RuleValue *values[MAX_OPERANDS] = {0};
   size_t unknowns = 0;
   size_t last_unknown = 0;
@@ -84,13 +83,22 @@ static bool guess_operation(Reading *reading, const Note *note, unsigned round) 
   /* With one factor, or the pattern, fixed, the rest of the operation is exact. */
   if (unknowns > 1) {
     fix_operands(encoder, note, values, last_unknown);
+    if (rule_is_number(values[last_unknown])) {
+      static const int FACTORS[] = {1, 2, 10, 3, -1, 1000};
+      values[last_unknown] =
+          rule_int(encoder->arena, FACTORS[round / ROUNDS_FOR_A_FACTOR % G_N_ELEMENTS(FACTORS)]);
+      fix_operands(encoder, note, values, last_unknown);
+      return true;
+    }
     if (round % 2 == 0) return true;
   }
   const RuleValue *likely =
-      count == 1 && claimed ? likely_operand(reading, note, claimed, values[0]) : NULL;
+      claimed && values[0] ? likely_operand(reading, note, claimed, values) : NULL;
   /* Of two guesses in conflict the older is dropped, so the likelier comes last. */
   fix_operands(encoder, note, values, 0);
-  if (likely && likely->type != RULE_ERROR) fix_operands(encoder, note, &likely, 0);
+  if (!likely || likely->type == RULE_ERROR) return true;
+  values[0] = likely;
+  fix_operands(encoder, note, values, 0);
   return true;
 }
 
@@ -98,7 +106,7 @@ const Note *guess_operations(Reading *reading, unsigned round) {
   const Note *wrong = NULL;
   for (size_t i = 0, count = reading->encoder->notes[NOTE_OPAQUE]->len; i < count; i++) {
     const Note *note = encoder_note_at(reading->encoder, NOTE_OPAQUE, i);
-    if (guess_operation(reading, note, round) && !wrong) wrong = note;
+    if (guess_operation(reading, note, round)) wrong = note;
   }
   return wrong;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Shrinking tries one removal at a time, so it leaves long lists and wide maps to their size. */
-enum { MAX_SHRUNK_MEMBERS = 48, SHRINK_PASSES = 2 };
+enum { MAX_SHRUNK_MEMBERS = 48, SHRINK_PASSES = 2, PLAIN_BYTES = 700 };
 
 /* Far apart, and at different times of the day, the week and the year. */
 static const char *const CLOCKS[] = {"2020-01-01T00:00:00Z", "2026-01-01T00:00:00Z",
@@ -16,6 +16,7 @@ typedef struct Shrinking {
   Contrast contrast;
   json_t *witness;
   int64_t deadline;
+  bool idle; /* the witness may be an update of nothing */
 } Shrinking;
 
 json_t *witness_case(const json_t *witness) {
@@ -30,8 +31,18 @@ bool witness_confirm(Contrast contrast, const json_t *candidate) {
          suite_judge(suite, suite->cases, contrast.denying, NULL, NULL) == RULES_DENY;
 }
 
+/* An update that names no field is a real request, but it tells a reviewer little. */
+static bool updates_nothing(const json_t *witness) {
+  const json_t *request = witness_case(witness);
+  const json_t *writes = json_object_get(request, "writes");
+  const json_t *write = writes ? json_array_get(writes, 0) : request;
+  return strcmp(json_text(write, "op"), "update") == 0 &&
+         !json_object_size(json_object_get(write, "data"));
+}
+
 static bool still_holds(Shrinking *shrinking) {
-  return g_get_monotonic_time() < shrinking->deadline &&
+  return (shrinking->idle || !updates_nothing(shrinking->witness)) &&
+         g_get_monotonic_time() < shrinking->deadline &&
          witness_confirm(shrinking->contrast, shrinking->witness);
 }
 
@@ -159,12 +170,34 @@ static void drop_time(Shrinking *shrinking, json_t *request) {
   json_object_del(request, "time");
 }
 
+static void replace_nulls(json_t *fields) {
+  const char *key = NULL;
+  json_t *value = NULL;
+  json_object_foreach(fields, key, value) {
+    if (json_is_null(value))
+      json_object_set_new(fields, key, json_string("any"));
+    else
+      replace_nulls(value);
+  }
+}
+
+/* The solver's first choice for a free value is null. They change together, as some must agree. */
+static void name_free_values(Shrinking *shrinking) {
+  g_autoptr(json_t) trial = json_deep_copy(shrinking->witness);
+  const json_t *writes = json_object_get(witness_case(trial), "writes");
+  replace_nulls(json_object_get(trial, "documents"));
+  for (size_t i = 0; i < json_array_size(writes); i++) replace_nulls(json_array_get(writes, i));
+  if (witness_confirm(shrinking->contrast, trial)) json_object_update(shrinking->witness, trial);
+}
+
 void witness_shrink(Contrast contrast, json_t *witness, int64_t deadline) {
-  Shrinking shrinking = {contrast, witness, deadline};
+  Shrinking shrinking = {contrast, witness, deadline, .idle = true};
+  name_free_values(&shrinking);
   json_t *request = witness_case(witness);
   json_t *writes = json_object_get(request, "writes");
   for (size_t i = 0; i < json_array_size(writes); i++)
     write_as_update(&shrinking, json_array_get(writes, i));
+  shrinking.idle = updates_nothing(witness);
   for (int pass = 0; pass < SHRINK_PASSES; pass++) {
     shrink_request(&shrinking, request);
     shrink_documents(&shrinking, writes);
@@ -175,7 +208,11 @@ void witness_shrink(Contrast contrast, json_t *witness, int64_t deadline) {
   json_object_del(request, "writes");
 }
 
-bool witness_is_replayable(const json_t *witness) {
+size_t witness_clumsiness(const json_t *witness) {
   g_autofree char *text = json_dumps(witness, JSON_COMPACT);
-  return !json_object_get(witness_case(witness), "time") && !strstr(text, "{\"$float\":");
+  size_t length = strlen(text);
+  size_t flaws = updates_nothing(witness) +
+                 2U * (json_object_get(witness_case(witness), "time") != NULL) +
+                 4U * (strstr(text, "{\"$float\":") != NULL);
+  return flaws * SUITE_MAX_BYTES + (length > PLAIN_BYTES ? length : 0);
 }

@@ -24,7 +24,10 @@ bool witness_confirm(Contrast contrast, const json_t *candidate);
  */
 void witness_shrink(Contrast contrast, json_t *witness, int64_t deadline);
 
-/* Whether it needs no particular time, and no number that JSON lacks. */
-bool witness_is_replayable(const json_t *witness);
+/*
+ * 0 for a short witness that changes something, and needs no particular time and no number that
+ * JSON lacks. Else the less, the better.
+ */
+size_t witness_clumsiness(const json_t *witness);
 
 #endif

@@ -1,0 +1,27 @@
+# The proof of the Lantern rules, and the checks of `rules diff` that take too long for `make test`.
+
+DIFF_SOUNDNESS := $(BUILD)/rules/diff/tests/soundness
+MUTATIONS ?= 2100
+EMULATOR ?= cloud_firestore_emulator
+EMULATOR_PORT ?= 8202
+
+$(DIFF_SOUNDNESS): $(call objects,$(addprefix rules/diff/tests/,soundness.c support_mutation.c \
+                                    support_edits.c) rules/tests/support_grammar.c) $(CORE)
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ $(LIBS)
+
+.PHONY: prove-lantern soundness-diff confirm-diff bench-diff
+test: $(if $(ONLY),,prove-lantern)
+prove-lantern: $(BUILD)/riffle $(BUILD)/riffle-full ## prove that the Lantern rules only tighten
+	@sh rules/diff/tests/prove_lantern.sh $(BUILD)/riffle rules/lantern
+
+soundness-diff: $(DIFF_SOUNDNESS) ## test the proofs of rules diff on seeded mutations (MUTATIONS)
+	@$(DIFF_SOUNDNESS) applications 1 $(MUTATIONS)
+	@$(DIFF_SOUNDNESS) grammar 1 $$(($(MUTATIONS) / 4))
+	@$(DIFF_SOUNDNESS) hidden 1 $$(($(MUTATIONS) / 4))
+
+confirm-diff: $(BUILD)/riffle $(BUILD)/riffle-full $(BUILD)/rules/tests/ask_emulator ## put the witnesses of rules diff to the emulator
+	@sh rules/diff/tests/confirm.sh $(BUILD) rules/diff/tests/pairs/*/
+
+bench-diff: $(BUILD)/riffle $(BUILD)/riffle-full ## time rules diff against the emulator's start (EMULATOR)
+	@bash rules/diff/tests/bench.sh $(BUILD) $(EMULATOR) $(EMULATOR_PORT)

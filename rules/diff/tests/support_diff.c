@@ -1,0 +1,42 @@
+#include "rules/diff/tests/support_diff.h"
+
+#include "rules/diff/diff.h"
+#include "rules/suite/suite.h"
+
+const char *rules_around(const char *body) {
+  g_autoptr(GString) text = g_string_new(body);
+  g_string_replace(text, "NEW", "request.resource.data", 0);
+  g_string_replace(text, "OLD", "resource.data", 0);
+  g_string_replace(text, "UID", "request.auth.uid", 0);
+  g_string_replace(text, "DOCS", "/databases/$(database)/documents", 0);
+  return text_of("rules_version = '2';\nservice cloud.firestore {\n  match "
+                 "/databases/{database}/documents {\n    %s\n  }\n}\n",
+                 text->str);
+}
+
+static Ruleset *compile(const char *name, const char *source) {
+  g_auto(Problem) problem = {0};
+  Ruleset *ruleset = ruleset_compile(name, source, strlen(source), &problem);
+  if (!ruleset) fail_msg("%s in:\n%s", problem.message, source);
+  return ruleset;
+}
+
+json_t *diff_sources_new(const char *before, const char *after) {
+  g_autoptr(Ruleset) old_rules = compile("old.rules", before);
+  g_autoptr(Ruleset) new_rules = compile("new.rules", after);
+  json_t *report = rules_diff_new(old_rules, new_rules, DIFF_DEFAULT_LIMITS);
+  size_t index = 0;
+  const json_t *change = NULL;
+  json_array_foreach(json_object_get(report, "changes"), index, change) {
+    if (!json_object_get(change, "witness")) continue;
+    g_autofree char *text = json_dumps(json_object_get(change, "witness"), 0);
+    g_auto(Problem) problem = {0};
+    g_autoptr(Suite) suite = suite_parse("witness", text, strlen(text), &problem);
+    assert_non_null(suite);
+    assert_int_equal(suite->cases->expect, diff_change_loosens(change) ? RULES_ALLOW : RULES_DENY);
+    assert_int_equal(suite_judge(suite, suite->cases, new_rules, NULL, NULL), suite->cases->expect);
+    assert_int_equal(suite_judge(suite, suite->cases, old_rules, NULL, NULL),
+                     !suite->cases->expect);
+  }
+  return report;
+}
