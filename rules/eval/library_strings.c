@@ -152,8 +152,9 @@ static void add_replacement(void *context, const size_t *groups) {
       continue;
     }
     if (at[0] == '\\' && at + 1 < end) at++;
-    utf16_append(scan->text, at, (size_t)(g_utf8_next_char(at) - at));
-    at = g_utf8_next_char(at);
+    size_t plain = 1 + strcspn(at + 1, "$\\");
+    utf16_append(scan->text, at, plain);
+    at += plain;
   }
 }
 

@@ -38,7 +38,7 @@ riffle.scenario {
   rules = world.HARDENED,
   setup = world.setup(),
   actors = {
-    bob = function(db) return world.accept(db).status end,
+    bob = world.accept_status,
     -- Events that clients report are stored for them, without a serviceId.
     relay = function(db)
       db:create("analyticsEvents/forged", { eventName = "wave_accepted" })

@@ -21,7 +21,7 @@ local function scenario(name, handler, faults, expect)
     faults = faults,
     setup = world.setup(),
     triggers = { ["waves/{id}"] = handler },
-    actors = { bob = function(db) return world.accept(db).status end },
+    actors = { bob = world.accept_status },
     invariants = { ["one push for an accepted wave"] = one_push },
     expect = expect,
   }

@@ -51,8 +51,7 @@ riffle.scenario {
   store = "firestore",
   setup = world.setup(),
   actors = {
-    bob = world.accept,
-    retry = function(db) return world.accept(db).status end,
+    tap = riffle.times(2, world.accept_status),
     purge = function(db)
       db:advance(90 * world.DAY)
       return lanterns.purge(db)
@@ -66,10 +65,10 @@ riffle.scenario {
   },
   reachable = {
     ["the new connection is purged in its turn"] = function(_, results)
-      return results.purge == 1 and results.retry == 404
+      return results.purge == 1 and results.tap[2] == 404
     end,
     ["the retry comes before the purge"] = function(_, results)
-      return results.purge == 1 and results.retry == 409
+      return results.purge == 1 and results.tap[2] == 409
     end,
   },
 }

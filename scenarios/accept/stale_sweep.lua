@@ -4,10 +4,12 @@ local riffle = require "riffle"
 local browser = require "browser"
 local world = require "world"
 
-local actors = { bob = world.accept, sweep = browser.sweep(100 * 365 * world.DAY) }
+local actors = { bob = world.accept_status, sweep = browser.sweep(100 * 365 * world.DAY) }
 local invariants = {
   ["a connected wave stays accepted"] = function(db)
-    return #world.connections(db) == 0 or world.status(db) == "accepted"
+    local status = world.status(db)
+    return #world.connections(db) == 0 or status == "accepted",
+      ("the wave is %s while its connection lives"):format(status)
   end,
 }
 

@@ -11,12 +11,15 @@ riffle.scenario {
     ["waves/w2"] = world.wave { senderUserId = "bob", recipientUserId = "alice" },
   },
   actors = {
-    bob = function(db) return world.accept(db).status end,
+    bob = world.accept_status,
     alice = function(db) return lanterns.accept(db, "w2", "alice").status end,
   },
   invariants = {
     ["one connection per wave"] = world.one_connection_per_wave,
-    ["one connection per pair"] = function(db) return #db:query "connections" <= 1 end,
+    ["one connection per pair"] = function(db)
+      local count = #db:query "connections"
+      return count <= 1, ("Alice and Bob have %d connections"):format(count)
+    end,
   },
   expect = { violation = "one connection per pair" },
 }

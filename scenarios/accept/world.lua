@@ -64,6 +64,13 @@ function world.accept(db)
   return lanterns.accept(db, "w1", "bob")
 end
 
+---The same, for a scenario that needs only the HTTP status. Equal results let states merge.
+---@param db Db
+---@return integer
+function world.accept_status(db)
+  return world.accept(db).status
+end
+
 ---Bob sees the wave and taps. What he saw tells whether two taps overlapped.
 ---@param db Db
 ---@return {saw: string, status: integer, connection: string?}
@@ -139,9 +146,10 @@ end
 ---For `always`: a connection never appears while a block stands.
 ---@param db Db
 ---@param previous Db
----@return boolean
+---@return boolean, string
 function world.no_connection_across_a_block(db, previous)
-  return #world.connections(db) <= #world.connections(previous) or #previous:query "blocks" == 0
+  return #world.connections(db) <= #world.connections(previous) or #previous:query "blocks" == 0,
+    "a connection was made after a block"
 end
 
 return world
