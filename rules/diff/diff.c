@@ -163,14 +163,18 @@ bool diff_change_loosens(const json_t *change) {
   return strcmp(json_text(change, "direction"), DIRECTIONS[SIDE_NEW]) == 0;
 }
 
+Status diff_change_status(const json_t *change, bool on_any) {
+  if (json_object_get(change, "accepted") || !(on_any || diff_change_loosens(change)))
+    return STATUS_PASS;
+  return json_object_get(change, "witness") ? STATUS_FAIL : STATUS_INCONCLUSIVE;
+}
+
 Status diff_status(const json_t *report, bool on_any) {
   Status status = STATUS_PASS;
   size_t index = 0;
   const json_t *change = NULL;
   json_array_foreach(json_object_get(report, "changes"), index, change) {
-    if (json_object_get(change, "accepted") || !(on_any || diff_change_loosens(change))) continue;
-    status = status_combine(status,
-                            json_object_get(change, "witness") ? STATUS_FAIL : STATUS_INCONCLUSIVE);
+    status = status_combine(status, diff_change_status(change, on_any));
   }
   return status;
 }

@@ -24,5 +24,6 @@ bool diff_change_loosens(const json_t *change);
 
 /* Fails on a loosening that is not accepted, and if `on_any` on a tightening too. */
 Status diff_status(const json_t *report, bool on_any);
+Status diff_change_status(const json_t *change, bool on_any);
 
 #endif

@@ -115,6 +115,13 @@ const RulesTally *rules_coverage_include(RulesCoverage *coverage, const Ruleset 
   return tally;
 }
 
+GStrv rules_coverage_files_new(const RulesCoverage *coverage) {
+  g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+  for (GTreeNode *node = g_tree_node_first(coverage->files); node; node = g_tree_node_next(node))
+    g_strv_builder_add(paths, g_tree_node_key(node));
+  return g_strv_builder_end(paths);
+}
+
 static void append_counters(GString *lcov, GTree *file, bool lines) {
   int found = 0;
   int hit = 0;

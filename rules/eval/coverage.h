@@ -30,6 +30,9 @@ typedef struct RulesTally {
 /* Adds the file if it is new, as judging a request does. The ruleset need not outlive the call. */
 const RulesTally *rules_coverage_include(RulesCoverage *coverage, const Ruleset *ruleset);
 
+/* The absolute paths of the files, in order. The caller frees them. */
+GStrv rules_coverage_files_new(const RulesCoverage *coverage);
+
 /* The tracefile, which the caller frees. */
 char *rules_coverage_to_new_lcov(const RulesCoverage *coverage);
 

@@ -1,6 +1,6 @@
 #include "rules/suite/suite_report.h"
 
-#include "sim/base/value_json.h"
+#include "sim/base/layout.h"
 
 #include <string.h>
 
@@ -19,15 +19,15 @@ static void append_label(GString *text, Status status, bool colour) {
 
 /* A name may hold anything, but must not start a line of its own or drive the terminal. */
 static void append_printable(GString *text, const char *start, size_t length) {
-  for (size_t i = 0; i < length; i++)
-    g_string_append_c(text, g_ascii_iscntrl(start[i]) ? ' ' : start[i]);
+  g_autofree char *line = g_strdelimit(g_strndup(start, length), "\r\n", ' ');
+  layout_append(text, (TextStyle){0}, TINT_NONE, "%s", line);
 }
 
 static void append_case(GString *text, const SuiteResult *suite, const CaseResult *result,
                         bool colour) {
   Status status = case_result_status(result);
   append_label(text, status, colour);
-  g_string_append_printf(text, "%s:%d: ", suite->file, result->line);
+  layout_append(text, (TextStyle){0}, TINT_NONE, "%s:%d: ", suite->file, result->line);
   append_printable(text, result->name, strlen(result->name));
   if (status != STATUS_PASS)
     g_string_append_printf(text, ": expected %s, got %s", rules_verdict_name(result->expect),
@@ -64,7 +64,7 @@ void suite_report_append_text(GString *text, const SuiteRun *run, bool colour) {
       if (each->explanation) append_case(text, suite, each, colour);
     }
     append_label(text, status, colour);
-    g_string_append_printf(text, "%s: ", suite->file);
+    layout_append(text, (TextStyle){0}, TINT_NONE, "%s: ", suite->file);
     append_counts(text, &counts);
   }
   if (run->suite_count == 1) return;
@@ -78,7 +78,8 @@ void suite_report_append_problems(GString *text, const SuiteRun *run) {
     if (!suite->problem.message) continue;
     char *message = problem_to_new_text(&suite->problem);
     if (g_hash_table_add(shown, message))
-      g_string_append_printf(text, "%s\n%s", message, suite->excerpt ? suite->excerpt : "");
+      layout_append(text, (TextStyle){0}, TINT_NONE, "%s\n%s", message,
+                    suite->excerpt ? suite->excerpt : "");
   }
 }
 

@@ -28,6 +28,10 @@ const char *json_text(const json_t *object, const char *key) {
   return text ? text : "";
 }
 
+int json_int(const json_t *object, const char *key) {
+  return (int)json_integer_value(json_object_get(object, key));
+}
+
 static json_t *tagged(riffle_type type, json_t *content) {
   return json_pack("{so}", TAGS[type], content);
 }

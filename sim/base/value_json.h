@@ -27,4 +27,7 @@ json_t *text_to_new_json(const char *text);
 /* The string under `key` of an object, or "" if there is none. */
 const char *json_text(const json_t *object, const char *key);
 
+/* The integer under `key` of an object, or 0 if there is none. */
+int json_int(const json_t *object, const char *key);
+
 #endif

@@ -1,5 +1,7 @@
 #include "sim/cli/arguments.h"
 
+#include "sim/base/layout.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -50,7 +52,9 @@ GStrv arguments_parse(int argc, char **argv, const Usage *usage, const GOptionEn
 
 Status arguments_refuse(const Problem *problem) {
   g_autofree char *text = problem_to_new_text(problem);
-  fprintf(stderr, "%s\n", text);
+  g_autoptr(GString) line = g_string_new(NULL);
+  layout_append(line, (TextStyle){0}, TINT_NONE, "%s\n", text);
+  fputs(line->str, stderr);
   return STATUS_ERROR;
 }
 

@@ -3,6 +3,8 @@
 #include "rules/lint/diagnostics.h"
 #include "rules/suite/project.h"
 #include "sim/cli/arguments.h"
+#include "sim/cli/outputs.h"
+#include "sim/report/ci/rules_results.h"
 
 #include <stdio.h>
 
@@ -14,12 +16,13 @@ static const Usage USAGE = {
     "  riffle rules check --strict firestore.rules\n\n"
     "Exit status: 0 if all compile, 2 if not; with --strict, 1 if there are warnings."};
 
-static Status check_file(const char *file, bool strict) {
+static Status check_file(const char *file, bool strict, Outputs *outputs) {
   g_auto(Problem) problem = {0};
   g_autoptr(GString) details = g_string_new(NULL);
   g_autoptr(Ruleset) ruleset = diagnostics_load(file, &problem, details);
   size_t warnings = ruleset ? diagnostics_append_warnings(details, ruleset) : 0;
-  Status status = ruleset ? STATUS_PASS : arguments_refuse(&problem);
+  Status status = ruleset ? STATUS_PASS : outputs_refuse(outputs, &problem);
+  if (warnings && outputs->results) results_add_warnings(outputs->results, ruleset, strict);
   fputs(details->str, stderr);
   if (warnings)
     printf("%s: compiles, with %zu warning%s\n", file, warnings, warnings == 1 ? "" : "s");
@@ -40,8 +43,11 @@ Status command_rules_check(int argc, char **argv) {
     files = project_rules_files_new(&problem);
   }
   if (!files) return arguments_refuse(&problem);
+  const OutputPaths none = {0};
+  g_auto(Outputs) outputs = {0};
+  outputs_open(&outputs, &none, false, &problem);
   Status status = STATUS_PASS;
   for (char **file = files; *file; file++)
-    status = status_combine(status, check_file(*file, strict));
-  return status;
+    status = status_combine(status, check_file(*file, strict, &outputs));
+  return outputs_write(&outputs, status);
 }

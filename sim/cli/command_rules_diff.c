@@ -7,6 +7,9 @@
 #include "rules/diff/revision.h"
 #include "rules/diff/witness/bundle.h"
 #include "sim/cli/arguments.h"
+#include "sim/cli/outputs.h"
+#include "sim/report/ci/diff_results.h"
+#include "sim/report/html/diff_page.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -31,12 +34,14 @@ typedef struct Options {
   char *fail_on;
   double seconds;
   int megabytes;
+  OutputPaths reports;
 } Options;
 
 static void options_clear(Options *options) {
   g_free(options->witness);
   g_free(options->accept);
   g_free(options->fail_on);
+  output_paths_clear(&options->reports);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -60,6 +65,7 @@ static GStrv parse(int argc, char **argv, Options *options, Problem *problem) {
       {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Write the result as JSON", NULL},
       {"markdown", 0, 0, G_OPTION_ARG_NONE, &options->markdown,
        "Write the result as a pull-request comment", NULL},
+      OUTPUT_OPTIONS(options->reports),
       {"witness", 0, 0, G_OPTION_ARG_FILENAME, &options->witness, "Save the witnesses as a suite",
        "FILE"},
       {"accept", 0, 0, G_OPTION_ARG_FILENAME, &options->accept,
@@ -110,20 +116,28 @@ Status command_rules_diff(int argc, char **argv) {
   g_auto(Problem) problem = {0};
   g_autoptr(GString) excerpt = g_string_new(NULL);
   g_auto(GStrv) operands = parse(argc, argv, &options, &problem);
-  g_autoptr(Ruleset) before = operands ? revision_load(operands[0], &problem, excerpt) : NULL;
+  if (!operands) return arguments_refuse(&problem);
+  g_auto(Outputs) outputs = {0};
+  if (!outputs_open(&outputs, &options.reports, options.json || options.markdown, &problem))
+    return outputs_give_up(&outputs, &problem);
+  g_autoptr(Ruleset) before = revision_load(operands[0], &problem, excerpt);
   g_autoptr(Ruleset) after = before ? revision_load(operands[1], &problem, excerpt) : NULL;
   g_autoptr(json_t) accepted =
       after && options.accept ? accepted_load_new(options.accept, &problem) : NULL;
   if (problem.message) {
-    Status status = arguments_refuse(&problem);
+    Status status = outputs_refuse(&outputs, &problem);
     fputs(excerpt->str, stderr);
-    return status;
+    return outputs_write(&outputs, status);
   }
   g_autoptr(json_t) report =
       rules_diff_new(before, after, (DiffLimits){options.seconds, (unsigned)options.megabytes});
   if (accepted) accepted_apply(accepted, report);
   print_report(report, &options);
+  bool on_any = g_strcmp0(options.fail_on, "any") == 0;
+  g_autofree char *edited = outputs.results ? revision_working_path_new(after->file) : NULL;
+  if (outputs.results) results_add_diff(outputs.results, report, edited, on_any);
+  if (outputs.page) page_add_diff(outputs.page, report, on_any);
   if (options.witness && !save_witnesses(options.witness, report, before, after, &problem))
-    return arguments_refuse(&problem);
-  return diff_status(report, g_strcmp0(options.fail_on, "any") == 0);
+    return outputs_give_up(&outputs, &problem);
+  return outputs_write(&outputs, diff_status(report, on_any));
 }

@@ -1,12 +1,13 @@
 #include "sim/cli/commands.h"
 
 #include "rules/suite/suite_report.h"
-#include "sim/base/file.h"
 #include "sim/base/value_json.h"
 #include "sim/cli/arguments.h"
+#include "sim/cli/outputs.h"
+#include "sim/report/ci/rules_results.h"
+#include "sim/report/html/suite_page.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 static const Usage USAGE = {
@@ -35,7 +36,7 @@ static void print_reports(const SuiteRun *run, bool json) {
 
 Status command_rules_test(int argc, char **argv) {
   g_autofree char *rules_file = NULL;
-  g_autofree char *lcov_file = NULL;
+  g_auto(OutputPaths) reports = {0};
   gboolean json = FALSE;
   gboolean explain = FALSE;
   const GOptionEntry options[] = {
@@ -44,20 +45,20 @@ Status command_rules_test(int argc, char **argv) {
       {"explain", 0, 0, G_OPTION_ARG_NONE, &explain, "Explain every case, not only those that fail",
        NULL},
       {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Write the results as JSON", NULL},
-      {"lcov", 0, 0, G_OPTION_ARG_FILENAME, &lcov_file, "Write the coverage of the rules", "FILE"},
+      OUTPUT_OPTIONS(reports),
+      LCOV_OPTION(reports),
       {0}};
   g_auto(Problem) problem = {0};
   g_auto(GStrv) paths = arguments_parse(argc, argv, &USAGE, options, &problem);
   if (paths && !paths[0]) problem_set(&problem, "name a suite, or a folder of suites");
   if (problem.message) return arguments_refuse(&problem);
 
-  g_autoptr(RulesCoverage) coverage = lcov_file ? rules_coverage_new() : NULL;
-  g_autoptr(SuiteRun) run =
-      suite_run_new((const char *const *)paths, &(SuiteOptions){rules_file, explain, coverage});
+  g_auto(Outputs) outputs = {0};
+  if (!outputs_open(&outputs, &reports, json, &problem)) return outputs_give_up(&outputs, &problem);
+  g_autoptr(SuiteRun) run = suite_run_new((const char *const *)paths,
+                                          &(SuiteOptions){rules_file, explain, outputs.coverage});
   print_reports(run, json);
-  if (coverage) {
-    g_autofree char *lcov = rules_coverage_to_new_lcov(coverage);
-    if (!file_write(lcov_file, lcov, strlen(lcov), &problem)) return arguments_refuse(&problem);
-  }
-  return suite_run_status(run);
+  if (outputs.results) results_add_suites(outputs.results, run);
+  if (outputs.page) page_add_suites(outputs.page, run);
+  return outputs_write(&outputs, suite_run_status(run));
 }

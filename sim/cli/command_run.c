@@ -4,6 +4,8 @@
 #include "sim/base/file.h"
 #include "sim/cli/arguments.h"
 #include "sim/cli/commands.h"
+#include "sim/report/ci/run_results.h"
+#include "sim/report/html/run_page.h"
 #include "sim/report/run_text.h"
 #include "sim/search/schedule.h"
 
@@ -17,14 +19,14 @@ typedef struct Session {
   GPtrArray *texts;  /* the errands' files and names */
   GArray *scenarios; /* of Errand */
   GHashTable *settings_read;
-  RulesCoverage *coverage;
+  Outputs *outputs;
   json_t *reports;
   TextStyle style;
   Status status;
 } Session;
 
 static void refuse(Session *session, Problem *problem) {
-  session->status = arguments_refuse(problem);
+  session->status = outputs_refuse(session->outputs, problem);
   problem_clear(problem);
 }
 
@@ -99,7 +101,8 @@ static void finish(void *context, Errand *errand) {
   json_array_foreach(json_object_get(errand->reply, "read"), index, key) {
     g_hash_table_add(session->settings_read, g_strdup(json_string_value(key)));
   }
-  rules_coverage_merge_lcov(session->coverage, json_text(errand->reply, "lcov"));
+  if (session->outputs->coverage)
+    rules_coverage_merge_lcov(session->outputs->coverage, json_text(errand->reply, "lcov"));
   /* The supervisor has no more use for them. */
   json_decref(g_steal_pointer(&errand->reply));
   problem_clear(&errand->problem);
@@ -175,23 +178,28 @@ static void write_reports(Session *session) {
   } else if (json_array_size(session->reports) || session->status == STATUS_PASS) {
     print_and_free(run_text_new_summary(session->reports, session->style), stdout);
   }
-  Problem problem = {0};
-  g_autofree char *lcov = options->lcov ? rules_coverage_to_new_lcov(session->coverage) : NULL;
-  if (lcov && !file_write(options->lcov, lcov, strlen(lcov), &problem)) refuse(session, &problem);
+  Outputs *outputs = session->outputs;
+  for (size_t i = 0; outputs->results && i < json_array_size(session->reports); i++)
+    results_add_scenario(outputs->results, json_array_get(session->reports, i));
+  if (outputs->page) page_add_scenarios(outputs->page, session->reports);
+  outputs->inconclusive_allowed = options->allow_inconclusive && !supervisor_was_interrupted();
+  session->status = outputs_write(outputs, session->status);
 }
 
 Status command_run_with(int argc, char **argv, const Servers *servers) {
   g_auto(RunOptions) options = {0};
   g_auto(Problem) problem = {0};
   if (!run_options_parse(&options, argc, argv, &problem)) return arguments_refuse(&problem);
+  g_auto(Outputs) outputs = {0};
+  if (!outputs_open(&outputs, &options.reports, options.json, &problem))
+    return outputs_give_up(&outputs, &problem);
   g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GArray) scenarios = g_array_new(FALSE, FALSE, sizeof(Errand));
   g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr(RulesCoverage) coverage = rules_coverage_new();
   g_autoptr(json_t) reports = json_array();
   TextStyle style = {.colour = wants_colour(STDOUT_FILENO), .width = output_width(STDOUT_FILENO)};
   Session session = {options,  servers, texts, scenarios,  read,
-                     coverage, reports, style, STATUS_PASS};
+                     &outputs, reports, style, STATUS_PASS};
   list_scenarios(&session);
   if (options.replay) select_replayed(&session);
   select_shard(&session);
@@ -199,8 +207,7 @@ Status command_run_with(int argc, char **argv, const Servers *servers) {
   run_errands(&session, scenarios);
   check_settings(&session);
   write_reports(&session);
-  bool allowed = session.status == STATUS_INCONCLUSIVE && options.allow_inconclusive &&
-                 !supervisor_was_interrupted();
+  bool allowed = session.status == STATUS_INCONCLUSIVE && outputs.inconclusive_allowed;
   return allowed ? STATUS_PASS : session.status;
 }
 

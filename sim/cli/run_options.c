@@ -1,5 +1,6 @@
 #include "sim/cli/run_options.h"
 
+#include "sim/base/layout.h"
 #include "sim/cli/arguments.h"
 #include "sim/lua/host.h"
 
@@ -45,7 +46,7 @@ void run_options_clear(RunOptions *options) {
   g_free(options->filter);
   g_free(options->server);
   g_free(options->replay);
-  g_free(options->lcov);
+  output_paths_clear(&options->reports);
 }
 
 static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **argv,
@@ -86,7 +87,8 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
       {"shard", 0, 0, text, &typed->shard, "Run only share I of N, from 1", "I/N"},
       {"verbose", 'v', 0, flag, &options->verbose, "Print expected violations in full", NULL},
       {"json", 0, 0, flag, &options->json, "Write the report as JSON", NULL},
-      {"lcov", 0, 0, text, &options->lcov, "Write the coverage of the rules files used", "FILE"},
+      OUTPUT_OPTIONS(options->reports),
+      LCOV_OPTION(options->reports),
       {0}};
   return arguments_parse(argc, argv, &USAGE, entries, problem);
 }
@@ -177,7 +179,11 @@ char *run_options_new_replay_command(const RunOptions *options, const char *file
   GString *command = g_string_new(NULL);
   arguments_append_word(command, "", program_invocation_name);
   arguments_append_word(command, *file == '-' ? " run ./" : " run ", file);
-  arguments_append_word(command, " --filter ", name);
+  /* The schedule picks the scenario too, and a name that is shown with escapes would not match. */
+  g_autoptr(GString) shown = g_string_new(NULL);
+  layout_append(shown, (TextStyle){0}, TINT_NONE, "%s", name);
+  if (strcmp(shown->str, name) == 0 && !strchr(name, '\n'))
+    arguments_append_word(command, " --filter ", name);
   for (GStrv setting = options->settings; setting && *setting; setting++)
     arguments_append_word(command, " --set ", *setting);
   if (options->isolation >= 0)

@@ -2,6 +2,7 @@
 #ifndef SIM_CLI_RUN_OPTIONS_H
 #define SIM_CLI_RUN_OPTIONS_H
 
+#include "sim/cli/outputs.h"
 #include "sim/cli/supervisor.h"
 #include "sim/search/search.h"
 
@@ -19,7 +20,7 @@ typedef struct RunOptions {
   gboolean allow_inconclusive;
   gboolean verbose;
   gboolean json;
-  char *lcov;
+  OutputPaths reports;
 } RunOptions;
 
 bool run_options_parse(RunOptions *options, int argc, char **argv, Problem *problem);

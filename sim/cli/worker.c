@@ -89,7 +89,8 @@ static void search_named(Worker *worker, Host *host, const Errand *errand, Guard
                "the file is not deterministic: loaded again, it does not declare this scenario");
     return;
   }
-  g_autoptr(RulesCoverage) coverage = worker->options->lcov ? rules_coverage_new() : NULL;
+  g_autoptr(RulesCoverage) coverage =
+      output_paths_need_coverage(&worker->options->reports) ? rules_coverage_new() : NULL;
   worker->coverage = coverage;
   Inquiry inquiry = {.scenario = &worker->declaration->scenario,
                      .program = host_program(host, worker->declaration),

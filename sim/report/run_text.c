@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LONGEST_EXACT_COUNT = 18 };
+enum { LONGEST_EXACT_COUNT = 18, INDENT = 4 };
 
 Status report_status(const json_t *report) {
   Status status = STATUS_PASS;
@@ -13,6 +13,12 @@ Status report_status(const json_t *report) {
          strcmp(json_text(report, "verdict"), STATUS_NAMES[status]) != 0)
     status++;
   return status;
+}
+
+Problem report_problem(const json_t *report) {
+  const json_t *problem = json_object_get(report, "problem");
+  return (Problem){(char *)json_text(problem, "file"), json_int(problem, "line"),
+                   json_int(problem, "column"), (char *)json_text(problem, "message")};
 }
 
 static void append_count(GString *out, const char *digits, const char *noun) {
@@ -24,54 +30,66 @@ static void append_count(GString *out, const char *digits, const char *noun) {
   g_string_append_printf(out, " %s%s", noun, strcmp(digits, "1") == 0 ? "" : "s");
 }
 
+char *run_text_new_extent(const json_t *report) {
+  GString *extent = g_string_new(NULL);
+  json_int_t states = json_integer_value(json_object_get(report, "states"));
+  if (states && report_status(report) != STATUS_ERROR && !json_object_get(report, "replay")) {
+    g_autofree char *digits = g_strdup_printf("%" JSON_INTEGER_FORMAT, states);
+    bool exhaustive = json_is_true(json_object_get(report, "exhaustive"));
+    append_count(g_string_append(extent, exhaustive ? "all of " : "stopped after "),
+                 json_text(report, "schedules"), "schedule");
+    append_count(g_string_append(extent, ", "), digits, "state");
+  }
+  return g_string_free(extent, FALSE);
+}
+
 static void append_heading(GString *out, const json_t *report, TextStyle style) {
   static const Tint TINTS[] = {TINT_GREEN, TINT_RED, TINT_RED, TINT_YELLOW};
   Status status = report_status(report);
   g_autofree char *verdict = g_ascii_strup(STATUS_NAMES[status], -1);
+  g_autofree char *name = layout_new_printable(json_text(report, "name"), "");
+  g_autofree char *file = layout_new_printable(json_text(report, "file"), "");
+  g_autofree char *extent = run_text_new_extent(report);
   layout_append(out, style, TINTS[status], "%s", verdict);
-  layout_append(out, style, TINT_BOLD, "  %s", json_text(report, "name"));
-  g_autoptr(GString) extent = g_string_new(json_text(report, "file"));
-  json_int_t states = json_integer_value(json_object_get(report, "states"));
-  if (states && status != STATUS_ERROR && !json_object_get(report, "replay")) {
-    g_autofree char *digits = g_strdup_printf("%" JSON_INTEGER_FORMAT, states);
-    g_string_append(extent, json_is_true(json_object_get(report, "exhaustive"))
-                                ? ": all of "
-                                : ": stopped after ");
-    append_count(extent, json_text(report, "schedules"), "schedule");
-    append_count(g_string_append(extent, ", "), digits, "state");
-  }
-  layout_append(out, style, TINT_FAINT, "  (%s)", extent->str);
+  layout_append(out, style, TINT_BOLD, "  %s", name);
+  layout_append(out, style, TINT_FAINT, "  (%s%s%s)", file, *extent ? ": " : "", extent);
   g_string_append_c(out, '\n');
+}
+
+static void append_labelled(GString *out, TextStyle style, Tint tint, const char *label,
+                            const char *text) {
+  layout_append(out, style, tint, "  %s", label);
+  layout_append_wrapped(out, style, TINT_NONE, INDENT, text);
 }
 
 static void append_each(GString *out, const json_t *texts, const char *label, Tint tint,
                         TextStyle style) {
-  for (size_t i = 0; i < json_array_size(texts); i++) {
-    layout_append(out, style, tint, "  %s", label);
-    layout_append(out, style, TINT_NONE, " %s\n", json_string_value(json_array_get(texts, i)));
-  }
+  for (size_t i = 0; i < json_array_size(texts); i++)
+    append_labelled(out, style, tint, label, json_string_value(json_array_get(texts, i)));
 }
 
-static void append_violation(GString *out, const json_t *violation, const json_t *report,
-                             TextStyle style) {
+static void append_violation(GString *out, const json_t *report, size_t index, TextStyle style) {
+  const json_t *violation = json_array_get(json_object_get(report, "violations"), index);
+  const char *message = json_text(violation, "message");
   bool expected = json_is_true(json_object_get(violation, "expected"));
-  layout_append(out, style, expected ? TINT_YELLOW : TINT_RED, "  %s",
-                expected ? "violated, as expected:" : "violated:");
-  layout_append(out, style, TINT_BOLD, " %s", json_text(violation, "name"));
+  const char *label = expected ? "violated, as expected: " : "violated: ";
   if (expected && !style.expected_in_full) {
-    layout_append(out, style, TINT_NONE, " (%s)\n", json_text(violation, "message"));
+    g_autofree char *brief = g_strdup_printf("%s (%s)", json_text(violation, "name"), message);
+    append_labelled(out, style, TINT_YELLOW, label, brief);
     return;
   }
-  layout_append(out, style, TINT_NONE, "\n    %s: %s\n", json_text(violation, "source"),
-                json_text(violation, "message"));
+  layout_append(out, style, expected ? TINT_YELLOW : TINT_RED, "  %s", label);
+  layout_append_wrapped(out, style, TINT_BOLD, INDENT, json_text(violation, "name"));
+  layout_append(out, style, TINT_NONE, "    %s: ", json_text(violation, "source"));
+  layout_append_wrapped(out, style, TINT_NONE, INDENT + 2, message);
   if (!*json_text(violation, "schedule") || json_object_get(report, "replay")) return;
-  size_t steps = json_array_size(json_object_get(violation, "steps"));
-  bool shortest = json_is_true(json_object_get(violation, "shortest"));
-  if (steps == 0)
-    g_string_append(out, "\n  It breaks before any step.\n");
-  else
-    g_string_append_printf(out, "\n  %s schedule that breaks it, in %zu step%s:\n\n",
-                           shortest ? "The shortest" : "A", steps, steps == 1 ? "" : "s");
+  if (story_repeats(report, index)) {
+    g_string_append(out, "\n  The same schedule breaks it.\n\n");
+    return;
+  }
+  g_autofree char *caption = story_new_caption(violation);
+  bool stepless = json_array_size(json_object_get(violation, "steps")) == 0;
+  g_string_append_printf(out, "\n  %s%s\n", caption, stepless ? "." : ":\n");
   trace_text_append(out, violation, json_text(report, "file"), style);
   layout_append(out, style, TINT_NONE, "\n  Replay it with:\n    %s\n\n",
                 json_text(violation, "command"));
@@ -84,15 +102,7 @@ static void append_conduct(GString *out, const char *who, const json_t *conduct,
                 json_is_null(conduct) ? "never got that far" : answer);
 }
 
-static void append_replay(GString *out, const json_t *report, TextStyle style) {
-  const json_t *replay = json_object_get(report, "replay");
-  if (!replay) return;
-  const json_t *last = json_object_get(report, "violations");
-  last = json_array_get(last, json_array_size(last) - 1);
-  g_string_append_c(out, '\n');
-  trace_text_append(out, strcmp(json_text(last, "name"), "stuck") == 0 ? last : replay,
-                    json_text(report, "file"), style);
-  g_string_append_c(out, '\n');
+void run_text_append_comparison(GString *out, const json_t *report, TextStyle style) {
   const json_t *differences = json_object_get(report, "differences");
   if (differences && json_array_size(differences) == 0)
     g_string_append(out, "  The server and the model agree at every step.\n");
@@ -111,6 +121,14 @@ static void append_replay(GString *out, const json_t *report, TextStyle style) {
   }
 }
 
+static void append_replay(GString *out, const json_t *report, TextStyle style) {
+  if (!json_object_get(report, "replay")) return;
+  g_string_append_c(out, '\n');
+  trace_text_append(out, story_replayed(report), json_text(report, "file"), style);
+  g_string_append_c(out, '\n');
+  run_text_append_comparison(out, report, style);
+}
+
 static void append_outcomes(GString *out, const json_t *outcomes, TextStyle style) {
   size_t count = json_array_size(outcomes);
   if (outcomes) g_string_append_printf(out, "  %zu outcome%s:\n", count, count == 1 ? "" : "s");
@@ -127,59 +145,61 @@ static void append_outcomes(GString *out, const json_t *outcomes, TextStyle styl
 GString *run_text_new_scenario(const json_t *report, TextStyle style) {
   GString *out = g_string_new(NULL);
   append_heading(out, report, style);
-  append_each(out, json_object_get(report, "proved"), "proved:", TINT_GREEN, style);
-  size_t index = 0;
-  json_t *violation = NULL;
-  json_array_foreach(json_object_get(report, "violations"), index, violation) {
-    append_violation(out, violation, report, style);
-  }
-  append_each(out, json_object_get(report, "unmet"), "unmet:", TINT_RED, style);
+  append_each(out, json_object_get(report, "proved"), "proved: ", TINT_GREEN, style);
+  for (size_t i = 0; i < json_array_size(json_object_get(report, "violations")); i++)
+    append_violation(out, report, i, style);
+  append_each(out, json_object_get(report, "unmet"), "unmet: ", TINT_RED, style);
   append_replay(out, report, style);
   append_outcomes(out, json_object_get(report, "outcomes"), style);
-  const json_t *problem = json_object_get(report, "problem");
-  if (problem && !*json_text(problem, "file"))
-    layout_append(out, style, TINT_NONE, "  not proved: %s\n", json_text(problem, "message"));
+  Problem problem = report_problem(report);
+  if (*problem.message && !*problem.file)
+    append_labelled(out, style, TINT_NONE, "not proved: ", problem.message);
   if (json_object_get(report, "advice"))
-    layout_append(out, style, TINT_NONE, "  %s\n", json_text(report, "advice"));
+    append_labelled(out, style, TINT_NONE, "", json_text(report, "advice"));
   return out;
 }
 
 GString *run_text_new_diagnostic(const json_t *report) {
   GString *out = g_string_new(NULL);
-  const json_t *problem = json_object_get(report, "problem");
-  if (!*json_text(problem, "file")) return out;
-  Problem place = {.file = (char *)json_text(problem, "file"),
-                   .line = (int)json_integer_value(json_object_get(problem, "line")),
-                   .column = (int)json_integer_value(json_object_get(problem, "column"))};
-  g_autofree char *where = problem_to_new_place(&place);
+  Problem problem = report_problem(report);
+  if (!*problem.file) return out;
+  g_autofree char *where = problem_to_new_place(&problem);
   layout_append(out, (TextStyle){0}, TINT_NONE, "%s: %s: %s\n", where,
-                report_status(report) == STATUS_ERROR ? "error" : "inconclusive",
-                json_text(problem, "message"));
+                report_status(report) == STATUS_ERROR ? "error" : "inconclusive", problem.message);
   return out;
+}
+
+void run_text_append_totals(GString *out, const size_t *totals, TextStyle style) {
+  layout_append(out, style, TINT_BOLD, "%zu passed, %zu failed", totals[STATUS_PASS],
+                totals[STATUS_FAIL]);
+  if (totals[STATUS_INCONCLUSIVE])
+    layout_append(out, style, TINT_YELLOW, ", %zu inconclusive", totals[STATUS_INCONCLUSIVE]);
+  if (totals[STATUS_ERROR])
+    layout_append(out, style, TINT_RED, ", %zu unusable", totals[STATUS_ERROR]);
+}
+
+void run_text_append_counts(GString *out, const json_t *reports, TextStyle style) {
+  size_t totals[STATUS_INCONCLUSIVE + 1] = {0};
+  for (size_t i = 0; i < json_array_size(reports); i++)
+    totals[report_status(json_array_get(reports, i))]++;
+  run_text_append_totals(out, totals, style);
 }
 
 GString *run_text_new_summary(const json_t *reports, TextStyle style) {
   GString *out = g_string_new("\n");
   g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
-  size_t counts[STATUS_INCONCLUSIVE + 1] = {0};
   size_t index = 0;
   json_t *report = NULL;
   json_array_foreach(reports, index, report) {
-    counts[report_status(report)]++;
     const json_t *assumptions = json_object_get(report, "assumptions");
     for (size_t i = 0; report_status(report) == STATUS_PASS && i < json_array_size(assumptions);
          i++) {
       const char *assumption = json_string_value(json_array_get(assumptions, i));
       if (!g_hash_table_add(said, (char *)assumption)) continue;
       if (g_hash_table_size(said) == 1) g_string_append(out, "These passes rest on assumptions:\n");
-      layout_append(out, style, TINT_NONE, "  - %s\n", assumption);
+      append_labelled(out, style, TINT_NONE, "- ", assumption);
     }
   }
-  layout_append(out, style, TINT_BOLD, "%zu passed, %zu failed", counts[STATUS_PASS],
-                counts[STATUS_FAIL]);
-  if (counts[STATUS_INCONCLUSIVE])
-    layout_append(out, style, TINT_YELLOW, ", %zu inconclusive", counts[STATUS_INCONCLUSIVE]);
-  if (counts[STATUS_ERROR])
-    layout_append(out, style, TINT_RED, ", %zu unusable", counts[STATUS_ERROR]);
+  run_text_append_counts(out, reports, style);
   return g_string_append_c(out, '\n');
 }

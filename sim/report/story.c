@@ -16,6 +16,37 @@ const json_t *story_stuck_calls(const json_t *trace) {
   return stuck ? json_object_get(trace, "unfinished") : NULL;
 }
 
+const json_t *story_replayed(const json_t *report) {
+  const json_t *violations = json_object_get(report, "violations");
+  const json_t *last = json_array_get(violations, json_array_size(violations) - 1);
+  return story_stuck_calls(last) ? last : json_object_get(report, "replay");
+}
+
+bool story_repeats(const json_t *report, size_t violation) {
+  const json_t *violations = json_object_get(report, "violations");
+  const json_t *own = json_array_get(violations, violation);
+  const json_t *earlier = json_array_get(violations, violation - 1);
+  return json_equal(json_object_get(own, "schedule"), json_object_get(earlier, "schedule")) &&
+         json_equal(json_object_get(own, "expected"), json_object_get(earlier, "expected")) &&
+         !story_stuck_calls(own);
+}
+
+char *story_new_caption(const json_t *violation) {
+  size_t steps = json_array_size(json_object_get(violation, "steps"));
+  bool shortest = json_is_true(json_object_get(violation, "shortest"));
+  if (steps == 0) return g_strdup("It breaks before any step");
+  return g_strdup_printf("%s schedule that breaks it, in %zu step%s",
+                         shortest ? "The shortest" : "A", steps, steps == 1 ? "" : "s");
+}
+
+Problem story_new_place(const json_t *sourced) {
+  const char *source = json_text(sourced, "source");
+  const char *colon = strrchr(source, ':');
+  if (!colon) return (Problem){0};
+  return (Problem){.file = g_strndup(source, (gsize)(colon - source)),
+                   .line = (int)g_ascii_strtoll(colon + 1, NULL, 10)};
+}
+
 char *story_new_answer(const json_t *step) {
   const json_t *error = json_object_get(step, "error");
   if (!error) return layout_new_value(json_object_get(step, "result"));

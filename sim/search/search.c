@@ -140,9 +140,9 @@ static bool confirm(const Work *work, Trail *trail, const Finding *finding) {
   if (!walk || !follow_moves(walk, finding->moves, true, &misfit)) return false;
   const Incident *incident = walk_find_incident(walk, &work->ledger, &finding->breach);
   if (!incident && !finding->circling) return false;
-  json_t *violation = verdict_add_violation(
-      work->report, incident ? &incident->breach : &finding->breach,
-      trace_to_new_json(walk, walk->moves->len, work->inquiry->options.contents));
+  json_t *violation =
+      verdict_add_violation(work->report, incident ? &incident->breach : &finding->breach,
+                            trace_to_new_json(walk, walk->moves->len));
   json_object_set_new(violation, "shortest", json_boolean(finding->shortest));
   return true;
 }
@@ -212,15 +212,14 @@ static bool is_circling(const Work *work, const Walk *walk) {
 }
 
 static Status report_replay(Work *work, const Walk *walk) {
-  bool contents = work->inquiry->options.contents;
   add_assumptions(work, walk->trail->stage, NULL);
   walk_report(walk, &work->ledger);
   for (guint i = 0; i < work->ledger.findings->len; i++) {
     const Finding *finding = work->ledger.findings->pdata[i];
     verdict_add_violation(work->report, &finding->breach,
-                          trace_to_new_json(walk, finding->moves->len, contents));
+                          trace_to_new_json(walk, finding->moves->len));
   }
-  json_t *trace = trace_to_new_json(walk, walk->moves->len, contents);
+  json_t *trace = trace_to_new_json(walk, walk->moves->len);
   json_object_set_new(work->report, "replay", trace);
   Breach stuck = judge_stuck(work->inquiry->scenario);
   if (is_circling(work, walk)) verdict_add_violation(work->report, &stuck, json_incref(trace));

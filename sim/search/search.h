@@ -27,7 +27,6 @@ typedef struct SearchOptions {
   bool unreduced; /* run every schedule from the start */
   bool without[REDUCTION_COUNT];
   bool outcomes;      /* list them, and so go on after a violation */
-  bool contents;      /* give the store's contents along each trace */
   const char *replay; /* a schedule to run in place of a search, or NULL */
   uint64_t samples;   /* random schedules to run in place of a search, or 0 */
   uint64_t seed;

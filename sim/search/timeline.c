@@ -2,16 +2,23 @@
 
 #include "sim/base/value_text.h"
 
-static guint hash_holding(const void *key) {
+enum { MAX_LOOKS = 1000000, MAX_IDLE_ROWS = 20 };
+
+static guint hash_place(const void *key) {
   const StoreHolding *holding = key;
   return g_direct_hash(holding->container) * 31 + g_direct_hash(holding->item);
+}
+
+static gboolean same_place(const void *first, const void *second) {
+  const StoreHolding *a = first;
+  const StoreHolding *b = second;
+  return a->container == b->container && a->item == b->item;
 }
 
 static gboolean same_holding(const void *first, const void *second) {
   const StoreHolding *a = first;
   const StoreHolding *b = second;
-  return a->kind == b->kind && a->container == b->container && a->item == b->item &&
-         a->value == b->value;
+  return same_place(a, b) && a->kind == b->kind && a->value == b->value;
 }
 
 static json_t *name_to_json(const riffle_value *name) {
@@ -54,62 +61,107 @@ json_t *timeline_new_awaited(Store *store, StoreState state, size_t actor) {
   return NULL;
 }
 
+typedef struct Span {
+  StoreHolding holding;
+  const char *actor; /* NULL for a committed row */
+  size_t from;
+  size_t to; /* 0 while it lasts */
+} Span;
+
 /* An actor, or the database itself. */
 typedef struct Owner {
   const void *blob; /* from which `open` was listed */
-  GHashTable *open; /* from a StoreHolding to its span; NULL before the first look */
+  GHashTable *open; /* a set of Spans; NULL before the first look */
 } Owner;
 
-static json_t *begin_span(json_t *spans, const StoreHolding *holding, const char *actor,
-                          size_t step) {
-  const char *kind = holding->kind == STORE_LOCK ? "lock" : "draft";
-  json_t *span = holding_to_json(holding);
-  json_object_update_new(span, json_pack("{ss so sI}", "kind", actor ? kind : "row", "actor",
-                                         text_to_new_json(actor), "from", (json_int_t)step));
-  json_array_append_new(spans, span);
-  return span;
+typedef struct Timeline {
+  GPtrArray *spans;
+  size_t step;
+  size_t looks;
+} Timeline;
+
+static void end_span(void *span, G_GNUC_UNUSED void *same, void *timeline) {
+  ((Span *)span)->to = ((Timeline *)timeline)->step;
 }
 
-static void end_span(G_GNUC_UNUSED void *holding, void *span, void *step) {
-  json_object_set_new(span, "to", json_integer((json_int_t) * (size_t *)step));
-}
-
-/* Takes over `holdings`, which are the owner's after this step. */
-static void advance(json_t *spans, Owner *owner, const char *actor, GArray *holdings, size_t step) {
-  GHashTable *open = g_hash_table_new_full(hash_holding, same_holding, g_free, NULL);
+/* Takes over `holdings`, which are the owner's after the present step. */
+static void advance(Timeline *timeline, Owner *owner, const char *actor, GArray *holdings) {
+  g_autoptr(GHashTable) before = owner->open;
+  owner->open = g_hash_table_new(hash_place, same_holding);
   for (guint i = 0; i < holdings->len; i++) {
     const StoreHolding *holding = &g_array_index(holdings, StoreHolding, i);
-    if (holding->kind == STORE_AWAITED || g_hash_table_contains(open, holding)) continue;
-    json_t *span = owner->open ? g_hash_table_lookup(owner->open, holding) : NULL;
-    if (span) g_hash_table_remove(owner->open, holding);
-    g_hash_table_insert(open, g_memdup2(holding, sizeof *holding),
-                        span ? span : begin_span(spans, holding, actor, step));
+    if (holding->kind == STORE_AWAITED || g_hash_table_contains(owner->open, holding)) continue;
+    void *span = NULL;
+    if (!before || !g_hash_table_steal_extended(before, holding, &span, NULL)) {
+      span = g_memdup2(&(Span){*holding, actor, timeline->step, 0}, sizeof(Span));
+      g_ptr_array_add(timeline->spans, span);
+    }
+    g_hash_table_add(owner->open, span);
   }
-  if (owner->open) g_hash_table_foreach(owner->open, end_span, &step);
-  g_clear_pointer(&owner->open, g_hash_table_unref);
-  owner->open = open;
+  if (before) g_hash_table_foreach(before, end_span, timeline);
+  timeline->looks += holdings->len;
   g_array_unref(holdings);
 }
 
-json_t *timeline_to_new_json(const Walk *walk, size_t count) {
+/* False if it gives up. */
+static bool follow(Timeline *timeline, const Walk *walk, size_t count) {
   const Stage *stage = walk->trail->stage;
-  json_t *spans = json_array();
   Owner database = {0};
   Owner actors[STORE_MAX_SESSIONS] = {0};
-  for (size_t step = 0; step <= count; step++) {
-    StoreState state = step ? g_array_index(walk->steps, Step, step - 1).state
-                            : (StoreState){.shared = stage->start.store.shared};
-    if (step == 0 || database.blob != state.shared)
-      advance(spans, &database, NULL, rows_new(stage->store, state.shared), step);
+  StoreState state = {.shared = stage->start.store.shared};
+  for (; timeline->step <= count && timeline->looks <= MAX_LOOKS; timeline->step++) {
+    if (timeline->step) state = g_array_index(walk->steps, Step, timeline->step - 1).state;
+    if (!database.open || database.blob != state.shared)
+      advance(timeline, &database, NULL, rows_new(stage->store, state.shared));
     database.blob = state.shared;
     for (size_t i = 0; i < state.count; i++) {
       if (actors[i].blob == state.sessions[i]) continue;
       actors[i].blob = state.sessions[i];
-      advance(spans, &actors[i], walk->players[i].name, holdings_new(stage->store, state, i), step);
+      advance(timeline, &actors[i], walk->players[i].name, holdings_new(stage->store, state, i));
     }
   }
   g_hash_table_unref(database.open);
   for (size_t i = 0; i < STORE_MAX_SESSIONS; i++)
     g_clear_pointer(&actors[i].open, g_hash_table_unref);
-  return spans;
+  return timeline->step > count;
+}
+
+static json_t *span_to_json(const Span *span) {
+  const char *held = span->holding.kind == STORE_LOCK ? "lock" : "draft";
+  json_t *json = json_pack("{ss}", "kind", span->actor ? held : "row");
+  json_object_update_new(json, holding_to_json(&span->holding));
+  if (span->actor) json_object_set_new(json, "actor", text_to_new_json(span->actor));
+  json_object_set_new(json, "from", json_integer((json_int_t)span->from));
+  if (span->to) json_object_set_new(json, "to", json_integer((json_int_t)span->to));
+  return json;
+}
+
+/* The rows of the start come first, a table at a time. Those that play no part are thinned out. */
+static json_t *spans_to_json(const GPtrArray *spans) {
+  g_autoptr(GHashTable) touched = g_hash_table_new(hash_place, same_place);
+  for (guint i = 0; i < spans->len; i++) {
+    const Span *span = spans->pdata[i];
+    if (span->from || span->to) g_hash_table_add(touched, (void *)span);
+  }
+  json_t *list = json_array();
+  json_int_t idle = 0;
+  for (guint i = 0; i < spans->len; i++) {
+    const Span *span = spans->pdata[i];
+    if (g_hash_table_contains(touched, span) || ++idle <= MAX_IDLE_ROWS)
+      json_array_append_new(list, span_to_json(span));
+    const Span *next = i + 1 < spans->len ? spans->pdata[i + 1] : NULL;
+    if (next && next->holding.container == span->holding.container) continue;
+    if (idle > MAX_IDLE_ROWS)
+      json_array_append_new(list, json_pack("{ss so sI}", "kind", "more", "in",
+                                            name_to_json(span->holding.container), "value",
+                                            idle - MAX_IDLE_ROWS));
+    idle = 0;
+  }
+  return list;
+}
+
+json_t *timeline_to_new_json(const Walk *walk, size_t count) {
+  g_autoptr(GPtrArray) spans = g_ptr_array_new_with_free_func(g_free);
+  bool known = !walk->trail->stage->store->live && follow(&(Timeline){.spans = spans}, walk, count);
+  return known ? spans_to_json(spans) : NULL;
 }

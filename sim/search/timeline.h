@@ -6,9 +6,8 @@
 #include "sim/search/walk.h"
 
 /*
- * A list of spans. Each has a `kind` ("row", "draft" or "lock"), the table or collection that it is
- * `in`, its `item` and `value` as in a StoreHolding, and an `actor` unless it is a committed row.
- * It is there after step `from`, where 0 is the start, and is gone after step `to`, if it has one.
+ * The `timeline` of docs/reports.md for the first `count` steps. Each commit costs a look at every
+ * row, so it is NULL where that would take too long, and on a real server.
  */
 json_t *timeline_to_new_json(const Walk *walk, size_t count);
 

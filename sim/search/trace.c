@@ -76,7 +76,7 @@ static json_t *waiting_to_json(const Walk *walk) {
   return waiting;
 }
 
-json_t *trace_to_new_json(const Walk *walk, size_t count, bool contents) {
+json_t *trace_to_new_json(const Walk *walk, size_t count) {
   const Stage *stage = walk->trail->stage;
   bool whole = count == walk->moves->len;
   g_autoptr(GArray) moves = g_array_set_size(g_array_copy(walk->moves), (guint)count);
@@ -87,8 +87,8 @@ json_t *trace_to_new_json(const Walk *walk, size_t count, bool contents) {
   json_t *trace = json_pack("{ss so}", "schedule", schedule, "steps", steps);
   if (whole && !walk_is_finished(walk))
     json_object_set_new(trace, "unfinished", waiting_to_json(walk));
-  if (contents && !stage->store->live)
-    json_object_set_new(trace, "timeline", timeline_to_new_json(walk, count));
+  json_t *timeline = timeline_to_new_json(walk, count);
+  if (timeline) json_object_set_new(trace, "timeline", timeline);
   return trace;
 }
 

@@ -7,9 +7,9 @@
 
 /*
  * An object with the `schedule` and the `steps` of the first `count` moves, and with those who are
- * `unfinished` if that is all of them. With `contents`, also the `timeline` of a model.
+ * `unfinished` if that is all of them. On a model it has a `timeline` too.
  */
-json_t *trace_to_new_json(const Walk *walk, size_t count, bool contents);
+json_t *trace_to_new_json(const Walk *walk, size_t count);
 
 /* The calls that went otherwise on a server than on the model. */
 json_t *trace_new_differences(const Walk *server, const Walk *model);

@@ -68,7 +68,7 @@ static void append_fact(GString *out, const char *label, const char *text, TextS
   layout_append(out, style, TINT_NONE, "%s\n", text);
 }
 
-static void append_change(GString *out, const json_t *change, TextStyle style) {
+void diff_append_change(GString *out, const json_t *change, TextStyle style) {
   const json_t *witness = json_object_get(change, "witness");
   bool alarming = diff_change_loosens(change) && !json_object_get(change, "accepted");
   append_entry(out, wording_of_change(change),
@@ -95,7 +95,7 @@ void diff_append_text(GString *out, const json_t *report, TextStyle style) {
   size_t index = 0;
   const json_t *entry = NULL;
   json_array_foreach(json_object_get(report, "changes"), index, entry)
-      append_change(out, entry, style);
+      diff_append_change(out, entry, style);
   json_array_foreach(json_object_get(report, "ineffective"), index, entry) {
     const json_t *granter = json_object_get(entry, "granted_by");
     append_entry(out, "No effect", TINT_YELLOW, entry, style);

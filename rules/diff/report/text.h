@@ -6,4 +6,7 @@
 
 void diff_append_text(GString *out, const json_t *report, TextStyle style);
 
+/* One entry of "changes" alone. */
+void diff_append_change(GString *out, const json_t *change, TextStyle style);
+
 #endif

@@ -1,0 +1,10 @@
+/* Results as JUnit XML, within the schema of Jenkins's xUnit plugin. */
+#ifndef SIM_REPORT_CI_JUNIT_H
+#define SIM_REPORT_CI_JUNIT_H
+
+#include "sim/report/ci/results.h"
+
+/* What is inconclusive is an error, or is skipped if that is `allowed`. It is never a pass. */
+void junit_append(GString *out, const char *title, const Results *results, bool allowed);
+
+#endif
