@@ -1,0 +1,375 @@
+#include "sim/postgres/plan/from.h"
+
+#include "sim/postgres/engine/locks.h"
+#include "sim/postgres/plan/select.h"
+#include "sim/postgres/plan/with.h"
+
+#include <string.h>
+
+static const char *entry_plan(Scope *scope, const Node *entry);
+
+/* Applies an alias's column names, and returns the entry's SQL. */
+static const char *finish_leaf(Scope *scope, Relation *relation, const PgQuery__Alias *alias) {
+  for (guint i = 0; i + 1 < scope->relations->len; i++) {
+    const Relation *other = scope->relations->pdata[i];
+    bool apart = other->schema && relation->schema && !g_str_equal(other->schema, relation->schema);
+    if (!apart && g_str_equal(other->name, relation->name))
+      return pgerror_raise(SCOPE_ERROR(scope), "42712",
+                           "table name \"%s\" specified more than once", relation->name);
+  }
+  if (alias && !scope_rename(scope, relation->fields, alias->colnames, alias->n_colnames))
+    return NULL;
+  return scope_source_sql(scope, relation->source);
+}
+
+static Relation *add_query(Scope *scope, Query *query, const char *name) {
+  return scope_add(scope, scope_query_source(scope, query), name, query->names);
+}
+
+static Relation *add_view(Scope *scope, const View *view, const char *name) {
+  Scope *apart = scope_inner(scope);
+  apart->outer = NULL;
+  apart->names = view->query.names;
+  Query *query = select_plan(apart, view->query.node->select_stmt, SELECT_TYPED);
+  if (!query) return NULL;
+  scope_note_use(scope, view->object.oid, NO_SLOT);
+  Relation *relation = add_query(scope, query, name);
+  relation->nested = true;
+  return scope_rename(scope, relation->fields, view->aliases, view->alias_count) ? relation : NULL;
+}
+
+static Relation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
+  QualifiedName name = name_of_range(range);
+  const char *alias = range->alias ? range->alias->aliasname : name.name;
+  Cte *cte = name.schema ? NULL : with_find(scope, name.name);
+  if (cte) return with_add(scope, cte, alias);
+  const Object *named = names_find(SCOPE_POOL(scope), scope->names, OBJECT_TABLE, name);
+  const void *now = named ? catalog_get(scope->planner->context->names.catalog, named->oid) : NULL;
+  if (now && named->kind == OBJECT_TABLE)
+    return scope_add_table(scope, scope_table_source(scope, now, LOCK_ACCESS_SHARE),
+                           (const Table *)named, range->alias);
+  if (now && named->kind == OBJECT_VIEW) {
+    Relation *relation = add_view(scope, now, alias);
+    if (relation && !range->alias) relation->schema = named->schema;
+    return relation;
+  }
+  if (now && named->kind == OBJECT_SEQUENCE)
+    return pgerror_refuse(SCOPE_ERROR(scope), "reading a sequence as a table");
+  names_require(SCOPE_POOL(scope), scope->names, OBJECT_TABLE, name, SCOPE_ERROR(scope));
+  return NULL;
+}
+
+static Relation *add_subquery(Scope *scope, const PgQuery__RangeSubselect *range) {
+  const PgQuery__SelectStmt *select = range->subquery->select_stmt;
+  Query *query = select_plan(range->lateral ? scope : scope_bare(scope), select, SELECT_TYPED);
+  if (!query) return NULL;
+  Relation *relation = add_query(scope, query, range->alias->aliasname);
+  relation->nested = select->n_from_clause > 0 || select->larg;
+  return relation;
+}
+
+/* The call gets a query of its own, so that it too is a Source and can be pinned. */
+static Relation *add_function(Scope *scope, const PgQuery__RangeFunction *range) {
+  Scope *inner = scope_inner(scope);
+  PgRowSource rows;
+  if (!pgexpr_from_function(scope_clause(inner, "functions in FROM"), range, &rows)) return NULL;
+  GPtrArray *columns = scope_array(scope);
+  for (size_t i = 0; i < rows.count; i++) g_ptr_array_add(columns, (void *)rows.columns[i]);
+  Query *query = scope_select(inner, columns, SCOPE_FORMAT(scope, "1 FROM %s", rows.sql));
+  if (!query) return NULL;
+  Relation *relation = scope_add(scope, scope_query_source(scope, query),
+                                 range->alias ? range->alias->aliasname : rows.name, rows.names);
+  relation->scalar = rows.scalar;
+  return relation;
+}
+
+/* Joins -------------------------------------------------------------------------------------- */
+
+typedef struct Join {
+  const PgQuery__JoinExpr *node;
+  GPtrArray *sides[2]; /* the fields of each that have not been merged */
+  GPtrArray *merged;
+  GString *condition;
+} Join;
+
+static Field *take_field(Scope *scope, GPtrArray *side, const char *name) {
+  Scope within = {.planner = scope->planner, .fields = side};
+  Field *field = (Field *)scope_find_field(&within, name);
+  if (!field)
+    return pgerror_raise(SCOPE_ERROR(scope), "42703",
+                         "column \"%s\" specified in USING clause does not exist", name);
+  g_ptr_array_remove(side, field);
+  return field;
+}
+
+static bool merge_column(Scope *scope, Join *join, const char *name) {
+  PgScope *base = scope_clause(scope, "JOIN conditions");
+  Field *left = take_field(scope, join->sides[0], name);
+  Field *right = take_field(scope, join->sides[1], name);
+  if (!left || !right) return false;
+  const PgExpr *both[] = {scope_use(scope, scope, left), scope_use(scope, scope, right)};
+  const PgExpr *equal = pgexpr_operator(base, "=", both[0], both[1]);
+  const PgType *type = pgexpr_unify(base, "JOIN/USING", both, 2);
+  if (!equal || !type) return false;
+  g_string_append_printf(join->condition, "%s%s", join->merged->len ? " AND " : "", equal->sql);
+  bool from_right = join->node->jointype == PG_QUERY__JOIN_TYPE__JOIN_RIGHT;
+  Field *field = SCOPE_NEW(scope, Field, 1);
+  *field = from_right ? *right : *left;
+  field->expr = both[from_right];
+  if (join->node->jointype == PG_QUERY__JOIN_TYPE__JOIN_FULL)
+    *field = (Field){name,
+                     pgexpr_sql(base, type,
+                                SCOPE_FORMAT(scope, "coalesce(%s, %s)", both[0]->sql, both[1]->sql)),
+                     NULL, NO_SLOT};
+  g_ptr_array_add(join->merged, field);
+  return true;
+}
+
+static bool merge_columns(Scope *scope, Join *join) {
+  for (size_t i = 0; i < join->node->n_using_clause; i++) {
+    if (!merge_column(scope, join, node_text(join->node->using_clause[i]))) return false;
+  }
+  Scope right = {.planner = scope->planner, .fields = join->sides[1]};
+  for (guint i = 0; join->node->is_natural && i < join->sides[0]->len;) {
+    const char *name = ((const Field *)join->sides[0]->pdata[i])->name;
+    if (!scope_find_field(&right, name))
+      i++;
+    else if (!merge_column(scope, join, name))
+      return false;
+  }
+  return true;
+}
+
+static GPtrArray *fields_from(Scope *scope, guint first, guint end) {
+  GPtrArray *fields = scope_array(scope);
+  for (guint i = first; i < end; i++) g_ptr_array_add(fields, scope->fields->pdata[i]);
+  return fields;
+}
+
+static void make_nullable(Scope *scope, guint first, guint end) {
+  for (guint i = first; i < end; i++) ((Relation *)scope->relations->pdata[i])->nullable = true;
+}
+
+static bool add_join_alias(Scope *scope, const PgQuery__Alias *alias, GPtrArray *fields) {
+  Relation *relation = SCOPE_NEW(scope, Relation, 1);
+  *relation = (Relation){.name = alias->aliasname, .fields = fields};
+  g_ptr_array_add(scope->relations, relation);
+  return scope_rename(scope, fields, alias->colnames, alias->n_colnames);
+}
+
+/* Translates ON or USING, with only the join's own entries in sight. */
+static bool join_condition(Scope *scope, Join *join, guint first_relation, guint first_field) {
+  scope->first_relation = first_relation;
+  scope->first_field = first_field;
+  if (join->node->quals) {
+    const PgExpr *on = pgexpr_condition(scope_clause(scope, "JOIN conditions"), join->node->quals);
+    if (on) g_string_append(join->condition, on->sql);
+  }
+  scope->first_relation = scope->first_field = 0;
+  if (SCOPE_ERROR(scope)->code || !merge_columns(scope, join)) return false;
+  g_ptr_array_set_size(scope->fields, (int)first_field);
+  g_ptr_array_extend(scope->fields, join->merged, NULL, NULL);
+  g_ptr_array_extend(scope->fields, join->sides[0], NULL, NULL);
+  g_ptr_array_extend(scope->fields, join->sides[1], NULL, NULL);
+  const PgQuery__JoinExpr *node = join->node;
+  if (node->join_using_alias) return add_join_alias(scope, node->join_using_alias, join->merged);
+  return !node->alias ||
+         add_join_alias(scope, node->alias, fields_from(scope, first_field, scope->fields->len));
+}
+
+static const char *join_plan(Scope *scope, const PgQuery__JoinExpr *node) {
+  guint relations[2] = {scope->relations->len};
+  guint fields[2] = {scope->fields->len};
+  const char *left = entry_plan(scope, node->larg);
+  relations[1] = scope->relations->len;
+  fields[1] = scope->fields->len;
+  const char *right = left ? entry_plan(scope, node->rarg) : NULL;
+  if (!right) return NULL;
+  bool full = node->jointype == PG_QUERY__JOIN_TYPE__JOIN_FULL;
+  bool keeps_left = full || node->jointype == PG_QUERY__JOIN_TYPE__JOIN_LEFT;
+  bool keeps_right = full || node->jointype == PG_QUERY__JOIN_TYPE__JOIN_RIGHT;
+  g_autoptr(GString) condition = g_string_new(NULL);
+  Join join = {node,
+               {fields_from(scope, fields[0], fields[1]),
+                fields_from(scope, fields[1], scope->fields->len)},
+               scope_array(scope),
+               condition};
+  if (!join_condition(scope, &join, relations[0], fields[0])) return NULL;
+  if (keeps_right) make_nullable(scope, relations[0], relations[1]);
+  if (keeps_left) make_nullable(scope, relations[1], scope->relations->len);
+  if (NODE_IS(node->rarg, JOIN_EXPR)) right = SCOPE_FORMAT(scope, "(%s)", right);
+  return SCOPE_FORMAT(scope, "%s %s%sJOIN %s ON %s", left, keeps_left ? "LEFT " : "",
+                      keeps_right ? "RIGHT " : "", right, condition->len ? condition->str : "1");
+}
+
+static const char *entry_plan(Scope *scope, const Node *entry) {
+  Relation *relation = NULL;
+  switch (entry->node_case) {
+  case NODE_KIND(JOIN_EXPR): return join_plan(scope, entry->join_expr);
+  case NODE_KIND(RANGE_VAR):
+    relation = add_named(scope, entry->range_var);
+    return relation ? finish_leaf(scope, relation, entry->range_var->alias) : NULL;
+  case NODE_KIND(RANGE_SUBSELECT):
+    relation = add_subquery(scope, entry->range_subselect);
+    return relation ? finish_leaf(scope, relation, entry->range_subselect->alias) : NULL;
+  case NODE_KIND(RANGE_FUNCTION):
+    relation = add_function(scope, entry->range_function);
+    return relation ? finish_leaf(scope, relation, NULL) : NULL;
+  case NODE_KIND(RANGE_TABLE_SAMPLE): return pgerror_refuse(SCOPE_ERROR(scope), "TABLESAMPLE");
+  default: return pgerror_refuse(SCOPE_ERROR(scope), "XMLTABLE");
+  }
+}
+
+/* To SQLite a comma binds as tightly as JOIN, which matters only for these. */
+static bool keeps_right_side(const Node *entry) {
+  if (!NODE_IS(entry, JOIN_EXPR)) return false;
+  const PgQuery__JoinExpr *join = entry->join_expr;
+  return join->jointype == PG_QUERY__JOIN_TYPE__JOIN_RIGHT ||
+         join->jointype == PG_QUERY__JOIN_TYPE__JOIN_FULL || keeps_right_side(join->larg);
+}
+
+bool from_plan(Scope *scope, Node *const *entries, size_t count, GString *sql) {
+  for (size_t i = 0; i < count; i++) {
+    const char *entry = entry_plan(scope, entries[i]);
+    if (!entry) return false;
+    if (sql->len == 0)
+      g_string_append_printf(sql, " FROM %s", entry);
+    else
+      g_string_append_printf(sql, keeps_right_side(entries[i]) ? ", (%s)" : ", %s", entry);
+  }
+  scope->planner->plan->joins |= scope->leaves->len > 1;
+  return true;
+}
+
+/* WHERE -------------------------------------------------------------------------------------- */
+
+static bool mentions(const PgExpr *expr, const Source *source) {
+  g_autofree char *prefix = g_strconcat(source->name, ".", NULL);
+  return strstr(expr->sql, prefix);
+}
+
+/*
+ * PostgreSQL moves a condition on one subquery into it, so that it locks fewer rows. To lock them
+ * all would hide races.
+ */
+static bool filters_locked_subquery(Scope *scope, const Source *source, const Node *condition) {
+  const Query *query = source->query;
+  if (!query || !query->marks || query->limits || query->is_cte) return false;
+  for (size_t i = 0; i < conjunct_count(condition); i++) {
+    const PgExpr *term = pgexpr_condition(&scope->base, conjunct(condition, i));
+    size_t mentioned = 0;
+    for (guint j = 0; term && j < scope->leaves->len; j++)
+      mentioned += mentions(term, scope->leaves->pdata[j]);
+    if (mentioned == 1 && mentions(term, source)) return true;
+  }
+  return false;
+}
+
+const char *from_where(Scope *scope, const Node *condition) {
+  if (!condition) return "";
+  Plan *plan = scope->planner->plan;
+  guint sources = plan->sources->len;
+  const PgExpr *expr = pgexpr_condition(scope_clause(scope, "WHERE"), condition);
+  if (!expr) return NULL;
+  /* PostgreSQL turns many a subquery into a join. */
+  plan->joins |= plan->sources->len > sources && scope->leaves->len > 0;
+  for (guint i = 0; i < scope->leaves->len; i++) {
+    if (filters_locked_subquery(scope, scope->leaves->pdata[i], condition))
+      return pgerror_refuse(SCOPE_ERROR(scope),
+                            "a WHERE outside a subquery that locks rows and has no LIMIT");
+  }
+  return SCOPE_FORMAT(scope, " WHERE %s", expr->sql);
+}
+
+/* Locking clauses ---------------------------------------------------------------------------- */
+
+static bool mark_relation(Scope *scope, GPtrArray *marks, const Relation *relation,
+                          const PgQuery__LockingClause *clause) {
+  if (relation->nested)
+    return pgerror_refuse(SCOPE_ERROR(scope), "a locking clause that reaches into a view or a subquery in FROM");
+  if (!relation->source || !relation->source->table) return true;
+  if (relation->nullable)
+    return pgerror_raise(SCOPE_ERROR(scope), "0A000",
+                         "FOR UPDATE cannot be applied to the nullable side of an outer join");
+  guint leaf = 0;
+  g_ptr_array_find(scope->leaves, relation->source, &leaf);
+  RowMark *mark = NULL;
+  for (guint i = 0; i < marks->len; i++) {
+    if (((RowMark *)marks->pdata[i])->leaf == leaf) mark = marks->pdata[i];
+  }
+  if (!mark) g_ptr_array_add(marks, mark = SCOPE_NEW(scope, RowMark, 1));
+  mark->leaf = leaf;
+  mark->mode = MAX(mark->mode, (unsigned)LOCK_FOR_KEY_SHARE
+                                   << (clause->strength -
+                                       PG_QUERY__LOCK_CLAUSE_STRENGTH__LCS_FORKEYSHARE));
+  if (clause->wait_policy == PG_QUERY__LOCK_WAIT_POLICY__LockWaitError)
+    mark->flags |= EFFECT_NOWAIT;
+  if (clause->wait_policy == PG_QUERY__LOCK_WAIT_POLICY__LockWaitSkip)
+    mark->flags |= EFFECT_SKIP_LOCKED;
+  relation->source->table_lock = LOCK_ROW_SHARE;
+  Plan *plan = scope->planner->plan;
+  if (!plan->write_command) plan->write_command = "SELECT FOR UPDATE";
+  return true;
+}
+
+static bool mark_named(Scope *scope, GPtrArray *marks, const char *name,
+                       const PgQuery__LockingClause *clause) {
+  for (guint i = 0; i < scope->relations->len; i++) {
+    const Relation *relation = scope->relations->pdata[i];
+    if (!g_str_equal(relation->name, name)) continue;
+    if (relation->nested || (relation->source && relation->source->table))
+      return mark_relation(scope, marks, relation, clause);
+    return pgerror_raise(SCOPE_ERROR(scope), "0A000", "FOR UPDATE cannot be applied to \"%s\"", name);
+  }
+  return pgerror_raise(SCOPE_ERROR(scope), "42P01",
+                       "relation \"%s\" in FOR UPDATE clause not found in FROM clause", name);
+}
+
+GPtrArray *from_marks(Scope *scope, const PgQuery__SelectStmt *select) {
+  GPtrArray *marks = scope_array(scope);
+  for (size_t i = 0; i < select->n_locking_clause; i++) {
+    const PgQuery__LockingClause *clause = select->locking_clause[i]->locking_clause;
+    for (size_t j = 0; j < clause->n_locked_rels; j++)
+      mark_named(scope, marks, clause->locked_rels[j]->range_var->relname, clause);
+    for (guint j = 0; clause->n_locked_rels == 0 && j < scope->relations->len; j++)
+      mark_relation(scope, marks, scope->relations->pdata[j], clause);
+  }
+  return SCOPE_ERROR(scope)->code ? NULL : marks;
+}
+
+static bool is_fixed(const Node *node) {
+  if (NODE_IS(node, TYPE_CAST)) return is_fixed(node->type_cast->arg);
+  return NODE_IS(node, A_CONST) || NODE_IS(node, PARAM_REF);
+}
+
+/* The slot that a term compares with a constant or a parameter, or NO_SLOT. */
+static int fixed_slot(Scope *scope, const Node *term) {
+  if (!NODE_IS(term, A_EXPR)) return NO_SLOT;
+  const PgQuery__AExpr *test = term->a_expr;
+  if (test->kind != PG_QUERY__A__EXPR__KIND__AEXPR_OP || !NODE_IS(test->lexpr, COLUMN_REF) ||
+      !is_fixed(test->rexpr) || g_strcmp0(node_text(test->name[0]), "=") != 0)
+    return NO_SLOT;
+  const PgQuery__ColumnRef *column = test->lexpr->column_ref;
+  const char *name = node_text(column->fields[column->n_fields - 1]);
+  const Field *field = name ? scope_find_field(scope, name) : NULL;
+  /* Other types can be compared in ways that tell fewer values apart than the key does. */
+  const PgType *type = field ? field->expr->type : NULL;
+  bool exact = type && (pgtype_is_integer(type) || type->kind == PG_TEXT ||
+                        type->kind == PG_VARCHAR || type->kind == PG_UUID);
+  return exact ? field->slot : NO_SLOT;
+}
+
+unsigned from_single_row_flags(Scope *scope, const Node *condition) {
+  const Plan *plan = scope->planner->plan;
+  const Table *table = plan->sources->len == 1 ? ((Source *)plan->sources->pdata[0])->table : NULL;
+  const Index *key = table && scope->planner->depth == 1 ? table_identity(table) : NULL;
+  if (!key || scope->planner->volatile_calls || conjunct_count(condition) != key->columns.count)
+    return 0;
+  Slots seen = {0};
+  for (size_t i = 0; i < key->columns.count; i++) {
+    int slot = fixed_slot(scope, conjunct(condition, i));
+    if (!slots_hold(&key->columns, slot) || slots_hold(&seen, slot)) return 0;
+    seen.slots[seen.count++] = slot;
+  }
+  return EFFECT_MAY_COME_LATER | (plan->reads_clock ? EFFECT_READS_CLOCK : 0);
+}

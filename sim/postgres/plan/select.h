@@ -1,0 +1,29 @@
+/* SELECT and VALUES. */
+#ifndef SIM_POSTGRES_PLAN_SELECT_H
+#define SIM_POSTGRES_PLAN_SELECT_H
+
+#include "sim/postgres/plan/scope.h"
+
+/* Deeper queries are refused, since each level runs on the stack of the one around it. */
+enum { MAX_QUERY_DEPTH = 150 };
+
+typedef enum Typing {
+  SELECT_TYPED,
+  SELECT_UNTYPED /* bare literals and parameters are left for select_columns to hand on */
+} Typing;
+
+Query *select_plan(Scope *outer, const PgQuery__SelectStmt *select, Typing typing);
+
+/* The columns of a query's Source, where those still without a type are the literals themselves. */
+GPtrArray *select_columns(Scope *scope, const Source *source);
+
+/* RETURNING, over the scope's leaves. */
+Query *select_returning(Scope *scope, Node *const *targets, size_t count);
+
+/* `rows` is an array of arrays of expressions, which have the same types in each. */
+Query *select_values(Scope *scope, const GPtrArray *rows);
+
+/* Whether these columns have equality. If not, that is an error. */
+bool select_can_compare(Scope *scope, const Query *query, Span columns);
+
+#endif

@@ -1,0 +1,38 @@
+/*
+ * The rows of a Query, one at a time. As in PostgreSQL, a row is not locked, written or computed
+ * until something asks for it. A row is a list of datums.
+ */
+#ifndef SIM_POSTGRES_RUN_STREAM_H
+#define SIM_POSTGRES_RUN_STREAM_H
+
+#include "sim/postgres/run/run.h"
+
+typedef struct Stream Stream;
+
+/* `arguments` lists what the query's frame captures, and is NULL if that is nothing. */
+Stream *stream_new(Run *run, Query *query, Datum arguments);
+void stream_free(Stream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_free)
+
+/* NULL at the end, and once the run has failed. A change without RETURNING gives empty rows. */
+Datum stream_next(Stream *stream);
+
+/* The first row of a SELECT with each of its leaves pinned to a handle, or NULL if it has none. */
+Datum query_evaluate(Run *run, Query *query, Datum arguments, const void *const *handles);
+/* The same, where a NULL handle (which it overwrites) is the row of NULLs from an outer join. */
+Datum query_project(Run *run, Query *query, Datum arguments, const void **handles);
+
+/* A stream whose rows are kept, so that a CTE or a subquery runs once however often it is read. */
+typedef struct Buffer Buffer;
+
+Buffer *buffer_acquire(Run *run, Query *query, Datum arguments);
+/* Takes NULL too. */
+void buffer_release(Buffer *buffer);
+/* NULL past the end. */
+Datum buffer_row(Buffer *buffer, size_t position);
+/* The positions of the rows whose column has this datum key, or NULL to say "try them all". */
+const GArray *buffer_match(Buffer *buffer, size_t column, Datum key);
+/* Releases all that the run has kept. */
+void buffers_forget(Run *run);
+
+#endif

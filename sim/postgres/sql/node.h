@@ -1,0 +1,49 @@
+/* Readers for libpg_query's parse tree, in which an absent string is "" and an absent node NULL. */
+#ifndef SIM_POSTGRES_SQL_NODE_H
+#define SIM_POSTGRES_SQL_NODE_H
+
+#include <pg_query/pg_query.pb-c.h>
+#include <stdbool.h>
+
+typedef PgQuery__Node Node;
+
+#define NODE_KIND(kind) PG_QUERY__NODE__NODE_##kind
+#define NODE_IS(node, kind) ((node) && (node)->node_case == NODE_KIND(kind))
+
+/* The text of a String node, or NULL for any other. */
+static inline const char *node_text(const Node *node) {
+  return NODE_IS(node, STRING) ? node->string->sval : NULL;
+}
+
+/* A string of the tree, or NULL if it is absent. */
+static inline const char *text_or_null(const char *text) {
+  return *text ? text : NULL;
+}
+
+/* A name with its schema, which is NULL where none was written. */
+typedef struct QualifiedName {
+  const char *schema;
+  const char *name;
+} QualifiedName;
+
+static inline QualifiedName name_of_range(const PgQuery__RangeVar *range) {
+  return (QualifiedName){text_or_null(range->schemaname), range->relname};
+}
+
+static inline QualifiedName name_of_parts(Node *const *parts, size_t count) {
+  return (QualifiedName){count > 1 ? node_text(parts[count - 2]) : NULL,
+                         node_text(parts[count - 1])};
+}
+
+/* The number of terms that AND joins at the top of a condition, and each of them. */
+static inline size_t conjunct_count(const Node *condition) {
+  bool joined = NODE_IS(condition, BOOL_EXPR) &&
+                condition->bool_expr->boolop == PG_QUERY__BOOL_EXPR_TYPE__AND_EXPR;
+  return joined ? condition->bool_expr->n_args : condition != NULL;
+}
+
+static inline const Node *conjunct(const Node *condition, size_t index) {
+  return conjunct_count(condition) > 1 ? condition->bool_expr->args[index] : condition;
+}
+
+#endif
