@@ -132,8 +132,8 @@ const riffle_value *identifiers_split(riffle_pool *pool, const char *text, char 
   }
 }
 
-static void append_identifier(GString *text, const char *name) {
-  if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] == '\0') {
+void identifier_append(GString *text, const char *name) {
+  if (*name && name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] == '\0') {
     g_string_append(text, name);
     return;
   }
@@ -144,9 +144,9 @@ static void append_identifier(GString *text, const char *name) {
 
 const riffle_value *object_full_name(riffle_pool *pool, const Object *object) {
   g_autoptr(GString) text = g_string_new(NULL);
-  append_identifier(text, object->schema);
+  identifier_append(text, object->schema);
   g_string_append_c(text, '.');
-  append_identifier(text, object->name);
+  identifier_append(text, object->name);
   return riffle_string(pool, text->str);
 }
 

@@ -159,6 +159,8 @@ const void *names_require(riffle_pool *pool, Names names, ObjectKind kind, Quali
 const char *names_current_schema(riffle_pool *pool, Names names);
 /* Splits `a."B"` at `separator` into a list of identifiers, as SQL would read them. */
 const riffle_value *identifiers_split(riffle_pool *pool, const char *text, char separator);
+/* Appends a name, in quotes if it needs them. */
+void identifier_append(GString *text, const char *name);
 /* The text that names an object whatever the search path is. */
 const riffle_value *object_full_name(riffle_pool *pool, const Object *object);
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 /* The container of counters in footprints, and the key of the one that is no sequence's. */
-#define COUNTERS riffle_null()
+#define COUNTERS riffle_boolean(false)
 #define UUID_COUNTER riffle_null()
 #define ANY_SEQUENCE riffle_null()
 
@@ -28,6 +28,7 @@ void counters_restart(World *world, const Sequence *sequence, int64_t next) {
 }
 
 const void *effect_next_value(World *world, const Effect *effect) {
+  if (world_pause(world)) return NULL;
   const Sequence *sequence = effect->subject;
   const riffle_value *state = tree_get(world->database.counters, sequence->object.oid);
   int64_t next = state->items[0]->integer;
@@ -36,7 +37,8 @@ const void *effect_next_value(World *world, const Effect *effect) {
   if (state->items[1]->boolean && (__builtin_add_overflow(next, sequence->increment, &next) ||
                                    next > sequence->max || next < sequence->min)) {
     if (!sequence->cycles)
-      return world_fail(world, "2200H", "nextval: reached %s value of sequence \"%s\" (%" PRId64 ")",
+      return world_fail(world, "2200H",
+                        "nextval: reached %s value of sequence \"%s\" (%" PRId64 ")",
                         rising ? "maximum" : "minimum", sequence->object.name,
                         rising ? sequence->max : sequence->min);
     next = rising ? sequence->min : sequence->max;

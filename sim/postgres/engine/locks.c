@@ -160,11 +160,15 @@ void locks_leave_queue(World *world) {
   wait->place = 0;
 }
 
-void locks_stop_waiting(World *world) {
-  Lock *wait = &world->self.call.wait;
+void locks_note_wait(const World *world) {
+  const Lock *wait = &world->self.call.wait;
   if (wait->container) note(world, wait->container, wait->item, wait->mode);
+}
+
+void locks_stop_waiting(World *world) {
+  locks_note_wait(world);
   locks_leave_queue(world);
-  *wait = (Lock){0};
+  world->self.call.wait = (Lock){0};
 }
 
 /* The place that a newcomer takes. One who holds what the queue is waiting for goes past it. */

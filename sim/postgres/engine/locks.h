@@ -45,6 +45,8 @@ unsigned locks_held(const Session *session, const riffle_value *container,
 bool locks_await(World *world, Lock lock, unsigned flags, bool queues);
 void locks_take(World *world, Lock lock);
 void locks_stop_waiting(World *world);
+/* Notes in the footprint the lock that the call waits for, if any. */
+void locks_note_wait(const World *world);
 /* Notes in the footprint that these locks are being released. */
 void locks_note_release(const World *world, const Tree *locks);
 
@@ -64,7 +66,8 @@ void locks_leave_queue(World *world);
 EffectBody effect_lock_table;
 /* Takes `mode` on the key `value`, and answers whether it did. */
 EffectBody effect_lock_advisory;
-/* Releases the connection's `mode` on the key `value`, and answers whether it had it. NULL is all. */
+/* Releases the connection's `mode` on the key `value`, and answers whether it had it. NULL is all.
+ */
 EffectBody effect_unlock_advisory;
 
 #endif

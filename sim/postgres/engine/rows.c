@@ -226,7 +226,8 @@ const void *effect_truncate(World *world, const Effect *effect) {
   const Table *table = effect->table;
   Writes *writes = &world->self.transaction.work.writes;
   Rows rows = rows_of(table, world->database.tables, *writes);
-  const GPtrArray *all = lookups_peek(world->engine->lookups, table, &rows, (Probe){PROBE_ALL, 0, 0});
+  const GPtrArray *all =
+      lookups_peek(world->engine->lookups, table, &rows, (Probe){PROBE_ALL, 0, 0});
   for (guint i = 0; !world->alone && i < all->len; i++)
     effect_write(world, &(Effect){.table = table, .row = all->pdata[i]});
   world_note(world, table->object.oid, NULL, ACCESS_WRITE);

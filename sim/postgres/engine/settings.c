@@ -110,7 +110,8 @@ static void set_isolation(World *world, const char *value) {
 static void set_read_only(World *world, const char *value) {
   Transaction *transaction = &world->self.transaction;
   bool read_only = value && is_among(value, TRUE_WORDS);
-  if (!read_only && transaction->work.read_only && (transaction->queried || transaction->savepoints))
+  if (!read_only && transaction->work.read_only &&
+      (transaction->queried || transaction->savepoints))
     world_fail(world, "25001", "transaction read-write mode must be set before any query");
   else
     transaction->work.read_only = read_only;
@@ -162,6 +163,14 @@ static bool keep(void *context, const riffle_value *name, const void *value) {
 
 void settings_commit(World *world) {
   tree_each(world->self.transaction.work.settings, NULL, keep, world);
+}
+
+const char *settings_title(const char *name) {
+  static const char *const TITLES[] = {"TimeZone", "DateStyle", "IntervalStyle"};
+  for (size_t i = 0; i < G_N_ELEMENTS(TITLES); i++) {
+    if (g_ascii_strcasecmp(name, TITLES[i]) == 0) return TITLES[i];
+  }
+  return name;
 }
 
 Isolation settings_default_isolation(const World *world) {

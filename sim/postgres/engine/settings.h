@@ -13,6 +13,9 @@ void settings_reset_all(World *world);
 /* Keeps the transaction's changes, but for the local ones. */
 void settings_commit(World *world);
 
+/* The name as SHOW spells it. */
+const char *settings_title(const char *name);
+
 Isolation settings_default_isolation(const World *world);
 bool settings_default_read_only(const World *world);
 /* As Names holds it. */

@@ -57,12 +57,15 @@ void transaction_fail(World *world) {
   Transaction *transaction = &world->self.transaction;
   bool in_block =
       transaction->status == TRANSACTION_OPEN || transaction->status == TRANSACTION_FAILED;
+  uint16_t isolation = transaction->isolation;
   locks_stop_waiting(world);
   if (in_block && transaction->savepoints)
     restore(world, transaction->savepoints);
   else
     transaction_rollback(world);
-  if (in_block) transaction->status = TRANSACTION_FAILED;
+  if (!in_block) return;
+  transaction->status = TRANSACTION_FAILED;
+  transaction->isolation = isolation;
 }
 
 void transaction_save(World *world, const char *name) {
@@ -101,6 +104,10 @@ const void *effect_allow_write(World *world, const Effect *effect) {
   return NULL;
 }
 
+const void *effect_in_block(World *world, G_GNUC_UNUSED const Effect *effect) {
+  return riffle_boolean(world->self.transaction.status == TRANSACTION_OPEN);
+}
+
 const void *effect_transaction_time(World *world, G_GNUC_UNUSED const Effect *effect) {
   return riffle_timestamp(world->pool, world->self.transaction.began);
 }
@@ -117,7 +124,8 @@ const void *effect_is_deferred(World *world, const Effect *effect) {
   const Constraint *constraint = effect->subject;
   const Transaction *transaction = &world->self.transaction;
   if (world->self.call.stage == STAGE_DEFERRED) return riffle_boolean(false);
-  const void *set = tree_get(transaction->work.timing, riffle_string(world->pool, constraint->name));
+  const void *set =
+      tree_get(transaction->work.timing, riffle_string(world->pool, constraint->name));
   if (!set) set = tree_get(transaction->work.timing, riffle_null());
   return set ? set : riffle_boolean(constraint->deferred);
 }

@@ -6,7 +6,8 @@
 
 /* Opens an implicit transaction. */
 void transaction_begin(World *world);
-/* To be called as a query starts: the first one fixes the snapshot, before it waits for any lock. */
+/* To be called as a query starts: the first one fixes the snapshot, before it waits for any lock.
+ */
 void transaction_query(World *world);
 /* Makes the writes everyone's. The deferred checks and serializable_check must have passed. */
 void transaction_commit(World *world);
@@ -23,6 +24,8 @@ void transaction_rollback_to(World *world, const char *name);
  * and EFFECT_LASTING says that it changes rows, so that there is something to commit.
  */
 EffectBody effect_allow_write;
+/* Answers whether the transaction was opened by BEGIN. */
+EffectBody effect_in_block;
 /* Answers when the transaction began, the call did, or the time is now. */
 EffectBody effect_transaction_time, effect_statement_time, effect_clock_time;
 

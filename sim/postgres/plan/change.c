@@ -75,7 +75,8 @@ static GPtrArray *plan_assignments(Scope *scope, Change *change, Node *const *it
     if (values[slot] && !item->n_indirection)
       return pgerror_raise(SCOPE_ERROR(scope), "42601",
                            "multiple assignments to same column \"%s\"", item->name);
-    if (!values[slot]) values[slot] = scope_source_column(scope, scope->leaves->pdata[0], (size_t)slot);
+    if (!values[slot])
+      values[slot] = scope_source_column(scope, scope->leaves->pdata[0], (size_t)slot);
     values[slot] = assigned_value(scope, &table->columns[slot], item, values[slot]);
     if (!values[slot]) return NULL;
   }
@@ -116,7 +117,8 @@ typedef struct Search {
 static bool plan_search(Scope *scope, Change *change, const Search *search) {
   if (NODE_IS(search->where, CURRENT_OF_EXPR))
     return pgerror_refuse(SCOPE_ERROR(scope), "WHERE CURRENT OF");
-  if (!with_plan(scope, search->with) || !add_target(scope, change, search->relation, search->command))
+  if (!with_plan(scope, search->with) ||
+      !add_target(scope, change, search->relation, search->command))
     return false;
   g_autoptr(GString) from = g_string_new(" FROM ");
   g_string_append(from, ((const Source *)scope->leaves->pdata[0])->name);
@@ -256,7 +258,8 @@ static void add_text(GPtrArray *texts, const PgExpr *expr) {
 static GPtrArray *term_texts(Scope *scope, const Node *condition) {
   GPtrArray *texts = scope_array(scope);
   for (size_t i = 0; i < conjunct_count(condition); i++)
-    add_text(texts, pgexpr_condition(scope_clause(scope, "index predicates"), conjunct(condition, i)));
+    add_text(texts,
+             pgexpr_condition(scope_clause(scope, "index predicates"), conjunct(condition, i)));
   return texts;
 }
 
@@ -268,8 +271,9 @@ static bool is_inferred(Scope *scope, const Index *index, const PgQuery__InferCl
   GPtrArray *indexed = scope_array(scope);
   for (size_t i = 0; i < infer->n_index_elems; i++) {
     const PgQuery__IndexElem *element = infer->index_elems[i]->index_elem;
-    int slot = element->expr ? NO_SLOT
-                             : table_require_column(target->table, element->name, SCOPE_ERROR(scope));
+    int slot = element->expr
+                   ? NO_SLOT
+                   : table_require_column(target->table, element->name, SCOPE_ERROR(scope));
     if (slot != NO_SLOT) add_text(written, scope_source_column(scope, target, (size_t)slot));
     if (element->expr)
       add_text(written, pgexpr_translate(scope_clause(scope, "index expressions"), element->expr));
@@ -277,9 +281,9 @@ static bool is_inferred(Scope *scope, const Index *index, const PgQuery__InferCl
   for (size_t i = 0; i < index->columns.count; i++)
     add_text(indexed, schema_index_part(scope, target, index, i));
   if (!holds_all(written, indexed) || !holds_all(indexed, written)) return false;
-  return !index->predicate ||
-         holds_all(term_texts(scope, infer->where_clause),
-                   term_texts(schema_scope(scope, target, index->predicate), index->predicate->node));
+  return !index->predicate || holds_all(term_texts(scope, infer->where_clause),
+                                        term_texts(schema_scope(scope, target, index->predicate),
+                                                   index->predicate->node));
 }
 
 static bool plan_arbiters(Scope *scope, Change *change, const PgQuery__InferClause *infer) {
@@ -301,16 +305,18 @@ static bool plan_arbiters(Scope *scope, Change *change, const PgQuery__InferClau
 static bool plan_upsert(Scope *target, Change *change, const PgQuery__InsertStmt *insert) {
   const PgQuery__OnConflictClause *clause = insert->on_conflict_clause;
   if (!clause->infer)
-    return pgerror_raise(SCOPE_ERROR(target), "42601",
-                         "ON CONFLICT DO UPDATE requires inference specification or constraint name");
+    return pgerror_raise(
+        SCOPE_ERROR(target), "42601",
+        "ON CONFLICT DO UPDATE requires inference specification or constraint name");
   Scope *scope = scope_bare(target);
   scope_add_table(scope, target->leaves->pdata[0], change->table, insert->relation->alias);
   scope_add_table(scope, scope_table_source(scope, change->table, 0), change->table,
                   &(PgQuery__Alias){.aliasname = "excluded"});
   GPtrArray *values = plan_assignments(scope, change, clause->target_list, clause->n_target_list);
-  const PgExpr *condition = values && clause->where_clause
-                                ? pgexpr_condition(scope_clause(scope, "WHERE"), clause->where_clause)
-                                : NULL;
+  const PgExpr *condition =
+      values && clause->where_clause
+          ? pgexpr_condition(scope_clause(scope, "WHERE"), clause->where_clause)
+          : NULL;
   if (SCOPE_ERROR(scope)->code) return false;
   change->upsert = scope_select_pinned(scope, values, scope->leaves, condition);
   return true;
@@ -343,14 +349,16 @@ static bool plan_insert(Scope *scope, Change *change, const PgQuery__InsertStmt 
 }
 
 static bool plan_by_kind(Scope *scope, Query *query, const Node *statement) {
-  if (NODE_IS(statement, INSERT_STMT)) return plan_insert(scope, query->change, statement->insert_stmt);
+  if (NODE_IS(statement, INSERT_STMT))
+    return plan_insert(scope, query->change, statement->insert_stmt);
   if (NODE_IS(statement, UPDATE_STMT)) {
     const PgQuery__UpdateStmt *node = statement->update_stmt;
     query->kind = QUERY_UPDATE;
     return plan_search(scope, query->change,
                        &(Search){"UPDATE", node->with_clause, node->relation, node->from_clause,
                                  node->n_from_clause, node->where_clause, node->target_list,
-                                 node->n_target_list, node->returning_list, node->n_returning_list});
+                                 node->n_target_list, node->returning_list,
+                                 node->n_returning_list});
   }
   const PgQuery__DeleteStmt *node = statement->delete_stmt;
   query->kind = QUERY_DELETE;

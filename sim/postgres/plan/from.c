@@ -117,10 +117,10 @@ static bool merge_column(Scope *scope, Join *join, const char *name) {
   *field = from_right ? *right : *left;
   field->expr = both[from_right];
   if (join->node->jointype == PG_QUERY__JOIN_TYPE__JOIN_FULL)
-    *field = (Field){name,
-                     pgexpr_sql(base, type,
-                                SCOPE_FORMAT(scope, "coalesce(%s, %s)", both[0]->sql, both[1]->sql)),
-                     NULL, NO_SLOT};
+    *field = (Field){
+        name,
+        pgexpr_sql(base, type, SCOPE_FORMAT(scope, "coalesce(%s, %s)", both[0]->sql, both[1]->sql)),
+        NULL, NO_SLOT};
   g_ptr_array_add(join->merged, field);
   return true;
 }
@@ -189,11 +189,11 @@ static const char *join_plan(Scope *scope, const PgQuery__JoinExpr *node) {
   bool keeps_left = full || node->jointype == PG_QUERY__JOIN_TYPE__JOIN_LEFT;
   bool keeps_right = full || node->jointype == PG_QUERY__JOIN_TYPE__JOIN_RIGHT;
   g_autoptr(GString) condition = g_string_new(NULL);
-  Join join = {node,
-               {fields_from(scope, fields[0], fields[1]),
-                fields_from(scope, fields[1], scope->fields->len)},
-               scope_array(scope),
-               condition};
+  Join join = {
+      node,
+      {fields_from(scope, fields[0], fields[1]), fields_from(scope, fields[1], scope->fields->len)},
+      scope_array(scope),
+      condition};
   if (!join_condition(scope, &join, relations[0], fields[0])) return NULL;
   if (keeps_right) make_nullable(scope, relations[0], relations[1]);
   if (keeps_left) make_nullable(scope, relations[1], scope->relations->len);
@@ -286,7 +286,8 @@ const char *from_where(Scope *scope, const Node *condition) {
 static bool mark_relation(Scope *scope, GPtrArray *marks, const Relation *relation,
                           const PgQuery__LockingClause *clause) {
   if (relation->nested)
-    return pgerror_refuse(SCOPE_ERROR(scope), "a locking clause that reaches into a view or a subquery in FROM");
+    return pgerror_refuse(SCOPE_ERROR(scope),
+                          "a locking clause that reaches into a view or a subquery in FROM");
   if (!relation->source || !relation->source->table) return true;
   if (relation->nullable)
     return pgerror_raise(SCOPE_ERROR(scope), "0A000",
@@ -299,9 +300,9 @@ static bool mark_relation(Scope *scope, GPtrArray *marks, const Relation *relati
   }
   if (!mark) g_ptr_array_add(marks, mark = SCOPE_NEW(scope, RowMark, 1));
   mark->leaf = leaf;
-  mark->mode = MAX(mark->mode, (unsigned)LOCK_FOR_KEY_SHARE
-                                   << (clause->strength -
-                                       PG_QUERY__LOCK_CLAUSE_STRENGTH__LCS_FORKEYSHARE));
+  mark->mode =
+      MAX(mark->mode, (unsigned)LOCK_FOR_KEY_SHARE
+                          << (clause->strength - PG_QUERY__LOCK_CLAUSE_STRENGTH__LCS_FORKEYSHARE));
   if (clause->wait_policy == PG_QUERY__LOCK_WAIT_POLICY__LockWaitError)
     mark->flags |= EFFECT_NOWAIT;
   if (clause->wait_policy == PG_QUERY__LOCK_WAIT_POLICY__LockWaitSkip)
@@ -319,7 +320,8 @@ static bool mark_named(Scope *scope, GPtrArray *marks, const char *name,
     if (!g_str_equal(relation->name, name)) continue;
     if (relation->nested || (relation->source && relation->source->table))
       return mark_relation(scope, marks, relation, clause);
-    return pgerror_raise(SCOPE_ERROR(scope), "0A000", "FOR UPDATE cannot be applied to \"%s\"", name);
+    return pgerror_raise(SCOPE_ERROR(scope), "0A000", "FOR UPDATE cannot be applied to \"%s\"",
+                         name);
   }
   return pgerror_raise(SCOPE_ERROR(scope), "42P01",
                        "relation \"%s\" in FOR UPDATE clause not found in FROM clause", name);

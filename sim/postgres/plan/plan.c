@@ -18,9 +18,9 @@ static bool plan_subquery(PgScope *base, const PgQuery__SelectStmt *select, PgSu
   for (size_t i = 0; i < count; i++)
     g_string_append_printf(columns, "%s%s.c%zu AS c%zu", i ? ", " : "", source->name, first + i + 1,
                            i + 1);
-  *subquery =
-      (PgSubquery){SCOPE_FORMAT(scope, "SELECT %s FROM %s", columns->str, scope_source_sql(scope, source)),
-                   count, query->types + first, query->names + first};
+  *subquery = (PgSubquery){
+      SCOPE_FORMAT(scope, "SELECT %s FROM %s", columns->str, scope_source_sql(scope, source)),
+      count, query->types + first, query->names + first};
   return true;
 }
 
@@ -33,8 +33,8 @@ static const PgType *find_type(PgScope *base, const char *schema, const char *na
   return now ? now->type : NULL;
 }
 
-static bool note_call(PgScope *base, const Routine *routine, G_GNUC_UNUSED const PgExpr *const *args,
-                      G_GNUC_UNUSED size_t count) {
+static bool note_call(PgScope *base, const Routine *routine,
+                      G_GNUC_UNUSED const PgExpr *const *args, G_GNUC_UNUSED size_t count) {
   Scope *scope = (Scope *)base;
   if (routine->flags & ROUTINE_VOLATILE) {
     scope->frame->is_volatile = true;
@@ -53,8 +53,9 @@ Scope *planner_start(const PlanContext *context, size_t parameter_count) {
   *plan = (Plan){.arena = arena,
                  .arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
                  .parameter_count = parameter_count};
-  *planner = (Planner){
-      {context->pool, arena, context->bridge, &HOOKS, context->error}, .context = context, .plan = plan};
+  *planner = (Planner){{context->pool, arena, context->bridge, &HOOKS, .error = context->error},
+                       .context = context,
+                       .plan = plan};
   Scope *ground = ARENA_NEW(arena, Scope, 1);
   *ground = (Scope){.planner = planner, .names = context->names};
   plan->sources = scope_array(ground);
@@ -69,7 +70,8 @@ Plan *planner_finish(Scope *scope) {
   PgStatement *statement = &scope->planner->statement;
   Plan *plan = scope->planner->plan;
   if (!statement->error->code && statement->parameter_count != plan->parameter_count)
-    pgerror_raise(statement->error, "42P02", "the statement takes %zu parameters, but was given %zu",
+    pgerror_raise(statement->error, "42P02",
+                  "the statement takes %zu parameters, but was given %zu",
                   statement->parameter_count, plan->parameter_count);
   if (!statement->error->code) plan->parameter_types = pgexpr_parameter_types(statement);
   if (!statement->error->code) return plan;

@@ -60,9 +60,9 @@ static void plan_columns(Scope *scope, Source *row, TableRules *rules) {
   for (size_t i = 0; i < table->column_count; i++) {
     const Column *column = &table->columns[i];
     if (column->generated)
-      g_ptr_array_add(generated,
-                      (void *)pgexpr_assign(&scope->base, translate_stored(scope, row, column->fallback),
-                                            column->type, column->name));
+      g_ptr_array_add(generated, (void *)pgexpr_assign(
+                                     &scope->base, translate_stored(scope, row, column->fallback),
+                                     column->type, column->name));
     else if (column->fallback || column->sequence)
       rules->defaults[i] = scope_select(scope, only(scope, schema_default(scope, column)), "");
   }
@@ -88,7 +88,8 @@ static Query *plan_index(Scope *scope, Source *row, const Index *index) {
   GPtrArray *parts = scope_array(scope);
   for (size_t i = 0; i < index->columns.count; i++)
     g_ptr_array_add(parts, (void *)schema_index_part(scope, row, index, i));
-  const PgExpr *predicate = index->predicate ? stored_condition(scope, row, index->predicate) : NULL;
+  const PgExpr *predicate =
+      index->predicate ? stored_condition(scope, row, index->predicate) : NULL;
   return scope_select_pinned(scope, parts, scope->leaves, predicate);
 }
 
@@ -126,9 +127,9 @@ TableRules *schema_rules_new(const PlanContext *context, const Table *table) {
                         .referrers = find_referrers(scope, table)};
   plan_columns(scope, row, rules);
   for (size_t i = 0; i < table->check_count; i++) {
-    const PgExpr *holds = pgexpr_coerce(
-        &scope->base, translate_stored(scope, row, table->checks[i].condition), pgtype(PG_BOOL),
-        CAST_ASSIGNMENT);
+    const PgExpr *holds =
+        pgexpr_coerce(&scope->base, translate_stored(scope, row, table->checks[i].condition),
+                      pgtype(PG_BOOL), CAST_ASSIGNMENT);
     rules->checks[i] = scope_select_pinned(scope, only(scope, holds), scope->leaves, NULL);
   }
   for (size_t i = 0; i < table->index_count; i++) {

@@ -90,7 +90,8 @@ Source *scope_source(Scope *scope, size_t width, const PgType *const *types) {
   Plan *plan = scope->planner->plan;
   Source *source = SCOPE_NEW(scope, Source, 1);
   uint64_t number = ++*scope->planner->context->source_count;
-  *source = (Source){SCOPE_FORMAT(scope, "s%" PRIu64, number), plan, .width = width, .types = types};
+  *source =
+      (Source){SCOPE_FORMAT(scope, "s%" PRIu64, number), plan, .width = width, .types = types};
   g_ptr_array_add(plan->sources, source);
   return source;
 }

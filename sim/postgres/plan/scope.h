@@ -53,7 +53,7 @@ typedef struct Scope {
   GPtrArray *leaves; /* Sources, from left to right */
   /* Those before these are out of sight, as in the ON of a join. */
   size_t first_relation, first_field;
-  size_t picked; /* in `SET (a, b) = (SELECT ...)`: the column in hand, from 1 */
+  size_t picked;      /* in `SET (a, b) = (SELECT ...)`: the column in hand, from 1 */
   size_t picked_from; /* and how many there are */
   bool forbids_subqueries;
 } Scope;

@@ -186,8 +186,9 @@ static bool plan_distinct_on(Select *select) {
   }
   for (guint i = 0; i < MIN(select->distinct_keys->len, select->sort_keys->len); i++) {
     if (!holds_expr(select->distinct_keys, select->sort_keys->pdata[i]))
-      return pgerror_raise(SCOPE_ERROR(select->scope), "42P10",
-                           "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
+      return pgerror_raise(
+          SCOPE_ERROR(select->scope), "42P10",
+          "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
   }
   return true;
 }
@@ -407,8 +408,9 @@ static bool plan_compound(Select *select) {
 static Query *plan_level(Scope *scope, const PgQuery__SelectStmt *node, Typing typing) {
   g_autoptr(GString) from = g_string_new(NULL);
   g_autoptr(GString) tail = g_string_new(NULL);
-  Select select = {scope, node, typing, scope_array(scope), scope_array(scope), scope_array(scope),
-                   .from = from, .tail = tail};
+  Select select = {
+      scope,        node,        typing, scope_array(scope), scope_array(scope), scope_array(scope),
+      .from = from, .tail = tail};
   if (node->into_clause) return pgerror_refuse(SCOPE_ERROR(scope), "SELECT INTO");
   if (!with_plan(scope, node->with_clause)) return NULL;
   bool has_rows = node->larg || node->n_values_lists
@@ -431,7 +433,8 @@ GPtrArray *select_columns(Scope *scope, const Source *source) {
   GPtrArray *columns = scope_array(scope);
   const PgExpr **untyped = source->query->untyped;
   for (size_t i = 0; i < source->width; i++)
-    g_ptr_array_add(columns, (void *)(untyped[i] ? untyped[i] : scope_source_column(scope, source, i)));
+    g_ptr_array_add(columns,
+                    (void *)(untyped[i] ? untyped[i] : scope_source_column(scope, source, i)));
   return columns;
 }
 

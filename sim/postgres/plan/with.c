@@ -64,7 +64,8 @@ bool with_plan(Scope *scope, const PgQuery__WithClause *clause) {
       return pgerror_raise(error, "42712", "WITH query name \"%s\" specified more than once",
                            node->ctename);
     Cte *cte = SCOPE_NEW(scope, Cte, 1);
-    *cte = (Cte){node->ctename, .aliases = node->aliascolnames, .alias_count = node->n_aliascolnames};
+    *cte =
+        (Cte){node->ctename, .aliases = node->aliascolnames, .alias_count = node->n_aliascolnames};
     if (clause->recursive) g_ptr_array_add(scope->ctes, cte);
     cte->query = cte_plan(scope, node->ctequery, clause->recursive ? cte : NULL);
     if (!cte->query) return false;

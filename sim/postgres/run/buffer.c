@@ -24,7 +24,10 @@ Buffer *buffer_acquire(Run *run, Query *query, Datum arguments) {
   if (!query->buffer || !can_reuse(query->buffer, arguments)) {
     buffer_release(query->buffer);
     query->buffer = g_new(Buffer, 1);
-    *query->buffer = (Buffer){run->pool, query, arguments, .users = 1,
+    *query->buffer = (Buffer){run->pool,
+                              query,
+                              arguments,
+                              .users = 1,
                               .stream = stream_new(run, query, arguments),
                               .rows = g_ptr_array_new()};
   }

@@ -34,7 +34,8 @@ static Datum apply_to_found(Run *run, const Query *query, Datum values, const vo
   const Change *change = query->change;
   Revision revision = {change->table, query->kind == QUERY_DELETE, change->flags, recheck,
                        &(Candidate){change, handles}};
-  handles[0] = write_revision(run, &revision, handles[0], assigned(run, change, handles[0], values));
+  handles[0] =
+      write_revision(run, &revision, handles[0], assigned(run, change, handles[0], values));
   return handles[0] ? returned(run, change, handles) : NULL;
 }
 
@@ -46,8 +47,9 @@ static const Row *find_conflict(Run *run, const Change *change, const Row *row) 
   for (size_t i = 0; change->arbiters && i < table->index_count; i++) {
     if (!change->arbiters[i]) continue;
     if (table->indexes[i].constraint.deferrable)
-      return pgerror_raise(&run->error, "55000",
-                           "ON CONFLICT does not support deferrable unique constraints as arbiters");
+      return pgerror_raise(
+          &run->error, "55000",
+          "ON CONFLICT does not support deferrable unique constraints as arbiters");
     const riffle_value *key = datum_item(row->keys, i);
     const Row *existing = key ? RUN_EFFECT(run, effect_find_conflict, .table = table, .value = key,
                                            .mode = change->upsert ? mode : 0)
@@ -62,8 +64,9 @@ static const Row *upsert(Run *run, const Change *change, const Row *existing, co
   if (g_hash_table_contains(run->fresh, existing))
     return pgerror_raise(&run->error, "21000",
                          "ON CONFLICT DO UPDATE command cannot affect row a second time");
-  Datum cells = assigned(run, change, existing,
-                         query_evaluate(run, change->upsert, NULL, (const void *[]){existing, excluded}));
+  Datum cells =
+      assigned(run, change, existing,
+               query_evaluate(run, change->upsert, NULL, (const void *[]){existing, excluded}));
   const Row *row = cells ? row_build(run, change->table, cells, existing) : NULL;
   return row ? write_row(run, change->table, existing, row, NULL) : NULL;
 }

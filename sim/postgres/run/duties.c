@@ -8,8 +8,8 @@
 #include "sim/postgres/run/write.h"
 
 typedef enum DutyKind {
-  DUTY_UNIQUE, /* `after` may be a duplicate */
-  DUTY_PARENT, /* `after` needs a parent */
+  DUTY_UNIQUE,  /* `after` may be a duplicate */
+  DUTY_PARENT,  /* `after` needs a parent */
   DUTY_CHILDREN /* `before` was a parent, and has become `after` or NULL */
 } DutyKind;
 
@@ -31,7 +31,8 @@ static Link link_of(const Run *run, const Table *child, const ForeignKey *key) {
 
 static size_t null_count(const Row *row, const Slots *slots) {
   size_t count = 0;
-  for (size_t i = 0; i < slots->count; i++) count += !datum_item(row->cells, (size_t)slots->slots[i]);
+  for (size_t i = 0; i < slots->count; i++)
+    count += !datum_item(row->cells, (size_t)slots->slots[i]);
   return count;
 }
 
@@ -54,7 +55,8 @@ static void queue(Run *run, DutyKind kind, const Table *table, const Constraint 
   g_array_append_val(run->duties, duty);
 }
 
-static bool needs_parent(const Run *run, const ForeignKey *key, const Row *before, const Row *after) {
+static bool needs_parent(const Run *run, const ForeignKey *key, const Row *before,
+                         const Row *after) {
   size_t nulls = null_count(after, &key->columns);
   if (nulls == key->columns.count || (nulls && !key->match_full)) return false;
   if (run->rebuilding && key->constraint.unvalidated) return false;
@@ -120,8 +122,9 @@ static bool is_live(Run *run, const Table *table, const Row *row) {
 
 static void check_parent(Run *run, const Link *link) {
   const Row *child = link->duty->after;
-  if (is_live(run, link->child, child) && (null_count(child, &link->key->columns) ||
-                                           !lock_parent(run, link, key_wanted(run, link, child), 0)))
+  if (is_live(run, link->child, child) &&
+      (null_count(child, &link->key->columns) ||
+       !lock_parent(run, link, key_wanted(run, link, child), 0)))
     pgerror_raise(&run->error, "23503",
                   "insert or update on table \"%s\" violates foreign key constraint \"%s\"",
                   link->child->object.name, link->key->constraint.name);
@@ -149,7 +152,8 @@ static void check_childless(Run *run, const Link *link, Action action) {
       pgerror_raise(&run->error, "23503",
                     "update or delete on table \"%s\" violates foreign key constraint \"%s\" on "
                     "table \"%s\"",
-                    link->parent->object.name, link->key->constraint.name, link->child->object.name);
+                    link->parent->object.name, link->key->constraint.name,
+                    link->child->object.name);
   }
 }
 

@@ -85,8 +85,9 @@ enum { SHARED = 1 << 15 };
 
 static Effect advisory_effect(const RoutineCall *call, EffectBody *body) {
   unsigned variant = (unsigned)call->routine->variant;
-  return (Effect){body, .value = call->count ? riffle_list(call->pool, call->args, call->count) : NULL,
-                  .mode = variant & SHARED ? LOCK_SHARE : LOCK_EXCLUSIVE, .flags = variant & ~(unsigned)SHARED};
+  return (Effect){
+      body, .value = call->count ? riffle_list(call->pool, call->args, call->count) : NULL,
+      .mode = variant & SHARED ? LOCK_SHARE : LOCK_EXCLUSIVE, .flags = variant & ~(unsigned)SHARED};
 }
 
 static Datum lock_advisory(const RoutineCall *call) {

@@ -27,11 +27,11 @@ typedef struct VirtualTable {
 typedef struct Cursor {
   sqlite3_vtab_cursor base;
   Registration of;
-  GPtrArray *handles;       /* the rows, unless they come from... */
-  Buffer *buffer;           /* ...a query */
-  const GArray *positions;  /* in the buffer, or NULL for all */
+  GPtrArray *handles;      /* the rows, unless they come from... */
+  Buffer *buffer;          /* ...a query */
+  const GArray *positions; /* in the buffer, or NULL for all */
   size_t at;
-  const void *handle;       /* of the current row; NULL at the end */
+  const void *handle; /* of the current row; NULL at the end */
 } Cursor;
 
 /* Handles and packed arguments travel through SQL as integers. */
@@ -72,7 +72,8 @@ static int find_equality(Registration of, sqlite3_index_info *info, int column, 
   for (int i = 0; i < info->nConstraint; i++) {
     const struct sqlite3_index_constraint *constraint = &info->aConstraint[i];
     if (constraint->iColumn != column || !constraint->usable ||
-        constraint->op != SQLITE_INDEX_CONSTRAINT_EQ || (!accepts_in && sqlite3_vtab_in(info, i, -1)))
+        constraint->op != SQLITE_INDEX_CONSTRAINT_EQ ||
+        (!accepts_in && sqlite3_vtab_in(info, i, -1)))
       continue;
     const char *collation = bridge_collation(of.runner->bridge, of.source->types[column]);
     if (g_ascii_strcasecmp(sqlite3_vtab_collation(info, i), collation) == 0) return i;

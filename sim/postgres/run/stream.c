@@ -103,7 +103,8 @@ static Datum key_of(const Stream *stream, Datum row, Span columns) {
   Datum *keys = g_newa(Datum, columns.count + 1);
   for (size_t i = 0; i < columns.count; i++) {
     Datum cell = datum_item(row, columns.first + i);
-    keys[i] = cell ? datum_key(stream->run->pool, stream->query->types[columns.first + i], cell) : NULL;
+    keys[i] =
+        cell ? datum_key(stream->run->pool, stream->query->types[columns.first + i], cell) : NULL;
   }
   return riffle_list(stream->run->pool, keys, columns.count);
 }
@@ -175,7 +176,8 @@ static Datum next_selected(Stream *stream) {
   if (stream->limit == 0 && tie != stream->last_tie) return NULL;
   if (stream->limit > 0) stream->limit--;
   stream->last_tie = tie;
-  return row->length > query->count ? riffle_list(stream->run->pool, row->items, query->count) : row;
+  return row->length > query->count ? riffle_list(stream->run->pool, row->items, query->count)
+                                    : row;
 }
 
 /* Set operations ----------------------------------------------------------------------------- */

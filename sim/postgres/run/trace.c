@@ -48,7 +48,7 @@ const void *trace_extend(World *world, const Effect *effect) {
   return advance(world, record(world, (Sequel){.effect = *effect}), effect);
 }
 
-static const riffle_value *evaluate(Runner *runner, World *world, const Job *job) {
+static const riffle_value *evaluate(Runner *runner, World *world, const Job *job, void *subject) {
   Run run;
   run_open(&run, runner, world);
   const Trace *trace = world->self.call.trace;
@@ -57,7 +57,7 @@ static const riffle_value *evaluate(Runner *runner, World *world, const Job *job
     g_ptr_array_add(replay, (void *)trace->answer);
   if (trace) run.names = ((const Start *)trace->answer)->names;
   run.replay = replay;
-  const riffle_value *result = job->perform(&run, job);
+  const riffle_value *result = job->perform(&run, job, subject);
   run_close(&run);
   if (world->halt != HALT_NONE) return NULL;
   if (run_failed(&run)) {
@@ -65,14 +65,16 @@ static const riffle_value *evaluate(Runner *runner, World *world, const Job *job
     world->error = run.error;
     result = riffle_string(world->pool, run.error.message);
   }
-  if (trace && !run.error.refused) record(world, (Sequel){.code = run.error.code, .result = result});
+  if (trace && !run.error.refused)
+    record(world, (Sequel){.code = run.error.code, .result = result});
   return result;
 }
 
-static const riffle_value *follow(Runner *runner, World *world, const Job *job) {
+static const riffle_value *follow(Runner *runner, World *world, const Job *job, void *subject) {
   while (world->halt == HALT_NONE) {
     Sequel *sequel = *blob_memo(world->self.call.trace);
-    if (!sequel || !world->engine->options.shortcuts.cache) return evaluate(runner, world, job);
+    if (!sequel || !world->engine->options.shortcuts.cache)
+      return evaluate(runner, world, job, subject);
     if (sequel->code) return world_fail(world, sequel->code, "%s", sequel->result->text);
     if (!sequel->effect.body) return sequel->result;
     advance(world, sequel, &sequel->effect);
@@ -80,15 +82,19 @@ static const riffle_value *follow(Runner *runner, World *world, const Job *job) 
   return NULL;
 }
 
-const riffle_value *trace_run(Runner *runner, World *world, const Job *job) {
-  /* The setup never waits, and seldom repeats itself. */
-  if (world->step->role == STORE_SETUP) return evaluate(runner, world, job);
+const riffle_value *trace_run(Runner *runner, World *world, const Job *job, void *subject) {
   Call *call = &world->self.call;
-  if (!call->trace) {
+  /* The setup never waits, and seldom repeats itself. */
+  bool traced = world->step->role != STORE_SETUP;
+  if (traced && !call->trace) {
     Start start = {*job, world_names(world)};
     call->trace = child_of(world->pool, NULL, pool_blob(world->pool, &start, sizeof start));
   }
-  const riffle_value *result = follow(runner, world, job);
-  if (world->halt == HALT_NONE) *call = (Call){.began = call->began, .statement = call->statement, .stage = call->stage, .result = call->result};
+  const riffle_value *result = (traced ? follow : evaluate)(runner, world, job, subject);
+  if (world->halt == HALT_NONE)
+    *call = (Call){.began = call->began,
+                   .statement = call->statement,
+                   .stage = call->stage,
+                   .result = call->result};
   return result;
 }

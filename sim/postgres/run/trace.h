@@ -14,17 +14,22 @@
 
 #include "sim/postgres/run/run.h"
 
+typedef struct Job Job;
+
+/* Returns the result. `subject` is what the caller has made of the job's text. */
+typedef const riffle_value *JobBody(Run *run, const Job *job, void *subject);
+
 /* All that a statement depends on but its effects, together with the connection's Names. */
-typedef struct Job {
-  /* Returns the result. */
-  const riffle_value *(*perform)(Run *run, const struct Job *job);
-  void *subject;
+struct Job {
+  JobBody *perform;
+  const riffle_value *text;
   const riffle_value *parameters;
-  uint64_t op; /* a riffle_op */
-} Job;
+  uint32_t statement; /* its index in the text */
+  uint32_t op;        /* a riffle_op */
+};
 
 /* Starts or resumes the job. Returns its result, unless the world halts. */
-const riffle_value *trace_run(Runner *runner, World *world, const Job *job);
+const riffle_value *trace_run(Runner *runner, World *world, const Job *job, void *subject);
 
 /* Performs an effect for a traced run, and moves the call's trace on. */
 const void *trace_extend(World *world, const Effect *effect);

@@ -92,7 +92,8 @@ const Row *row_build(Run *run, const Table *table, Datum cells, const Row *befor
 /* Writing ------------------------------------------------------------------------------------ */
 
 void *fail_as_duplicate(Run *run, const Index *index) {
-  return pgerror_raise(&run->error, "23505", "duplicate key value violates unique constraint \"%s\"",
+  return pgerror_raise(&run->error, "23505",
+                       "duplicate key value violates unique constraint \"%s\"",
                        index->constraint.name);
 }
 
@@ -104,8 +105,8 @@ static bool claim_keys(Run *run, const Table *table, const Row *before, const Ro
     const riffle_value *key = datum_item(after->keys, i);
     bool kept = before && key == before->keys->items[i];
     if (key && index->constraint.deferrable)
-      suspect[i] = RUN_EFFECT(run, effect_suspect_key, .table = table, .row = before, .value = key) ==
-                   riffle_boolean(true);
+      suspect[i] = RUN_EFFECT(run, effect_suspect_key, .table = table, .row = before,
+                              .value = key) == riffle_boolean(true);
     else if (key && !kept && RUN_EFFECT(run, effect_claim_key, .table = table, .value = key))
       return arbiters && arbiters[i] ? false : (bool)fail_as_duplicate(run, index);
   }
@@ -132,8 +133,9 @@ const Row *write_row(Run *run, const Table *table, const Row *before, const Row 
   }
   bool *suspect = g_newa0(bool, table->index_count + 1);
   if (after && !claim_keys(run, table, before, after, arbiters, suspect)) return NULL;
-  const Row *stored = RUN_EFFECT(run, effect_write, .table = table, .row = standing, .subject = after,
-                                 .flags = is_reindexed(rules, before, after) ? EFFECT_WIDE : 0);
+  const Row *stored =
+      RUN_EFFECT(run, effect_write, .table = table, .row = standing, .subject = after,
+                 .flags = is_reindexed(rules, before, after) ? EFFECT_WIDE : 0);
   if (run_failed(run)) return NULL;
   if (before) g_hash_table_add(run->retired, (void *)before);
   if (stored) g_hash_table_add(run->fresh, (void *)stored);
@@ -156,8 +158,9 @@ const Row *write_revision(Run *run, const Revision *revision, const Row *seen, D
   /* The new row is built and checked before the lock, and again if the old one has changed. */
   for (const Row *before = seen; cells;) {
     const Row *after = revision->deletes ? NULL : row_build(run, table, cells, before);
-    const Row *locked = RUN_EFFECT(run, effect_lock_row, .table = table, .row = seen,
-                                   .mode = lock_for(table, before, after), .flags = revision->flags);
+    const Row *locked =
+        RUN_EFFECT(run, effect_lock_row, .table = table, .row = seen,
+                   .mode = lock_for(table, before, after), .flags = revision->flags);
     if (!locked) break;
     if (locked == before) return write_row(run, table, before, after, NULL);
     before = locked;

@@ -12,8 +12,7 @@ static void *allocate(void *arena, size_t size) {
   return arena_alloc(arena, 1, size);
 }
 
-static void release(G_GNUC_UNUSED void *arena, G_GNUC_UNUSED void *memory) {
-}
+static void release(G_GNUC_UNUSED void *arena, G_GNUC_UNUSED void *memory) {}
 
 /* The tokens of `text`, or none if it has a malformed one. */
 static const PgQuery__ScanResult *scan(Arena *arena, const char *text) {
