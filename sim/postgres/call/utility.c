@@ -78,6 +78,6 @@ const riffle_value *utility_deferred(Run *run, G_GNUC_UNUSED const Job *job,
 }
 
 const riffle_value *utility_ddl(Run *run, const Job *job, void *subject) {
-  int64_t count = ddl_run(run, ((const Statement *)subject)->node, in_block(run, subject));
+  int64_t count = ddl_run(run, ((const Statement *)subject)->node);
   return job->op == RIFFLE_OP_EXEC ? riffle_integer(run->pool, count) : NULL;
 }

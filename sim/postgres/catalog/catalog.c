@@ -2,9 +2,12 @@
 
 #include "sim/base/pool.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static const char DEFAULT_SCHEMA[] = "public";
+/* Where relations are named by their oids. No real schema may begin with "pg_". */
+static const char OID_SCHEMA[] = "pg_oid";
 
 static const riffle_value *name_key(riffle_pool *pool, ObjectKind kind, const char *schema,
                                     const char *name) {
@@ -75,6 +78,8 @@ static const Object *find_in(riffle_pool *pool, const Catalog *catalog, ObjectKi
 
 const Object *names_find(riffle_pool *pool, Names names, ObjectKind kind, QualifiedName name) {
   if (kind == OBJECT_SCHEMA) name.schema = "";
+  if (g_strcmp0(name.schema, OID_SCHEMA) == 0 && kind != OBJECT_ENUM)
+    return catalog_get(names.catalog, riffle_integer(pool, g_ascii_strtoll(name.name, NULL, 10)));
   if (!name.schema && !names.path) name.schema = DEFAULT_SCHEMA;
   if (name.schema) return find_in(pool, names.catalog, kind, name.schema, name.name);
   const Object *found = NULL;
@@ -142,12 +147,27 @@ void identifier_append(GString *text, const char *name) {
   g_string_append_printf(text, "\"%s\"", escaped->str);
 }
 
+QualifiedName name_of_text(riffle_pool *pool, const char *text) {
+  const riffle_value *parts = identifiers_split(pool, text, '.');
+  return (QualifiedName){parts->length > 1 ? parts->items[parts->length - 2]->text : NULL,
+                         parts->items[parts->length - 1]->text};
+}
+
+const riffle_value *object_lasting_name(riffle_pool *pool, const Object *object) {
+  return riffle_format(pool, "%s.%" PRId64, OID_SCHEMA, object->oid->integer);
+}
+
 const riffle_value *object_full_name(riffle_pool *pool, const Object *object) {
   g_autoptr(GString) text = g_string_new(NULL);
   identifier_append(text, object->schema);
   g_string_append_c(text, '.');
   identifier_append(text, object->name);
   return riffle_string(pool, text->str);
+}
+
+bool column_is_system(const char *name) {
+  static const char *const NAMES[] = {"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid", NULL};
+  return g_strv_contains(NAMES, name);
 }
 
 int table_find_column(const Table *table, const char *name) {

@@ -82,10 +82,12 @@ typedef struct Constraint {
 typedef struct Index {
   Constraint constraint;
   bool unique, primary, nulls_equal;
-  bool opaque; /* not unique, and on an expression that riffle cannot evaluate */
-  Slots columns;                              /* NO_SLOT for an expression */
+  bool is_constraint; /* PRIMARY KEY or UNIQUE, and not a bare index */
+  bool opaque;        /* not unique, and on an expression that riffle cannot evaluate */
+  Slots columns;      /* NO_SLOT for an expression */
   const Stored *expressions[MAX_KEY_COLUMNS]; /* NULL for a column */
   const Stored *predicate;
+  Slots included;
 } Index;
 
 typedef struct Check {
@@ -130,6 +132,7 @@ typedef struct View {
 typedef struct Sequence {
   Object object;
   int64_t start, increment, min, max;
+  PgKind kind;
   bool cycles;
 } Sequence;
 
@@ -161,9 +164,14 @@ const char *names_current_schema(riffle_pool *pool, Names names);
 const riffle_value *identifiers_split(riffle_pool *pool, const char *text, char separator);
 /* Appends a name, in quotes if it needs them. */
 void identifier_append(GString *text, const char *name);
+/* Reads `a."B"` as a name with its schema. */
+QualifiedName name_of_text(riffle_pool *pool, const char *text);
+/* A text that names a relation whatever it comes to be called. */
+const riffle_value *object_lasting_name(riffle_pool *pool, const Object *object);
 /* The text that names an object whatever the search path is. */
 const riffle_value *object_full_name(riffle_pool *pool, const Object *object);
 
+bool column_is_system(const char *name);
 /* The slot of a column, or NO_SLOT. */
 int table_find_column(const Table *table, const char *name);
 /* The same, but it is an error if there is none. */

@@ -15,9 +15,9 @@ bool ddl_handles(const Node *statement);
 
 /*
  * Runs it as the body of a Job, in a transaction that has begun, and returns the number of rows
- * affected. `in_block` says that the transaction holds other statements too. It takes its own
- * locks and checks that the transaction may write. Nothing of the tree is kept.
+ * affected. It takes its own locks and checks that the transaction may write. Nothing of the tree
+ * is kept.
  */
-int64_t ddl_run(Run *run, const Node *statement, bool in_block);
+int64_t ddl_run(Run *run, const Node *statement);
 
 #endif

@@ -23,6 +23,10 @@ static void remember(World *world, Oid sequence, const riffle_value *value) {
     world->self.drawn = tree_put(world->pool, world->self.drawn, sequence, value);
 }
 
+int64_t counters_last(const World *world, const Sequence *sequence) {
+  return riffle_item(tree_get(world->database.counters, sequence->object.oid), 0)->integer;
+}
+
 void counters_restart(World *world, const Sequence *sequence, int64_t next) {
   put_sequence(world, sequence, riffle_integer(world->pool, next), false);
 }

@@ -14,6 +14,8 @@ EffectBody effect_current_value;
 /* Answers 1, then 2, and so on. */
 EffectBody effect_next_uuid_number;
 
+/* The value that a sequence gave last or, if it has not yet, will give first. */
+int64_t counters_last(const World *world, const Sequence *sequence);
 /* Makes `next` the next value of a sequence. For DDL. */
 void counters_restart(World *world, const Sequence *sequence, int64_t next);
 

@@ -76,7 +76,7 @@ static bool mentions(const Stored *stored, Oid table, const riffle_value *slot) 
 static void mark_indexed(Scope *scope, const Table *table, const Index *index, bool *indexed) {
   for (size_t i = 0; i < table->column_count; i++) {
     const riffle_value *slot = riffle_integer(SCOPE_POOL(scope), (int64_t)i);
-    indexed[i] |= index->opaque || slots_hold(&index->columns, (int)i) ||
+    indexed[i] |= slots_hold(&index->columns, (int)i) || slots_hold(&index->included, (int)i) ||
                   mentions(index->predicate, table->object.oid, slot);
     for (size_t part = 0; part < index->columns.count; part++)
       indexed[i] |= mentions(index->expressions[part], table->object.oid, slot);

@@ -292,11 +292,9 @@ static const PgExpr *whole_row(Scope *scope, Scope *owner, const Relation *relat
 }
 
 static const PgExpr *missing_column(Scope *scope, const char *name) {
-  static const char *const SYSTEM_COLUMNS[] = {"ctid", "xmin",     "xmax", "cmin",
-                                               "cmax", "tableoid", NULL};
   const Relation *first = scope->relations->len ? scope->relations->pdata[0] : NULL;
   if (first && first->xmax && g_str_equal(name, "xmax")) return first->xmax;
-  if (g_strv_contains(SYSTEM_COLUMNS, name))
+  if (column_is_system(name))
     return pgerror_refuse(SCOPE_ERROR(scope), "the system column %s", name);
   return pgerror_raise(SCOPE_ERROR(scope), "42703", "column \"%s\" does not exist", name);
 }

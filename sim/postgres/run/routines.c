@@ -43,9 +43,7 @@ static Datum random_uuid(const RoutineCall *call) {
 
 static const void *find_named(const RoutineCall *call, ObjectKind kind) {
   Run *run = run_of(call);
-  const riffle_value *parts = identifiers_split(call->pool, call->args[0]->text, '.');
-  QualifiedName name = {parts->length > 1 ? parts->items[parts->length - 2]->text : NULL,
-                        parts->items[parts->length - 1]->text};
+  QualifiedName name = name_of_text(call->pool, call->args[0]->text);
   return names_require(call->pool, run->names, kind, name, &run->error);
 }
 

@@ -2,6 +2,8 @@
 #ifndef SIM_POSTGRES_SQL_NODE_H
 #define SIM_POSTGRES_SQL_NODE_H
 
+#include "sim/base/arena.h"
+
 #include <pg_query/pg_query.pb-c.h>
 #include <stdbool.h>
 
@@ -14,6 +16,20 @@ typedef PgQuery__Node Node;
 static inline const char *node_text(const Node *node) {
   return NODE_IS(node, STRING) ? node->string->sval : NULL;
 }
+
+/* The string of a quoted literal, or NULL for any other node. */
+static inline PgQuery__String *node_literal(const Node *node) {
+  bool is_text = NODE_IS(node, A_CONST) && node->a_const->val_case == PG_QUERY__A__CONST__VAL_SVAL;
+  return is_text ? node->a_const->sval : NULL;
+}
+
+/* For unpacking a tree into an arena. */
+ProtobufCAllocator node_allocator(Arena *arena);
+Node *node_copy(Arena *arena, const Node *node);
+/* A String node. */
+Node *node_of_text(Arena *arena, const char *text);
+/* The nodes of one kind anywhere in a tree. */
+GPtrArray *nodes_within_new(const Node *root, PgQuery__Node__NodeCase kind);
 
 /* A string of the tree, or NULL if it is absent. */
 static inline const char *text_or_null(const char *text) {

@@ -8,16 +8,10 @@
 /* libpg_query recurses over the tree without a check, so a deeper one would overflow the stack. */
 enum { MAX_NESTING_TOKENS = 4000, MAX_NAMING_KEYWORDS = 4 };
 
-static void *allocate(void *arena, size_t size) {
-  return arena_alloc(arena, 1, size);
-}
-
-static void release(G_GNUC_UNUSED void *arena, G_GNUC_UNUSED void *memory) {}
-
 /* The tokens of `text`, or none if it has a malformed one. */
 static const PgQuery__ScanResult *scan(Arena *arena, const char *text) {
   static const PgQuery__ScanResult NO_TOKENS = PG_QUERY__SCAN_RESULT__INIT;
-  ProtobufCAllocator allocator = {allocate, release, arena};
+  ProtobufCAllocator allocator = node_allocator(arena);
   PgQueryScanResult result = pg_query_scan(text);
   const PgQuery__ScanResult *tokens =
       result.error
@@ -100,7 +94,7 @@ bool script_parse(Arena *arena, const char *text, size_t length, Script *script,
   if (g_str_has_prefix(copy, FILE_BOM)) copy += strlen(FILE_BOM);
   if (length > MAX_NESTING_TOKENS && nests_too_deeply(copy))
     return pgerror_refuse(error, "SQL that nests more than %d tokens", MAX_NESTING_TOKENS);
-  ProtobufCAllocator allocator = {allocate, release, arena};
+  ProtobufCAllocator allocator = node_allocator(arena);
   const PgQuery__ParseResult *tree = NULL;
   while (!tree && !error->code) {
     PgQueryProtobufParseResult result = pg_query_parse_protobuf(copy);
