@@ -91,10 +91,17 @@ static bool take_row_lock(World *world, const Effect *effect, const riffle_value
   return false;
 }
 
+/* Others may share the key of a row that this transaction has updated, so its lock can grow. */
+static const Row *lock_own_row(World *world, const Effect *effect, const Row *row) {
+  if (row->origin == riffle_null() || effect->mode != LOCK_FOR_UPDATE) return row;
+  return take_row_lock(world, effect, row->origin, false) ? row : NULL;
+}
+
 const void *effect_lock_row(World *world, const Effect *effect) {
   const Row *row = effect->row;
   Oid table = effect->table->object.oid;
-  if (world->alone || row->origin) return row;
+  if (world->alone) return row;
+  if (row->origin) return lock_own_row(world, effect, row);
   if (world_pause(world)) return NULL;
   world_note(world, table, row->id, ACCESS_READ);
   const Fate *fate = grid_get(world->self.call.snapshot.fates, table, row->id);
@@ -140,7 +147,9 @@ const void *effect_find_conflict(World *world, const Effect *effect) {
   if (world_pause(world) || !locks_await(world, claim_on(effect->table, effect->value), 0, false))
     return NULL;
   const Row *row = live_row_with_key(world, effect);
-  if (!row || row->origin) return row;
+  if (!row) return NULL;
+  if (row->origin) return lock_own_row(world, effect, row);
+  serializable_note(world, effect->table, effect->value, ACCESS_READ);
   if (effect->mode && !take_row_lock(world, effect, row->id, true)) return NULL;
   return require_in_snapshot(world, effect->table, row);
 }

@@ -2,6 +2,7 @@
 
 #include "sim/postgres/engine/locks.h"
 #include "sim/postgres/plan/from.h"
+#include "sim/postgres/plan/locking.h"
 #include "sim/postgres/plan/schema.h"
 #include "sim/postgres/plan/select.h"
 #include "sim/postgres/plan/with.h"
@@ -33,32 +34,24 @@ static void *refuse_generated(Scope *scope, const Column *column) {
 
 /* SET ---------------------------------------------------------------------------------------- */
 
-/* The value for one column of `SET (a, b) = ...`. */
-static const Node *pick(Scope *scope, const PgQuery__MultiAssignRef *multiple) {
-  const Node *source = multiple->source;
-  if (NODE_IS(source, SUB_LINK)) {
-    scope->picked = (size_t)multiple->colno;
-    scope->picked_from = (size_t)multiple->ncolumns;
-    return source;
-  }
-  if (NODE_IS(source, ROW_EXPR) && source->row_expr->n_args == (size_t)multiple->ncolumns)
-    return source->row_expr->args[multiple->colno - 1];
-  return pgerror_raise(SCOPE_ERROR(scope), "42601",
-                       "a multiple-column UPDATE item needs a sub-SELECT or a row of that width");
+/* The value for one column. That of `SET (a, b) = (DEFAULT, 1)` must be seen to be a default. */
+static const Node *value_of(const PgQuery__ResTarget *item) {
+  if (!NODE_IS(item->val, MULTI_ASSIGN_REF)) return item->val;
+  const PgQuery__MultiAssignRef *multiple = item->val->multi_assign_ref;
+  const Node *row = multiple->source;
+  bool fits = NODE_IS(row, ROW_EXPR) && row->row_expr->n_args == (size_t)multiple->ncolumns;
+  return fits ? row->row_expr->args[multiple->colno - 1] : item->val;
 }
 
 /* `current` is the column's value so far, for an assignment to a part of it. */
 static const PgExpr *assigned_value(Scope *scope, const Column *column,
                                     const PgQuery__ResTarget *item, const PgExpr *current) {
-  const Node *node = item->val;
-  if (NODE_IS(node, MULTI_ASSIGN_REF)) node = pick(scope, node->multi_assign_ref);
-  if (!node) return NULL;
+  const Node *node = value_of(item);
   if (NODE_IS(node, SET_TO_DEFAULT) && !item->n_indirection) return schema_default(scope, column);
   if (column->generated || column->identity == IDENTITY_ALWAYS)
     return refuse_generated(scope, column);
   PgScope *base = scope_clause(scope, "UPDATE");
   const PgExpr *value = pgexpr_translate(base, node);
-  scope->picked = 0;
   if (item->n_indirection)
     value = pgexpr_assign_part(base, current, item->indirection, item->n_indirection, value);
   return pgexpr_assign(base, value, column->type, column->name);
@@ -123,6 +116,7 @@ static bool plan_search(Scope *scope, Change *change, const Search *search) {
   g_autoptr(GString) from = g_string_new(" FROM ");
   g_string_append(from, ((const Source *)scope->leaves->pdata[0])->name);
   if (!from_plan(scope, search->from, search->from_count, from)) return false;
+  scope->rechecks = true;
   const char *where = from_where(scope, search->where);
   GPtrArray *values =
       where ? plan_assignments(scope, change, search->assignments, search->assignment_count) : NULL;
@@ -130,9 +124,10 @@ static bool plan_search(Scope *scope, Change *change, const Search *search) {
   change->rows = scope_select(
       scope, values, SCOPE_FORMAT(scope, "%s1%s%s", scope_handles(scope), from->str, where));
   change->rows->leaves = scope->leaves;
+  change->rows->partners = locking_partners(scope, search->where);
   if (search->returning_count)
     change->returning = select_returning(scope, search->returning, search->returning_count);
-  if (!change_sets_key(change)) change->flags = from_single_row_flags(scope, search->where);
+  if (!change_sets_key(change)) change->flags = locking_single_row_flags(scope, search->where);
   return !SCOPE_ERROR(scope)->code;
 }
 

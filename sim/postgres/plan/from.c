@@ -1,10 +1,9 @@
 #include "sim/postgres/plan/from.h"
 
 #include "sim/postgres/engine/locks.h"
+#include "sim/postgres/plan/locking.h"
 #include "sim/postgres/plan/select.h"
 #include "sim/postgres/plan/with.h"
-
-#include <string.h>
 
 static const char *entry_plan(Scope *scope, const Node *entry);
 
@@ -30,7 +29,7 @@ static Relation *add_view(Scope *scope, const View *view, const char *name) {
   Scope *apart = scope_inner(scope);
   apart->outer = NULL;
   apart->names = view->query.names;
-  Query *query = select_plan(apart, view->query.node->select_stmt, SELECT_TYPED);
+  Query *query = select_plan_locked(apart, view->query.node->select_stmt, locking_inherited(scope, name));
   if (!query) return NULL;
   scope_note_use(scope, view->object.oid, NO_SLOT);
   Relation *relation = add_query(scope, query, name);
@@ -61,10 +60,10 @@ static Relation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
 
 static Relation *add_subquery(Scope *scope, const PgQuery__RangeSubselect *range) {
   const PgQuery__SelectStmt *select = range->subquery->select_stmt;
-  Query *query = select_plan(range->lateral ? scope : scope_bare(scope), select, SELECT_TYPED);
+  Query *query = select_plan_locked(range->lateral ? scope : scope_bare(scope), select, locking_inherited(scope, range->alias->aliasname));
   if (!query) return NULL;
   Relation *relation = add_query(scope, query, range->alias->aliasname);
-  relation->nested = select->n_from_clause > 0 || select->larg;
+  relation->nested = true;
   return relation;
 }
 
@@ -243,28 +242,6 @@ bool from_plan(Scope *scope, Node *const *entries, size_t count, GString *sql) {
 
 /* WHERE -------------------------------------------------------------------------------------- */
 
-static bool mentions(const PgExpr *expr, const Source *source) {
-  g_autofree char *prefix = g_strconcat(source->name, ".", NULL);
-  return strstr(expr->sql, prefix);
-}
-
-/*
- * PostgreSQL moves a condition on one subquery into it, so that it locks fewer rows. To lock them
- * all would hide races.
- */
-static bool filters_locked_subquery(Scope *scope, const Source *source, const Node *condition) {
-  const Query *query = source->query;
-  if (!query || !query->marks || query->limits || query->is_cte) return false;
-  for (size_t i = 0; i < conjunct_count(condition); i++) {
-    const PgExpr *term = pgexpr_condition(&scope->base, conjunct(condition, i));
-    size_t mentioned = 0;
-    for (guint j = 0; term && j < scope->leaves->len; j++)
-      mentioned += mentions(term, scope->leaves->pdata[j]);
-    if (mentioned == 1 && mentions(term, source)) return true;
-  }
-  return false;
-}
-
 const char *from_where(Scope *scope, const Node *condition) {
   if (!condition) return "";
   Plan *plan = scope->planner->plan;
@@ -273,105 +250,5 @@ const char *from_where(Scope *scope, const Node *condition) {
   if (!expr) return NULL;
   /* PostgreSQL turns many a subquery into a join. */
   plan->joins |= plan->sources->len > sources && scope->leaves->len > 0;
-  for (guint i = 0; i < scope->leaves->len; i++) {
-    if (filters_locked_subquery(scope, scope->leaves->pdata[i], condition))
-      return pgerror_refuse(SCOPE_ERROR(scope),
-                            "a WHERE outside a subquery that locks rows and has no LIMIT");
-  }
-  return SCOPE_FORMAT(scope, " WHERE %s", expr->sql);
-}
-
-/* Locking clauses ---------------------------------------------------------------------------- */
-
-static bool mark_relation(Scope *scope, GPtrArray *marks, const Relation *relation,
-                          const PgQuery__LockingClause *clause) {
-  if (relation->nested)
-    return pgerror_refuse(SCOPE_ERROR(scope),
-                          "a locking clause that reaches into a view or a subquery in FROM");
-  if (!relation->source || !relation->source->table) return true;
-  if (relation->nullable)
-    return pgerror_raise(SCOPE_ERROR(scope), "0A000",
-                         "FOR UPDATE cannot be applied to the nullable side of an outer join");
-  guint leaf = 0;
-  g_ptr_array_find(scope->leaves, relation->source, &leaf);
-  RowMark *mark = NULL;
-  for (guint i = 0; i < marks->len; i++) {
-    if (((RowMark *)marks->pdata[i])->leaf == leaf) mark = marks->pdata[i];
-  }
-  if (!mark) g_ptr_array_add(marks, mark = SCOPE_NEW(scope, RowMark, 1));
-  mark->leaf = leaf;
-  mark->mode =
-      MAX(mark->mode, (unsigned)LOCK_FOR_KEY_SHARE
-                          << (clause->strength - PG_QUERY__LOCK_CLAUSE_STRENGTH__LCS_FORKEYSHARE));
-  if (clause->wait_policy == PG_QUERY__LOCK_WAIT_POLICY__LockWaitError)
-    mark->flags |= EFFECT_NOWAIT;
-  if (clause->wait_policy == PG_QUERY__LOCK_WAIT_POLICY__LockWaitSkip)
-    mark->flags |= EFFECT_SKIP_LOCKED;
-  relation->source->table_lock = LOCK_ROW_SHARE;
-  Plan *plan = scope->planner->plan;
-  if (!plan->write_command) plan->write_command = "SELECT FOR UPDATE";
-  return true;
-}
-
-static bool mark_named(Scope *scope, GPtrArray *marks, const char *name,
-                       const PgQuery__LockingClause *clause) {
-  for (guint i = 0; i < scope->relations->len; i++) {
-    const Relation *relation = scope->relations->pdata[i];
-    if (!g_str_equal(relation->name, name)) continue;
-    if (relation->nested || (relation->source && relation->source->table))
-      return mark_relation(scope, marks, relation, clause);
-    return pgerror_raise(SCOPE_ERROR(scope), "0A000", "FOR UPDATE cannot be applied to \"%s\"",
-                         name);
-  }
-  return pgerror_raise(SCOPE_ERROR(scope), "42P01",
-                       "relation \"%s\" in FOR UPDATE clause not found in FROM clause", name);
-}
-
-GPtrArray *from_marks(Scope *scope, const PgQuery__SelectStmt *select) {
-  GPtrArray *marks = scope_array(scope);
-  for (size_t i = 0; i < select->n_locking_clause; i++) {
-    const PgQuery__LockingClause *clause = select->locking_clause[i]->locking_clause;
-    for (size_t j = 0; j < clause->n_locked_rels; j++)
-      mark_named(scope, marks, clause->locked_rels[j]->range_var->relname, clause);
-    for (guint j = 0; clause->n_locked_rels == 0 && j < scope->relations->len; j++)
-      mark_relation(scope, marks, scope->relations->pdata[j], clause);
-  }
-  return SCOPE_ERROR(scope)->code ? NULL : marks;
-}
-
-static bool is_fixed(const Node *node) {
-  if (NODE_IS(node, TYPE_CAST)) return is_fixed(node->type_cast->arg);
-  return NODE_IS(node, A_CONST) || NODE_IS(node, PARAM_REF);
-}
-
-/* The slot that a term compares with a constant or a parameter, or NO_SLOT. */
-static int fixed_slot(Scope *scope, const Node *term) {
-  if (!NODE_IS(term, A_EXPR)) return NO_SLOT;
-  const PgQuery__AExpr *test = term->a_expr;
-  if (test->kind != PG_QUERY__A__EXPR__KIND__AEXPR_OP || !NODE_IS(test->lexpr, COLUMN_REF) ||
-      !is_fixed(test->rexpr) || g_strcmp0(node_text(test->name[0]), "=") != 0)
-    return NO_SLOT;
-  const PgQuery__ColumnRef *column = test->lexpr->column_ref;
-  const char *name = node_text(column->fields[column->n_fields - 1]);
-  const Field *field = name ? scope_find_field(scope, name) : NULL;
-  /* Other types can be compared in ways that tell fewer values apart than the key does. */
-  const PgType *type = field ? field->expr->type : NULL;
-  bool exact = type && (pgtype_is_integer(type) || type->kind == PG_TEXT ||
-                        type->kind == PG_VARCHAR || type->kind == PG_UUID);
-  return exact ? field->slot : NO_SLOT;
-}
-
-unsigned from_single_row_flags(Scope *scope, const Node *condition) {
-  const Plan *plan = scope->planner->plan;
-  const Table *table = plan->sources->len == 1 ? ((Source *)plan->sources->pdata[0])->table : NULL;
-  const Index *key = table && scope->planner->depth == 1 ? table_identity(table) : NULL;
-  if (!key || scope->planner->volatile_calls || conjunct_count(condition) != key->columns.count)
-    return 0;
-  Slots seen = {0};
-  for (size_t i = 0; i < key->columns.count; i++) {
-    int slot = fixed_slot(scope, conjunct(condition, i));
-    if (!slots_hold(&key->columns, slot) || slots_hold(&seen, slot)) return 0;
-    seen.slots[seen.count++] = slot;
-  }
-  return EFFECT_MAY_COME_LATER | (plan->reads_clock ? EFFECT_READS_CLOCK : 0);
+  return locking_push_down(scope, condition) ? SCOPE_FORMAT(scope, " WHERE %s", expr->sql) : NULL;
 }

@@ -2,25 +2,31 @@
 #include "sim/postgres/plan/change.h"
 #include "sim/postgres/plan/select.h"
 
+/* A subquery that is translated twice still runs once. */
+static Source *subquery_source(Scope *scope, const PgQuery__SelectStmt *select) {
+  Source *source = scope_find_subquery(scope, select);
+  Query *query = source ? NULL : select_plan(scope, select, SELECT_TYPED);
+  if (!query) return source;
+  source = scope_query_source(scope, query);
+  source->written = select;
+  g_ptr_array_add(scope->subqueries, source);
+  return source;
+}
+
 static bool plan_subquery(PgScope *base, const PgQuery__SelectStmt *select, PgSubquery *subquery) {
   Scope *scope = (Scope *)base;
   if (scope->forbids_subqueries)
     return pgerror_raise(SCOPE_ERROR(scope), "0A000", "cannot use subquery in %s", base->clause);
-  Query *query = select_plan(scope, select, SELECT_TYPED);
-  if (!query) return false;
-  if (scope->picked && query->count != scope->picked_from)
-    return pgerror_raise(SCOPE_ERROR(scope), "42601",
-                         "number of columns does not match number of values");
-  size_t first = scope->picked ? scope->picked - 1 : 0;
-  size_t count = scope->picked ? 1 : query->count;
-  const Source *source = scope_query_source(scope, query);
+  const Source *source = subquery_source(scope, select);
+  if (!source) return false;
+  size_t count = source->width;
   g_autoptr(GString) columns = g_string_new(count ? NULL : "1");
   for (size_t i = 0; i < count; i++)
-    g_string_append_printf(columns, "%s%s.c%zu AS c%zu", i ? ", " : "", source->name, first + i + 1,
+    g_string_append_printf(columns, "%s%s.c%zu AS c%zu", i ? ", " : "", source->name, i + 1,
                            i + 1);
   *subquery = (PgSubquery){
       SCOPE_FORMAT(scope, "SELECT %s FROM %s", columns->str, scope_source_sql(scope, source)),
-      count, query->types + first, query->names + first};
+      count, source->types, source->query->names};
   return true;
 }
 

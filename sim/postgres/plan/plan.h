@@ -28,6 +28,7 @@ typedef struct Source {
   const Table *table;
   Query *query;
   Query *recursion; /* whose latest round it shows */
+  const PgQuery__SelectStmt *written; /* for a subquery in an expression */
   size_t width;
   const PgType *const *types;
   unsigned table_lock; /* the LockMode that the statement takes on `table`, or 0 */
@@ -54,6 +55,15 @@ typedef struct RowMark {
   unsigned mode;  /* a LockMode */
   unsigned flags; /* EffectFlag bits */
 } RowMark;
+
+typedef enum PartnerKind { PARTNER_IN, PARTNER_EXISTS, PARTNER_NOT_EXISTS } PartnerKind;
+
+/* A term of WHERE whose subquery PostgreSQL joins, so that a re-check keeps the row that it found. */
+typedef struct Partner {
+  PartnerKind kind;
+  Source *source; /* over the subquery */
+  Query *term;    /* has a row if the term holds for the pinned leaves */
+} Partner;
 
 /* Some columns of a Query. */
 typedef struct Span {
@@ -99,6 +109,9 @@ struct Query {
   const char *sql; /* its columns are followed by the handle of each leaf */
   GPtrArray *leaves;
   GPtrArray *marks;  /* RowMark */
+  GPtrArray *partners; /* Partner; set if its rows can be re-checked */
+  GPtrArray *filters; /* Queries over its own Source, which a row must pass before it is locked */
+  bool locks_later; /* its marks are applied by the outer query, to the rows that get that far */
   Query *limits;     /* gives OFFSET and LIMIT */
   Span ties;         /* for WITH TIES */
   Query *projection; /* gives the columns after the sort, where it matters when they are computed */

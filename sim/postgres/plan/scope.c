@@ -21,7 +21,9 @@ Scope *scope_bare(Scope *scope) {
                   .ctes = scope->ctes,
                   .relations = scope_array(scope),
                   .fields = scope_array(scope),
-                  .leaves = scope_array(scope)};
+                  .leaves = scope_array(scope),
+.subqueries = scope_array(scope),
+.locking = scope_array(scope)};
   return bare;
 }
 
@@ -112,6 +114,14 @@ Source *scope_query_source(Scope *scope, Query *query) {
   scope->frame->is_volatile |= query->frame->is_volatile;
   if (query->frame->recursion) scope->frame->recursion = query->frame->recursion;
   return source;
+}
+
+Source *scope_find_subquery(const Scope *scope, const PgQuery__SelectStmt *select) {
+  for (guint i = 0; i < scope->subqueries->len; i++) {
+    Source *source = scope->subqueries->pdata[i];
+    if (source->written == select) return source;
+  }
+  return NULL;
 }
 
 /* An expression of the frame `owner`, as `scope` must write it. */

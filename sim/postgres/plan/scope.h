@@ -28,8 +28,7 @@ typedef struct Relation {
   Source *source; /* NULL for a join */
   bool scalar;    /* a function whose name means its one column */
   bool nullable;  /* on that side of an outer join */
-  /* For a view or a subquery, where a locking clause would have to reach in. */
-  bool nested;
+  bool nested; /* a view or a subquery, into which a locking clause reaches */
   const PgExpr *xmax; /* in the RETURNING of an INSERT */
 } Relation;
 
@@ -51,10 +50,11 @@ typedef struct Scope {
   GPtrArray *ctes, *relations;
   GPtrArray *fields; /* those that need no qualifier, in the order of `*` */
   GPtrArray *leaves; /* Sources, from left to right */
+  GPtrArray *subqueries; /* the Sources of those in its expressions */
+  GPtrArray *locking; /* the locking clauses that apply at this level */
+  bool rechecks; /* its rows are locked, and so may be re-checked */
   /* Those before these are out of sight, as in the ON of a join. */
   size_t first_relation, first_field;
-  size_t picked;      /* in `SET (a, b) = (SELECT ...)`: the column in hand, from 1 */
-  size_t picked_from; /* and how many there are */
   bool forbids_subqueries;
 } Scope;
 
@@ -92,6 +92,8 @@ const char *scope_handles(const Scope *scope);
 Source *scope_source(Scope *scope, size_t width, const PgType *const *types);
 Source *scope_table_source(Scope *scope, const Table *table, unsigned table_lock);
 Source *scope_query_source(Scope *scope, Query *query);
+/* The Source of a subquery in one of the scope's expressions, or NULL if it has not been met. */
+Source *scope_find_subquery(const Scope *scope, const PgQuery__SelectStmt *select);
 /* How a Source is written in a FROM of this scope. */
 const char *scope_source_sql(Scope *scope, const Source *source);
 const PgExpr *scope_source_column(Scope *scope, const Source *source, size_t index);

@@ -1,6 +1,7 @@
 #include "sim/postgres/plan/select.h"
 
 #include "sim/postgres/plan/from.h"
+#include "sim/postgres/plan/locking.h"
 #include "sim/postgres/plan/with.h"
 
 /* An item of a select list, after `*` has been expanded. */
@@ -278,11 +279,17 @@ static bool plan_locks(const Select *select, Query *query) {
     return pgerror_raise(SCOPE_ERROR(select->scope), "0A000",
                          "FOR UPDATE is not allowed with DISTINCT, GROUP BY, or aggregate, window "
                          "or set-returning functions");
-  query->marks = from_marks(select->scope, select->node);
-  if (query->marks && query->marks->len == 1)
-    ((RowMark *)query->marks->pdata[0])->flags |=
-        from_single_row_flags(select->scope, select->node->where_clause);
-  return query->marks;
+  Scope *scope = select->scope;
+  const PgQuery__SelectStmt *node = select->node;
+  GPtrArray *marks = locking_marks(scope);
+  if (!marks || marks->len == 0) return marks;
+  query->marks = marks;
+  query->partners = locking_partners(scope, node->where_clause);
+  /* PostgreSQL merges such a subquery with the query whose clause it is. */
+  query->locks_later = !node->n_locking_clause && !node->n_sort_clause && !query->limits &&
+                       !node->with_clause && scope->frame->captures->len == 0;
+  ((RowMark *)marks->pdata[0])->flags |= locking_single_row_flags(scope, node->where_clause);
+  return true;
 }
 
 static bool check_distinct(const Select *select, Query *query, const GPtrArray *outputs) {
@@ -310,7 +317,8 @@ static Query *assemble(Select *select) {
   if (scope->base.sets)
     g_string_append_printf(select->from, "%s%s", select->from->len ? " CROSS JOIN " : " FROM ",
                            pgexpr_sets(&scope->base));
-  bool has_handles = late || node->n_locking_clause;
+  bool may_be_partner = scope->outer && scope->outer->rechecks && is_row_by_row(select);
+  bool has_handles = late || scope->rechecks || may_be_partner;
   /* The count makes it an aggregate query to SQLite wherever the aggregates are. */
   Query *query = scope_select(
       scope, exprs,
@@ -329,7 +337,7 @@ static Query *assemble(Select *select) {
   }
   if (node->limit_count || node->limit_offset) query->limits = plan_limits(scope, node);
   if (SCOPE_ERROR(scope)->code || !check_distinct(select, query, outputs)) return NULL;
-  return !node->n_locking_clause || plan_locks(select, query) ? query : NULL;
+  return !scope->rechecks || plan_locks(select, query) ? query : NULL;
 }
 
 static bool plan_clauses(Select *select) {
@@ -393,7 +401,7 @@ static Query *values_plan(Scope *outer, const PgQuery__SelectStmt *node) {
 /* VALUES and set operations take their ORDER BY and LIMIT as a SELECT * around them would. */
 static bool plan_compound(Select *select) {
   Scope *scope = select->scope;
-  if (select->node->n_locking_clause)
+  if (select->node->n_locking_clause || (scope->rechecks && select->node->larg))
     return pgerror_raise(SCOPE_ERROR(scope), "0A000",
                          "FOR UPDATE is not allowed with VALUES, UNION, INTERSECT or EXCEPT");
   Query *query = select->node->larg ? set_operation_plan(scope, select->node, NULL)
@@ -412,6 +420,9 @@ static Query *plan_level(Scope *scope, const PgQuery__SelectStmt *node, Typing t
       scope,        node,        typing, scope_array(scope), scope_array(scope), scope_array(scope),
       .from = from, .tail = tail};
   if (node->into_clause) return pgerror_refuse(SCOPE_ERROR(scope), "SELECT INTO");
+  for (size_t i = 0; i < node->n_locking_clause; i++)
+    g_ptr_array_add(scope->locking, node->locking_clause[i]->locking_clause);
+  scope->rechecks = scope->locking->len > 0;
   if (!with_plan(scope, node->with_clause)) return NULL;
   bool has_rows = node->larg || node->n_values_lists
                       ? plan_compound(&select)
@@ -419,14 +430,24 @@ static Query *plan_level(Scope *scope, const PgQuery__SelectStmt *node, Typing t
   return has_rows && plan_clauses(&select) ? assemble(&select) : NULL;
 }
 
-Query *select_plan(Scope *outer, const PgQuery__SelectStmt *select, Typing typing) {
-  Planner *planner = outer->planner;
+static Query *plan_deeper(Scope *scope, const PgQuery__SelectStmt *select, Typing typing) {
+  Planner *planner = scope->planner;
   if (planner->depth == MAX_QUERY_DEPTH)
-    return pgerror_refuse(SCOPE_ERROR(outer), "nesting queries more than %d deep", MAX_QUERY_DEPTH);
+    return pgerror_refuse(SCOPE_ERROR(scope), "nesting queries more than %d deep", MAX_QUERY_DEPTH);
   planner->depth++;
-  Query *query = plan_level(scope_inner(outer), select, typing);
+  Query *query = plan_level(scope, select, typing);
   planner->depth--;
   return query;
+}
+
+Query *select_plan(Scope *outer, const PgQuery__SelectStmt *select, Typing typing) {
+  return plan_deeper(scope_inner(outer), select, typing);
+}
+
+Query *select_plan_locked(Scope *outer, const PgQuery__SelectStmt *select, GPtrArray *locking) {
+  Scope *scope = scope_inner(outer);
+  scope->locking = locking;
+  return plan_deeper(scope, select, SELECT_TYPED);
 }
 
 GPtrArray *select_columns(Scope *scope, const Source *source) {

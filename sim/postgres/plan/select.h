@@ -14,6 +14,9 @@ typedef enum Typing {
 
 Query *select_plan(Scope *outer, const PgQuery__SelectStmt *select, Typing typing);
 
+/* The same for an entry of FROM, under these locking clauses of the query around it. */
+Query *select_plan_locked(Scope *outer, const PgQuery__SelectStmt *select, GPtrArray *locking);
+
 /* The columns of a query's Source, where those still without a type are the literals themselves. */
 GPtrArray *select_columns(Scope *scope, const Source *source);
 

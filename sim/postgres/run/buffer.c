@@ -81,8 +81,16 @@ const GArray *buffer_match(Buffer *buffer, size_t column, Datum key) {
   return positions ? positions : buffer->no_positions;
 }
 
+Datum buffer_arguments(const Buffer *buffer) {
+  return buffer->arguments;
+}
+
+void buffer_forget(Query *query) {
+  buffer_release(g_steal_pointer(&query->buffer));
+}
+
 void buffers_forget(Run *run) {
   for (guint i = 0; i < run->buffered->len; i++)
-    buffer_release(g_steal_pointer(&((Query *)run->buffered->pdata[i])->buffer));
+    buffer_forget(run->buffered->pdata[i]);
   g_ptr_array_set_size(run->buffered, 0);
 }

@@ -3,6 +3,7 @@
 #include "sim/postgres/engine/locks.h"
 #include "sim/postgres/engine/rows.h"
 #include "sim/postgres/plan/change.h"
+#include "sim/postgres/run/recheck.h"
 #include "sim/postgres/run/stream.h"
 #include "sim/postgres/run/write.h"
 
@@ -20,6 +21,7 @@ static Datum assigned(Run *run, const Change *change, const Row *row, Datum valu
 
 typedef struct Candidate {
   const Change *change;
+  const void *const *seen;
   const void **handles;
 } Candidate;
 
@@ -27,13 +29,15 @@ static Datum recheck(Run *run, void *context, const Row *latest) {
   Candidate *candidate = context;
   const Change *change = candidate->change;
   candidate->handles[0] = latest;
-  return assigned(run, change, latest, query_evaluate(run, change->rows, NULL, candidate->handles));
+  return assigned(run, change, latest, recheck_row(run, change->rows, NULL, candidate->seen, candidate->handles));
 }
 
 static Datum apply_to_found(Run *run, const Query *query, Datum values, const void **handles) {
   const Change *change = query->change;
+  size_t size = change->rows->leaves->len * sizeof *handles;
+  const void **seen = memcpy(g_alloca(size), handles, size);
   Revision revision = {change->table, query->kind == QUERY_DELETE, change->flags, recheck,
-                       &(Candidate){change, handles}};
+                       &(Candidate){change, seen, handles}};
   handles[0] =
       write_revision(run, &revision, handles[0], assigned(run, change, handles[0], values));
   return handles[0] ? returned(run, change, handles) : NULL;

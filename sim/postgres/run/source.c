@@ -34,15 +34,6 @@ typedef struct Cursor {
   const void *handle; /* of the current row; NULL at the end */
 } Cursor;
 
-/* Handles and packed arguments travel through SQL as integers. */
-static const void *pointer_of(sqlite3_int64 number) {
-  return (const void *)(intptr_t)number; // NOLINT(performance-no-int-to-ptr)
-}
-
-const void *source_handle(sqlite3_stmt *statement, size_t column) {
-  return pointer_of(sqlite3_column_int64(statement, (int)column));
-}
-
 static int connect(sqlite3 *db, void *registration, G_GNUC_UNUSED int argc,
                    G_GNUC_UNUSED const char *const *argv, sqlite3_vtab **made,
                    G_GNUC_UNUSED char **error) {
@@ -197,7 +188,7 @@ static int filter(sqlite3_vtab_cursor *base, int plan, G_GNUC_UNUSED const char 
     if (source->table) {
       run_read(run, source->table, probe, source->plan->joins ? EFFECT_WIDE : 0, cursor->handles);
     } else {
-      Datum arguments = plan & PLAN_ARGUMENT ? pointer_of(sqlite3_value_int64(values[0])) : NULL;
+      Datum arguments = plan & PLAN_ARGUMENT ? handle_of(sqlite3_value_int64(values[0])) : NULL;
       cursor->buffer = buffer_acquire(run, source->query, arguments);
       if (probe.key) cursor->positions = buffer_match(cursor->buffer, probe.position, probe.key);
     }
@@ -235,7 +226,7 @@ static int row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id) {
 /* Registration ------------------------------------------------------------------------------- */
 
 static void *number_of(const Source *source) {
-  return (void *)pointer_of(strtoll(source->name + 1, NULL, 10));
+  return (void *)handle_of(strtoll(source->name + 1, NULL, 10));
 }
 
 void source_register(Runner *runner, Source *source) {
@@ -263,7 +254,7 @@ void source_unregister(Runner *runner, const Source *source) {
 static void pack(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values) {
   Runner *runner = sqlite3_user_data(context);
   const Source *source =
-      g_hash_table_lookup(runner->sources, pointer_of(sqlite3_value_int64(values[0])));
+      g_hash_table_lookup(runner->sources, handle_of(sqlite3_value_int64(values[0])));
   const GPtrArray *captures = source->query->frame->captures;
   g_autofree Datum *datums = g_new(Datum, captures->len);
   for (guint i = 0; i < captures->len; i++)

@@ -10,7 +10,9 @@ void sources_install(Runner *runner);
 void source_register(Runner *runner, Source *source);
 void source_unregister(Runner *runner, const Source *source);
 
-/* The handle in a column of a statement's current row. */
-const void *source_handle(sqlite3_stmt *statement, size_t column);
+/* Handles and packed arguments travel through SQL as integers. */
+static inline const void *handle_of(int64_t number) {
+  return (const void *)(intptr_t)number; // NOLINT(performance-no-int-to-ptr)
+}
 
 #endif

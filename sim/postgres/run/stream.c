@@ -1,7 +1,7 @@
 #include "sim/postgres/run/stream.h"
 
-#include "sim/postgres/engine/rows.h"
 #include "sim/postgres/run/change.h"
+#include "sim/postgres/run/recheck.h"
 #include "sim/postgres/run/source.h"
 
 /* A query that gives more is refused, since it may be a recursion without an end. */
@@ -70,7 +70,7 @@ static Datum step_statement(Run *run, const Query *query, sqlite3_stmt *statemen
   return riffle_list(run->pool, cells, query->width);
 }
 
-static void pin_leaves(const Query *query, const void *const *handles) {
+void query_pin(const Query *query, const void *const *handles) {
   for (guint i = 0; query->leaves && i < query->leaves->len; i++) {
     Source *leaf = query->leaves->pdata[i];
     leaf->pinned = handles;
@@ -80,11 +80,11 @@ static void pin_leaves(const Query *query, const void *const *handles) {
 
 Datum query_evaluate(Run *run, Query *query, Datum arguments, const void *const *handles) {
   if (run_failed(run)) return NULL;
-  pin_leaves(query, handles);
+  query_pin(query, handles);
   sqlite3_stmt *statement = start_statement(run, query, arguments);
   Datum row = step_statement(run, query, statement);
   end_statement(query, statement);
-  pin_leaves(query, NULL);
+  query_pin(query, NULL);
   return row;
 }
 
@@ -129,23 +129,14 @@ static void start_select(Stream *stream) {
   stream->handles = g_new0(const void *, query->leaves ? query->leaves->len : 0);
 }
 
-/* Locks what a row came from. If any of that has changed, the row is computed again, or dropped. */
 static Datum lock_row(Stream *stream, Datum row) {
-  Run *run = stream->run;
   Query *query = stream->query;
-  bool changed = false;
-  for (guint i = 0; query->marks && i < query->marks->len; i++) {
-    const RowMark *mark = query->marks->pdata[i];
-    const Source *leaf = query->leaves->pdata[mark->leaf];
-    const Row *seen = stream->handles[mark->leaf];
-    if (g_hash_table_contains(run->retired, seen)) return NULL;
-    const Row *locked = RUN_EFFECT(run, effect_lock_row, .table = leaf->table, .row = seen,
-                                   .mode = mark->mode, .flags = mark->flags);
-    if (!locked) return NULL;
-    changed |= locked != seen;
-    stream->handles[mark->leaf] = locked;
+  if (query->locks_later) return recheck_later(stream->run, query, row, stream->handles);
+  for (guint i = 0; query->filters && i < query->filters->len; i++) {
+    if (!query_evaluate(stream->run, query->filters->pdata[i], NULL, (const void *[]){row}))
+      return NULL;
   }
-  return changed ? query_evaluate(run, query, stream->arguments, stream->handles) : row;
+  return recheck_locking(stream->run, query, stream->arguments, row, stream->handles);
 }
 
 /* The next row before OFFSET and LIMIT. */
@@ -156,8 +147,8 @@ static Datum next_candidate(Stream *stream) {
     Datum row = step_statement(run, query, stream->statement);
     if (!row) break;
     for (guint i = 0; query->leaves && i < query->leaves->len; i++)
-      stream->handles[i] = source_handle(stream->statement, query->width + i);
-    row = lock_row(stream, row);
+      stream->handles[i] = handle_of(sqlite3_column_int64(stream->statement, (int)(query->width + i)));
+    if (query->marks) row = lock_row(stream, row);
     if (row && query->projection)
       return query_project(run, query->projection, stream->arguments, stream->handles);
     if (row && !is_repeat(stream, row)) return row;
@@ -176,7 +167,7 @@ static Datum next_selected(Stream *stream) {
   if (stream->limit == 0 && tie != stream->last_tie) return NULL;
   if (stream->limit > 0) stream->limit--;
   stream->last_tie = tie;
-  return row->length > query->count ? riffle_list(stream->run->pool, row->items, query->count)
+  return query->width > query->count ? riffle_list(stream->run->pool, row->items, query->count)
                                     : row;
 }
 
@@ -270,6 +261,10 @@ void stream_free(Stream *stream) {
   g_clear_pointer(&stream->next_round, g_ptr_array_unref);
   g_free(stream->handles);
   g_free(stream);
+}
+
+const void *const *stream_handles(const Stream *stream) {
+  return stream->handles;
 }
 
 Datum stream_next(Stream *stream) {

@@ -17,6 +17,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_free)
 /* NULL at the end, and once the run has failed. A change without RETURNING gives empty rows. */
 Datum stream_next(Stream *stream);
 
+/* What the latest row came from, by leaf. */
+const void *const *stream_handles(const Stream *stream);
+
+/* Pins each leaf of a SELECT to its handle or, with NULL, frees them all. */
+void query_pin(const Query *query, const void *const *handles);
 /* The first row of a SELECT with each of its leaves pinned to a handle, or NULL if it has none. */
 Datum query_evaluate(Run *run, Query *query, Datum arguments, const void *const *handles);
 /* The same, where a NULL handle (which it overwrites) is the row of NULLs from an outer join. */
@@ -32,6 +37,9 @@ void buffer_release(Buffer *buffer);
 Datum buffer_row(Buffer *buffer, size_t position);
 /* The positions of the rows whose column has this datum key, or NULL to say "try them all". */
 const GArray *buffer_match(Buffer *buffer, size_t column, Datum key);
+Datum buffer_arguments(const Buffer *buffer);
+/* Drops the rows that are kept for a query, so that it runs again. */
+void buffer_forget(Query *query);
 /* Releases all that the run has kept. */
 void buffers_forget(Run *run);
 

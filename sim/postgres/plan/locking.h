@@ -1,0 +1,28 @@
+/* Locking clauses, and what a condition means for the rows that are locked and re-checked. */
+#ifndef SIM_POSTGRES_PLAN_LOCKING_H
+#define SIM_POSTGRES_PLAN_LOCKING_H
+
+#include "sim/postgres/plan/scope.h"
+
+/* The scope's locking clauses that reach into its subquery or view of this name. */
+GPtrArray *locking_inherited(Scope *scope, const char *name);
+
+/* The RowMarks of the scope's locking clauses. */
+GPtrArray *locking_marks(Scope *scope);
+
+/*
+ * PostgreSQL moves the terms of a WHERE that concern one subquery into it, so that it locks fewer
+ * rows. To lock them all would hide races.
+ */
+bool locking_push_down(Scope *scope, const Node *condition);
+
+/* The Partners among the terms of a WHERE that has been translated. */
+GPtrArray *locking_partners(Scope *scope, const Node *condition);
+
+/*
+ * EFFECT_MAY_COME_LATER if the whole statement, whose every part has been translated, concerns
+ * one row that its condition names by id. Otherwise 0.
+ */
+unsigned locking_single_row_flags(Scope *scope, const Node *condition);
+
+#endif
