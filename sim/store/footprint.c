@@ -38,7 +38,7 @@ void footprint_note(Footprint *footprint, const riffle_value *container, const r
 }
 
 static bool clash(unsigned a, unsigned b) {
-  return a && b && ((a | b) & ACCESS_WRITE);
+  return a && b && (((a | b) & ACCESS_WRITE) || (a | b) == (ACCESS_READ | ACCESS_ALTER));
 }
 
 bool footprint_conflicts(const Footprint *a, const Footprint *b) {

@@ -12,7 +12,11 @@
 
 typedef struct Footprint Footprint;
 
-typedef enum Access { ACCESS_READ = 1, ACCESS_WRITE = 2 } Access;
+typedef enum Access {
+  ACCESS_READ = 1,
+  ACCESS_WRITE = 2,
+  ACCESS_ALTER = 4 /* a change that conflicts with reads and writes, but not with its like */
+} Access;
 
 Footprint *footprint_new(void);
 void footprint_free(Footprint *footprint);
@@ -24,7 +28,7 @@ void footprint_free(Footprint *footprint);
 void footprint_note(Footprint *footprint, const riffle_value *container, const riffle_value *item,
                     Access access);
 
-/* Whether one writes something that the other reads or writes. */
+/* Whether one changes something that the other reads or writes. */
 bool footprint_conflicts(const Footprint *a, const Footprint *b);
 
 #endif

@@ -22,6 +22,7 @@ static const riffle_value *show(World *world, const PgQuery__VariableShowStmt *s
 
 static const riffle_value *run_with_snapshot(World *world, Statement *statement) {
   transaction_query(world);
+  if (world->halt != HALT_NONE) return NULL;
   if (ddl_handles(statement->node)) return run_job(world, statement, utility_ddl);
   if (query_handles(statement->node)) return run_job(world, statement, query_perform);
   if (NODE_IS(statement->node, VACUUM_STMT)) return run_job(world, statement, utility_vacuum);

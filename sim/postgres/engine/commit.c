@@ -12,6 +12,7 @@ typedef struct Commit {
   bool watched;      /* by a snapshot, which needs the fates */
   const Tree *fates; /* a grid, by the ids that the rows had just before */
   Snapshot *snapshot;
+  const Tree *locks;
 } Commit;
 
 static const Fate *fate_of(riffle_pool *pool, const riffle_value *id, bool exclusive) {
@@ -23,6 +24,8 @@ static bool land_removal(void *context, Oid table, const riffle_value *id,
   Commit *commit = context;
   World *world = commit->world;
   world_note(world, table, id == riffle_null() ? NULL : id, ACCESS_WRITE);
+  if (world->step->footprint)
+    rows_note_change(world, table, grid_get(world->database.tables, table, id));
   if (!grid_get(commit->writes.added, table, id))
     world->database.tables = grid_put(world->pool, world->database.tables, table, id, NULL);
   if (commit->watched)
@@ -37,7 +40,8 @@ static bool land_addition(void *context, Oid table, const riffle_value *id, cons
   const riffle_value *origin = ((const Row *)entry)->origin;
   const Row *row = row_placed(world->pool, entry, NULL, tree_get(world->database.tables, table));
   world->database.tables = grid_put(world->pool, world->database.tables, table, row->id, row);
-  world_note(world, table, id, ACCESS_WRITE);
+  world_note(world, table, row->id, ACCESS_WRITE);
+  rows_note_change(world, table, row);
   /* A waiter follows the row, where a statement sent later would go by the key. */
   if (origin != id && (id_is_key(origin) || grid_get(commit->writes.removed, table, id)))
     world_withdraw_skips(world);
@@ -82,11 +86,33 @@ static void inform_snapshot(Commit *commit, Snapshot *snapshot) {
   grid_each(commit->fates, record_fate, commit);
 }
 
+/* A key share outlasts an update, which gives a row without a key another id. */
+static bool move_lock(void *context, Oid table, const riffle_value *id, const void *entry) {
+  Commit *commit = context;
+  const Fate *fate = entry;
+  const void *modes = fate->id ? grid_get(commit->locks, table, id) : NULL;
+  if (!modes || fate->id == id) return true;
+  riffle_pool *pool = commit->world->pool;
+  commit->locks = grid_put(pool, grid_put(pool, commit->locks, table, id, NULL), table, fate->id, modes);
+  return true;
+}
+
+static void move_locks(Commit *commit, Work *work, const Savepoint **savepoints) {
+  commit->locks = work->locks;
+  grid_each(commit->fates, move_lock, commit);
+  if (commit->locks == work->locks) return;
+  work->locks = commit->locks;
+  if (!*savepoints) return;
+  Savepoint savepoint = **savepoints;
+  move_locks(commit, &savepoint.work, &savepoint.older);
+  *savepoints = pool_blob(commit->world->pool, &savepoint, sizeof savepoint);
+}
+
 static bool is_watching(const World *world, size_t slot) {
   const Session *session = world->sessions[slot];
   return slot != world->slot && session &&
          (session->call.stage != STAGE_NONE || session->transaction.snapshot.tables ||
-          is_serializable(session));
+ tree_size(session->transaction.work.locks) > 1 ||          is_serializable(session));
 }
 
 void commit_publish(World *world) {
@@ -100,6 +126,7 @@ void commit_publish(World *world) {
     Lock *wait = &other.call.wait;
     inform_snapshot(&commit, &other.transaction.snapshot);
     inform_snapshot(&commit, &other.call.snapshot);
+    move_locks(&commit, &other.transaction.work, &other.transaction.savepoints);
     serializable_summarize(world, &other);
     if (wait->container && grid_get(commit.fates, wait->container, wait->item))
       wait->mode = wait->place = 0;

@@ -132,3 +132,18 @@ const GPtrArray *lookups_peek(Lookups *lookups, const Table *table, const Rows *
   lookups_find(lookups, table, rows, probe, lookups->peeked);
   return lookups->peeked;
 }
+
+const void *lookups_match(Lookups *lookups, const Table *table, const Rows *rows, size_t slot,
+                          const riffle_value *key) {
+  const struct {
+    const Table *table;
+    Rows rows;
+    size_t slot;
+    const riffle_value *key;
+  } question = {table, *rows, slot, key};
+  void **answer = blob_memo(pool_blob(lookups->pool, &question, sizeof question));
+  if (*answer) return *answer;
+  const GPtrArray *found = lookups_peek(lookups, table, rows, (Probe){PROBE_COLUMN, slot, key});
+  *answer = (void *)pool_blob(lookups->pool, found->pdata, found->len * sizeof *found->pdata);
+  return *answer;
+}

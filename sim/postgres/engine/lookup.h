@@ -43,4 +43,8 @@ void lookups_find(Lookups *lookups, const Table *table, const Rows *rows, Probe 
 /* The same, in an array that the next call overwrites. */
 const GPtrArray *lookups_peek(Lookups *lookups, const Table *table, const Rows *rows, Probe probe);
 
+/* The rows of a PROBE_COLUMN, as a blob of pointers. Each answer is remembered. */
+const void *lookups_match(Lookups *lookups, const Table *table, const Rows *rows, size_t slot,
+                          const riffle_value *key);
+
 #endif

@@ -34,11 +34,15 @@ const void *effect_snapshot(World *world, const Effect *effect) {
   return NULL;
 }
 
+static void read_whole(World *world, const Table *table) {
+  world_note(world, table->object.oid, NULL, ACCESS_READ);
+  serializable_note(world, table, WHOLE_TABLE, ACCESS_READ);
+  serializable_check(world);
+}
+
 const void *effect_scan(World *world, const Effect *effect) {
   const Call *call = &world->self.call;
-  world_note(world, effect->table->object.oid, NULL, ACCESS_READ);
-  serializable_note(world, effect->table, WHOLE_TABLE, ACCESS_READ);
-  serializable_check(world);
+  read_whole(world, effect->table);
   if (!world->alone) world->engine->reliance |= RELIES_ON_SCAN_ORDER;
   Rows rows = rows_of(effect->table, call->snapshot.tables, call->writes);
   return pool_blob(world->pool, &rows, sizeof rows);
@@ -57,10 +61,36 @@ const void *effect_fetch(World *world, const Effect *effect) {
   }
   const GPtrArray *found =
       rows_with_key(world, effect, PROBE_KEY, rows_of(table, call->snapshot.tables, call->writes));
-  KeyedRows keyed = {{NULL, NULL}};
-  for (guint i = 0; i < MIN(found->len, G_N_ELEMENTS(keyed.rows)); i++)
-    keyed.rows[i] = found->pdata[i];
-  return pool_blob(world->pool, &keyed, sizeof keyed);
+  return pool_blob(world->pool, found->pdata, found->len * sizeof *found->pdata);
+}
+
+static void note_value(const World *world, Oid table, size_t slot, const riffle_value *key,
+                       Access access) {
+  const riffle_value *number = riffle_integer(world->pool, (int64_t)slot);
+  world_note(world, RIFFLE_LIST_OF(world->pool, table, number), key, access);
+}
+
+void rows_note_change(const World *world, Oid table, const Row *row) {
+  if (!row || !world->step->footprint) return;
+  const Column *columns = ((const Table *)catalog_get(world->database.catalog, table))->columns;
+  for (size_t i = 0; i < row->cells->length; i++) {
+    Datum cell = datum_item(row->cells, i);
+    if (cell) note_value(world, table, i, datum_key(world->pool, columns[i].type, cell), ACCESS_ALTER);
+  }
+}
+
+const void *effect_match(World *world, const Effect *effect) {
+  const Call *call = &world->self.call;
+  const Table *table = effect->table;
+  if (is_serializable(&world->self))
+    read_whole(world, table);
+  else if (world->step->footprint)
+    note_value(world, table->object.oid, effect->mode, effect->value, ACCESS_READ);
+  Rows rows = rows_of(table, call->snapshot.tables, call->writes);
+  const void *found = lookups_match(world->engine->lookups, table, &rows, effect->mode, effect->value);
+  if (!world->alone && blob_size(found) > sizeof(Row *))
+    world->engine->reliance |= RELIES_ON_SCAN_ORDER;
+  return found;
 }
 
 /* Locking ------------------------------------------------------------------------------------ */

@@ -4,17 +4,16 @@
 
 #include "sim/postgres/engine/world.h"
 
-/* The rows of one key. A snapshot can show two: the transaction's own, and one since deleted. */
-typedef struct KeyedRows {
-  const Row *rows[2];
-} KeyedRows;
-
 /* Begins a command, which sees the transaction's writes up to here and none of its own. */
 EffectBody effect_snapshot;
 /* Answers the Rows of `table`. */
 EffectBody effect_scan;
-/* Answers the KeyedRows of `table` that have the key `value`. */
+/* Answers a blob of the Row pointers of `table` that have the key `value`. */
 EffectBody effect_fetch;
+/* The same for those whose slot `mode` has the datum key `value`. */
+EffectBody effect_match;
+/* Notes in the footprint that a row joins or leaves the answers of effect_match. */
+void rows_note_change(const World *world, Oid table, const Row *row);
 
 /*
  * Locks `row`, which the command's snapshot showed, in `mode`. Answers the version to go on with,

@@ -1,5 +1,6 @@
 #include "sim/postgres/engine/settings.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char *const LEVELS[] = {[ISOLATION_READ_COMMITTED] = "read committed",
@@ -8,7 +9,6 @@ static const char *const LEVELS[] = {[ISOLATION_READ_COMMITTED] = "read committe
 
 static const char TRUE_WORDS[] = "|on|true|yes|1|t|";
 static const char FALSE_WORDS[] = "|off|false|no|0|f|";
-static const char ZERO_WORDS[] = "|0|0ms|0s|0min|";
 
 typedef struct Setting {
   const char *name; /* a pattern */
@@ -20,8 +20,11 @@ static const Setting SETTINGS[] = {
     {"search_path", "\"$user\", public", NULL},
     {"lock_timeout", "0", NULL},
     {"statement_timeout", "0", NULL},
+    {"idle_in_transaction_session_timeout", "0", NULL},
     {"default_transaction_isolation", NULL, NULL},
     {"default_transaction_read_only", "off", NULL},
+    {"transaction_deferrable", "off", NULL},
+    {"default_transaction_deferrable", "off", NULL},
     /* Another value of these would change results. */
     {"timezone", "UTC", "|utc|etc/utc|gmt|0|+00:00|"},
     {"datestyle", "ISO, MDY", "|iso|iso, mdy|"},
@@ -29,13 +32,11 @@ static const Setting SETTINGS[] = {
     {"client_encoding", "UTF8", "|utf8|utf-8|"},
     {"standard_conforming_strings", "on", TRUE_WORDS},
     {"session_replication_role", "origin", "|origin|"},
-    {"transaction_deferrable", "off", FALSE_WORDS},
-    {"default_transaction_deferrable", "off", FALSE_WORDS},
-    {"idle_in_transaction_session_timeout", "0", ZERO_WORDS},
-    {"transaction_timeout", "0", ZERO_WORDS},
+    {"transaction_timeout", "0", "|0|"},
     {"default_with_oids", "off", FALSE_WORDS},
     /* These concern logs, storage, speed, or features that are refused anyway. */
     {"application_name", "", NULL},
+    {"extra_float_digits", "1", "|1|2|3|"},
     {"check_function_bodies", "on", NULL},
     {"client_min_messages", "notice", NULL},
     {"deadlock_timeout", "1s", NULL},
@@ -85,12 +86,41 @@ static bool parse_level(const char *value, Isolation *level) {
   return false;
 }
 
+static const struct {
+  const char *name;
+  double milliseconds;
+} UNITS[] = {{"d", 86400000}, {"h", 3600000}, {"min", 60000}, {"s", 1000}, {"ms", 1}, {"", 1}, {"us", 0.001}};
+
+static bool is_duration(const char *name) {
+  return g_str_has_suffix(name, "_timeout") && !strchr(name, '.');
+}
+
+/* Negative if it is not a duration. */
+static double milliseconds_of(const char *value) {
+  char *unit = NULL;
+  double number = g_ascii_strtod(value, &unit);
+  for (size_t i = 0; unit > value && i < G_N_ELEMENTS(UNITS); i++) {
+    double total = rint(number * UNITS[i].milliseconds);
+    if (g_str_equal(unit + strspn(unit, " "), UNITS[i].name) && total <= INT32_MAX) return total;
+  }
+  return -1;
+}
+
+/* As SHOW gives it: in the largest unit that divides it. */
+static const char *duration_text(riffle_pool *pool, const char *value) {
+  double total = milliseconds_of(value);
+  size_t i = 0;
+  while (fmod(total, UNITS[i].milliseconds) != 0) i++;
+  return total == 0 ? "0" : riffle_format(pool, "%.0f%s", total / UNITS[i].milliseconds, UNITS[i].name)->text;
+}
+
 static bool is_valid(const char *name, const char *value) {
   Isolation level = ISOLATION_READ_COMMITTED;
   if (g_str_has_suffix(name, "transaction_isolation")) return parse_level(value, &level);
-  if (g_str_has_suffix(name, "transaction_read_only"))
+  if (g_str_has_suffix(name, "transaction_read_only") ||
+      g_str_has_suffix(name, "transaction_deferrable"))
     return is_among(value, TRUE_WORDS) || is_among(value, FALSE_WORDS);
-  return !g_str_has_suffix(name, "_timeout") || strchr(name, '.') || g_ascii_isdigit(*value);
+  return !is_duration(name) || milliseconds_of(value) >= 0;
 }
 
 static void set_isolation(World *world, const char *value) {
@@ -121,7 +151,7 @@ static void store_value(World *world, const char *name, const char *value, bool 
   riffle_pool *pool = world->pool;
   Work *work = &world->self.transaction.work;
   const riffle_value *key = riffle_string(pool, name);
-  const riffle_value *entry = value ? riffle_string(pool, value) : riffle_null();
+  const riffle_value *entry = value || strchr(name, '.') ? riffle_string(pool, value ? value : "") : riffle_null();
   work->local_settings = tree_put(pool, work->local_settings, key, local ? entry : NULL);
   if (!local) work->settings = tree_put(pool, work->settings, key, entry);
 }
@@ -129,9 +159,19 @@ static void store_value(World *world, const char *name, const char *value, bool 
 void settings_set(World *world, const char *name, const char *value, bool local) {
   g_autofree char *folded = g_ascii_strdown(name, -1);
   const Setting *setting = find_setting(folded);
-  if (value && !is_valid(folded, value))
+  if (value && !is_valid(folded, value)) {
     world_fail(world, "22023", "invalid value for parameter \"%s\": \"%s\"", name, value);
-  else if (g_str_equal(folded, "transaction_isolation"))
+    return;
+  }
+  if (value && is_duration(folded)) {
+    value = duration_text(world->pool, value);
+    if (*value != '0' && !world->alone) world->engine->reliance |= RELIES_ON_INSTANT_STATEMENTS;
+  }
+  /* An application's own setting, once it has been named, is empty and never again missing. */
+  if (strchr(name, '.') && !changed_value(world, folded))
+    world->self.settings = tree_put(world->pool, world->self.settings,
+                                    riffle_string(world->pool, folded), riffle_string(world->pool, ""));
+  if (g_str_equal(folded, "transaction_isolation"))
     set_isolation(world, value);
   else if (g_str_equal(folded, "transaction_read_only"))
     set_read_only(world, value);
@@ -186,6 +226,12 @@ bool settings_default_read_only(const World *world) {
   return value && is_among(value, TRUE_WORDS);
 }
 
+bool settings_deferrable(const World *world) {
+  const char *value = changed_value(world, "transaction_deferrable");
+  if (!value) value = changed_value(world, "default_transaction_deferrable");
+  return value && is_among(value, TRUE_WORDS);
+}
+
 const riffle_value *settings_search_path(const World *world) {
   /* pg_dump empties the path, and the setup that loaded its file then goes on with plain names. */
   const char *value = changed_value(world, "search_path");
@@ -198,9 +244,7 @@ const Timeout *settings_timeout(const World *world) {
       {"statement_timeout", "57014", "canceling statement due to statement timeout"}};
   for (size_t i = 0; i < G_N_ELEMENTS(TIMEOUTS); i++) {
     const char *value = changed_value(world, TIMEOUTS[i].setting);
-    if (!value || g_ascii_strtod(value, NULL) == 0) continue;
-    world->engine->reliance |= RELIES_ON_INSTANT_STATEMENTS;
-    return &TIMEOUTS[i];
+    if (value && *value != '0') return &TIMEOUTS[i];
   }
   return NULL;
 }

@@ -18,6 +18,7 @@ const char *settings_title(const char *name);
 
 Isolation settings_default_isolation(const World *world);
 bool settings_default_read_only(const World *world);
+bool settings_deferrable(const World *world);
 /* As Names holds it. */
 const riffle_value *settings_search_path(const World *world);
 

@@ -26,7 +26,11 @@ void transaction_begin(World *world) {
 
 void transaction_query(World *world) {
   Transaction *transaction = &world->self.transaction;
-  if (!transaction->queried && transaction->isolation != ISOLATION_READ_COMMITTED)
+  if (transaction->queried) return;
+  if (transaction->isolation == ISOLATION_SERIALIZABLE && transaction->work.read_only &&
+      settings_deferrable(world))
+    world_refuse(world, "SERIALIZABLE READ ONLY DEFERRABLE");
+  if (transaction->isolation != ISOLATION_READ_COMMITTED)
     transaction->snapshot.tables = world->database.tables;
   transaction->queried = true;
 }

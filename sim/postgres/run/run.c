@@ -1,10 +1,14 @@
 #include "sim/postgres/run/run.h"
 
+#include "sim/base/pool.h"
 #include "sim/postgres/engine/rows.h"
 #include "sim/postgres/run/routines.h"
 #include "sim/postgres/run/source.h"
 #include "sim/postgres/run/stream.h"
 #include "sim/postgres/run/trace.h"
+
+/* A command that looks up more depends on whole tables, which keeps its trace short. */
+enum { MAX_PROBES = 64 };
 
 Runner *runner_new(riffle_pool *pool) {
   Runner *runner = g_new0(Runner, 1);
@@ -91,6 +95,7 @@ const void *run_effect(Run *run, const Effect *effect) {
 
 void run_command(Run *run, unsigned flags) {
   RUN_EFFECT(run, effect_snapshot, .flags = flags);
+  run->probes = 0;
   g_hash_table_remove_all(run->scans);
   g_hash_table_remove_all(run->retired);
   g_hash_table_remove_all(run->fresh);
@@ -98,14 +103,15 @@ void run_command(Run *run, unsigned flags) {
 
 bool run_read(Run *run, const Table *table, Probe probe, unsigned flags, GPtrArray *found) {
   g_ptr_array_set_size(found, 0);
-  if (probe.kind == PROBE_KEY) {
-    const KeyedRows *keyed =
-        RUN_EFFECT(run, effect_fetch, .table = table, .value = probe.key, .flags = flags);
-    for (size_t i = 0; keyed && i < G_N_ELEMENTS(keyed->rows) && keyed->rows[i]; i++)
-      g_ptr_array_add(found, (void *)keyed->rows[i]);
-    return keyed;
-  }
   const Rows *rows = g_hash_table_lookup(run->scans, table);
+  if (!rows && probe.kind != PROBE_ALL && run->probes++ < MAX_PROBES) {
+    void *const *matches =
+        RUN_EFFECT(run, probe.kind == PROBE_KEY ? effect_fetch : effect_match, .table = table,
+                   .value = probe.key, .mode = (unsigned)probe.position, .flags = flags);
+    for (size_t i = 0; matches && i < blob_size(matches) / sizeof *matches; i++)
+      g_ptr_array_add(found, matches[i]);
+    return matches;
+  }
   if (!rows) rows = RUN_EFFECT(run, effect_scan, .table = table);
   if (!rows) return false;
   g_hash_table_insert(run->scans, (void *)table, (void *)rows);

@@ -34,6 +34,7 @@ struct Run {
   /* The answers to give again, newest first, or NULL for a run that leaves no trace. */
   GPtrArray *replay;
   bool rebuilding;     /* a table, for DDL */
+  size_t probes; /* by key or column, in this command */
   GHashTable *scans;   /* Table to the Rows that the command sees */
   GHashTable *retired; /* the Rows that the command has replaced or removed */
   GHashTable *fresh;   /* and those that it has written */
@@ -64,7 +65,7 @@ const void *run_effect(Run *run, const Effect *effect);
 
 /* Begins a command: see effect_snapshot. */
 void run_command(Run *run, unsigned flags);
-/* The rows of a table that the command sees. Only PROBE_KEY reads less than the whole table. */
+/* The rows of a table that the command sees.  */
 bool run_read(Run *run, const Table *table, Probe probe, unsigned flags, GPtrArray *found);
 
 PlanContext run_plan_context(Run *run);
