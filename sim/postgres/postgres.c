@@ -207,7 +207,7 @@ static void model_free(Store *store) {
 Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
   static const StoreMethods METHODS = {model_start,       model_step,     model_phase,
                                        model_invisible,   model_blockers, model_contents,
-                                       model_assumptions, model_free};
+                                       model_assumptions, model_free,     NULL};
   Model *model = g_new(Model, 1);
   Runner *runner = runner_new(pool);
   *model = (Model){.store = {.methods = &METHODS, .kind = RIFFLE_POSTGRES},

@@ -260,7 +260,8 @@ static GPtrArray *term_texts(Scope *scope, const Node *condition) {
 
 /* Equal expressions have equal SQL, which is how they are compared here. */
 static bool is_inferred(Scope *scope, const Index *index, const PgQuery__InferClause *infer) {
-  if (*infer->conname) return g_str_equal(index->constraint.name, infer->conname);
+  if (*infer->conname)
+    return index->is_constraint && g_str_equal(index->constraint.name, infer->conname);
   Source *target = scope->leaves->pdata[0];
   GPtrArray *written = scope_array(scope);
   GPtrArray *indexed = scope_array(scope);

@@ -7,7 +7,6 @@
 #include "sim/postgres/run/run.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
 
 static Run *run_of(const RoutineCall *call) {
   return ((Runner *)call->host)->run;
@@ -33,8 +32,9 @@ static Datum read_clock(const RoutineCall *call) {
 static Datum random_uuid(const RoutineCall *call) {
   Datum number = RUN_EFFECT(run_of(call), effect_next_uuid_number);
   if (!number) return finish(call, NULL);
-  XXH128_hash_t bits = XXH3_128bits(&number->integer, sizeof number->integer);
-  g_autofree char *hex = g_strdup_printf("%016" PRIx64 "%016" PRIx64, bits.high64, bits.low64);
+  /* A real server can compute the same, so that a replay there sees the same ids. */
+  g_autofree char *digits = g_strdup_printf("%" PRId64, number->integer);
+  g_autofree char *hex = g_compute_checksum_for_string(G_CHECKSUM_MD5, digits, -1);
   return riffle_format(call->pool, "%.8s-%.4s-4%.3s-8%.3s-%.12s", hex, hex + 8, hex + 13, hex + 17,
                        hex + 20);
 }
