@@ -1,5 +1,6 @@
 /* Calls of aggregates and of window functions. */
 #include "sim/postgres/expr/private.h"
+#include "sim/postgres/types/list_text.h"
 
 #include <string.h>
 
@@ -122,6 +123,8 @@ const PgExpr *pgexpr_aggregate(PgScope *scope, const PgQuery__FuncCall *node,
                                const char *ungrouped) {
   const Routine *routine = overload->routine;
   if (!check_form(scope, node, routine)) return NULL;
+  if (overload->result->element && overload->result->element->kind == PG_ARRAY)
+    return array_refuse_dimensions(scope->statement->error);
   const char *call = routine->flags & ROUTINE_NATIVE
                          ? native_call(scope, node, routine->name, args, count)
                          : folded_call(scope, node, overload, args, count);

@@ -91,12 +91,15 @@ static const PgExpr *apply(PgScope *scope, const Routine *routine, const PgType 
   if (count > FORMULA_MAX_ARGS)
     SCOPE_REFUSE(scope, "a call with more than %d arguments", FORMULA_MAX_ARGS);
   if (statement->error->code) return NULL;
-  for (size_t i = 0; i < count; i++)
+  bool constant = !(routine->flags & (ROUTINE_STABLE | ROUTINE_VOLATILE | ROUTINE_SET));
+  for (size_t i = 0; i < count; i++) {
     if (pgexpr_is_null(args[i]) && !quantifier && !(routine->flags & ROUTINE_LAX))
       return pgexpr_constant(scope, type, NULL);
+    constant &= args[i]->constant;
+  }
   const PgExprCall *call = compose(scope, routine, type, quantifier, args, count);
   const Formula *formula = call->formula;
-  if (!formula->inputs && !formula->flags && !(routine->flags & ROUTINE_SET)) {
+  if (constant) {
     PgError error = {0};
     Datum datum =
         formula_evaluate(formula, &(Evaluation){.pool = statement->pool, .error = &error});

@@ -45,6 +45,7 @@ static bool read_date(Reading *reading) {
   if (!packed && !accept(reading, separator)) return false;
   civil->day = read_number(reading, 2);
   reading->has_date = true;
+  if (g_ascii_isdigit(*reading->at)) return false;
   if (!accept(reading, 'T')) reading->at = skip_spaces(reading->at);
   return civil->month >= 0 && civil->day >= 0;
 }
@@ -84,7 +85,9 @@ static bool is_era(const char *text) {
 static bool read_zone(Reading *reading) {
   bool west = accept(reading, '-');
   if (west || accept(reading, '+')) {
-    int hours = read_number(reading, count_digits(reading->at) == 3 ? 1 : 2);
+    size_t digits = count_digits(reading->at);
+    if (digits > 2 && reading->at[digits] == ':') return false;
+    int hours = read_number(reading, digits == 3 ? 1 : 2);
     accept(reading, ':');
     int minutes = read_number(reading, 2);
     minutes = MAX(minutes, 0);

@@ -39,6 +39,16 @@ static Datum parse_uuid(riffle_pool *pool, const char *text) {
                        digits + 16, digits + 20);
 }
 
+/* json keeps escapes that stand for no character, and fails only when they are looked at. */
+static Datum parse_json(riffle_pool *pool, const char *text, PgError *error) {
+  PgError fault = {0};
+  if (jsonb_parse(pool, text, &fault)) return riffle_string(pool, text);
+  if (strstr(text, "\\u0000") || strcasestr(text, "\\ud"))
+    return pgerror_refuse(error, "json with \\u0000 or half of a surrogate pair");
+  if (!error->code) *error = fault;
+  return NULL;
+}
+
 /* May return NULL with no error, for text that is malformed in the ordinary way. */
 static Datum parse_unlimited(riffle_pool *pool, const PgType *type, const char *text,
                              PgError *error) {
@@ -56,7 +66,7 @@ static Datum parse_unlimited(riffle_pool *pool, const PgType *type, const char *
   case PG_UUID: return parse_uuid(pool, text);
   case PG_INTERVAL:
     return interval_parse(pool, text, type->scale ? (TimeUnit)type->scale : UNIT_SECOND, error);
-  case PG_JSON: return jsonb_parse(pool, text, error) ? riffle_string(pool, text) : NULL;
+  case PG_JSON: return parse_json(pool, text, error);
   case PG_JSONB: return jsonb_parse(pool, text, error);
   case PG_VOID: return riffle_string(pool, "");
   case PG_ENUM: {

@@ -16,6 +16,7 @@ typedef struct Amount {
   int sign;
   int64_t whole;
   double fraction;
+  bool has_point;
 } Amount;
 
 static bool read_amount(Reading *reading, Amount *amount) {
@@ -27,7 +28,8 @@ static bool read_amount(Reading *reading, Amount *amount) {
   amount->whole = g_ascii_strtoll(at, NULL, 10);
   reading->overflow |= errno == ERANGE;
   at += strspn(at, "0123456789");
-  if (*at == '.') {
+  amount->has_point = *at == '.';
+  if (amount->has_point) {
     g_autofree char *digits = g_strndup(at, strspn(at + 1, "0123456789") + 1);
     amount->fraction = g_ascii_strtod(digits, NULL);
     at += strlen(digits);
@@ -64,8 +66,8 @@ static bool read_next(Reading *reading, int sign, int most, Amount *amount) {
 static bool read_clock(Reading *reading, Amount hours) {
   Amount minutes;
   Amount seconds = {0};
-  if (hours.fraction != 0 || !read_next(reading, hours.sign, 59, &minutes)) return false;
-  if (minutes.fraction != 0) {
+  if (hours.has_point || !read_next(reading, hours.sign, 59, &minutes)) return false;
+  if (minutes.has_point) {
     seconds = minutes;
     minutes = hours;
     hours = (Amount){0};
@@ -82,8 +84,8 @@ static bool read_part(Reading *reading, TimeUnit bare_unit) {
   if (*reading->at == ':') return read_clock(reading, amount);
   if (*reading->at == '-') {
     Amount months;
-    return read_next(reading, amount.sign, MONTHS_PER_YEAR - 1, &months) &&
-           add(reading, amount, UNIT_YEAR) && add(reading, months, UNIT_MONTH);
+    return !amount.has_point && read_next(reading, amount.sign, MONTHS_PER_YEAR - 1, &months) &&
+           !months.has_point && add(reading, amount, UNIT_YEAR) && add(reading, months, UNIT_MONTH);
   }
   const char *word = reading->at = skip_spaces(reading->at);
   while (g_ascii_isalpha(*reading->at)) reading->at++;
@@ -91,6 +93,10 @@ static bool read_part(Reading *reading, TimeUnit bare_unit) {
     bool before_clock = word[strspn(word, "+-0123456789")] == ':';
     return (before_clock || !*word) && add(reading, amount, before_clock ? UNIT_DAY : bare_unit);
   }
+  /* Only the shortest units may run into the next number, as in "1d12h". */
+  bool is_short = reading->at == word + 1 && strchr("ydhms", *word);
+  if (!strchr(" \t\r\n,", *reading->at) && !(is_short && g_ascii_isdigit(*reading->at)))
+    return false;
   g_autofree char *name = g_strndup(word, (size_t)(reading->at - word));
   return add(reading, amount, unit_find(name));
 }
@@ -124,11 +130,16 @@ static bool read_iso(Reading *reading) {
   return reading->seen;
 }
 
+/* Words and whole numbers, where riffle knows every form that PostgreSQL takes. */
+static bool is_plain(const char *text) {
+  return *text != 'P' && !strcasestr(text, "ago") &&
+         g_regex_match_simple("^(\\s*+(\\d++\\s++)?[A-Za-z]++(?!\\S))*+\\s*$", text, 0, 0);
+}
+
 Datum interval_parse(riffle_pool *pool, const char *text, TimeUnit bare_unit, PgError *error) {
   Reading reading = {.at = text};
   if (*text == 'P' ? !read_iso(&reading) : !read_words(&reading, bare_unit)) {
-    if (*text == 'P' && strpbrk(text, "-:"))
-      return pgerror_refuse(error, "the interval \"%s\", in ISO 8601's alternative form,", text);
+    if (!is_plain(text)) return pgerror_refuse(error, "this form of the interval \"%s\"", text);
     return pgerror_raise(error, "22007", "invalid input syntax for type interval: \"%s\"", text);
   }
   Datum datum = reading.overflow ? NULL : interval_checked(pool, reading.sum, &(PgError){0});

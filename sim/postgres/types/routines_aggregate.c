@@ -1,7 +1,6 @@
 /* Aggregates, which get at least one row, and window functions. json_agg is with the other JSON. */
 #include "sim/postgres/types/builtin.h"
 #include "sim/postgres/types/interval.h"
-#include "sim/postgres/types/list_text.h"
 #include "sim/postgres/types/numeric.h"
 
 #include <math.h>
@@ -126,7 +125,6 @@ static Datum combine_bits(const RoutineCall *call) {
 }
 
 static Datum gather(const RoutineCall *call) {
-  if (call->types[0]->kind == PG_ARRAY) return array_refuse_dimensions(call->error);
   return riffle_list(call->pool, call->args[0]->items, call->args[0]->length);
 }
 
@@ -201,7 +199,7 @@ static Datum percentile(const RoutineCall *call) {
       AGGREGATE(name, "numeric", "numeric", body, variant),                                        \
       AGGREGATE(name, "float8", "float8", body, variant)
 #define NEIGHBOUR(name)                                                                            \
-  WINDOW(name, "T", "T"), WINDOW(name, "T int4", "T"), WINDOW(name, "T int4 T", "T")
+  WINDOW(name, "element", "T"), WINDOW(name, "element int4", "T"), WINDOW(name, "T int4 T", "T")
 
 const Routine AGGREGATE_ROUTINES[] = {
     {"count", "", "int8", NULL, ROUTINE_AGGREGATE | ROUTINE_NATIVE, 0},
@@ -264,8 +262,8 @@ const Routine AGGREGATE_ROUTINES[] = {
     WINDOW("ntile", "int4", "int4"),
     NEIGHBOUR("lag"),
     NEIGHBOUR("lead"),
-    WINDOW("first_value", "T", "T"),
-    WINDOW("last_value", "T", "T"),
-    WINDOW("nth_value", "T int4", "T"),
+    WINDOW("first_value", "element", "T"),
+    WINDOW("last_value", "element", "T"),
+    WINDOW("nth_value", "element int4", "T"),
     {0},
 };

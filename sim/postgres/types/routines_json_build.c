@@ -17,7 +17,7 @@ static Datum to_json(const RoutineCall *call) {
 static void print_key(const RoutineCall *call, GString *text, const PgType *type, Datum key) {
   bool is_aggregate = call->routine->flags & ROUTINE_AGGREGATE;
   if (!key) {
-    pgerror_raise(call->error, call->type->kind == PG_JSON && !is_aggregate ? "22004" : "22023",
+    pgerror_raise(call->error, "22023",
                   is_aggregate ? "field name must not be null"
                                : "null value not allowed for object key");
   } else if (pgtype_is_json(type) || type->kind >= PG_ARRAY) {

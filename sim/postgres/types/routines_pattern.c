@@ -190,7 +190,7 @@ static Datum split(const RoutineCall *call) {
 
 #define TEST(name, body, variant)                                                                  \
   {name, "text text", "bool", body, 0, variant}, {name, "bpchar text", "bool", body, 0, variant},  \
-  {                                                                                                \
+      {name, "citext citext", "bool", body, 0, (variant) | CASELESS}, {                            \
     name, "citext text", "bool", body, 0, (variant) | CASELESS                                     \
   }
 #define WITH_FLAGS(name, result, body, flags)                                                      \

@@ -258,6 +258,7 @@ const Routine TEXT_ROUTINES[] = {
     {"concat_ws", "text any...", "text", concat, ROUTINE_LAX, 1},
     {"length", "text", "int4", length, 0, 0},
     {"length", "bytea", "int4", length, 0, 0},
+    {"length", "bytea text", "int4", NULL, 0, 0},
     {"char_length", "text", "int4", length, 0, 0},
     {"character_length", "text", "int4", length, 0, 0},
     {"octet_length", "text", "int4", size, 0, 1},

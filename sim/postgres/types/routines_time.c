@@ -263,6 +263,7 @@ const Routine TIME_ROUTINES[] = {
     {"timezone", "text timestamp", "timestamptz", change_zone, 0, 0},
     {"timezone", "text timestamptz", "timestamp", change_zone, 0, 0},
     {"timezone", "text time", "time", NULL, 0, 0},
+    {"timezone", "interval time", "time", NULL, 0, 0},
     {"overlaps", "time any time any", "bool", NULL, 0, 0},
     {"isfinite", "date", "bool", is_finite, 0, 0},
     {"isfinite", "interval", "bool", is_finite, 0, 0},

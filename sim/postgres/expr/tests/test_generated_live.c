@@ -1,0 +1,78 @@
+/*
+ * Random programs, each some tables and some queries, on the model and on a real server whose
+ * database has the locale C.UTF-8. RIFFLE_TEST_PROGRAMS and RIFFLE_TEST_SEED choose which.
+ */
+#include "sim/postgres/expr/tests/support_answer.h"
+#include "sim/postgres/expr/tests/support_grammar.h"
+#include "sim/tests/support_command.h"
+
+enum { SLICE_PROGRAMS = 40, QUERIES_PER_PROGRAM = 25, MOST_PERCENT_REFUSED = 3 };
+
+typedef struct Tally {
+  int same_rows, same_errors, other_faults, refused, different;
+} Tally;
+
+static int setting(const char *name, int absent) {
+  return g_getenv(name) ? (int)g_ascii_strtoll(g_getenv(name), NULL, 10) : absent;
+}
+
+/* Whether some part of the query fails like this on the server too, for some row. */
+static bool is_a_fault_of_a_part(PGconn *server, const GPtrArray *parts, const char *error) {
+  for (guint i = 0; i < parts->len; i++) {
+    g_autofree char *answer = server_new_answer(server, parts->pdata[i], NULL);
+    if (strcmp(answer, error) == 0) return true;
+  }
+  return false;
+}
+
+static void compare_query(const Grammar *grammar, Model *model, PGconn *server, GRand *random,
+                          int seed, Tally *tally) {
+  g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
+  g_autofree char *sql = grammar->new_query(random, parts);
+  g_autofree char *expected = server_new_answer(server, sql, NULL);
+  g_autofree char *actual = model_new_answer(model, sql, NULL);
+  bool failed = g_str_has_prefix(expected, "error");
+  if (strcmp(expected, actual) == 0) {
+    ++*(failed ? &tally->same_errors : &tally->same_rows);
+  } else if (g_str_has_prefix(actual, "refused")) {
+    tally->refused++;
+  } else if (failed && g_str_has_prefix(actual, "error") &&
+             is_a_fault_of_a_part(server, parts, actual)) {
+    /* Which of two faults is met first depends on the order of evaluation. */
+    tally->other_faults++;
+  } else {
+    tally->different++;
+    printf("seed %d: %s\n  server: %s\n  model:  %s\n", seed, sql, expected, actual);
+  }
+}
+
+static void compare_programs(void **state) {
+  const Grammar *grammar = *state;
+  g_autoptr(PGconn) server = server_open();
+  if (!server) skip();
+  int first = setting("RIFFLE_TEST_SEED", 1);
+  int programs = setting("RIFFLE_TEST_PROGRAMS", SLICE_PROGRAMS);
+  Tally tally = {0};
+  for (int seed = first; seed < first + programs; seed++) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(Model) model = model_new();
+    g_autofree char *setup = grammar->new_setup(random);
+    server_set_up(server, setup);
+    model_set_up(model, setup);
+    for (int i = 0; i < QUERIES_PER_PROGRAM; i++)
+      compare_query(grammar, model, server, random, seed, &tally);
+  }
+  printf("%d programs: %d queries gave the same rows, %d the same error, %d another of their "
+         "errors; %d were refused and %d differed\n",
+         programs, tally.same_rows, tally.same_errors, tally.other_faults, tally.refused,
+         tally.different);
+  assert_int_equal(tally.different, 0);
+  assert_true(tally.refused * 100 <= MOST_PERCENT_REFUSED * programs * QUERIES_PER_PROGRAM);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      {"expressions", compare_programs, .initial_state = (void *)&EXPRESSION_GRAMMAR},
+      {"queries", compare_programs, .initial_state = (void *)&QUERY_GRAMMAR}};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
