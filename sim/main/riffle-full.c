@@ -3,15 +3,10 @@
 #include "sim/cli/commands.h"
 #include "sim/cli/dispatch.h"
 #include "sim/emulator/emulator.h"
-
-static Store *refuse_postgres(G_GNUC_UNUSED riffle_pool *pool, G_GNUC_UNUSED const char *url,
-                              G_GNUC_UNUSED const PostgresOptions *options, Problem *problem) {
-  problem_set(problem, "--on is not supported for PostgreSQL");
-  return NULL;
-}
+#include "sim/libpq/server.h"
 
 static Status run_on_server(int argc, char **argv) {
-  return command_run_with(argc, argv, &(Servers){refuse_postgres, emulator_new});
+  return command_run_with(argc, argv, &(Servers){libpq_server_new, emulator_new});
 }
 
 int main(int argc, char **argv) {

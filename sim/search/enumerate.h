@@ -8,7 +8,10 @@
 #include "sim/search/explore.h"
 #include "sim/search/walk.h"
 
-/* Its states are the distinct beginnings of schedules. */
-Extent enumerate(Trail *trail, Ledger *ledger);
+/*
+ * Its states are the distinct beginnings of schedules. With `eager`, for a server, a call that is
+ * invisible to the other actors is taken at once.
+ */
+Extent enumerate(Trail *trail, Ledger *ledger, bool eager);
 
 #endif

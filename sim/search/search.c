@@ -69,7 +69,7 @@ static void gather_serial_outcomes(Work *work, Ground ground) {
       trail_new(open_stage(work, ground), (JudgeOptions){.outcomes_only = true});
   if (!trail) return;
   trail->serial = true;
-  g_free(enumerate(trail, &work->serial).schedules);
+  g_free(enumerate(trail, &work->serial, false).schedules);
 }
 
 static void add_assumptions(const Work *work, const Stage *stage, const char *own) {
@@ -110,8 +110,9 @@ static void search_graph(Work *work, Stage *stage) {
 
 static void search_walks(Work *work, Trail *trail) {
   const SearchOptions *options = &work->inquiry->options;
+  bool eager = !options->unreduced && !options->without[REDUCTION_EAGER_STEPS];
   work->extent = options->samples ? sample(trail, &work->ledger, options->samples, options->seed)
-                                  : enumerate(trail, &work->ledger);
+                                  : enumerate(trail, &work->ledger, eager);
   add_assumptions(work, trail->stage, NULL);
   if (options->samples && !ledger_is_satisfied(&work->ledger))
     guard_halt(work->guard, STATUS_INCONCLUSIVE, NULL, 0, "a sample of schedules proves nothing");

@@ -29,6 +29,7 @@ Stage *stage_new(const Scenario *scenario, Program *program, Store *store, riffl
                    .scratch = arena_new(),
                    .effects = g_array_new(FALSE, FALSE, sizeof(Effect))};
   seat_actors(stage);
+  store->looks_back = scenario->routines[TASK_ALWAYS].count > 0;
   return stage_set_up(stage) ? g_steal_pointer(&stage) : NULL;
 }
 

@@ -86,6 +86,7 @@ struct StoreStep {
 typedef enum StorePhase {
   STORE_BETWEEN_CALLS,
   STORE_IN_FLIGHT, /* waiting, or part of the way through a call */
+  STORE_READY,     /* in flight on a live store, which cannot try a step, and able to move */
   /* In flight and due: woken, or a possible deadlock victim. While any is, only those may step. */
   STORE_URGENT
 } StorePhase;
@@ -117,7 +118,7 @@ typedef struct StoreMethods {
   /* For reports: marks in `blockers` the slots that keep this request from moving. */
   void (*blockers)(Store *store, StoreState state, size_t slot, const riffle_request *request,
                    bool *blockers);
-  /* For reports: a map from each table or collection to a map from row key or id to its fields. */
+  /* For a model's reports: each table or collection, to each row key or id, to its fields. */
   const riffle_value *(*contents)(Store *store, const void *shared);
   /* Adds a static sentence for each thing that a pass on the steps taken so far rests on. */
   void (*assumptions)(Store *store, GPtrArray *sentences);
@@ -135,6 +136,9 @@ struct Store {
    * newest state can be stepped. Each schedule begins with `start` and runs the setup again.
    */
   bool live;
+  bool looks_back; /* set before `start`: checks will also read the state before the last step */
+  /* Optional, for a live store: why all its schedules may still not be all that can happen. */
+  const char *(*gap)(Store *store);
 };
 
 /* What a model may do to go faster. Neither changes the outcomes that can be reached. */
