@@ -3,5 +3,5 @@
 .PHONY: bench
 bench: $(BUILD)/riffle $(BUILD)/riffle-full ## time riffle beside SPIN, isolationtester and the emulator
 	@sh .ci/install-packages spin hyperfine time postgresql
-	+@sim/libpq/tests/with-postgres scenarios/bench/compare $(BUILD)/riffle
+	+@sim/libpq/with-postgres scenarios/bench/compare $(BUILD)/riffle
 	+@$(MAKE) -j1 bench-rules bench-diff

@@ -15,15 +15,25 @@ bool dial_check_url(const char *url, Problem *problem) {
                               "in those parts written as %%40, %%2F or %%25");
 }
 
+/* The URL's own settings, and then riffle's. */
+static char *options_new(const char *url, const char *settings) {
+  PQconninfoOption *parts = PQconninfoParse(url, NULL);
+  const PQconninfoOption *own = parts;
+  while (!g_str_equal(own->keyword, "options")) own++;
+  char *options = g_strjoin(" ", own->val ? own->val : "", settings, NULL);
+  PQconninfoFree(parts);
+  return options;
+}
+
 static void ignore_notice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *message) {}
 
 PGconn *dial_new(const char *url, const char *database, const char *application,
                  const char *settings, Problem *problem) {
+  g_autofree char *options = options_new(url, settings);
   /* The URL overrides what stands before it, and is overridden by what follows. */
   const char *const keys[] = {"connect_timeout",  "dbname",          "dbname", "options",
                               "application_name", "client_encoding", NULL};
-  const char *const values[] = {CONNECT_SECONDS, url,    database, settings,
-                                application,     "UTF8", NULL};
+  const char *const values[] = {CONNECT_SECONDS, url, database, options, application, "UTF8", NULL};
   g_autoptr(PGconn) link = PQconnectdbParams(keys, values, true);
   if (PQstatus(link) != CONNECTION_OK) {
     const char *cause = PQerrorMessage(link);
