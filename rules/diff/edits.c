@@ -235,13 +235,15 @@ bool cell_is_untouched(const Cell *cell) {
   return same;
 }
 
-bool cell_has_edits(const Cell *cell) {
-  for (Side side = 0; side < SIDE_COUNT; side++) {
-    for (guint i = 0; i < cell->own[side]->len; i++) {
-      if (grant_at(cell->own[side], i)->edited) return true;
-    }
+bool cell_has_edits_in(const Cell *cell, Side side) {
+  for (guint i = 0; i < cell->own[side]->len; i++) {
+    if (grant_at(cell->own[side], i)->edited) return true;
   }
   return false;
+}
+
+bool cell_has_edits(const Cell *cell) {
+  return cell_has_edits_in(cell, SIDE_OLD) || cell_has_edits_in(cell, SIDE_NEW);
 }
 
 /* Source to show ------------------------------------------------------------------------------ */

@@ -41,6 +41,7 @@ const Cell *edits_cell(Edits *edits, size_t index);
 
 /* Whether the same allows are tried in the same order, so that no request can fare differently. */
 bool cell_is_untouched(const Cell *cell);
+bool cell_has_edits_in(const Cell *cell, Side side);
 bool cell_has_edits(const Cell *cell);
 
 /* The Spans to show of one side: the cell's allows, edited ones nearby, and edited functions. */

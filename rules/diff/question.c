@@ -9,6 +9,8 @@
 #include "rules/diff/witness/candidate.h"
 #include "rules/diff/witness/guess.h"
 
+#include <string.h>
+
 enum {
   MAX_ROUNDS = 60,
   ROUNDS_BEFORE_GUESSES_LEAD = 6,
@@ -213,7 +215,18 @@ static Finding ask_of_form(Logic *z, Question question, Form form) {
   return (Finding){search.witness, doubt};
 }
 
+/* Only requests to (default) are encoded, and to those such a match would seem to do nothing. */
+static bool names_other_database(const Match *match) {
+  const Segment *segments = match->segments;
+  return match->segment_count > 1 && strcmp(segments[0].text, "databases") == 0 &&
+         segments[1].kind == SEGMENT_LITERAL && strcmp(segments[1].text, "(default)") != 0;
+}
+
 Finding question_ask(Logic *logic, Question question) {
+  const Match *match = question.cell->match;
+  if (names_other_database(match) && cell_has_edits_in(question.cell, question.granting))
+    return (Finding){.doubt = g_strdup_printf("only the database (default) is compared, not %s",
+                                              match->segments[1].text)};
   g_autoptr(GArray) forms = forms_new(question.cell);
   Finding result = {0};
   for (guint i = 0; i < forms->len && question.cell->own[question.granting]->len; i++) {

@@ -81,6 +81,15 @@ static GStrv parse(int argc, char **argv, Options *options, Problem *problem) {
   return operands && check_options(options, operands, problem) ? g_steal_pointer(&operands) : NULL;
 }
 
+/* To Firestore any two files of Storage rules are equivalent, which would pass every change. */
+static Ruleset *load(const char *operand, Problem *problem, GString *excerpt) {
+  g_autoptr(Ruleset) ruleset = revision_load(operand, problem, excerpt);
+  if (!ruleset || ruleset->has_firestore_service) return g_steal_pointer(&ruleset);
+  problem_set_at(problem, operand, 0, 0,
+                 "there is no 'service cloud.firestore', and only Firestore rules can be compared");
+  return NULL;
+}
+
 static void print_report(const json_t *report, const Options *options) {
   if (options->json) {
     json_dumpf(report, stdout, JSON_INDENT(2));
@@ -120,11 +129,11 @@ Status command_rules_diff(int argc, char **argv) {
   g_auto(Outputs) outputs = {0};
   if (!outputs_open(&outputs, &options.reports, options.json || options.markdown, &problem))
     return outputs_give_up(&outputs, &problem);
-  g_autoptr(Ruleset) before = revision_load(operands[0], &problem, excerpt);
-  g_autoptr(Ruleset) after = before ? revision_load(operands[1], &problem, excerpt) : NULL;
+  g_autoptr(Ruleset) before = load(operands[0], &problem, excerpt);
+  g_autoptr(Ruleset) after = before ? load(operands[1], &problem, excerpt) : NULL;
   g_autoptr(json_t) accepted =
       after && options.accept ? accepted_load_new(options.accept, &problem) : NULL;
-  if (problem.message) {
+  if (!after || (options.accept && !accepted)) {
     Status status = outputs_refuse(&outputs, &problem);
     fputs(excerpt->str, stderr);
     return outputs_write(&outputs, status);
