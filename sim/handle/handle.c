@@ -10,7 +10,9 @@ riffle_db *riffle_open(riffle_driver driver, riffle_pool *pool) {
 }
 
 void riffle_close(riffle_db *db) {
-  if (db) arena_free(db->link->arena);
+  if (!db) return;
+  if (db->link->release_driver) db->link->release_driver(db->link->driver.context);
+  arena_free(db->link->arena);
 }
 
 riffle_db *handle_derive(riffle_db *db, HandleKind kind) {

@@ -13,6 +13,7 @@
 /* What a handle shares with those made from it. */
 typedef struct Link {
   riffle_driver driver;
+  GDestroyNotify release_driver; /* for a driver that riffle_close must free; else NULL */
   riffle_pool *pool;
   Arena *arena;
   riffle_error error;

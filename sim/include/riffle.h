@@ -176,7 +176,8 @@ bool riffle_exec(riffle_db *db, const char *sql, const riffle_value *parameters,
 bool riffle_get(riffle_db *db, const char *path, const riffle_value **fields);
 /*
  * `query` is NULL or a map of `where` (a list of [field, operator, value]), `order_by` (a list of
- * [field, "asc" or "desc"]), `limit`, and `group` (true for every collection of that id). `*documents` is a list of {id, path, data}.
+ * [field, "asc" or "desc"]), `limit`, and `group` (true for every collection of that id).
+ * `*documents` is a list of {id, path, data}.
  */
 bool riffle_select(riffle_db *db, const char *collection, const riffle_value *query,
                    const riffle_value **documents);
@@ -251,6 +252,17 @@ typedef struct riffle_driver {
 
 /* A handle on `driver`, whose answers must be values of `pool`. */
 riffle_db *riffle_open(riffle_driver driver, riffle_pool *pool);
+
+/* Carries out what riffle_emit announces. */
+typedef void riffle_effect(void *context, const char *name, const riffle_value *value);
+struct pg_conn;
+/*
+ * A handle on a libpq connection, which stays the caller's, with the system's clock. `emit` may be
+ * NULL. This is for programs, and only libriffle has it.
+ */
+riffle_db *riffle_open_postgres(struct pg_conn *connection, riffle_pool *pool, riffle_effect *emit,
+                                void *context);
+
 /* Frees the handle and those made from it. It sends nothing to the driver. */
 void riffle_close(riffle_db *db);
 
@@ -275,6 +287,7 @@ struct lua_State;
 int riffle_open_module(struct lua_State *lua, const riffle_export *exports);
 
 #define RIFFLE_MODULE(name, exports)                                                               \
+  __attribute__((visibility("default"))) int luaopen_##name(struct lua_State *lua);                \
   int luaopen_##name(struct lua_State *lua) {                                                      \
     return riffle_open_module(lua, exports);                                                       \
   }

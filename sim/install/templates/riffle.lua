@@ -81,6 +81,7 @@
 ---@field where? [string, riffle.Operator, any][] a list of { field, operator, value }
 ---@field order_by? string|(string|string[])[] a field, { field, "desc" }, or a list of those
 ---@field limit? integer
+---@field group? boolean query every collection with this id
 
 ---@class riffle.Document
 ---@field id string
