@@ -93,7 +93,8 @@ static bool move_lock(void *context, Oid table, const riffle_value *id, const vo
   const void *modes = fate->id ? grid_get(commit->locks, table, id) : NULL;
   if (!modes || fate->id == id) return true;
   riffle_pool *pool = commit->world->pool;
-  commit->locks = grid_put(pool, grid_put(pool, commit->locks, table, id, NULL), table, fate->id, modes);
+  commit->locks =
+      grid_put(pool, grid_put(pool, commit->locks, table, id, NULL), table, fate->id, modes);
   return true;
 }
 
@@ -112,7 +113,7 @@ static bool is_watching(const World *world, size_t slot) {
   const Session *session = world->sessions[slot];
   return slot != world->slot && session &&
          (session->call.stage != STAGE_NONE || session->transaction.snapshot.tables ||
- tree_size(session->transaction.work.locks) > 1 ||          is_serializable(session));
+          tree_size(session->transaction.work.locks) > 1 || is_serializable(session));
 }
 
 void commit_publish(World *world) {

@@ -75,7 +75,8 @@ void rows_note_change(const World *world, Oid table, const Row *row) {
   const Column *columns = ((const Table *)catalog_get(world->database.catalog, table))->columns;
   for (size_t i = 0; i < row->cells->length; i++) {
     Datum cell = datum_item(row->cells, i);
-    if (cell) note_value(world, table, i, datum_key(world->pool, columns[i].type, cell), ACCESS_ALTER);
+    if (cell)
+      note_value(world, table, i, datum_key(world->pool, columns[i].type, cell), ACCESS_ALTER);
   }
 }
 
@@ -87,7 +88,8 @@ const void *effect_match(World *world, const Effect *effect) {
   else if (world->step->footprint)
     note_value(world, table->object.oid, effect->mode, effect->value, ACCESS_READ);
   Rows rows = rows_of(table, call->snapshot.tables, call->writes);
-  const void *found = lookups_match(world->engine->lookups, table, &rows, effect->mode, effect->value);
+  const void *found =
+      lookups_match(world->engine->lookups, table, &rows, effect->mode, effect->value);
   if (!world->alone && blob_size(found) > sizeof(Row *))
     world->engine->reliance |= RELIES_ON_SCAN_ORDER;
   return found;

@@ -89,7 +89,8 @@ static bool parse_level(const char *value, Isolation *level) {
 static const struct {
   const char *name;
   double milliseconds;
-} UNITS[] = {{"d", 86400000}, {"h", 3600000}, {"min", 60000}, {"s", 1000}, {"ms", 1}, {"", 1}, {"us", 0.001}};
+} UNITS[] = {{"d", 86400000}, {"h", 3600000}, {"min", 60000}, {"s", 1000},
+             {"ms", 1},       {"", 1},        {"us", 0.001}};
 
 static bool is_duration(const char *name) {
   return g_str_has_suffix(name, "_timeout") && !strchr(name, '.');
@@ -111,7 +112,9 @@ static const char *duration_text(riffle_pool *pool, const char *value) {
   double total = milliseconds_of(value);
   size_t i = 0;
   while (fmod(total, UNITS[i].milliseconds) != 0) i++;
-  return total == 0 ? "0" : riffle_format(pool, "%.0f%s", total / UNITS[i].milliseconds, UNITS[i].name)->text;
+  return total == 0
+             ? "0"
+             : riffle_format(pool, "%.0f%s", total / UNITS[i].milliseconds, UNITS[i].name)->text;
 }
 
 static bool is_valid(const char *name, const char *value) {
@@ -151,7 +154,8 @@ static void store_value(World *world, const char *name, const char *value, bool 
   riffle_pool *pool = world->pool;
   Work *work = &world->self.transaction.work;
   const riffle_value *key = riffle_string(pool, name);
-  const riffle_value *entry = value || strchr(name, '.') ? riffle_string(pool, value ? value : "") : riffle_null();
+  const riffle_value *entry =
+      value || strchr(name, '.') ? riffle_string(pool, value ? value : "") : riffle_null();
   work->local_settings = tree_put(pool, work->local_settings, key, local ? entry : NULL);
   if (!local) work->settings = tree_put(pool, work->settings, key, entry);
 }
@@ -169,8 +173,9 @@ void settings_set(World *world, const char *name, const char *value, bool local)
   }
   /* An application's own setting, once it has been named, is empty and never again missing. */
   if (strchr(name, '.') && !changed_value(world, folded))
-    world->self.settings = tree_put(world->pool, world->self.settings,
-                                    riffle_string(world->pool, folded), riffle_string(world->pool, ""));
+    world->self.settings =
+        tree_put(world->pool, world->self.settings, riffle_string(world->pool, folded),
+                 riffle_string(world->pool, ""));
   if (g_str_equal(folded, "transaction_isolation"))
     set_isolation(world, value);
   else if (g_str_equal(folded, "transaction_read_only"))

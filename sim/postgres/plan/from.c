@@ -29,7 +29,8 @@ static Relation *add_view(Scope *scope, const View *view, const char *name) {
   Scope *apart = scope_inner(scope);
   apart->outer = NULL;
   apart->names = view->query.names;
-  Query *query = select_plan_locked(apart, view->query.node->select_stmt, locking_inherited(scope, name));
+  Query *query =
+      select_plan_locked(apart, view->query.node->select_stmt, locking_inherited(scope, name));
   if (!query) return NULL;
   scope_note_use(scope, view->object.oid, NO_SLOT);
   Relation *relation = add_query(scope, query, name);
@@ -60,7 +61,8 @@ static Relation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
 
 static Relation *add_subquery(Scope *scope, const PgQuery__RangeSubselect *range) {
   const PgQuery__SelectStmt *select = range->subquery->select_stmt;
-  Query *query = select_plan_locked(range->lateral ? scope : scope_bare(scope), select, locking_inherited(scope, range->alias->aliasname));
+  Query *query = select_plan_locked(range->lateral ? scope : scope_bare(scope), select,
+                                    locking_inherited(scope, range->alias->aliasname));
   if (!query) return NULL;
   Relation *relation = add_query(scope, query, range->alias->aliasname);
   relation->nested = true;

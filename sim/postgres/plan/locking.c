@@ -61,7 +61,8 @@ static bool check_lockable(Scope *scope, const char *name) {
     const Relation *relation = scope->relations->pdata[i];
     if (!g_str_equal(relation->name, name)) continue;
     return relation->nested || (relation->source && relation->source->table) ||
-           pgerror_raise(SCOPE_ERROR(scope), "0A000", "FOR UPDATE cannot be applied to \"%s\"", name);
+           pgerror_raise(SCOPE_ERROR(scope), "0A000", "FOR UPDATE cannot be applied to \"%s\"",
+                         name);
   }
   return pgerror_raise(SCOPE_ERROR(scope), "42P01",
                        "relation \"%s\" in FOR UPDATE clause not found in FROM clause", name);

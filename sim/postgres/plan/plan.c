@@ -22,8 +22,7 @@ static bool plan_subquery(PgScope *base, const PgQuery__SelectStmt *select, PgSu
   size_t count = source->width;
   g_autoptr(GString) columns = g_string_new(count ? NULL : "1");
   for (size_t i = 0; i < count; i++)
-    g_string_append_printf(columns, "%s%s.c%zu AS c%zu", i ? ", " : "", source->name, i + 1,
-                           i + 1);
+    g_string_append_printf(columns, "%s%s.c%zu AS c%zu", i ? ", " : "", source->name, i + 1, i + 1);
   *subquery = (PgSubquery){
       SCOPE_FORMAT(scope, "SELECT %s FROM %s", columns->str, scope_source_sql(scope, source)),
       count, source->types, source->query->names};

@@ -27,7 +27,7 @@ typedef struct Source {
   /* At most one of these. With none, it is only ever read while pinned. */
   const Table *table;
   Query *query;
-  Query *recursion; /* whose latest round it shows */
+  Query *recursion;                   /* whose latest round it shows */
   const PgQuery__SelectStmt *written; /* for a subquery in an expression */
   size_t width;
   const PgType *const *types;
@@ -58,7 +58,8 @@ typedef struct RowMark {
 
 typedef enum PartnerKind { PARTNER_IN, PARTNER_EXISTS, PARTNER_NOT_EXISTS } PartnerKind;
 
-/* A term of WHERE whose subquery PostgreSQL joins, so that a re-check keeps the row that it found. */
+/* A term of WHERE whose subquery PostgreSQL joins, so that a re-check keeps the row that it found.
+ */
 typedef struct Partner {
   PartnerKind kind;
   Source *source; /* over the subquery */
@@ -108,12 +109,12 @@ struct Query {
   /* A SELECT */
   const char *sql; /* its columns are followed by the handle of each leaf */
   GPtrArray *leaves;
-  GPtrArray *marks;  /* RowMark */
+  GPtrArray *marks;    /* RowMark */
   GPtrArray *partners; /* Partner; set if its rows can be re-checked */
-  GPtrArray *filters; /* Queries over its own Source, which a row must pass before it is locked */
-  bool locks_later; /* its marks are applied by the outer query, to the rows that get that far */
-  Query *limits;     /* gives OFFSET and LIMIT */
-  Span ties;         /* for WITH TIES */
+  GPtrArray *filters;  /* Queries over its own Source, which a row must pass before it is locked */
+  bool locks_later;    /* its marks are applied by the outer query, to the rows that get that far */
+  Query *limits;       /* gives OFFSET and LIMIT */
+  Span ties;           /* for WITH TIES */
   Query *projection; /* gives the columns after the sort, where it matters when they are computed */
   /* The other kinds */
   Query *left, *right;

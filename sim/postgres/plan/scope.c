@@ -22,8 +22,8 @@ Scope *scope_bare(Scope *scope) {
                   .relations = scope_array(scope),
                   .fields = scope_array(scope),
                   .leaves = scope_array(scope),
-.subqueries = scope_array(scope),
-.locking = scope_array(scope)};
+                  .subqueries = scope_array(scope),
+                  .locking = scope_array(scope)};
   return bare;
 }
 

@@ -25,10 +25,10 @@ typedef struct Relation {
   const char *name;
   const char *schema; /* for a table or view without an alias */
   GPtrArray *fields;
-  Source *source; /* NULL for a join */
-  bool scalar;    /* a function whose name means its one column */
-  bool nullable;  /* on that side of an outer join */
-  bool nested; /* a view or a subquery, into which a locking clause reaches */
+  Source *source;     /* NULL for a join */
+  bool scalar;        /* a function whose name means its one column */
+  bool nullable;      /* on that side of an outer join */
+  bool nested;        /* a view or a subquery, into which a locking clause reaches */
   const PgExpr *xmax; /* in the RETURNING of an INSERT */
 } Relation;
 
@@ -48,11 +48,11 @@ typedef struct Scope {
   Frame *frame;
   Names names;
   GPtrArray *ctes, *relations;
-  GPtrArray *fields; /* those that need no qualifier, in the order of `*` */
-  GPtrArray *leaves; /* Sources, from left to right */
+  GPtrArray *fields;     /* those that need no qualifier, in the order of `*` */
+  GPtrArray *leaves;     /* Sources, from left to right */
   GPtrArray *subqueries; /* the Sources of those in its expressions */
-  GPtrArray *locking; /* the locking clauses that apply at this level */
-  bool rechecks; /* its rows are locked, and so may be re-checked */
+  GPtrArray *locking;    /* the locking clauses that apply at this level */
+  bool rechecks;         /* its rows are locked, and so may be re-checked */
   /* Those before these are out of sight, as in the ON of a join. */
   size_t first_relation, first_field;
   bool forbids_subqueries;

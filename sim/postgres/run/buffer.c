@@ -90,7 +90,6 @@ void buffer_forget(Query *query) {
 }
 
 void buffers_forget(Run *run) {
-  for (guint i = 0; i < run->buffered->len; i++)
-    buffer_forget(run->buffered->pdata[i]);
+  for (guint i = 0; i < run->buffered->len; i++) buffer_forget(run->buffered->pdata[i]);
   g_ptr_array_set_size(run->buffered, 0);
 }

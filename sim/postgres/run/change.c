@@ -29,7 +29,8 @@ static Datum recheck(Run *run, void *context, const Row *latest) {
   Candidate *candidate = context;
   const Change *change = candidate->change;
   candidate->handles[0] = latest;
-  return assigned(run, change, latest, recheck_row(run, change->rows, NULL, candidate->seen, candidate->handles));
+  return assigned(run, change, latest,
+                  recheck_row(run, change->rows, NULL, candidate->seen, candidate->handles));
 }
 
 static Datum apply_to_found(Run *run, const Query *query, Datum values, const void **handles) {

@@ -17,7 +17,8 @@ Datum recheck_row(Run *run, Query *query, Datum arguments, const void *const *se
  */
 Datum recheck_locking(Run *run, Query *query, Datum arguments, Datum row, const void **handles);
 
-/* The row with its handles after its columns, for a query that leaves its locks to the outer one. */
+/* The row with its handles after its columns, for a query that leaves its locks to the outer one.
+ */
 Datum recheck_later(Run *run, const Query *query, Datum row, const void *const *handles);
 
 #endif

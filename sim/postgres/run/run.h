@@ -34,7 +34,7 @@ struct Run {
   /* The answers to give again, newest first, or NULL for a run that leaves no trace. */
   GPtrArray *replay;
   bool rebuilding;     /* a table, for DDL */
-  size_t probes; /* by key or column, in this command */
+  size_t probes;       /* by key or column, in this command */
   GHashTable *scans;   /* Table to the Rows that the command sees */
   GHashTable *retired; /* the Rows that the command has replaced or removed */
   GHashTable *fresh;   /* and those that it has written */

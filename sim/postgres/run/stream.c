@@ -147,7 +147,8 @@ static Datum next_candidate(Stream *stream) {
     Datum row = step_statement(run, query, stream->statement);
     if (!row) break;
     for (guint i = 0; query->leaves && i < query->leaves->len; i++)
-      stream->handles[i] = handle_of(sqlite3_column_int64(stream->statement, (int)(query->width + i)));
+      stream->handles[i] =
+          handle_of(sqlite3_column_int64(stream->statement, (int)(query->width + i)));
     if (query->marks) row = lock_row(stream, row);
     if (row && query->projection)
       return query_project(run, query->projection, stream->arguments, stream->handles);
@@ -168,7 +169,7 @@ static Datum next_selected(Stream *stream) {
   if (stream->limit > 0) stream->limit--;
   stream->last_tie = tie;
   return query->width > query->count ? riffle_list(stream->run->pool, row->items, query->count)
-                                    : row;
+                                     : row;
 }
 
 /* Set operations ----------------------------------------------------------------------------- */
