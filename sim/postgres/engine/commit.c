@@ -129,7 +129,8 @@ void commit_publish(World *world) {
     inform_snapshot(&commit, &other.call.snapshot);
     move_locks(&commit, &other.transaction.work, &other.transaction.savepoints);
     serializable_summarize(world, &other);
-    if (wait->container && grid_get(commit.fates, wait->container, wait->item))
+    if (wait->container && wait->mode != LOCK_CLAIM &&
+        grid_get(commit.fates, wait->container, wait->item))
       wait->mode = wait->place = 0;
     world_set_session(world, i, &other);
   }

@@ -24,10 +24,11 @@ static unsigned conflicts_of(unsigned mode) {
   case LOCK_SHARE_ROW_EXCLUSIVE: return TABLE_MODES_FROM(LOCK_ROW_EXCLUSIVE);
   case LOCK_EXCLUSIVE: return TABLE_MODES_FROM(LOCK_ROW_SHARE);
   case LOCK_ACCESS_EXCLUSIVE: return TABLE_MODES_FROM(LOCK_ACCESS_SHARE);
-  case LOCK_FOR_KEY_SHARE: return LOCK_FOR_UPDATE;
+  case LOCK_FOR_KEY_SHARE: return LOCK_FOR_UPDATE | LOCK_NEW_VERSION;
   case LOCK_FOR_SHARE: return ROW_MODES_FROM(LOCK_FOR_NO_KEY_UPDATE);
   case LOCK_FOR_NO_KEY_UPDATE: return ROW_MODES_FROM(LOCK_FOR_SHARE);
-  case LOCK_FOR_UPDATE: return ROW_MODES;
+  case LOCK_FOR_UPDATE:
+  case LOCK_NEW_VERSION: return ROW_MODES;
   default: return mode; /* a claim conflicts with a claim, and no mode with nothing */
   }
 }
@@ -44,6 +45,14 @@ unsigned locks_held(const Session *session, const riffle_value *container,
   if (session->advisory && container == ADVISORY_LOCKS)
     tree_each(tree_get(session->advisory, item), NULL, add_mode, &modes);
   return modes;
+}
+
+bool locks_held_by_other(const World *world, Lock lock) {
+  for (size_t i = 0; i < world->count; i++) {
+    if (i != world->slot && locks_held(world->sessions[i], lock.container, lock.item) & lock.mode)
+      return true;
+  }
+  return false;
 }
 
 static void note(const World *world, const riffle_value *container, const riffle_value *item,

@@ -27,13 +27,17 @@ typedef enum LockMode {
   LOCK_FOR_NO_KEY_UPDATE = 1 << 10,
   LOCK_FOR_UPDATE = 1 << 11,
   /* Of a unique key whose row the holder has inserted, updated or deleted. */
-  LOCK_CLAIM = 1 << 12
+  LOCK_CLAIM = 1 << 12,
+  /* FOR UPDATE on a row that the holder had updated already, which marks only the new version. */
+  LOCK_NEW_VERSION = 1 << 13
 } LockMode;
 
 /* The containers that are not tables. */
 #define TABLE_LOCKS riffle_boolean(false)
 #define ADVISORY_LOCKS riffle_boolean(true)
 
+/* Whether another session holds this lock. */
+bool locks_held_by_other(const World *world, Lock lock);
 /* The modes in which a session holds a lock. */
 unsigned locks_held(const Session *session, const riffle_value *container,
                     const riffle_value *item);

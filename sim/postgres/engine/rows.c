@@ -111,13 +111,21 @@ static const Row *require_in_snapshot(World *world, const Table *table, const Ro
   return fail_as_concurrent(world, "update");
 }
 
-static bool take_row_lock(World *world, const Effect *effect, const riffle_value *id, bool queues) {
-  Lock lock = {effect->table->object.oid, id, effect->mode, 0};
-  if (locks_await(world, lock, effect->flags, queues)) {
+/* A key share waits for the locks on later versions of its row, whatever NOWAIT may say. */
+static unsigned wait_flags(const World *world, const Effect *effect, Lock lock, bool replaced) {
+  if (lock.mode != LOCK_FOR_KEY_SHARE) return effect->flags;
+  lock.mode = LOCK_NEW_VERSION;
+  bool waits = replaced || locks_held_by_other(world, lock);
+  return effect->flags & ~(unsigned)(waits ? EFFECT_NOWAIT | EFFECT_SKIP_LOCKED : 0);
+}
+
+static bool take_row_lock(World *world, const Effect *effect, Lock lock, unsigned flags,
+                          bool queues) {
+  if (locks_await(world, lock, flags, queues)) {
     locks_take(world, lock);
     return true;
   }
-  if (effect->flags & EFFECT_NOWAIT)
+  if (flags & EFFECT_NOWAIT)
     world_fail(world, "55P03", "could not obtain lock on row in relation \"%s\"",
                effect->table->object.name);
   return false;
@@ -126,7 +134,9 @@ static bool take_row_lock(World *world, const Effect *effect, const riffle_value
 /* Others may share the key of a row that this transaction has updated, so its lock can grow. */
 static const Row *lock_own_row(World *world, const Effect *effect, const Row *row) {
   if (row->origin == riffle_null() || effect->mode != LOCK_FOR_UPDATE) return row;
-  return take_row_lock(world, effect, row->origin, false) ? row : NULL;
+  Lock lock = {effect->table->object.oid, row->origin, LOCK_NEW_VERSION, 0};
+  if (locks_held(&world->self, lock.container, lock.item) & LOCK_FOR_UPDATE) return row;
+  return take_row_lock(world, effect, lock, effect->flags, false) ? row : NULL;
 }
 
 const void *effect_lock_row(World *world, const Effect *effect) {
@@ -143,7 +153,10 @@ const void *effect_lock_row(World *world, const Effect *effect) {
     return fail_as_concurrent(world, fate->id ? "update" : "delete");
   const riffle_value *id = fate ? fate->id : row->id;
   if (!id || grid_get(world->self.transaction.work.writes.removed, table, id)) return NULL;
-  if (!take_row_lock(world, effect, id, !fate)) return NULL;
+  Lock lock = {table, id, effect->mode, 0};
+  if (!take_row_lock(world, effect, lock, wait_flags(world, effect, lock, fate && !outdated),
+                     !fate))
+    return NULL;
   if (effect->flags & EFFECT_LATEST) row = require_in_snapshot(world, effect->table, row);
   return outdated ? grid_get(world->database.tables, table, id) : row;
 }
@@ -176,13 +189,17 @@ const void *effect_claim_key(World *world, const Effect *effect) {
 }
 
 const void *effect_find_conflict(World *world, const Effect *effect) {
+  const Lock *wait = &world->self.call.wait;
+  bool replaced_meanwhile = wait->container && !wait->mode;
+  if (replaced_meanwhile && keeps_snapshot(world)) return fail_as_concurrent(world, "update");
   if (world_pause(world) || !locks_await(world, claim_on(effect->table, effect->value), 0, false))
     return NULL;
   const Row *row = live_row_with_key(world, effect);
   if (!row) return NULL;
   if (row->origin) return lock_own_row(world, effect, row);
-  serializable_note(world, effect->table, effect->value, ACCESS_READ);
-  if (effect->mode && !take_row_lock(world, effect, row->id, true)) return NULL;
+  /* PostgreSQL takes no predicate lock here, so even serializable does not count this as a read. */
+  Lock lock = {effect->table->object.oid, row->id, effect->mode, 0};
+  if (lock.mode && !take_row_lock(world, effect, lock, 0, true)) return NULL;
   return require_in_snapshot(world, effect->table, row);
 }
 
@@ -252,6 +269,10 @@ const void *effect_write(World *world, const Effect *effect) {
     rows = tree_put(pool, rows, after->id, after);
   }
   *own_rows(world) = tree_put(pool, *own_rows(world), table, rows);
+  /* Replacing a version that is locked FOR UPDATE counts as a change of key. */
+  if (before && before->origin &&
+      locks_held(&world->self, table, before->origin) & LOCK_NEW_VERSION)
+    locks_take(world, (Lock){table, before->origin, LOCK_FOR_UPDATE, 0});
   touch(world, effect->table, before, false);
   touch(world, effect->table, after, effect->flags & EFFECT_WIDE);
   serializable_check(world);

@@ -62,6 +62,7 @@ void transaction_fail(World *world) {
   bool in_block =
       transaction->status == TRANSACTION_OPEN || transaction->status == TRANSACTION_FAILED;
   uint16_t isolation = transaction->isolation;
+  uint64_t read_only = transaction->work.read_only;
   locks_stop_waiting(world);
   if (in_block && transaction->savepoints)
     restore(world, transaction->savepoints);
@@ -70,6 +71,7 @@ void transaction_fail(World *world) {
   if (!in_block) return;
   transaction->status = TRANSACTION_FAILED;
   transaction->isolation = isolation;
+  transaction->work.read_only = read_only;
 }
 
 void transaction_save(World *world, const char *name) {

@@ -33,10 +33,10 @@ typedef struct Relation {
 } Relation;
 
 typedef struct Cte {
-  const char *name;
+  const PgQuery__CommonTableExpr *node;
+  struct Scope *scope; /* of its WITH */
   Query *query;
-  Node *const *aliases; /* for its first columns */
-  size_t alias_count;
+  bool started;      /* to be translated */
   bool in_recursion; /* its recursive term is being translated */
   bool recurs;
 } Cte;

@@ -3,29 +3,33 @@
 #include "sim/postgres/plan/change.h"
 #include "sim/postgres/plan/select.h"
 
+static bool translate(Cte *cte, bool recursive);
+
 Cte *with_find(const Scope *scope, const char *name) {
   for (; scope; scope = scope->outer) {
     for (guint i = 0; i < scope->ctes->len; i++) {
       Cte *cte = scope->ctes->pdata[i];
-      if (g_str_equal(cte->name, name)) return cte;
+      if (g_str_equal(cte->node->ctename, name)) return cte;
     }
   }
   return NULL;
 }
 
 Relation *with_add(Scope *scope, Cte *cte, const char *alias) {
+  if (!translate(cte, true)) return NULL;
   Query *query = cte->query;
   if (!query || (cte->in_recursion && cte->recurs))
     return pgerror_raise(SCOPE_ERROR(scope), "42P19",
                          "recursive reference to query \"%s\" must appear once, on the right of a "
                          "UNION",
-                         cte->name);
+                         cte->node->ctename);
   if (query->change && !query->change->returning)
     return pgerror_raise(SCOPE_ERROR(scope), "0A000",
-                         "WITH query \"%s\" does not have a RETURNING clause", cte->name);
+                         "WITH query \"%s\" does not have a RETURNING clause", cte->node->ctename);
   const char **columns = SCOPE_NEW(scope, const char *, query->count);
   for (size_t i = 0; i < query->count; i++)
-    columns[i] = i < cte->alias_count ? node_text(cte->aliases[i]) : query->names[i];
+    columns[i] =
+        i < cte->node->n_aliascolnames ? node_text(cte->node->aliascolnames[i]) : query->names[i];
   if (!cte->in_recursion) return scope_add(scope, scope_query_source(scope, query), alias, columns);
   Source *round = scope_source(scope, query->count, query->types);
   scope->frame->recursion = round->recursion = query;
@@ -54,26 +58,34 @@ static Query *cte_plan(Scope *scope, const Node *body, Cte *recursive) {
   return query;
 }
 
+static bool translate(Cte *cte, bool recursive) {
+  const PgQuery__CommonTableExpr *node = cte->node;
+  PgError *error = SCOPE_ERROR(cte->scope);
+  if (cte->started) return true;
+  cte->started = true;
+  if (node->search_clause || node->cycle_clause)
+    return pgerror_refuse(error, "SEARCH or CYCLE in a WITH query");
+  cte->query = cte_plan(cte->scope, node->ctequery, recursive ? cte : NULL);
+  if (!cte->query) return false;
+  cte->query->is_cte = true;
+  return node->n_aliascolnames <= cte->query->count ||
+         pgerror_raise(error, "42P10", "WITH query \"%s\" has only %zu columns", node->ctename,
+                       cte->query->count);
+}
+
 bool with_plan(Scope *scope, const PgQuery__WithClause *clause) {
-  PgError *error = SCOPE_ERROR(scope);
   for (size_t i = 0; clause && i < clause->n_ctes; i++) {
-    const PgQuery__CommonTableExpr *node = clause->ctes[i]->common_table_expr;
-    if (node->search_clause || node->cycle_clause)
-      return pgerror_refuse(error, "SEARCH or CYCLE in a WITH query");
-    if (g_ptr_array_find(scope->ctes, with_find(scope, node->ctename), NULL))
-      return pgerror_raise(error, "42712", "WITH query name \"%s\" specified more than once",
-                           node->ctename);
     Cte *cte = SCOPE_NEW(scope, Cte, 1);
-    *cte =
-        (Cte){node->ctename, .aliases = node->aliascolnames, .alias_count = node->n_aliascolnames};
-    if (clause->recursive) g_ptr_array_add(scope->ctes, cte);
-    cte->query = cte_plan(scope, node->ctequery, clause->recursive ? cte : NULL);
-    if (!cte->query) return false;
-    if (cte->alias_count > cte->query->count)
-      return pgerror_raise(error, "42P10", "WITH query \"%s\" has only %zu columns", cte->name,
-                           cte->query->count);
-    cte->query->is_cte = true;
-    if (!clause->recursive) g_ptr_array_add(scope->ctes, cte);
+    *cte = (Cte){clause->ctes[i]->common_table_expr, .scope = scope};
+    if (g_ptr_array_find(scope->ctes, with_find(scope, cte->node->ctename), NULL))
+      return pgerror_raise(SCOPE_ERROR(scope), "42712",
+                           "WITH query name \"%s\" specified more than once", cte->node->ctename);
+    if (!clause->recursive && !translate(cte, false)) return false;
+    g_ptr_array_add(scope->ctes, cte);
+  }
+  /* Under RECURSIVE, each is in sight of all. */
+  for (guint i = 0; i < scope->ctes->len; i++) {
+    if (!translate(scope->ctes->pdata[i], true)) return false;
   }
   return true;
 }
@@ -122,7 +134,7 @@ static bool keeps_types(Scope *scope, const Query *query, const Cte *cte) {
       return pgerror_raise(SCOPE_ERROR(scope), "42804",
                            "recursive query \"%s\" column %zu has type %s in non-recursive term "
                            "but type %s overall",
-                           cte->name, i + 1, pgtype_name(pool, query->types[i]),
+                           cte->node->ctename, i + 1, pgtype_name(pool, query->types[i]),
                            pgtype_name(pool, query->left->types[i]));
   }
   return true;
@@ -139,7 +151,10 @@ Query *set_operation_plan(Scope *outer, const PgQuery__SelectStmt *select, Cte *
   query->count = query->width = left.source->width;
   query->names = left.source->query->names;
   query->types = left.source->query->types;
-  if (cte) *cte = (Cte){cte->name, query, cte->aliases, cte->alias_count, .in_recursion = true};
+  if (cte) {
+    cte->query = query;
+    cte->in_recursion = true;
+  }
   if (!side_plan(scope, select->rarg, SELECT_UNTYPED, &right) ||
       !unify_sides(scope, CONSTRUCTS[which], &left, &right))
     return NULL;

@@ -1,13 +1,21 @@
 -- Declares the scenario that plays a recorded case.
 local riffle = require "riffle"
 
-local function perform(db, sql)
-  local verb = sql:match "^%a*"
-  if verb == "SELECT" or verb == "WITH" or verb == "SHOW" or sql:find "RETURNING" then
-    return db:query(sql)
+local GIVES = { SELECT = "rows", SHOW = "rows", INSERT = "count", UPDATE = "count", DELETE = "count" }
+
+local function kind_of(sql)
+  local outline = sql:upper():gsub("%b()", " ")
+  if outline:find "RETURNING" then return "rows" end
+  for word in outline:gmatch "[%w_]+" do
+    if GIVES[word] or not outline:find "^WITH" then return GIVES[word] end
   end
+end
+
+local function perform(db, sql)
+  local kind = kind_of(sql)
+  if kind == "rows" then return db:query(sql) end
   local count = db:exec(sql)
-  return (verb == "INSERT" or verb == "UPDATE" or verb == "DELETE") and count or "ok"
+  return kind == "count" and count or "ok"
 end
 
 local function actor(statements, goes_on)
