@@ -72,7 +72,7 @@ include $(call find,sim rules reference coverage scenarios docs .ci,*.mk)
 all: $(PRODUCTS) ## build riffle and the reference
 
 run: all ## explore the scenarios
-	$(BUILD)/riffle run scenarios/accept scenarios/liveness
+	$(BUILD)/riffle run scenarios/accept scenarios/liveness scenarios/gallery
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 18

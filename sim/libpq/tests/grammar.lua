@@ -82,6 +82,7 @@ local FAMILIES = {
     "UPDATE p SET <id = @new|@set|u = @code> WHERE id = @key",
     "INSERT INTO p VALUES (@new, @N, NULL)",
     "SELECT id FROM <p|c> WHERE id = <1|2> @lock",
+    "SET CONSTRAINTS ALL <IMMEDIATE|DEFERRED>",
   },
   joins = {
     "SELECT p.v, c.w FROM c JOIN p ON p.id = c.pid WHERE c.id = 1 FOR @mode< OF p| OF c|>",
@@ -222,7 +223,7 @@ local function add_schema(program, unique_key)
     add("CREATE TABLE c (id int PRIMARY KEY, pid int DEFAULT 2 REFERENCES p"
       .. "<| ON DELETE CASCADE| ON DELETE SET NULL| ON DELETE RESTRICT| ON DELETE SET DEFAULT>"
       .. "<|| ON UPDATE CASCADE| ON UPDATE SET NULL| ON UPDATE RESTRICT>"
-      .. "<||| DEFERRABLE INITIALLY DEFERRED>, w int NOT NULL)")
+      .. "<||| DEFERRABLE| DEFERRABLE INITIALLY DEFERRED>, w int NOT NULL)")
     add "INSERT INTO c VALUES (1, 1, 0)<|, (2, 2, 0)>"
     table.insert(program.observe, "SELECT * FROM c ORDER BY id")
   end

@@ -9,12 +9,20 @@ enum { SLICE = 10, BATCH = 20 };
 
 typedef struct Tally {
   int agreed;
-  int unsettled; /* left out, because the server alone picks the winner of a race */
+  int unsettled; /* not counted, because the server alone picks the winner of a race */
   int differed;
 } Tally;
 
 static int number_from(const char *variable, int otherwise) {
   return g_getenv(variable) ? (int)g_ascii_strtoll(g_getenv(variable), NULL, 10) : otherwise;
+}
+
+static void compare_outcomes(GString *faults, json_t *server, json_t *model, bool settled) {
+  /* The model may then have outcomes that the server did not happen to show. */
+  json_auto_t *possible = json_deep_copy(json_object_get(model, "outcomes"));
+  if (!settled) json_array_extend(json_object_get(server, "outcomes"), possible);
+  outcomes_compare(faults, server, model,
+                   g_str_has_suffix(json_text(server, "name"), "serializable"));
 }
 
 static void compare(Tally *tally, json_t *server, json_t *model) {
@@ -25,8 +33,8 @@ static void compare(Tally *tally, json_t *server, json_t *model) {
     g_string_printf(faults, "%s on the model: %s\n", name, json_text_at(model, "problem"));
   else if (!settled && !strstr(json_text_at(server, "problem.message"), "the server"))
     g_string_printf(faults, "%s on the server: %s\n", name, json_text_at(server, "problem"));
-  else if (settled)
-    outcomes_compare(faults, server, model, g_str_has_suffix(name, "serializable"));
+  else
+    compare_outcomes(faults, server, model, settled);
   fputs(faults->str, stderr);
   ++*(faults->len ? &tally->differed : settled ? &tally->agreed : &tally->unsettled);
 }
