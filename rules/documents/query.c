@@ -66,8 +66,10 @@ static bool parse_filter(const QueryParser *parser, const riffle_value *clause, 
   if (!filter->field) return false;
   if (filter->field->length > DOCUMENT_MAX_DEPTH + 1)
     return document_check_value(clause->items[2], filter->field->length, parser->problem);
-  if (!g_strv_contains(OPERATORS, op))
-    return problem_unknown(parser->problem, "operator", op, OPERATORS);
+  if (!g_strv_contains(OPERATORS, op)) {
+    g_autofree char *known = g_strjoinv(" ", (char **)OPERATORS);
+    return problem_set(parser->problem, "unknown operator '%s'; the operators are %s", op, known);
+  }
   while (strcmp(OPERATORS[filter->op], op) != 0) filter->op++;
   return parse_operand(parser, clause->items[2], filter);
 }
@@ -120,7 +122,15 @@ static bool parse_ordering(const QueryParser *parser, const riffle_value *clause
   const riffle_value *field = clause->type == RIFFLE_LIST ? riffle_item(clause, 0) : clause;
   ordering->field = field_path_parse(parser->pool, field, parser->problem);
   ordering->descending = direction && direction->text[0] == 'd';
-  return ordering->field != NULL;
+  if (!ordering->field) return false;
+  /* As a field's name, "n desc" would quietly drop every document from the answer. */
+  const char *word = strrchr(field->text, ' ');
+  if (!word || (g_ascii_strcasecmp(word, " asc") != 0 && g_ascii_strcasecmp(word, " desc") != 0))
+    return true;
+  return problem_set(parser->problem,
+                     "the ordering '%s' must give its field and its direction apart; a field of "
+                     "that name goes in backquotes",
+                     field->text);
 }
 
 static bool parse_orderings(const QueryParser *parser, const riffle_value *order_by) {

@@ -1,7 +1,6 @@
 /* jansson keeps no positions, so they are found by skipping through text that it has accepted. */
 #include "rules/suite/json_file.h"
 
-#include "rules/syntax/source.h"
 #include "sim/base/file.h"
 
 #include <string.h>
@@ -69,9 +68,13 @@ static const char *find_value(const JsonFile *file, const JsonNode *node) {
   return node->key ? skip_space(skip_space(skip_string(at)) + 1) : at;
 }
 
+Position json_file_position(const JsonFile *file, const JsonNode *node) {
+  return source_position(file->text, (size_t)(find_node(file, node) - file->text));
+}
+
 bool json_file_blame(const JsonFile *file, const JsonNode *node, Problem *problem) {
   if (problem->file) return false;
-  Position position = source_position(file->text, (size_t)(find_node(file, node) - file->text));
+  Position position = json_file_position(file, node);
   problem_locate(problem, file->name, position.line);
   problem->column = position.column;
   return false;

@@ -2,6 +2,7 @@
 #ifndef RULES_SUITE_JSON_FILE_H
 #define RULES_SUITE_JSON_FILE_H
 
+#include "rules/syntax/source.h"
 #include "sim/base/value_json.h"
 
 /* A value, and the way to it from the top of its file. */
@@ -27,7 +28,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JsonFile, json_file_clear)
 JsonNode json_member(const JsonNode *object, const char *key);
 JsonNode json_item(const JsonNode *array, size_t index);
 
-/* Gives the problem the position of the node, or of its parent if it is missing. Returns false. */
+/* That of the node, or of its parent if it is missing. */
+Position json_file_position(const JsonFile *file, const JsonNode *node);
+
+/* Gives the problem the position of the node. Returns false. */
 bool json_file_blame(const JsonFile *file, const JsonNode *node, Problem *problem);
 
 /* Stores the line on which each item of an array starts, in one pass over the text. */

@@ -120,11 +120,18 @@ static const riffle_value *read_map(const Reader *reader, const JsonNode *node) 
   return map && require(reader, node, map->type == RIFFLE_MAP, "an object of fields") ? map : NULL;
 }
 
+/* The SDKs allow one slash at either end. */
+static const riffle_value *path_of(const Reader *reader, const char *text) {
+  text += *text == '/';
+  return riffle_text(reader->pool, RIFFLE_STRING, text,
+                     strlen(text) - (g_str_has_suffix(text, "/") ? 1 : 0));
+}
+
 static const riffle_value *read_path(const Reader *reader, const JsonNode *object,
                                      bool (*check)(const riffle_value *, Problem *)) {
   JsonNode node = json_member(object, "path");
   const char *text = read_text(reader, &node);
-  const riffle_value *path = text ? riffle_string(reader->pool, text) : NULL;
+  const riffle_value *path = text ? path_of(reader, text) : NULL;
   return path && (check(path, reader->problem) || blame(reader, &node)) ? path : NULL;
 }
 
@@ -135,6 +142,10 @@ static bool read_op(const Reader *reader, const JsonNode *object, const char *co
   if (!node.json &&
       !CHECK_KEYS(reader, object, OP_KEYS[OP_LIST], OP_KEYS[OP_BATCH], OP_KEYS[OP_SET], common))
     return false;
+  if (g_strcmp0(json_string_value(node.json), "create") == 0)
+    return problem_set(reader->problem, "unknown op 'create'; a 'set' creates a document that "
+                                        "\"documents\" does not hold") ||
+           blame(reader, &node);
   int first = common ? OP_GET : OP_SET;
   int index = 0;
   if (!read_word(reader, &node, OPS + first, &index)) return false;
@@ -269,13 +280,16 @@ static bool read_documents(const Reader *reader, Suite *suite) {
   if (documents.json && !require(reader, &documents, json_is_object(documents.json), "an object"))
     return false;
   g_autofree riffle_field *stored = g_new(riffle_field, json_object_size(documents.json));
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   size_t count = 0;
   const char *path = NULL;
   json_t *fields = NULL;
   json_object_foreach(documents.json, path, fields) {
     JsonNode node = {fields, &documents, .key = path};
-    Write write = {RIFFLE_SET, riffle_string(reader->pool, path), read_map(reader, &node)};
+    Write write = {RIFFLE_SET, path_of(reader, path), read_map(reader, &node)};
     if (!check_write(reader, &write, &node)) return false;
+    if (!g_hash_table_add(seen, (void *)write.path))
+      return require(reader, &node, false, "stored only once");
     stored[count++] = (riffle_field){
         write.path, write_apply(reader->pool, &write, NULL, TIMESTAMP_SCENARIO_START)};
   }
@@ -288,6 +302,7 @@ static bool read_rules_file(const Reader *reader, Suite *suite) {
   if (!rules.json) return true;
   const char *name = read_text(reader, &rules);
   if (!name) return false;
+  suite->rules_position = json_file_position(reader->file, &rules);
   const char *slash = g_path_is_absolute(name) ? NULL : strrchr(suite->file, '/');
   int folder_length = slash ? (int)(slash + 1 - suite->file) : 0;
   suite->rules_file = arena_format(reader->arena, "%.*s%s", folder_length, suite->file, name);

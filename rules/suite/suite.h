@@ -1,9 +1,9 @@
-/* A suite: stored documents, and requests with the verdicts expected. docs/rules.md has the format.
- */
+/* A suite: stored documents, and requests with the verdicts expected. See docs/rules.md. */
 #ifndef RULES_SUITE_SUITE_H
 #define RULES_SUITE_SUITE_H
 
 #include "rules/eval/judge.h"
+#include "rules/syntax/source.h"
 
 enum { SUITE_MAX_BYTES = 32 * 1024 * 1024 };
 
@@ -25,6 +25,7 @@ typedef struct SuiteCase {
 typedef struct Suite {
   const char *file;
   const char *rules_file;        /* from the working folder; NULL if the suite names none */
+  Position rules_position;       /* where it names them */
   const riffle_value *documents; /* a map from path to fields */
   SuiteCase *cases;
   size_t case_count; /* at least 1 */

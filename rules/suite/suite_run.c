@@ -55,6 +55,11 @@ static const Ruleset *rules_for(Runner *runner, const Suite *suite, SuiteResult 
   }
   const Ruleset *known = share_rules(runner, file, NULL);
   if (known) return known;
+  if (file == suite->rules_file && !g_file_test(file, G_FILE_TEST_EXISTS)) {
+    problem_set_at(&result->problem, suite->file, suite->rules_position.line,
+                   suite->rules_position.column, "there is no rules file '%s'", file);
+    return NULL;
+  }
   g_autoptr(GString) excerpt = g_string_new(NULL);
   Ruleset *loaded = diagnostics_load(file, &result->problem, excerpt);
   result->excerpt = excerpt->len ? keep(result, excerpt->str) : NULL;

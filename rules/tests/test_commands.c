@@ -77,6 +77,8 @@ static void test_reports_each_outcome(void **state) {
 static void test_takes_other_rules(void **state) {
   const char *suite = suite_file("bare.json", "", "x");
   assert_contains(RIFFLE("rules", "test", suite).err, "\"rules\" is missing");
+  assert_contains(RIFFLE("rules", "test", suite_file("lost.json", "'rules': 'none', ", "x")).err,
+                  "lost.json:1:2: error: there is no rules file");
   const char *rules = scratch_file("other.rules", rules_with_condition("id == 'x'"));
   assert_status(RIFFLE("rules", "test", "--rules", rules, "--lcov", scratch_path("r.info"), suite),
                 0);

@@ -134,6 +134,8 @@ static void errors_in_suites_have_a_position(void **state) {
       {"{'rules': 1}", "\"rules\" must be a string"},
       {"{'documents': []}", "\"documents\" must be an object"},
       {"{'documents': {'a/é': {}, 'a': {}}}", ":1:27: error: the path 'a' names a collection"},
+      {"{'documents': {'a/b': {}, '/a/b/': {}}}", ":1:27: error: \"/a/b/\" must be stored only"},
+      {"{'documents': {'/': {}}}", "the path '' has an empty segment"},
       {"{'documents': {'a/b': {'$bytes': ''}}}", "must be an object of fields"},
       {"{'documents': {'a/b': {'l': [0, {'$timeStamp': 1}]}}}",
        ":1:34: error: unknown typed value"},

@@ -125,7 +125,7 @@ static void invalid_queries_name_their_fault(void **state) {
       {"{'where': 'a'}", "list of filters"},
       {"{'where': ['a', '==', 1]}", "[field, operator, value]"},
       {"{'where': [[1, '==', 1]]}", "must be a string"},
-      {"{'where': [['a', 'array_contains', 1]]}", "did you mean 'array-contains'"},
+      {"{'where': [['a', 'array_contains', 1]]}", "the operators are == !="},
       {"{'where': [['a', 'in', []]]}", "not empty"},
       {"{'where': [['a', '==', [{'$delete': true}]]]}", "transform"},
       {"{'where': [['__name__', '==', 1]]}", "must be a string"},

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define SQL_CALL "this is an SQL call, but the store is Firestore"
+
 typedef struct Parser {
   riffle_pool *pool;
   Call *call;
@@ -36,6 +38,10 @@ static void parse_get(const Parser *parser, const riffle_value *path) {
 }
 
 static void parse_select(const Parser *parser, const riffle_request *request) {
+  if (g_ascii_strncasecmp(request->target->text, "SELECT ", strlen("SELECT ")) == 0) {
+    problem_set(parser->malformed, SQL_CALL);
+    return;
+  }
   if (!parse_path(parser, request->target, false)) return;
   Arena *arena = pool_arena(parser->pool);
   Query query;
@@ -173,7 +179,7 @@ const Call *call_parse(riffle_pool *pool, const riffle_request *request, const T
   case RIFFLE_OP_COMMIT: parse_commit(&parser, request->argument, verified); break;
   case RIFFLE_OP_ROLLBACK:
   case RIFFLE_OP_CLOSE: break;
-  default: problem_set(&malformed, "this is an SQL call, but the store is Firestore");
+  default: problem_set(&malformed, SQL_CALL);
   }
   if (malformed.message) {
     problem_set(problem, "%s", malformed.message);

@@ -31,6 +31,7 @@ static void withdraw(Move *move, const riffle_value *ticket) {
       session.follows = NULL;
     } else if (session.leads == ticket) {
       session.leads = NULL;
+      session.asides = NULL;
       session.leads_transaction = false;
     } else {
       continue;
@@ -73,11 +74,27 @@ bool fairness_defers(const Session *session, const Call *call) {
          call->op != RIFFLE_OP_ROLLBACK;
 }
 
-void fairness_stop_leading(Move *move) {
+static void stop_leading(Move *move) {
   if (move->own.leads) withdraw(move, move->own.leads);
 }
 
-void fairness_leave(Move *move) {
-  fairness_stop_leading(move);
+void fairness_end_call(Move *move) {
+  Session *own = &move->own;
+  if (!own->leads_transaction) {
+    stop_leading(move);
+  } else if (!move->call->transactional) {
+    const riffle_request *request = move->step->request;
+    const riffle_value *aside = RIFFLE_LIST_OF(move->pool, request->target, request->argument);
+    if (tree_get(own->asides, aside))
+      stop_leading(move);
+    else
+      own->asides = tree_put(move->pool, own->asides, aside, aside);
+  }
+}
+
+void fairness_end_attempt(Move *move, bool will_retry) {
+  move->own.asides = NULL;
+  if (will_retry) return;
+  stop_leading(move);
   stop_following(move, move->step->slot);
 }

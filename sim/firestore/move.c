@@ -36,7 +36,7 @@ static bool will_retry(const Move *move, riffle_answer answer) {
   Client client = call->auth ? CLIENT_FIRESTORE_WEB : CLIENT_FIRESTORE_SERVER;
   return move->step->request->may_retry &&
          (call->op == RIFFLE_OP_ROLLBACK ||
-          client_retries(client, riffle_as_string(answer.code, NULL)));
+          client_retries(client, riffle_as_string(answer.code, NULL), ""));
 }
 
 void move_answer(Move *move, riffle_answer answer) {
@@ -49,9 +49,9 @@ void move_answer(Move *move, riffle_answer answer) {
   if (call->op == RIFFLE_OP_CLOSE || (call->transactional && !reads)) {
     move_note_reads(move, own);
     session_drop_reads(own, ATTEMPT_NONE);
-    if (!will_retry(move, answer)) fairness_leave(move);
-  } else if (!own->leads_transaction) {
-    fairness_stop_leading(move);
+    fairness_end_attempt(move, will_retry(move, answer));
+  } else {
+    fairness_end_call(move);
   }
   yield(move, true, answer);
 }

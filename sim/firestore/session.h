@@ -3,8 +3,7 @@
  *
  *             read                 commit              deadlock
  *     idle ---------> locking -------------> waiting ------------> following
- *      ^                 |  commit, rollback    |  the locks are won    |  the winner's call
- * returns
+ *      ^                 |  commit, rollback    |  the locks are won    |  the winner returns
  *      +-----------------+----------------------+-----------------------+
  *
  * Nothing here is a version or an id. A commit marks the optimistic readers of what it changes, so
@@ -45,6 +44,7 @@ typedef struct Session {
   /* The tickets of fairness.h. */
   const riffle_value *leads;
   const riffle_value *follows;
+  const Tree *asides; /* the calls that a leader's attempt has made beside its transaction */
   uint32_t leads_transaction; /* it leads until its transaction returns, not just this call */
   Attempt attempt;
 } Session;

@@ -1,8 +1,9 @@
 #include "sim/handle/retry.h"
 
 #include <glib.h>
+#include <string.h>
 
-bool client_retries(Client client, const char *code) {
+bool client_retries(Client client, const char *code, const char *message) {
   static const char *const FIRESTORE[] = {"ABORTED",           "CANCELLED",          "UNKNOWN",
                                           "DEADLINE_EXCEEDED", "INTERNAL",           "UNAVAILABLE",
                                           "UNAUTHENTICATED",   "RESOURCE_EXHAUSTED", NULL};
@@ -12,6 +13,8 @@ bool client_retries(Client client, const char *code) {
       [CLIENT_FIRESTORE_SERVER] = {"409"},
       [CLIENT_FIRESTORE_WEB] = {"FAILED_PRECONDITION", "ALREADY_EXISTS"}};
   if (!code) return false;
+  if (client == CLIENT_FIRESTORE_SERVER && g_str_equal(code, "INVALID_ARGUMENT"))
+    return strstr(message, "transaction has expired") != NULL;
   return g_strv_contains(OWN[client], code) ||
          (client != CLIENT_POSTGRES && g_strv_contains(FIRESTORE, code));
 }

@@ -7,6 +7,6 @@
 typedef enum Client { CLIENT_POSTGRES, CLIENT_FIRESTORE_SERVER, CLIENT_FIRESTORE_WEB } Client;
 
 /* `code` may be NULL. */
-bool client_retries(Client client, const char *code);
+bool client_retries(Client client, const char *code, const char *message);
 
 #endif

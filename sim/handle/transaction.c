@@ -15,7 +15,9 @@ typedef struct Runner {
 } Runner;
 
 static bool will_retry(const Runner *runner, const riffle_db *tx) {
-  return tx->attempt < runner->attempts && client_retries(runner->client, tx->link->error.code);
+  riffle_error error = tx->link->error;
+  return tx->attempt < runner->attempts &&
+         client_retries(runner->client, error.code, error.message);
 }
 
 /* Runs the caller's work. What is sent next counts as coming from the transaction's own line. */

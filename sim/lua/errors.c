@@ -77,12 +77,16 @@ int raise_store_error(lua_State *lua, const riffle_db *db) {
 void error_to_handle(lua_State *lua, riffle_db *db) {
   int top = lua_gettop(lua);
   const char *code = NULL;
+  const char *message = NULL;
   if (lua_istable(lua, top)) {
     lua_pushliteral(lua, "code");
     lua_rawget(lua, top);
     code = lua_tostring(lua, -1);
+    lua_pushliteral(lua, "message");
+    lua_rawget(lua, top);
+    message = lua_tostring(lua, -1);
   }
-  riffle_fail(db, code, NULL);
+  riffle_fail(db, code, message);
   lua_settop(lua, top);
 }
 

@@ -90,3 +90,26 @@ riffle.scenario {
   invariants = { ["never written"] = function(db) return db:get "c/x" == nil end },
   expect = { violation = "stuck" },
 }
+
+-- The winner of the deadlock is aborted, and its retry waits for news of its victim.
+riffle.scenario {
+  name = "fairness gives way to a winner that polls",
+  store = "firestore",
+  faults = { aborts = 1 },
+  actors = {
+    poller = function(db)
+      local retry = false
+      db:transaction(function(tx)
+        while retry and not db:get "c/news" do db:checkpoint() end
+        retry = true
+        tx:get "c/x"
+        tx:set("c/x", { n = 0 })
+      end)
+    end,
+    other = function(db)
+      copy("c/x", "c/x")(db)
+      copy("c/x", "c/news")(db)
+    end,
+  },
+  invariants = { ["the news comes"] = function(db) return db:get "c/news" ~= nil end },
+}

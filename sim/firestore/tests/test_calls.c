@@ -11,6 +11,8 @@ static void malformed_calls_end_the_scenario(void **state) {
          "a get c/ -> problem: *empty segment",
          "a query c {'where': [['n', '=', 1]]} -> problem: unknown operator*",
          "a query c {'orderBy': 'n'} -> problem: unknown query option*",
+         "a query c {'order_by': 'n DESC'} -> problem: *field and its direction apart*",
+         "a query c {'order_by': '`n desc`'} -> none",
          "a @bob get c/x -> problem: *needs the scenario to have `rules`");
 }
 
