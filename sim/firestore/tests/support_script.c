@@ -124,7 +124,9 @@ static void take(StoreStep *step, const StoreSuccessor *successor) {
 
 /* The verbs that are not calls. */
 static bool inspect(Script *script, const StoreStep *step, const char *verb, GString *result) {
-  static const char *const PHASES[] = {"between calls", "in flight", "urgent"};
+  static const char *const PHASES[] = {[STORE_BETWEEN_CALLS] = "between calls",
+                                       [STORE_IN_FLIGHT] = "in flight",
+                                       [STORE_URGENT] = "urgent"};
   Store *store = script->store;
   if (g_str_equal(verb, "phase")) {
     bool idle = !step->state.sessions[step->slot];
