@@ -23,11 +23,11 @@ typedef struct Cursor {
 } Cursor;
 
 static Node *node_of(const Graph *graph, uint32_t id) {
-  return trie_nodes(graph->trie, NULL)[id];
+  return graph->nodes_by_id->pdata[id];
 }
 
 static Place *place_of(const Graph *graph, const uint32_t *state) {
-  return places_all(graph->places, NULL)[*state];
+  return graph->places_by_id->pdata[*state];
 }
 
 static size_t slot_count(const Place *place) {
@@ -165,8 +165,10 @@ static bool take_arc(Graph *graph, Cursor *cursor, const Entry *entry, uint32_t 
 
 static const Entry *entry_of(Graph *graph, Place *place, size_t slot, const Node *node,
                              Fault fault) {
-  return places_entry(graph->places, place, slot, node, fault,
-                      footprint_of(graph, node->task.routine));
+  const Entry *entry = place_entry(place, slot, node, fault);
+  if (entry) return entry;
+  return places_add_entry(graph->places, place, slot, node, fault,
+                          footprint_of(graph, node->task.routine));
 }
 
 /* The actor's next step, if it may be taken eagerly. A fault could come in place of any step. */

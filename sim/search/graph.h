@@ -32,6 +32,8 @@ typedef struct Graph {
   Trie *trie;
   Judge *judge;
   Places *places;
+  const GPtrArray *nodes_by_id; /* the trie's and the places' own, kept at hand */
+  const GPtrArray *places_by_id;
   Policy policy;
   bool assumed_still_clock;
   bool rank_is_stuck;          /* and so may be hiding all that the later ranks would do */

@@ -43,9 +43,8 @@ void places_free(Places *places) {
   g_free(places);
 }
 
-Place *const *places_all(const Places *places, size_t *count) {
-  if (count) *count = places->all->len;
-  return (Place *const *)places->all->pdata;
+const GPtrArray *places_all(const Places *places) {
+  return places->all;
 }
 
 static Place *add_place(Places *places, const World *world, const uint8_t *order) {
@@ -132,11 +131,8 @@ static Entry *make_entry(Places *places, const Place *place, Mover mover, Fault 
   return entry;
 }
 
-const Entry *places_entry(Places *places, Place *place, size_t slot, const Node *node, Fault fault,
-                          Footprint *footprint) {
-  for (const Entry *entry = place->slots[slot].entries; entry; entry = entry->next) {
-    if (entry->call == node->call && entry->fault == fault) return entry;
-  }
+const Entry *places_add_entry(Places *places, Place *place, size_t slot, const Node *node,
+                              Fault fault, Footprint *footprint) {
   Entry *entry = make_entry(places, place, node_mover(slot, node), fault, footprint);
   if (places->stage->guard->halt) return NULL;
   entry->call = node->call;

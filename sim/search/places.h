@@ -61,14 +61,22 @@ typedef struct Places Places;
 Places *places_new(Stage *stage, Trie *trie, Judge *judge, PlacesOptions options);
 void places_free(Places *places);
 
-/* Places by id. The array moves as places are added. */
-Place *const *places_all(const Places *places, size_t *count);
+/* Places by id. */
+const GPtrArray *places_all(const Places *places);
 
 Sorting places_sort(Places *places, const World *world);
 
-/* What an offered move does. NULL if it halts. `footprint` hears only of moves not made before. */
-const Entry *places_entry(Places *places, Place *place, size_t slot, const Node *node, Fault fault,
-                          Footprint *footprint);
+/* What an offered move does, if the place remembers. */
+static inline const Entry *place_entry(const Place *place, size_t slot, const Node *node,
+                                       Fault fault) {
+  const Entry *entry = place->slots[slot].entries;
+  while (entry && (entry->call != node->call || entry->fault != fault)) entry = entry->next;
+  return entry;
+}
+
+/* Asks the store, and tells `footprint`. NULL if it halts. */
+const Entry *places_add_entry(Places *places, Place *place, size_t slot, const Node *node,
+                              Fault fault, Footprint *footprint);
 
 static inline Mover node_mover(size_t slot, const Node *node) {
   return (Mover){slot, node->task.routine, &node->turn, node->is_root};

@@ -39,6 +39,8 @@ static void start_afresh(Survey *survey) {
   graph->places = places_new(graph->stage, graph->trie, graph->judge,
                              (PlacesOptions){.symmetry = !without[REDUCTION_SYMMETRY],
                                              .cache = !without[REDUCTION_STEP_CACHE]});
+  graph->nodes_by_id = trie_nodes(graph->trie);
+  graph->places_by_id = places_all(graph->places);
   graph->policy =
       (Policy){.eager = !without[REDUCTION_EAGER_STEPS], .clock_moves = graph->policy.clock_moves};
   graph->assumed_still_clock = graph->rank_is_stuck = false;
@@ -103,16 +105,14 @@ char *survey_new_advice(const Survey *survey) {
   const Stage *stage = survey->graph.stage;
   const Routines *actors = &stage->scenario->routines[TASK_ACTOR];
   size_t histories[STORE_MAX_SESSIONS] = {0};
-  size_t node_count = 0;
-  Node *const *nodes = trie_nodes(survey->graph.trie, &node_count);
+  const GPtrArray *nodes = survey->graph.nodes_by_id;
   size_t largest = 0;
-  for (size_t i = 0; i < node_count; i++) {
-    const Routine *routine = nodes[i]->task.routine;
+  for (size_t i = 0; i < nodes->len; i++) {
+    const Routine *routine = ((const Node *)nodes->pdata[i])->task.routine;
     if (routine->kind == TASK_ACTOR && ++histories[routine->index] > histories[largest])
       largest = routine->index;
   }
-  size_t place_count = 0;
-  places_all(survey->graph.places, &place_count);
+  size_t place_count = survey->graph.places_by_id->len;
   GString *advice = g_string_new(NULL);
   g_string_printf(advice,
                   "Its size comes from %zu actors, %zu states of the store, and %zu histories of "

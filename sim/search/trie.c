@@ -6,6 +6,7 @@
 
 enum {
   MAX_PARKED_RUNS = 256,
+  SCANNED_BRANCHES = 3, /* before the hash table is asked */
   /* Each merged history is run on once, and then again while these last. */
   AUDIT_ROUNDS = 48,
   AUDIT_CALLS = 6000,
@@ -55,9 +56,8 @@ void trie_free(Trie *trie) {
   g_free(trie);
 }
 
-Node *const *trie_nodes(const Trie *trie, size_t *count) {
-  if (count) *count = trie->nodes->len;
-  return (Node *const *)trie->nodes->pdata;
+const GPtrArray *trie_nodes(const Trie *trie) {
+  return trie->nodes;
 }
 
 const riffle_value *trie_merging_checkpoint(const Trie *trie) {
@@ -211,7 +211,10 @@ Node *trie_root(Trie *trie, Task task) {
 }
 
 Node *trie_child(Trie *trie, Node *node, const riffle_answer *answer) {
-  if (node->branches && node->branches->answer == answer) return node->branches->child;
+  const Branch *branch = node->branches;
+  for (int i = 0; branch && i < SCANNED_BRANCHES; i++, branch = branch->next) {
+    if (branch->answer == answer) return branch->child;
+  }
   return extend(trie, node->task, node, answer);
 }
 
@@ -242,11 +245,11 @@ static bool audit_arrival(Trie *trie, Arrival *arrival, GRand *random, size_t *c
   for (size_t i = 0; node->branches && i < AUDIT_PATH_CALLS; i++, ++*calls) {
     const Branch *branch = pick_branch(node, random, &had_choice);
     node = branch->child;
-    if (!agrees(trie, node, run_advance(run, branch->answer), arrival->node->turn.checkpoint))
+    if (!agrees(trie, node, run_repeat(run, branch->answer), arrival->node->turn.checkpoint))
       return false;
   }
   arrival->settled = !had_choice;
-  return true;
+  return run_is_innocent(run);
 }
 
 bool trie_audit(Trie *trie) {

@@ -47,8 +47,8 @@ typedef struct Trie Trie;
 Trie *trie_new(Runner *runner, TrieOptions options);
 void trie_free(Trie *trie);
 
-/* Nodes by id. The array moves as nodes are added. */
-Node *const *trie_nodes(const Trie *trie, size_t *count);
+/* Nodes by id. */
+const GPtrArray *trie_nodes(const Trie *trie);
 
 /* The trie's own copy of an answer, as the functions below take it. */
 const riffle_answer *trie_answer(Trie *trie, const riffle_answer *answer);
