@@ -33,7 +33,7 @@ endif
 PACKAGES := gcc libc6-dev pkgconf libglib2.0-dev libjansson-dev liblua5.4-dev libsqlite3-dev \
             libxxhash-dev libpcre2-dev libprotobuf-c-dev libpg-query-dev libgmp-dev libz3-dev \
             libpq-dev libcurl4-openssl-dev libmicrohttpd-dev libssl-dev libcmocka-dev lua5.4 \
-            lua-cjson lcov openssl curl git dpkg-dev
+            lua-cjson lcov openssl curl git dpkg-dev libxml2-utils
 
 .PHONY: deps clean
 deps: ## install the Debian packages that are missing

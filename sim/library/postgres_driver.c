@@ -65,8 +65,8 @@ static riffle_answer call(void *context, const riffle_request *request) {
   case RIFFLE_OP_NOW: answer.value = riffle_timestamp(driver->pool, g_get_real_time()); break;
   case RIFFLE_OP_ADVANCE: g_usleep((gulong)request->argument->integer); break;
   case RIFFLE_OP_CHOOSE:
-    answer.value = riffle_integer(driver->pool,
-                                  1 + g_random_int_range(0, (gint32)request->argument->integer));
+    answer.value =
+        riffle_integer(driver->pool, 1 + g_random_int_range(0, (gint32)request->argument->integer));
     break;
   case RIFFLE_OP_NEW_ID: answer.value = random_id(driver->pool); break;
   case RIFFLE_OP_EMIT:

@@ -49,13 +49,20 @@ Problem story_new_place(const json_t *sourced) {
 
 char *story_new_answer(const json_t *step) {
   const json_t *error = json_object_get(step, "error");
-  if (!error) return layout_new_value(json_object_get(step, "result"));
-  return g_strdup_printf("error %s: %s", json_text(error, "code"), json_text(error, "message"));
+  const json_t *result = json_object_get(step, "result");
+  const char *call = json_text(step, "call");
+  if (error)
+    return g_strdup_printf("error %s: %s", json_text(error, "code"), json_text(error, "message"));
+  /* Only `choose` and `exec` answer with a bare number. */
+  if (!json_is_integer(result) || !*call || g_str_has_prefix(call, "choose "))
+    return layout_new_value(result);
+  json_int_t rows = json_integer_value(result);
+  return g_strdup_printf("%" JSON_INTEGER_FORMAT " row%s", rows, rows == 1 ? "" : "s");
 }
 
 char *story_new_lock(const json_t *lock) {
   const char *item = json_text(lock, "item");
-  return g_strdup_printf("%s%s%s (%s)", json_text(lock, "in"), *item ? " " : "", item,
+  return g_strdup_printf("%s%s%s (%s)", json_text(lock, "in"), *item ? "/" : "", item,
                          json_text(lock, "value"));
 }
 
@@ -118,8 +125,7 @@ static void tell_consequences(GArray *story, const json_t *step) {
   const json_t *returned = json_object_get(step, "returned");
   g_autofree char *result = layout_new_value(returned);
   if (returned)
-    tell(story, TELLING_RETURN, "returns%s%s", json_is_null(returned) ? "" : " ",
-         json_is_null(returned) ? "" : result);
+    tell(story, TELLING_RETURN, "returns %s", json_is_null(returned) ? "nothing" : result);
 }
 
 static void sentence_clear(void *sentence) {

@@ -43,7 +43,7 @@ const char *story_source(const json_t *step, const char *file);
 /* What a call gave, or "error CODE: message". The caller frees it. */
 char *story_new_answer(const json_t *step);
 
-/* A lock of a trace, such as "accounts 1 (FOR UPDATE)". The caller frees it. */
+/* A lock of a trace, such as "accounts/1 (FOR UPDATE)". The caller frees it. */
 char *story_new_lock(const json_t *lock);
 
 #endif

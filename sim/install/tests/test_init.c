@@ -77,6 +77,7 @@ static void bad_calls_are_refused(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_postgres_starter_has_a_bug_and_its_fix),
       cmocka_unit_test(the_firestore_starter_has_a_bug_and_its_fix),
       cmocka_unit_test(the_default_folder_is_the_current_one),
       cmocka_unit_test(a_scenario_is_never_overwritten),

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { MAX_IDLE_SHOWN = 3 };
+
 typedef struct Panel {
   GString *out;
   const json_t *cast;
@@ -98,7 +100,7 @@ static bool plays_a_part(const json_t *spans) {
   return json_int(last, "from") || json_int(last, "to");
 }
 
-/* The items that play a part stand open, and the rest are folded away. */
+/* The items that play a part stand open, and the rest are folded away unless they are few. */
 static void append_container(const Panel *panel, const char *name, json_t *items, int more) {
   markup_append(panel->out, "<h4>%s</h4>\n", name);
   const char *item = NULL;
@@ -111,7 +113,8 @@ static void append_container(const Panel *panel, const char *name, json_t *items
       idle++;
   }
   if (idle == 0) return;
-  markup_append(panel->out, "<details><summary>%d unchanged</summary>\n", idle);
+  g_string_append(panel->out, idle <= MAX_IDLE_SHOWN ? "<details open=\"\">" : "<details>");
+  markup_append(panel->out, "<summary>%d unchanged</summary>\n", idle);
   json_object_foreach(items, item, spans) {
     if (!plays_a_part(spans)) append_item(panel, item, spans);
   }

@@ -23,6 +23,16 @@ static GStrv lines_new(const char *path) {
                         -1);
 }
 
+/* The indentation that the lines from `first` to `last`, counted from 1, have in common. */
+static size_t shared_indent(GStrv lines, int first, int last) {
+  size_t shared = LONGEST_LINE;
+  for (int i = first; i <= last; i++) {
+    size_t own = strspn(lines[i - 1], " \t\r");
+    if (lines[i - 1][own]) shared = MIN(shared, own);
+  }
+  return shared;
+}
+
 static void append_figure(GString *out, const char *source, GStrv lines, int line) {
   int count = (int)g_strv_length(lines);
   if (line < 1 || line > count) return;
@@ -30,10 +40,13 @@ static void append_figure(GString *out, const char *source, GStrv lines, int lin
                 "<figure data-source=\"%s\" hidden=\"\"><figcaption>%s</figcaption>"
                 "<pre class=\"code\">",
                 source, source);
-  for (int i = MAX(line - CONTEXT_LINES, 1); i <= MIN(line + CONTEXT_LINES, count); i++) {
+  int first = MAX(line - CONTEXT_LINES, 1);
+  int last = MIN(line + CONTEXT_LINES, count);
+  size_t indent = shared_indent(lines, first, last);
+  for (int i = first; i <= last; i++) {
     g_autofree char *text = g_strchomp(g_strndup(lines[i - 1], LONGEST_LINE));
     source_page_open_line(out, i, i == line ? "current" : "");
-    markup_append(out, "%s</span>", text);
+    markup_append(out, "%s</span>", text + MIN(indent, strlen(text)));
   }
   g_string_append(out, "</pre></figure>\n");
 }
