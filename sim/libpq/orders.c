@@ -2,6 +2,7 @@
 
 #include "sim/libpq/rewrite.h"
 #include "sim/postgres/sql/script.h"
+#include "sim/store/store.h"
 
 #include <string.h>
 
@@ -163,7 +164,7 @@ const Orders *order_book_translate(OrderBook *book, const riffle_value *sql, Pro
   if (script_parse(arena, sql->text, sql->length, &script, &line, &error))
     orders = translate(book, &script, problem);
   else
-    problem_set(problem, "line %d of the SQL: %s", MAX(line, 1), error.message);
+    problem_set(problem, STORE_LINE_PREFIX "%s", MAX(line, 1), error.message);
   g_hash_table_insert(book->translated, (void *)sql, (void *)orders);
   return orders;
 }

@@ -174,7 +174,7 @@ static void refuse_mistake(const Visit *visit, const Order *order) {
   const char *message = backend->answer.message->text;
   if (order->line && (visit->step->role != STORE_ACTOR || backend_has_mistake(backend))) {
     visit->visitor->answer.message =
-        riffle_format(visit->site->pool, "line %d of the SQL: %s", order->line, message);
+        riffle_format(visit->site->pool, STORE_LINE_PREFIX "%s", order->line, message);
     message = visit->visitor->answer.message->text;
   }
   if (backend_has_mistake(backend))

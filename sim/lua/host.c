@@ -136,7 +136,7 @@ Host *host_new(riffle_pool *pool, Guard *guard, const char *const *settings) {
   Host *host = g_new(Host, 1);
   *(Host **)lua_getextraspace(lua) = host;
   lua_newtable(lua);
-  *host = (Host){.program = {&METHODS},
+  *host = (Host){.program = {&METHODS, g_hash_table_new(NULL, NULL)},
                  .lua = lua,
                  .pool = pool,
                  .guard = guard,
@@ -161,6 +161,7 @@ void host_free(Host *host) {
   lua_close(host->lua);
   g_ptr_array_unref(host->declarations);
   g_hash_table_unref(host->settings_read);
+  g_hash_table_unref(host->program.files_read);
   g_free(host);
 }
 

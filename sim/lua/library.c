@@ -48,8 +48,12 @@ void load_chunk(lua_State *lua, const char *path) {
 }
 
 static int read_file(lua_State *lua) {
-  push_file(lua, path_beside(host_of(lua), check_text(lua, 1, "a file's path")));
-  luaL_gsub(lua, lua_tostring(lua, -1), "\r\n", "\n");
+  Host *host = host_of(lua);
+  const char *path = path_beside(host, check_text(lua, 1, "a file's path"));
+  push_file(lua, path);
+  const char *text = luaL_gsub(lua, lua_tostring(lua, -1), "\r\n", "\n");
+  g_hash_table_insert(host->program.files_read, (void *)riffle_string(host->pool, text)->text,
+                      (void *)path);
   return 1;
 }
 

@@ -35,7 +35,7 @@ static bool is_mistake(const PgError *error) {
 
 /* `line` is where in the SQL the error is, or 0 if that says nothing new. */
 static void report(Problem *problem, const PgError *error, int line) {
-  g_autofree char *place = line ? g_strdup_printf("line %d of the SQL: ", line) : g_strdup("");
+  g_autofree char *place = line ? g_strdup_printf(STORE_LINE_PREFIX, line) : g_strdup("");
   if (error->refused)
     problem_set(problem, "%s%s; use --on postgresql://... to run the scenario on a real server",
                 place, error->message);
@@ -45,14 +45,15 @@ static void report(Problem *problem, const PgError *error, int line) {
 
 static riffle_answer fail_call(World *world, const Batch *batch) {
   const PgError *error = &world->error;
-  bool in_doubt = batch->script.count > 1 && (is_mistake(error) || world->alone);
-  int line = in_doubt ? script_line(&batch->script, world->self.call.statement) : 0;
+  bool has_place = batch->script.count > 0 && (is_mistake(error) || world->alone);
+  int line = has_place ? script_line(&batch->script, world->self.call.statement) : 0;
+  if (line == 1 && batch->script.count == 1) line = 0;
   if (is_mistake(error)) report(world->step->problem, error, line);
   transaction_fail(world);
   world->self.call = (Call){0};
   return (riffle_answer){
       NULL, riffle_string(world->pool, error->code),
-      line ? riffle_format(world->pool, "line %d of the SQL: %s", line, error->message)
+      line ? riffle_format(world->pool, STORE_LINE_PREFIX "%s", line, error->message)
            : riffle_string(world->pool, error->message)};
 }
 

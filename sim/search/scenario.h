@@ -100,6 +100,7 @@ typedef struct ProgramMethods {
 
 struct Program {
   const ProgramMethods *methods;
+  GHashTable *files_read; /* from the interned text of each file to its path; may be NULL */
 };
 
 #endif

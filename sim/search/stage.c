@@ -1,6 +1,7 @@
 #include "sim/search/stage.h"
 
 #include "sim/base/pool.h"
+#include "sim/search/origin.h"
 
 static const riffle_request CLOSE = {.op = RIFFLE_OP_CLOSE};
 
@@ -108,6 +109,7 @@ static void step_store(Stage *stage, const World *world, Mover mover, Fault faul
   stage->store->methods->step(stage->store, &step);
   guard_end(stage->guard);
   stage->restart |= step.restart;
+  origin_place_problem(stage->runner.program, request, step.problem);
   guard_adopt_problem(stage->guard, request->file, request->line);
 }
 
@@ -184,6 +186,8 @@ static bool answer_alone(Stage *stage, Solo *solo, Mover mover, riffle_answer *a
     *solo =
         (Solo){effect->world.store.shared, *effect->world.store.sessions, effect->world.ambient};
     *answer = effect->answer;
+    answer->message =
+        origin_place_message(stage->runner.program, request, stage->pool, answer->message);
     if (effect->answered) return true;
   }
 }

@@ -103,6 +103,9 @@ typedef struct StoreHolding {
 
 typedef struct Store Store;
 
+/* How a message begins if it concerns one line of the request's text. */
+#define STORE_LINE_PREFIX "line %d of the SQL: "
+
 typedef struct StoreMethods {
   /* The shared state of an empty database. A live store wipes its server and its connections. */
   bool (*start)(Store *store, const void **shared, Problem *problem);

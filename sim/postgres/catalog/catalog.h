@@ -52,6 +52,7 @@ typedef struct Stored {
   Names names;
   const riffle_value *columns; /* the table's column names by slot */
   const Tree *uses;            /* a grid of the oids and slots that it depends on */
+  bool opaque;                 /* riffle cannot translate it, and refuses what would need to */
 } Stored;
 
 typedef enum Identity { IDENTITY_NONE, IDENTITY_BY_DEFAULT, IDENTITY_ALWAYS } Identity;

@@ -127,7 +127,9 @@ static void perform(Ddl *ddl, Draft *draft, const Subcommand *command, GPtrArray
 
 /* The expressions and the foreign keys must still make sense with the new types. */
 static void review_types(Ddl *ddl, const Table *table) {
-  plan_free(table_plan_new(ddl, table, &ddl->run->error));
+  PgError error = {0};
+  plan_free(table_plan_new(ddl, table, &error));
+  if (!error.refused) ddl->run->error = error;
   foreign_keys_review(ddl, table);
 }
 

@@ -15,9 +15,11 @@ static bool complain(const Target *target, const char *code, const char *complai
 }
 
 void column_fill(Ddl *ddl, Draft *draft, int slot) {
+  const Column *column = &draft->table->columns[slot];
+  if (column->fallback && column->fallback->opaque && draft->cells->len == 0) return;
   g_auto(Trial) trial = {0};
   trial_open(&trial, ddl, NULL);
-  trial_fill(&trial, draft, slot, schema_default(trial.scope, &draft->table->columns[slot]));
+  trial_fill(&trial, draft, slot, schema_default(trial.scope, column));
 }
 
 static void set_default(const Target *target) {
@@ -116,7 +118,7 @@ static void convert_cells(const Target *target, const PgType *type, const Node *
 static void check_default(const Target *target, const PgType *type) {
   const Column *column = target->column;
   if (column->sequence) require_cast(target, "default for column", pgtype(PG_INT8), type);
-  if (!column->fallback || column->generated) return;
+  if (!column->fallback || column->fallback->opaque || column->generated) return;
   g_auto(Trial) trial = {0};
   trial_open(&trial, target->ddl, NULL);
   const PgExpr *value = trial_translate(&trial, column->fallback, "DEFAULT expressions");

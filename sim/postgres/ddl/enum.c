@@ -110,12 +110,13 @@ static void respell_table(const Relabeling *change, Table *table) {
   }
 }
 
+/* One that riffle refuses will be refused however it is spelt. */
 static bool translates(Ddl *ddl, const Object *object) {
   PgError error = {0};
   g_autoptr(Plan) plan = object->kind == OBJECT_VIEW
                              ? view_plan_new(ddl, &((const View *)object)->query, &error)
                              : table_plan_new(ddl, (const Table *)object, &error);
-  return plan;
+  return plan || error.refused;
 }
 
 /* A literal that may keep the old spelling was never a label, but a text that looked like it. */

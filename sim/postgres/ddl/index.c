@@ -96,11 +96,8 @@ static const Stored *index_expression(Ddl *ddl, const Table *table, Index *index
                                       Purpose purpose) {
   if (ddl_failed(ddl)) return NULL;
   Stored *stored = stored_new(ddl, table, node);
-  if (!stored_check(ddl, stored, table, purpose, NULL) && ddl->run->error.refused &&
-      !index->unique) {
-    ddl->run->error = (PgError){0};
-    index->opaque = true;
-  }
+  stored_check(ddl, stored, table, purpose, NULL);
+  index->opaque |= stored->opaque && !index->unique;
   return stored;
 }
 
@@ -133,8 +130,8 @@ static void add_elements(Ddl *ddl, const Table *table, Index *index,
 }
 
 static bool check_method(Ddl *ddl, const PgQuery__IndexStmt *create) {
-  static const char *const METHODS[] = {"btree",  "hash", "gin",   "gist",
-                                        "spgist", "brin", "bloom", NULL};
+  static const char *const METHODS[] = {"btree", "hash",  "gin",  "gist",    "spgist",
+                                        "brin",  "bloom", "hnsw", "ivfflat", NULL};
   if (!g_strv_contains(METHODS, create->access_method))
     return DDL_REFUSE(ddl, "the index method %s", create->access_method);
   if (create->unique && !g_str_equal(create->access_method, "btree"))

@@ -123,6 +123,8 @@ typedef enum Purpose {
 } Purpose;
 /* A copy of an expression or a query, which is not checked. `table` may be NULL. */
 Stored *stored_new(Ddl *ddl, const Table *table, const Node *node);
+/* Puts off a refusal that translating it has met, until a statement needs it. */
+void stored_defer_refusal(Ddl *ddl, Stored *stored);
 /* Checks an expression and completes its `uses`. A default or a generation is for `column`. */
 bool stored_check(Ddl *ddl, Stored *stored, const Table *table, Purpose purpose,
                   const Column *column);

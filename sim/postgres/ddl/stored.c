@@ -49,7 +49,7 @@ Stored *stored_new(Ddl *ddl, const Table *table, const Node *node) {
     if (table->columns[i].name) names[i] = riffle_string(ddl->pool, table->columns[i].name);
   }
   Stored *stored = stored_copy(
-      ddl, &(Stored){node, ddl->run->names, riffle_list(ddl->pool, names, count), NULL});
+      ddl, &(Stored){node, ddl->run->names, riffle_list(ddl->pool, names, count), NULL, false});
   bind_sequences(ddl, stored);
   return stored;
 }
@@ -158,6 +158,11 @@ static void freeze_literal(Trial *trial, Stored *stored, const PgExpr *value) {
   literal->sval = (char *)riffle_as_string(text, "");
 }
 
+void stored_defer_refusal(Ddl *ddl, Stored *stored) {
+  stored->opaque = ddl->run->error.refused;
+  if (stored->opaque) ddl->run->error = (PgError){0};
+}
+
 bool stored_check(Ddl *ddl, Stored *stored, const Table *table, Purpose purpose,
                   const Column *column) {
   static const char *const CLAUSES[] = {[PURPOSE_DEFAULT] = "DEFAULT expressions",
@@ -184,6 +189,7 @@ bool stored_check(Ddl *ddl, Stored *stored, const Table *table, Purpose purpose,
       (plan->reads_clock || trial.scope->frame->is_volatile))
     DDL_RAISE(ddl, "42P17", "functions in %s must be marked IMMUTABLE", CLAUSES[purpose]);
   stored_add_uses(ddl, stored, plan->uses);
+  stored_defer_refusal(ddl, stored);
   return !ddl_failed(ddl);
 }
 

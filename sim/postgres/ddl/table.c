@@ -30,7 +30,7 @@ static void like_slots(const Likeness *like, Slots *slots) {
 
 /* The model's expression over the new table, whose columns it knows by the names they once had. */
 static const Stored *like_stored(Ddl *ddl, const Likeness *like, const Stored *stored,
-                                 Purpose purpose, bool opaque) {
+                                 Purpose purpose) {
   if (!stored || ddl_failed(ddl)) return NULL;
   const Table *table = like->table;
   const riffle_value **names = g_newa0(const riffle_value *, table->column_count + 1);
@@ -41,7 +41,7 @@ static const Stored *like_stored(Ddl *ddl, const Likeness *like, const Stored *s
   copy->columns = riffle_list(ddl->pool, names, table->column_count);
   copy->names.catalog = catalog_put(ddl->pool, stored->names.catalog, &table->object);
   copy->uses = tree_put(ddl->pool, stored->uses, like->model->object.oid, NULL);
-  if (!stored_check(ddl, copy, table, purpose, NULL) && opaque) ddl->run->error = (PgError){0};
+  stored_check(ddl, copy, table, purpose, NULL);
   return copy;
 }
 
@@ -66,7 +66,7 @@ static void like_columns(Ddl *ddl, const Likeness *like) {
     const Column *model = &like->model->columns[i];
     if (model->generated && like->including & INCLUDING_GENERATED)
       like->table->columns[like_slot(like, (int)i)].fallback =
-          like_stored(ddl, like, model->fallback, PURPOSE_GENERATION, false);
+          like_stored(ddl, like, model->fallback, PURPOSE_GENERATION);
   }
 }
 
@@ -74,7 +74,7 @@ static void like_constraints(Ddl *ddl, const Likeness *like) {
   const Table *model = like->model;
   for (size_t i = 0; like->including & INCLUDING_CONSTRAINTS && i < model->check_count; i++) {
     Check check = model->checks[i];
-    check.condition = like_stored(ddl, like, check.condition, PURPOSE_CHECK, false);
+    check.condition = like_stored(ddl, like, check.condition, PURPOSE_CHECK);
     check_install(ddl, like->table, check);
   }
   for (size_t i = 0; like->including & INCLUDING_INDEXES && i < model->index_count; i++) {
@@ -82,10 +82,9 @@ static void like_constraints(Ddl *ddl, const Likeness *like) {
     index.constraint.name = NULL;
     like_slots(like, &index.columns);
     like_slots(like, &index.included);
-    index.predicate = like_stored(ddl, like, index.predicate, PURPOSE_PREDICATE, index.opaque);
+    index.predicate = like_stored(ddl, like, index.predicate, PURPOSE_PREDICATE);
     for (size_t j = 0; j < index.columns.count; j++)
-      index.expressions[j] =
-          like_stored(ddl, like, index.expressions[j], PURPOSE_INDEX, index.opaque);
+      index.expressions[j] = like_stored(ddl, like, index.expressions[j], PURPOSE_INDEX);
     index_install(ddl, like->table, &index);
   }
 }

@@ -67,27 +67,43 @@ static const View *view_to_replace(Ddl *ddl, const PgQuery__ViewStmt *create) {
   return may ? object_find(ddl, OBJECT_VIEW, name, true) : NULL;
 }
 
+/* The columns of such a view are unknown, and it depends on whatever relations it names. */
+static void note_relations(Ddl *ddl, Stored *query) {
+  g_autoptr(GPtrArray) ranges = nodes_within_new(query->node, NODE_KIND(RANGE_VAR));
+  for (guint i = 0; i < ranges->len; i++) {
+    const Object *used =
+        relation_find(ddl, name_of_range(((const Node *)ranges->pdata[i])->range_var), true);
+    if (used) query->uses = grid_put(ddl->pool, query->uses, used->oid, riffle_null(), MEMBER);
+  }
+}
+
 void view_create(Ddl *ddl, const Node *statement) {
   const PgQuery__ViewStmt *create = statement->view_stmt;
   Stored *query = stored_new(ddl, NULL, create->query);
   g_autoptr(Plan) plan = view_plan_new(ddl, query, &ddl->run->error);
-  if (!plan) return;
-  if (plan->changes_rows)
-    DDL_RAISE(ddl, "0A000", "views must not contain data-modifying statements in WITH");
-  stored_add_uses(ddl, query, plan->uses);
+  stored_defer_refusal(ddl, query);
+  if (ddl_failed(ddl)) return;
   View *view = DDL_NEW(ddl, View, 1);
+  if (plan) {
+    if (plan->changes_rows)
+      DDL_RAISE(ddl, "0A000", "views must not contain data-modifying statements in WITH");
+    stored_add_uses(ddl, query, plan->uses);
+    name_columns(ddl, view, create, plan->root);
+  } else {
+    note_relations(ddl, query);
+  }
   view->query = *query;
-  name_columns(ddl, view, create, plan->root);
   const View *old = view_to_replace(ddl, create);
   if (old) {
     view->object = old->object;
-    check_replacement(ddl, old, view, plan->root);
+    if (plan && !old->query.opaque) check_replacement(ddl, old, view, plan->root);
   }
   if (old || relation_begin(ddl, &view->object, OBJECT_VIEW, create->view, false))
     ddl_put(ddl, &view->object);
 }
 
 void view_rename_column(Ddl *ddl, const View *view, const char *from, const char *to) {
+  if (view->query.opaque) return;
   size_t index = find_alias(view, from);
   if (index == view->alias_count) DDL_RAISE(ddl, "42703", "column \"%s\" does not exist", from);
   if (find_alias(view, to) < view->alias_count)

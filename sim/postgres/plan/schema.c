@@ -53,6 +53,15 @@ static GPtrArray *only(Scope *scope, const PgExpr *expr) {
   return exprs;
 }
 
+/* The rules need a default only for ON DELETE or ON UPDATE SET DEFAULT. */
+static bool may_leave_out(const Table *table, const Stored *fallback) {
+  for (size_t i = 0; i < table->foreign_key_count; i++) {
+    const ForeignKey *key = &table->foreign_keys[i];
+    if (key->on_delete == ACTION_SET_DEFAULT || key->on_update == ACTION_SET_DEFAULT) return false;
+  }
+  return fallback->opaque;
+}
+
 static void plan_columns(Scope *scope, Source *row, TableRules *rules) {
   const Table *table = row->table;
   GPtrArray *generated = scope_array(scope);
@@ -63,7 +72,7 @@ static void plan_columns(Scope *scope, Source *row, TableRules *rules) {
       g_ptr_array_add(generated, (void *)pgexpr_assign(
                                      &scope->base, translate_stored(scope, row, column->fallback),
                                      column->type, column->name));
-    else if (column->fallback || column->sequence)
+    else if (column->sequence || (column->fallback && !may_leave_out(table, column->fallback)))
       rules->defaults[i] = scope_select(scope, only(scope, schema_default(scope, column)), "");
   }
   if (generated->len) rules->generated = scope_select_pinned(scope, generated, scope->leaves, NULL);

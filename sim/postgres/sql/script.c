@@ -1,6 +1,7 @@
 #include "sim/postgres/sql/script.h"
 
 #include "sim/base/file.h"
+#include "sim/postgres/sql/dump.h"
 
 #include <pg_query.h>
 #include <string.h>
@@ -72,40 +73,35 @@ static int line_at(const char *text, const char *place) {
   return line;
 }
 
-/* Reports a syntax error, unless it is a line for psql that changes nothing, which it blanks. */
-static bool mend(char *text, const PgQueryError *failure, int *line, PgError *error) {
-  char *place = g_utf8_offset_to_pointer(text, MAX(failure->cursorpos, 1) - 1);
-  if (g_str_has_prefix(place, "\\restrict ") || g_str_has_prefix(place, "\\unrestrict ")) {
-    memset(place, ' ', strcspn(place, "\n"));
-    return true;
-  }
+static void report(const char *text, const PgQueryError *failure, int *line, PgError *error) {
+  const char *place = g_utf8_offset_to_pointer(text, MAX(failure->cursorpos, 1) - 1);
   *line = line_at(text, place);
   if (*place == '\\')
-    return pgerror_refuse(error, "the psql command %.*s", (int)strcspn(place, " \r\n"), place);
-  return pgerror_raise(error, "42601", "%s", failure->message);
+    pgerror_refuse(error, "the psql command %.*s", (int)strcspn(place, " \r\n"), place);
+  else
+    pgerror_raise(error, "42601", "%s", failure->message);
 }
 
 bool script_parse(Arena *arena, const char *text, size_t length, Script *script, int *line,
                   PgError *error) {
-  *line = 0;
-  if (!g_utf8_validate_len(text, length, NULL))
-    return pgerror_raise(error, "42601", "the SQL text holds a NUL or is not UTF-8");
-  char *copy = arena_copy(arena, text, length);
-  if (g_str_has_prefix(copy, FILE_BOM)) copy += strlen(FILE_BOM);
-  if (length > MAX_NESTING_TOKENS && nests_too_deeply(copy))
+  const char *end = NULL;
+  bool is_text = g_utf8_validate_len(text, length, &end);
+  *line = is_text ? 0 : line_at(text, end);
+  if (!is_text) return pgerror_raise(error, "42601", "the SQL text holds a NUL or is not UTF-8");
+  if (g_str_has_prefix(text, FILE_BOM)) text += strlen(FILE_BOM);
+  g_autoptr(GString) sql = dump_to_new_sql(text);
+  if (sql->len > MAX_NESTING_TOKENS && nests_too_deeply(sql->str))
     return pgerror_refuse(error, "SQL that nests more than %d tokens", MAX_NESTING_TOKENS);
   ProtobufCAllocator allocator = node_allocator(arena);
   const PgQuery__ParseResult *tree = NULL;
-  while (!tree && !error->code) {
-    PgQueryProtobufParseResult result = pg_query_parse_protobuf(copy);
-    if (result.error)
-      mend(copy, result.error, line, error);
-    else
-      tree = pg_query__parse_result__unpack(&allocator, result.parse_tree.len,
-                                            (uint8_t *)result.parse_tree.data);
-    pg_query_free_protobuf_parse_result(result);
-  }
-  if (tree) *script = (Script){copy, tree->stmts, tree->n_stmts};
+  PgQueryProtobufParseResult result = pg_query_parse_protobuf(sql->str);
+  if (result.error)
+    report(sql->str, result.error, line, error);
+  else
+    tree = pg_query__parse_result__unpack(&allocator, result.parse_tree.len,
+                                          (uint8_t *)result.parse_tree.data);
+  pg_query_free_protobuf_parse_result(result);
+  if (tree) *script = (Script){arena_copy(arena, sql->str, sql->len), tree->stmts, tree->n_stmts};
   return tree;
 }
 

@@ -13,8 +13,8 @@ typedef struct Script {
 } Script;
 
 /*
- * Parses into the arena. It passes over a byte order mark and the \restrict lines that pg_dump
- * writes. On an error, `*line` is where that is in the text, or 0.
+ * Parses into the arena. `text[length]` is a NUL. The text may begin with a byte order mark, and
+ * may be a dump. On an error, `*line` is where that is in the text, or 0.
  */
 bool script_parse(Arena *arena, const char *text, size_t length, Script *script, int *line,
                   PgError *error);

@@ -5,7 +5,7 @@
  *   \i NAME;                     runs the whole of schemas/NAME
  *   STATEMENT;                   succeeds
  *   STATEMENT; --> 42P07         fails with this SQLSTATE
- *   SELECT ...; --> (1,a) (2,)   gives these rows
+ *   SELECT ...; --> (1,a) (2,)   gives these rows, and so may a write with RETURNING
  *   STATEMENT; --> refused: X    is refused by riffle, in words that hold X
  *
  * With RECORD_ON set to a server's URL, it writes that server's answers into the files instead. It
@@ -21,6 +21,8 @@
 #define SCRATCH_DATABASE "riffle_schema_answers"
 
 static const char REFUSED[] = "refused: ";
+/* 2026-01-01, which like the day of any recording is after every date in the cases. */
+static const riffle_time NOW = 1767225600 * (riffle_time)G_USEC_PER_SEC;
 
 typedef struct Subject {
   PGconn *admin, *server; /* when recording */
@@ -55,9 +57,7 @@ static void open_database(Subject *subject) {
 }
 
 static const char *ask_server(const Subject *subject, const char *sql, bool has_rows) {
-  g_auto(GStrv) parts = g_regex_split_simple("^\\\\(?:un)?restrict .*", sql, G_REGEX_MULTILINE, 0);
-  g_autofree char *plain = g_strjoinv("", parts);
-  PGresult *result = PQexec(subject->server, plain);
+  PGresult *result = PQexec(subject->server, sql);
   const char *code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
   const char *answer = text_of("%s", code ? code : has_rows ? PQgetvalue(result, 0, 0) : "");
   PQclear(result);
@@ -78,6 +78,7 @@ static const char *ask_model(Subject *subject, const char *sql, bool has_rows,
   riffle_request request = {.op = RIFFLE_OP_QUERY, .target = riffle_string(subject->pool, sql)};
   StoreStep step = {{subject->shared, &subject->session, 1},
                     .request = &request,
+                    .now = NOW,
                     .role = STORE_SETUP,
                     .problem = &problem,
                     .yield = take_successor,
@@ -93,12 +94,24 @@ static const char *ask_model(Subject *subject, const char *sql, bool has_rows,
   return has_rows ? riffle_item(subject->answer.value, 0)->fields[0].value->text : "";
 }
 
+static const char *load(Subject *subject, const char *path, const char **detail) {
+  if (!subject->server) return ask_model(subject, content_of(path), false, detail);
+  assert_status(RUN("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", g_getenv("RECORD_ON"), "-c",
+                    "\\connect " SCRATCH_DATABASE, "-f", path),
+                0);
+  return "";
+}
+
 static const char *ask(Subject *subject, const char *sql, const char **detail) {
-  bool has_rows = g_str_has_prefix(sql, "SELECT ") && !strstr(sql, " INTO ");
+  if (g_str_has_prefix(sql, "\\i "))
+    return load(subject, text_of(FOLDER "/schemas/%s", sql + 3), detail);
+  bool has_rows =
+      g_regex_match_simple("^(\\(?SELECT (?!.* INTO )|(INSERT|UPDATE|DELETE) [^;]* RETURNING )",
+                           sql, G_REGEX_CASELESS, 0);
   if (has_rows)
-    sql =
-        text_of("SELECT coalesce(string_agg(q::text, ' '), 'no rows') AS answer FROM (%s) q", sql);
-  if (g_str_has_prefix(sql, "\\i ")) sql = content_of(text_of(FOLDER "/schemas/%s", sql + 3));
+    sql = text_of("WITH answered AS (%s) SELECT coalesce(string_agg(answered::text, ' '), 'no "
+                  "rows') FROM answered",
+                  sql);
   return subject->server ? ask_server(subject, sql, has_rows)
                          : ask_model(subject, sql, has_rows, detail);
 }
@@ -145,7 +158,9 @@ static void test_file(void **state) {
   { name, test_file, NULL, NULL, FOLDER "/cases/" name ".sql" }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {CASES("tables"),  CASES("constraints"), CASES("alter"),
-                                     CASES("objects"), CASES("drop"),        CASES("refused")};
+  const struct CMUnitTest tests[] = {
+      CASES("tables"),  CASES("constraints"), CASES("alter"),   CASES("objects"), CASES("drop"),
+      CASES("refused"), CASES("dump"),        CASES("drizzle"), CASES("prisma"),  CASES("django"),
+      CASES("rails"),   CASES("sqlalchemy"),  CASES("queues")};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -45,7 +45,7 @@ CREATE TABLE u (LIKE w); --> refused: LIKE
 CREATE TABLE u AS SELECT t FROM t; --> refused: column of type record
 CREATE TABLE u AS EXECUTE prepared; --> refused: EXECUTE
 CREATE TABLE u AS WITH d AS (DELETE FROM t RETURNING id) SELECT * FROM d; --> refused: writes
-CREATE UNIQUE INDEX ON t (to_tsvector('english', v)); --> refused: to_tsvector
+INSERT INTO t VALUES (1, 'a'); CREATE UNIQUE INDEX ON t (to_tsvector('english', v)); --> refused: to_tsvector
 CREATE INDEX ON t USING rum (v); --> refused: rum
 ALTER TABLE t ADD UNIQUE USING INDEX i DEFERRABLE; --> refused: USING INDEX
 ALTER TABLE t ALTER g TYPE bigint USING 1; --> refused: generated column
@@ -61,3 +61,28 @@ ALTER DATABASE app SET default_transaction_isolation = serializable; --> refused
 CREATE PUBLICATION p FOR TABLE t; --> refused: PUBLICATION
 CREATE TYPE e AS ENUM ('a'); CREATE TABLE u (es e[] DEFAULT '{a}');
 ALTER TYPE e RENAME VALUE 'a' TO 'b'; --> refused: inside an array
+COPY t TO stdout; --> refused: COPY
+\connect app; --> refused: psql command \connect
+
+-- # What riffle cannot evaluate is refused only where it is needed
+CREATE EXTENSION fuzzystrmatch; CREATE TYPE e AS ENUM ('a'); CREATE TABLE p (id text PRIMARY KEY); INSERT INTO p VALUES ('p');
+CREATE TABLE t (id int, e e, token text DEFAULT soundex('a'));
+INSERT INTO t (id) VALUES (1); --> refused: soundex
+ALTER TABLE t ADD more text DEFAULT soundex('b'), ALTER token TYPE varchar(9);
+INSERT INTO t VALUES (1, 'a', 'given', 'too');
+ALTER TABLE t ADD late text DEFAULT soundex('c'); --> refused: soundex
+ALTER TABLE t ADD CHECK (soundex(token) <> ''); --> refused: soundex
+CREATE TABLE checked (v text CHECK (soundex(v) <> ''), n int); ALTER TABLE checked ALTER n TYPE bigint;
+INSERT INTO checked VALUES ('a'); --> refused: soundex
+CREATE TABLE made (v text, sound text GENERATED ALWAYS AS (soundex(v)) STORED); CREATE TABLE copied (LIKE made INCLUDING ALL);
+INSERT INTO copied VALUES ('a'); --> refused: soundex
+CREATE TABLE keyed (v text); CREATE UNIQUE INDEX ON keyed (soundex(v));
+INSERT INTO keyed VALUES ('a'); --> refused: soundex
+CREATE TABLE c (p text DEFAULT soundex('a') REFERENCES p ON DELETE SET DEFAULT);
+INSERT INTO c VALUES ('p'); DELETE FROM p; --> refused: soundex
+CREATE VIEW w AS SELECT soundex(token) AS sound FROM t; CREATE VIEW above AS SELECT * FROM w; ALTER VIEW w RENAME sound TO s;
+SELECT * FROM above; --> refused: soundex
+ALTER TYPE e RENAME VALUE 'a' TO 'b';
+DROP TABLE t; --> 2BP01
+DROP VIEW above; CREATE OR REPLACE VIEW w AS SELECT token::text AS s FROM t;
+SELECT * FROM w; --> (given)
