@@ -69,6 +69,7 @@ static void add_candidates(Search search, const Symbol *group, GArray *members) 
   case SHAPE_OPAQUE: add_items(search, group, members); return;
   case SHAPE_VALUES: add_values(search, group->parts[0], members); return;
   case SHAPE_SET: add_candidates(search, group->parts[0], members); return;
+  case SHAPE_SOUGHT: return; /* it is only ever intersected with a list */
   default: break;
   }
   for (size_t i = 0; i < group->count; i++) {

@@ -1,6 +1,7 @@
 #include "rules/diff/encode/collections.h"
 
 #include "rules/diff/encode/equality.h"
+#include "rules/diff/encode/filters.h"
 
 enum { PLAIN_SIZE = 3 };
 
@@ -190,6 +191,7 @@ Term group_holds(Encoder *encoder, const Symbol *group, const Symbol *element) {
   case SHAPE_KEYS: return map_has(encoder, group->parts[0], element);
   case SHAPE_VALUES: return values_hold(encoder, group, element);
   case SHAPE_SEARCHED: return search_finds(encoder, group->parts[0], element);
+  case SHAPE_SOUGHT: return filters_imply(encoder, group->parts[0], FILTER_ARRAY_CONTAINS, element);
   case SHAPE_SET: return set_holds(encoder, group, element);
   case SHAPE_LIST: {
     Term *tests = ARENA_NEW(encoder->arena, Term, group->count);

@@ -1,5 +1,6 @@
 #include "rules/diff/encode/comparison.h"
 
+#include "rules/diff/encode/collections.h"
 #include "rules/diff/encode/equality.h"
 #include "rules/diff/encode/filters.h"
 #include "rules/diff/encode/numbers.h"
@@ -31,8 +32,6 @@ static Term order_texts(Encoder *encoder, ExprKind kind, const Symbol *a, const 
   Term second = string_rank(encoder, b);
   encoder_imply(encoder, ALL(z, texts, term_equal(z, first, second)),
                 term_equal(z, a->value, b->value));
-  if (!a->constant && !b->constant)
-    solver_prefer(encoder->solver, PRIORITY_READABLE, term_not(z, texts));
   return terms_compare(z, kind, first, second);
 }
 
@@ -45,6 +44,8 @@ const Symbol *values_order(Encoder *encoder, ExprKind kind, const Symbol *a, con
     Term applies = both_are(encoder, a, b, CLASSES[i]);
     if (applies == term_false(z)) continue;
     RuleType type = (RuleType)g_bit_nth_lsf(CLASSES[i], -1);
+    if (type != RULE_INT && a->types & b->types & TYPES_NUMBER)
+      solver_prefer(encoder->solver, PRIORITY_READABLE, term_not(z, applies));
     Term ordered = type == RULE_INT     ? numbers_compare(encoder, kind, a, b)
                    : type <= RULE_BYTES ? order_texts(encoder, kind, a, b, applies)
                                         : terms_compare(z, kind, symbol_content(encoder, a, type),
@@ -93,12 +94,6 @@ const Symbol *constraint_holds(Encoder *encoder, Call call) {
 }
 
 const Symbol *constraint_holds_any(Encoder *encoder, Call call) {
-  Logic *z = encoder->logic;
-  const Symbol *list = call.operands[1];
-  if (list->shape != SHAPE_LIST) return opaque_result(encoder, call, TYPE(BOOL));
-  Term any = term_false(z);
-  for (size_t i = 0; i < list->count; i++)
-    any = ANY(z, any,
-              filters_imply(encoder, call.operands[0], FILTER_ARRAY_CONTAINS, list->parts[i]));
-  return symbol_bool(encoder, any);
+  const Symbol *sought = SHAPED(encoder, SHAPE_SOUGHT, call.operands[0]);
+  return symbol_bool(encoder, groups_overlap(encoder, call.operands[1], sought));
 }

@@ -11,7 +11,8 @@ Encoder *encoder_new(Logic *logic, SolverLimits limits) {
                        .pool = riffle_pool_new(),
                        .noted = g_hash_table_new(NULL, NULL),
                        .constants = g_ptr_array_new(),
-                       .constant_by_key = g_hash_table_new(NULL, NULL)};
+                       .constant_by_key = g_hash_table_new(NULL, NULL),
+                       .automata = g_hash_table_new(NULL, NULL)};
   encoder->arena = pool_arena(encoder->pool);
   for (int kind = 0; kind < NOTE_KIND_COUNT; kind++) encoder->notes[kind] = g_ptr_array_new();
   return encoder;
@@ -22,6 +23,7 @@ void encoder_free(Encoder *encoder) {
   g_hash_table_unref(encoder->noted);
   g_ptr_array_unref(encoder->constants);
   g_hash_table_unref(encoder->constant_by_key);
+  g_hash_table_unref(encoder->automata);
   solver_free(encoder->solver);
   riffle_pool_free(encoder->pool);
   g_free(encoder);
@@ -42,6 +44,14 @@ const Note *encoder_note_at(const Encoder *encoder, NoteKind kind, size_t index)
 
 const Symbol *encoder_constant_named(const Encoder *encoder, Term name) {
   return g_hash_table_lookup(encoder->constant_by_key, name);
+}
+
+const Automaton *encoder_automaton(Encoder *encoder, const char *pattern, size_t length) {
+  void *key = (void *)riffle_text(encoder->pool, RIFFLE_STRING, pattern, length);
+  if (!g_hash_table_contains(encoder->automata, key))
+    g_hash_table_insert(encoder->automata, key,
+                        (void *)automaton_compile(encoder->arena, pattern, length));
+  return g_hash_table_lookup(encoder->automata, key);
 }
 
 void encoder_imply(Encoder *encoder, Term premise, Term conclusion) {

@@ -12,6 +12,7 @@
 #define RULES_DIFF_ENCODE_ENCODER_H
 
 #include "rules/diff/logic/solver.h"
+#include "rules/diff/strings/automaton.h"
 #include "rules/syntax/ruleset.h"
 
 typedef struct Symbol Symbol;
@@ -29,6 +30,7 @@ typedef enum NoteKind {
   NOTE_SPOILT,    /* NaN is somewhere in   a list or a map */
   NOTE_SIZE,      /* its size              value */
   NOTE_MATCH,     /* `a` matches `b`       string        a constant pattern */
+  NOTE_VARIABLE,  /* an unknown part of a pattern */
   NOTE_RANK,      /* its place in order    string */
   NOTE_JOIN,      /* `a` + `b`             string        string */
   NOTE_PIECE,     /* -                     string        part of `a` position */
@@ -61,6 +63,7 @@ typedef struct Encoder {
   GHashTable *noted;
   GPtrArray *constants;        /* the Symbols of constant strings, bytes and points */
   GHashTable *constant_by_key; /* by its content as a pooled value, and by its name */
+  GHashTable *automata;        /* by their pooled pattern */
   const Ruleset *file;         /* being encoded */
   size_t operations;           /* how many have been encoded */
 } Encoder;
@@ -83,6 +86,9 @@ const Note *encoder_note_at(const Encoder *encoder, NoteKind kind, size_t index)
 
 /* The constant that a name stands for, or NULL. */
 const Symbol *encoder_constant_named(const Encoder *encoder, Term name);
+
+/* automaton_compile, once for each pattern. */
+const Automaton *encoder_automaton(Encoder *encoder, const char *pattern, size_t length);
 
 /* Gives the solver the fact that `premise` implies `conclusion`. */
 void encoder_imply(Encoder *encoder, Term premise, Term conclusion);

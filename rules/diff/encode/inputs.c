@@ -30,8 +30,11 @@ static void refine_int(Encoder *encoder, const Symbol *input) {
   Term is_int = has_tag(encoder, input, RULE_INT);
   Term integer = symbol_content(encoder, input, RULE_INT);
   encoder_imply(encoder, is_int, term_within(z, integer, INT64_MIN, INT64_MAX));
-  solver_prefer(encoder->solver, PRIORITY_READABLE,
-                term_implies(z, is_int, term_within(z, integer, -PLAIN_NUMBER, PLAIN_NUMBER)));
+  /* Narrowest first, as the oldest preference is the first to go. */
+  static const int PLAIN[][2] = {{0, 9}, {-99, 999}, {-PLAIN_NUMBER, PLAIN_NUMBER}};
+  for (size_t i = 0; i < G_N_ELEMENTS(PLAIN); i++)
+    solver_prefer(encoder->solver, PRIORITY_READABLE,
+                  term_implies(z, is_int, term_within(z, integer, PLAIN[i][0], PLAIN[i][1])));
 }
 
 static void refine_float(Encoder *encoder, const Symbol *input) {
@@ -44,6 +47,8 @@ static void refine_float(Encoder *encoder, const Symbol *input) {
   encoder_imply(encoder, is_real, is_between(z, real, INFINITY));
   solver_prefer(solver, PRIORITY_REPLAYABLE, in_json);
   solver_prefer(solver, PRIORITY_READABLE, term_not(z, symbol_is(encoder, input, TYPE(FLOAT))));
+  solver_prefer(solver, PRIORITY_READABLE,
+                term_implies(z, is_real, is_between(z, real, PLAIN_NUMBER)));
   solver_prefer(solver, PRIORITY_REPLAYABLE, term_not(z, has_tag(encoder, input, TAG_MINUS_ZERO)));
   if (input->origins == ORIGIN_TOKEN)
     solver_assume(solver, ALL(z, in_json, term_not(z, has_tag(encoder, input, TAG_MINUS_ZERO))));
@@ -111,6 +116,22 @@ static void refine_reference(Encoder *encoder, const Symbol *input) {
   }
 }
 
+/* Firestore stores no list directly inside a list. A token may have one, and a filter might. */
+static void refine_list(Encoder *encoder, const Symbol *input, const Request *request) {
+  Logic *z = encoder->logic;
+  Solver *solver = encoder->solver;
+  const Note *item = NULL;
+  EACH_NOTE(item, encoder, NOTE_ITEM) {
+    Term nested = ALL(z, item->term, term_equal(z, item->a->value, input->value),
+                      symbol_is(encoder, item->b, TYPE(LIST)));
+    if (!solver_holds(solver, nested)) continue;
+    if (input->origins & ORIGIN_TOKEN || request->method == METHOD_LIST)
+      solver_prefer(solver, PRIORITY_BUILDABLE, term_not(z, nested));
+    else
+      solver_assume(solver, term_not(z, nested));
+  }
+}
+
 static void refine_keys(Encoder *encoder, const Request *request) {
   Logic *z = encoder->logic;
   for (size_t i = 0, count = encoder->notes[NOTE_ENTRY]->len; i < count; i++) {
@@ -146,7 +167,11 @@ void inputs_refine(Encoder *encoder, const Request *request) {
   Logic *z = encoder->logic;
   for (size_t i = 0, count = encoder->notes[NOTE_INPUT]->len; i < count; i++) {
     const Symbol *input = encoder_note_at(encoder, NOTE_INPUT, i)->a;
+    /* So `size() + 1` never overflows. */
+    Term fits = term_at_most(z, APPLY(z, "size", SORT_INT, input->value), term_int(z, INT32_MAX));
+    if (!solver_holds(encoder->solver, fits)) solver_assume(encoder->solver, fits);
     switch (symbol_model_type(encoder, input)) {
+    case RULE_LIST: refine_list(encoder, input, request); break;
     case RULE_INT: refine_int(encoder, input); break;
     case RULE_FLOAT: refine_float(encoder, input); break;
     case RULE_TIMESTAMP: refine_timestamp(encoder, input, request->caller.time); break;

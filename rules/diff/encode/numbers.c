@@ -31,8 +31,13 @@ static Term real_of_int(Encoder *encoder, const Symbol *number) {
   if (number->constant) return term_real(z, (double)number->constant->integer);
   Term integer = symbol_content(encoder, number, RULE_INT);
   Term exact = term_to_real(z, integer);
-  return term_if(z, term_within(z, integer, -EXACT_INTEGER_MAX, EXACT_INTEGER_MAX), exact,
-                 nearest(encoder, exact));
+  Term rounded = nearest(encoder, exact);
+  Term limit = term_real(z, (double)EXACT_INTEGER_MAX);
+  encoder_imply(encoder, term_less(z, term_int(z, EXACT_INTEGER_MAX), integer),
+                term_at_most(z, limit, rounded));
+  encoder_imply(encoder, term_less(z, integer, term_int(z, -EXACT_INTEGER_MAX)),
+                term_at_most(z, rounded, term_negate(z, limit)));
+  return term_if(z, term_within(z, integer, -EXACT_INTEGER_MAX, EXACT_INTEGER_MAX), exact, rounded);
 }
 
 /* `number` as a double, given that it and `other` are not both ints. */
@@ -133,6 +138,16 @@ static Term both_numbers(Encoder *encoder, Call call) {
              symbol_is(encoder, call.operands[1], TYPES_NUMBER));
 }
 
+/* What rounding keeps of a sum of two doubles: its sign, and its side of the first. */
+static Term describes_sum(Logic *z, Term x, Term y, Term sum) {
+  Term zero = term_real(z, 0);
+  Term exact = term_add(z, x, y);
+  return ALL(z, term_equal(z, term_less(z, exact, zero), term_less(z, sum, zero)),
+             term_equal(z, term_less(z, zero, exact), term_less(z, zero, sum)),
+             term_implies(z, term_at_most(z, zero, y), term_at_most(z, x, sum)),
+             term_implies(z, term_at_most(z, y, zero), term_at_most(z, sum, x)));
+}
+
 static const Symbol *calculate_floats(Encoder *encoder, Call call) {
   Logic *z = encoder->logic;
   ExprKind kind = call.expr->kind;
@@ -149,17 +164,37 @@ static const Symbol *calculate_floats(Encoder *encoder, Call call) {
   Term ordered = ALL(z, floats, term_not(z, any_nan));
   Term real = real_of_float(encoder, result);
   Term no_nan = term_not(z, is_nan(encoder, result));
-  encoder_imply(encoder, ALL(z, ordered, is_finite(z, x), is_finite(z, y)),
+  Term finite = ALL(z, is_finite(z, x), is_finite(z, y));
+  encoder_imply(encoder, ALL(z, ordered, finite),
                 ALL(z, no_nan, term_equal(z, real, nearest(encoder, exact_result(z, kind, x, y)))));
   if (kind != EXPR_ADD && kind != EXPR_SUBTRACT) return result;
   if (kind == EXPR_SUBTRACT) y = term_negate(z, y);
-  encoder_imply(encoder, ALL(z, ordered, term_not(z, ALL(z, is_finite(z, x), is_finite(z, y)))),
+  encoder_imply(encoder, ALL(z, ordered, finite), describes_sum(z, x, y, real));
+  encoder_imply(encoder, ALL(z, ordered, term_not(z, finite)),
                 term_if(z, term_equal(z, x, term_negate(z, y)), is_nan(encoder, result),
                         ALL(z, no_nan, term_equal(z, real, term_if(z, is_finite(z, x), y, x)))));
   return result;
 }
 
-/* An int product keeps the signs of its factors, and is no smaller than they are. */
+/* A product that is above or below zero has factors whose signs make it so. */
+static void describe_signs(Encoder *encoder, Call call, const Symbol *product) {
+  Logic *z = encoder->logic;
+  const Symbol *zero = symbol_int(encoder, 0);
+  const Symbol *numbers[] = {call.operands[0], call.operands[1], product};
+  Term above[3];
+  Term below[3];
+  for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+    above[i] = numbers_compare(encoder, EXPR_GREATER, numbers[i], zero);
+    below[i] = numbers_compare(encoder, EXPR_LESS, numbers[i], zero);
+  }
+  Term known = ALL(z, both_numbers(encoder, call), term_not(z, product->failed));
+  encoder_imply(encoder, ALL(z, known, above[2]),
+                ANY(z, ALL(z, above[0], above[1]), ALL(z, below[0], below[1])));
+  encoder_imply(encoder, ALL(z, known, below[2]),
+                ANY(z, ALL(z, above[0], below[1]), ALL(z, below[0], above[1])));
+}
+
+/* An int product is no smaller than its factors, and is zero only if one of them is. */
 static void describe_product(Encoder *encoder, Call call, const Symbol *product, Term ints) {
   Logic *z = encoder->logic;
   Term a = symbol_content(encoder, call.operands[0], RULE_INT);
@@ -185,8 +220,9 @@ const Symbol *numbers_calculate(Encoder *encoder, Call call) {
   Term numbers = both_numbers(encoder, call);
   encoder_imply(encoder, numbers, term_equal(z, ints, symbol_is(encoder, result, TYPE(INT))));
   encoder_imply(encoder, ALL(z, numbers, result->failed), ints);
-  if (call.expr->kind == EXPR_MULTIPLY)
-    describe_product(encoder, call, result, ALL(z, numbers, ints));
+  if (call.expr->kind != EXPR_MULTIPLY) return result;
+  describe_signs(encoder, call, result);
+  describe_product(encoder, call, result, ALL(z, numbers, ints));
   return result;
 }
 

@@ -142,8 +142,10 @@ Term document_is_written(Encoder *encoder, Term path) {
 const Symbol *document_fields(Encoder *encoder, Term path, Moment moment) {
   Logic *z = encoder->logic;
   Term name = APPLY(z, moment == MOMENT_AFTER ? "fields after" : "fields", SORT_NAME, path);
-  return symbol_opaque(encoder, term_box(z, RULE_MAP, name), TYPE(MAP),
-                       moment == MOMENT_AFTER ? ORIGIN_WRITTEN : ORIGIN_STORED);
+  const Symbol *fields = symbol_opaque(encoder, term_box(z, RULE_MAP, name), TYPE(MAP),
+                                       moment == MOMENT_AFTER ? ORIGIN_WRITTEN : ORIGIN_STORED);
+  encoder_note(encoder, NOTE_INPUT, (Note){.a = fields});
+  return fields;
 }
 
 const Symbol *document_resource(Encoder *encoder, Term path, Moment moment) {

@@ -1,7 +1,6 @@
 #include "rules/diff/encode/strings.h"
 
 #include "rules/diff/encode/collections.h"
-#include "rules/diff/strings/automaton.h"
 
 #include <string.h>
 
@@ -225,7 +224,7 @@ static void state_cancellation(Encoder *encoder, const Note *a, const Note *b) {
 
 /* Whether each character that the pattern takes, it takes in the other case too. */
 static bool survives_case(Encoder *encoder, const RuleValue *pattern, char first_letter) {
-  const Automaton *automaton = automaton_compile(encoder->arena, pattern->text, pattern->length);
+  const Automaton *automaton = encoder_automaton(encoder, pattern->text, pattern->length);
   for (size_t i = 0; automaton && i < automaton->count; i++) {
     const CharacterSet *set = automaton->states[i].set;
     for (uint32_t letter = (uint32_t)first_letter; set && g_ascii_isalpha((char)letter); letter++) {
@@ -283,10 +282,44 @@ const Symbol *string_of_value(Encoder *encoder, Call call) {
   return symbol_choose(encoder, is_string(encoder, value), as_string(encoder, value), converted);
 }
 
+/* Appends the string with a word of its own for each unknown part. Returns where that is so. */
+static Term append_instance(Encoder *encoder, GString *text, const Symbol *string) {
+  Logic *z = encoder->logic;
+  if (string->constant) {
+    g_string_append_len(text, string->constant->text, (gssize)string->constant->length);
+    return term_true(z);
+  }
+  const Note *join = join_that_made(encoder, string);
+  if (join && ++encoder->operations <= ENCODER_MAX_OPERATIONS) {
+    Term first = append_instance(encoder, text, join->a);
+    return ALL(z, first, append_instance(encoder, text, join->b));
+  }
+  encoder_note(encoder, NOTE_VARIABLE, (Note){.term = string->value});
+  size_t index = 0;
+  while (encoder_note_at(encoder, NOTE_VARIABLE, index)->term != string->value) index++;
+  const char *word = arena_format(encoder->arena, "name%zu", index + 1);
+  g_string_append(text, word);
+  return term_equal(z, string->value, symbol_string(encoder, word)->value);
+}
+
 const Symbol *string_method_matches(Encoder *encoder, Call call) {
-  if (!is_valid_pattern(encoder, call.operands[1]))
-    return opaque_attempt(encoder, call, TYPE(BOOL));
-  return symbol_bool(encoder, string_matches(encoder, call.operands[0], call.operands[1]));
+  Logic *z = encoder->logic;
+  const Symbol *string = call.operands[0];
+  if (is_valid_pattern(encoder, call.operands[1]))
+    return symbol_bool(encoder, string_matches(encoder, string, call.operands[1]));
+  /* A pattern such as uid + '_.*' is exact for one uid, which is enough for most witnesses. */
+  const Symbol *result = opaque_attempt(encoder, call, TYPE(BOOL));
+  g_autoptr(GString) text = g_string_new(NULL);
+  Term instance = append_instance(encoder, text, call.operands[1]);
+  const Symbol *pattern =
+      symbol_constant(encoder, rule_text(encoder->arena, RULE_STRING, text->str, text->len));
+  if (!is_valid_pattern(encoder, pattern)) return result;
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, instance);
+  encoder_imply(encoder, ALL(z, call.applies, instance),
+                ALL(z, term_not(z, result->failed),
+                    term_equal(z, symbol_content(encoder, result, RULE_BOOL),
+                               string_matches(encoder, string, pattern))));
+  return result;
 }
 
 /* A method whose results, and the strings that it leaves as they are, are those of `fixed`. */
@@ -321,5 +354,22 @@ const Symbol *string_method_trim(Encoder *encoder, Call call) {
   encoder_imply(encoder, is_string(encoder, call.operands[0]),
                 term_equal(z, term_equal(z, result->value, symbol_string(encoder, "")->value),
                            string_matches_text(encoder, call.operands[0], "[\\x00- ]*")));
+  return result;
+}
+
+const Symbol *string_method_to_utf8(Encoder *encoder, Call call) {
+  Logic *z = encoder->logic;
+  const Symbol *string = call.operands[0];
+  const Symbol *result = opaque_result(encoder, call, TYPE(BYTES));
+  Term units = size_of(encoder, string);
+  Term bytes = size_of(encoder, result);
+  Term narrow = string_matches_text(encoder, string, "[\\x00-\\x7F]*");
+  Term wide = string_matches_text(encoder, string, "[\\x80-\\x{7FF}]*");
+  encoder_imply(encoder, is_string(encoder, string),
+                ALL(z, term_at_most(z, units, bytes),
+                    term_at_most(z, bytes, term_multiply(z, term_int(z, 3), units)),
+                    term_implies(z, narrow, term_equal(z, bytes, units)),
+                    term_implies(z, wide, term_equal(z, bytes, term_add(z, units, units)))));
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, ANY(z, narrow, wide));
   return result;
 }

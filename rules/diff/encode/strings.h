@@ -32,6 +32,7 @@ const Symbol *string_method_split(Encoder *encoder, Call call);
 const Symbol *string_method_lower(Encoder *encoder, Call call);
 const Symbol *string_method_upper(Encoder *encoder, Call call);
 const Symbol *string_method_trim(Encoder *encoder, Call call);
+const Symbol *string_method_to_utf8(Encoder *encoder, Call call);
 
 /* States how the strings that the latest model cuts or splits are made of their parts. */
 void strings_refine(Encoder *encoder);

@@ -42,6 +42,7 @@ typedef enum Shape {
   SHAPE_CONCAT,     /* list, list */
   SHAPE_REMOVE_ALL, /* list, list */
   SHAPE_SEARCHED,   /* list; what `in` finds there, which is not quite its items */
+  SHAPE_SOUGHT,     /* constraint; what its filters say that the array contains */
   SHAPE_SET,        /* list */
   SHAPE_UNION,      /* set, set, as for the next two */
   SHAPE_INTERSECTION,

@@ -46,24 +46,77 @@ static Term modulo(Logic *z, Term integer, int64_t divisor) {
   return term_subtract(z, integer, times(z, over(z, integer, divisor), divisor));
 }
 
-/* Counting years from 1 March puts the leap day last, and makes months follow a line. */
-static Term calendar_field(Logic *z, Term days, TimeField field) {
-  enum { DAYS_BEFORE_1970 = 719468, DAYS_IN_400_YEARS = 146097, DAYS_IN_4_YEARS = 1461 };
-  enum { DAYS_IN_5_MONTHS = 153, MONTHS_FROM_MARCH = 10 };
-  Term quarters = plus(z, times(z, plus(z, days, DAYS_BEFORE_1970), 4), 3);
-  Term century = over(z, quarters, DAYS_IN_400_YEARS);
-  quarters = plus(z, times(z, over(z, modulo(z, quarters, DAYS_IN_400_YEARS), 4), 4), 3);
-  Term year = term_add(z, times(z, century, 100), over(z, quarters, DAYS_IN_4_YEARS));
-  Term fifths = plus(z, times(z, over(z, modulo(z, quarters, DAYS_IN_4_YEARS), 4), 5), 2);
-  Term month = over(z, fifths, DAYS_IN_5_MONTHS);
-  Term before_new_year = term_less(z, month, term_int(z, MONTHS_FROM_MARCH));
-  if (field == TIME_YEAR) return term_if(z, before_new_year, year, plus(z, year, 1));
-  if (field == TIME_MONTH)
-    return term_if(z, before_new_year, plus(z, month, 3), plus(z, month, -9));
-  return plus(z, over(z, modulo(z, fifths, DAYS_IN_5_MONTHS), 5), 1);
+/* The calendar -------------------------------------------------------------------------------- */
+
+enum { MONTHS = 12, LAST_YEAR = 9999 };
+
+typedef struct Date {
+  Term year, month, day;
+} Date;
+
+/* Days count from the start of 1970. */
+static Term first_day_of_year(Logic *z, Term year) {
+  enum { DAYS_BEFORE_1970 = 719162 };
+  Term past = plus(z, year, -1);
+  Term leap_days =
+      term_add(z, term_subtract(z, over(z, past, 4), over(z, past, 100)), over(z, past, 400));
+  return term_add(z, plus(z, times(z, past, 365), -DAYS_BEFORE_1970), leap_days);
 }
 
-static Term integer_field(Logic *z, Term nanos, TimeField field) {
+/* Month 13 starts the next year. Counting back from there leaves the leap day to February. */
+static Term first_day_of_month(Logic *z, Term year, Term month) {
+  static const int OFFSETS[MONTHS] = {0, 31, -306, -275, -245, -214, -184, -153, -122, -92, -61, -31};
+  Term starts[] = {first_day_of_year(z, year), first_day_of_year(z, plus(z, year, 1))};
+  Term day = starts[1];
+  for (int i = 0; i < MONTHS; i++)
+    day = term_if(z, term_equal(z, month, term_int(z, i + 1)),
+                  plus(z, starts[OFFSETS[i] < 0], OFFSETS[i]), day);
+  return day;
+}
+
+static Term day_of(Logic *z, Date date) {
+  return term_add(z, first_day_of_month(z, date.year, date.month), plus(z, date.day, -1));
+}
+
+static Term is_valid(Logic *z, Date date) {
+  return ALL(z, term_within(z, date.month, 1, MONTHS), term_less(z, term_int(z, 0), date.day),
+             term_less(z, day_of(z, date), first_day_of_month(z, date.year, plus(z, date.month, 1))));
+}
+
+static Term lies_between(Logic *z, Term nanos, Term first_day, Term end_day) {
+  return ALL(z, term_at_most(z, times(z, first_day, DAY), nanos),
+             term_less(z, nanos, times(z, end_day, DAY)));
+}
+
+/* A date is an unknown that gives the instant back: Z3 does far worse dividing to get there. */
+static Term calendar_field(Encoder *encoder, Term nanos, TimeField field) {
+  Logic *z = encoder->logic;
+  Date date = {APPLY(z, "year", SORT_INT, nanos), APPLY(z, "month", SORT_INT, nanos),
+               APPLY(z, "day", SORT_INT, nanos)};
+  Term new_year = first_day_of_year(z, date.year);
+  solver_assume(encoder->solver,
+                lies_between(z, nanos, new_year, first_day_of_year(z, plus(z, date.year, 1))));
+  if (field == TIME_YEAR) return date.year;
+  Term today = day_of(z, date);
+  solver_assume(encoder->solver,
+                ALL(z, is_valid(z, date), lies_between(z, nanos, today, plus(z, today, 1))));
+  if (field == TIME_DAY_OF_YEAR) return plus(z, term_subtract(z, today, new_year), 1);
+  return field == TIME_MONTH ? date.month : date.day;
+}
+
+const Symbol *timestamp_from_date(Encoder *encoder, Call call) {
+  Logic *z = encoder->logic;
+  Date date = {symbol_content(encoder, call.operands[0], RULE_INT),
+               symbol_content(encoder, call.operands[1], RULE_INT),
+               symbol_content(encoder, call.operands[2], RULE_INT)};
+  return symbol_provided(encoder, ALL(z, term_within(z, date.year, 1, LAST_YEAR), is_valid(z, date)),
+                         symbol_boxed(encoder, RULE_TIMESTAMP, times(z, day_of(z, date), DAY)));
+}
+
+/* Fields and units ---------------------------------------------------------------------------- */
+
+static Term integer_field(Encoder *encoder, Term nanos, TimeField field) {
+  Logic *z = encoder->logic;
   switch (field) {
   /* 1970 began on a Thursday. */
   case TIME_DAY_OF_WEEK: return plus(z, modulo(z, plus(z, over(z, nanos, DAY), 3), 7), 1);
@@ -72,7 +125,7 @@ static Term integer_field(Logic *z, Term nanos, TimeField field) {
   case TIME_SECONDS: return over(z, modulo(z, nanos, MINUTE), RULE_SECOND);
   case TIME_NANOS: return modulo(z, nanos, RULE_SECOND);
   case TIME_MILLIS: return over(z, nanos, MILLISECOND);
-  default: return calendar_field(z, over(z, nanos, DAY), field);
+  default: return calendar_field(encoder, nanos, field);
   }
 }
 
@@ -83,7 +136,7 @@ const Symbol *timestamp_field(Encoder *encoder, Call call) {
     return symbol_boxed(encoder, RULE_TIMESTAMP, times(z, over(z, nanos, DAY), DAY));
   if (call.variant == TIME_OF_DAY)
     return symbol_boxed(encoder, RULE_DURATION, modulo(z, nanos, DAY));
-  return symbol_boxed(encoder, RULE_INT, integer_field(z, nanos, (TimeField)call.variant));
+  return symbol_boxed(encoder, RULE_INT, integer_field(encoder, nanos, (TimeField)call.variant));
 }
 
 const Symbol *duration_field(Encoder *encoder, Call call) {
@@ -109,6 +162,14 @@ const Symbol *duration_from_units(Encoder *encoder, Call call) {
   if (unit->type == RULE_ERROR) return symbol_error(encoder);
   Term count = symbol_content(encoder, call.operands[0], RULE_INT);
   return checked(encoder, RULE_DURATION, times(encoder->logic, count, (int64_t)rule_nanos(unit)));
+}
+
+const Symbol *duration_from_time(Encoder *encoder, Call call) {
+  static const int64_t UNITS[] = {HOUR, MINUTE, RULE_SECOND, 1};
+  Term parts[G_N_ELEMENTS(UNITS)];
+  for (size_t i = 0; i < G_N_ELEMENTS(UNITS); i++)
+    parts[i] = times(encoder->logic, symbol_content(encoder, call.operands[i], RULE_INT), UNITS[i]);
+  return checked(encoder, RULE_DURATION, term_sum(encoder->logic, parts, G_N_ELEMENTS(parts)));
 }
 
 const Symbol *duration_negate(Encoder *encoder, Call call) {

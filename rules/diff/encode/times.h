@@ -15,6 +15,7 @@ typedef enum TimeField {
   TIME_MONTH,
   TIME_DAY,
   TIME_DAY_OF_WEEK,
+  TIME_DAY_OF_YEAR,
   TIME_HOURS,
   TIME_MINUTES,
   TIME_SECONDS,
@@ -29,7 +30,9 @@ const Symbol *timestamp_field(Encoder *encoder, Call call);
 const Symbol *duration_field(Encoder *encoder, Call call);
 
 const Symbol *timestamp_from_millis(Encoder *encoder, Call call);
+const Symbol *timestamp_from_date(Encoder *encoder, Call call);
 const Symbol *duration_from_units(Encoder *encoder, Call call);
+const Symbol *duration_from_time(Encoder *encoder, Call call);
 const Symbol *duration_negate(Encoder *encoder, Call call);
 const Symbol *duration_magnitude(Encoder *encoder, Call call);
 

@@ -67,6 +67,8 @@ static void append_value(GString *text, riffle_pool *pool, const riffle_value *v
   bool is_map = value->type == RIFFLE_MAP;
   if (value->type == RIFFLE_STRING) {
     append_string(text, pool, value);
+  } else if (value->type == RIFFLE_BYTES && value->length > MAX_SHOWN_CHARACTERS) {
+    g_string_append_printf(text, "(%zu bytes)", value->length);
   } else if (!is_map && value->type != RIFFLE_LIST) {
     value_append_text(text, value);
   } else {

@@ -1,5 +1,7 @@
 #include "rules/diff/strings/automaton.h"
 
+#include "rules/diff/strings/unicode_class.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,11 +43,15 @@ typedef struct Reader {
 
 /* Character sets ------------------------------------------------------------------------------ */
 
+static int compare_with_range(const void *code_point, const void *range) {
+  uint32_t sought = *(const uint32_t *)code_point;
+  return (sought > ((const CharacterRange *)range)->last) -
+         (sought < ((const CharacterRange *)range)->first);
+}
+
 bool character_set_has(const CharacterSet *set, uint32_t code_point) {
-  for (size_t i = 0; i < set->count && set->ranges[i].first <= code_point; i++) {
-    if (code_point <= set->ranges[i].last) return true;
-  }
-  return false;
+  return set->count &&
+         bsearch(&code_point, set->ranges, set->count, sizeof *set->ranges, compare_with_range);
 }
 
 static GArray *ranges_new(void) {
@@ -122,24 +128,28 @@ static const struct {
   const char *name;
   const char *negated_name;
   const char *bounds;
-  bool exact;
-} NAMED_CLASSES[] = {{"\\d", "\\D", "09", true},
-                     {"\\w", "\\W", "09AZ__az", true},
-                     {"\\s", "\\S", "\t\n\f\r  ", true},
-                     {"[:alpha:]", "[:^alpha:]", "AZaz", true},
-                     {"[:alnum:]", "[:^alnum:]", "09AZaz", true},
-                     {"[:digit:]", "[:^digit:]", "09", true},
-                     {"[:lower:]", "[:^lower:]", "az", true},
-                     {"[:upper:]", "[:^upper:]", "AZ", true},
-                     {"[:space:]", "[:^space:]", "\t\r  ", true},
-                     {"[:punct:]", "[:^punct:]", "!/:@[`{~", true},
-                     {"[:xdigit:]", "[:^xdigit:]", "09AFaf", true},
-                     {"\\pL", "\\PL", "AZaz", false},
-                     {"\\p{L}", "\\P{L}", "AZaz", false},
-                     {"\\p{Lu}", "\\P{Lu}", "AZ", false},
-                     {"\\p{Ll}", "\\P{Ll}", "az", false},
-                     {"\\pN", "\\PN", "09", false},
-                     {"\\p{N}", "\\P{N}", "09", false}};
+} NAMED_CLASSES[] = {{"\\d", "\\D", "09"},
+                     {"\\w", "\\W", "09AZ__az"},
+                     {"\\s", "\\S", "\t\n\f\r  "},
+                     {"[:alpha:]", "[:^alpha:]", "AZaz"},
+                     {"[:alnum:]", "[:^alnum:]", "09AZaz"},
+                     {"[:digit:]", "[:^digit:]", "09"},
+                     {"[:lower:]", "[:^lower:]", "az"},
+                     {"[:upper:]", "[:^upper:]", "AZ"},
+                     {"[:space:]", "[:^space:]", "\t\r  "},
+                     {"[:punct:]", "[:^punct:]", "!/:@[`{~"},
+                     {"[:xdigit:]", "[:^xdigit:]", "09AFaf"}};
+
+static bool read_unicode_class(Reader *reader, GArray *ranges) {
+  const char *start = reader->at;
+  if (!take(reader, "\\p") && !take(reader, "\\P")) return false;
+  const char *last = *reader->at == '{' ? strchr(reader->at, '}') : reader->at;
+  if (last && *last && unicode_class_append(ranges, start, (size_t)(last + 1 - start)))
+    reader->at = last + 1;
+  else
+    give_up(reader);
+  return true;
+}
 
 static bool read_named_class(Reader *reader, GArray *ranges) {
   for (size_t i = 0; i < G_N_ELEMENTS(NAMED_CLASSES); i++) {
@@ -149,10 +159,9 @@ static bool read_named_class(Reader *reader, GArray *ranges) {
     for (const char *bound = NAMED_CLASSES[i].bounds; *bound; bound += 2)
       add_range(negated ? members : ranges, (uint32_t)bound[0], (uint32_t)bound[1]);
     if (negated) add_complement(ranges, members);
-    reader->exact &= NAMED_CLASSES[i].exact;
     return true;
   }
-  return false;
+  return read_unicode_class(reader, ranges);
 }
 
 static uint32_t read_hexadecimal(Reader *reader) {

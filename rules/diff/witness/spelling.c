@@ -167,7 +167,7 @@ typedef struct Demands {
 
 static void demand(Spelling *spelling, Demands *demands, const char *pattern, bool matches,
                    Term premise) {
-  Requirement requirement = {automaton_compile(spelling->encoder->arena, pattern, strlen(pattern)),
+  Requirement requirement = {encoder_automaton(spelling->encoder, pattern, strlen(pattern)),
                              matches};
   if (!requirement.automaton) return;
   g_array_append_val(demands->requirements, requirement);
@@ -225,7 +225,7 @@ static void demand_patterns(Spelling *spelling, Demands *demands, const Word *wo
   for (guint i = 0; i < word->matches->len; i++) {
     const Note *match = word->matches->pdata[i];
     const RuleValue *pattern = match->b->constant;
-    const Automaton *automaton = automaton_compile(encoder->arena, pattern->text, pattern->length);
+    const Automaton *automaton = encoder_automaton(encoder, pattern->text, pattern->length);
     if (!automaton || automaton->exact != exact) continue;
     bool matches = solver_holds(encoder->solver, match->term);
     /* Said of the example, so that the fact holds wherever these terms are not equal too. */

@@ -2,10 +2,11 @@
 
 #include "rules/suite/suite.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Shrinking tries one removal at a time, so it leaves long lists and wide maps to their size. */
-enum { MAX_SHRUNK_MEMBERS = 48, SHRINK_PASSES = 2, PLAIN_BYTES = 700 };
+enum { MAX_SHRUNK_MEMBERS = 48, SHRINK_PASSES = 2, PLAIN_BYTES = 700, PLAIN_DIGITS = 3 };
 
 /* Far apart, and at different times of the day, the week and the year. */
 static const char *const CLOCKS[] = {"2020-01-01T00:00:00Z", "2026-01-01T00:00:00Z",
@@ -75,6 +76,15 @@ static void drop_items(Shrinking *shrinking, json_t *array, size_t first) {
   }
 }
 
+static void shorten_float(Shrinking *shrinking, json_t *object, const char *key, double number) {
+  const double shorter[] = {floor(number) + 0.5, round(number * 100) / 100};
+  for (size_t i = 0; i < G_N_ELEMENTS(shorter); i++) {
+    if (isfinite(shorter[i]) && shorter[i] != floor(shorter[i]) &&
+        try_member(shrinking, object, key, json_real(shorter[i])))
+      return;
+  }
+}
+
 static void simplify_field(Shrinking *shrinking, json_t *object, const char *key) {
   json_t *value = json_object_get(object, key);
   json_t *stamp = json_object_get(value, "$timestamp");
@@ -87,6 +97,10 @@ static void simplify_field(Shrinking *shrinking, json_t *object, const char *key
                  try_member(shrinking, object, key, json_string("other"))))
     return;
   value = json_object_get(object, key);
+  if (json_is_real(value)) {
+    shorten_float(shrinking, object, key, json_real_value(value));
+    return;
+  }
   drop_items(shrinking, value, 0);
   if (!is_typed_value(value)) shrink_fields(shrinking, value);
 }
@@ -208,11 +222,27 @@ void witness_shrink(Contrast contrast, json_t *witness, int64_t deadline) {
   json_object_del(request, "writes");
 }
 
+/* How far the numbers in `json` are from small whole ones. */
+static size_t oddness(json_t *json) {
+  enum { OF_A_FLOAT = 8 };
+  if (json_is_number(json)) {
+    g_autofree char *text = json_dumps(json, JSON_ENCODE_ANY);
+    return json_is_real(json) ? OF_A_FLOAT + strlen(text) : strlen(text) - 1;
+  }
+  size_t sum = 0;
+  const char *key = NULL;
+  json_t *member = NULL;
+  json_object_foreach(json, key, member) sum += oddness(member);
+  for (size_t i = 0; i < json_array_size(json); i++) sum += oddness(json_array_get(json, i));
+  return sum;
+}
+
 size_t witness_clumsiness(const json_t *witness) {
   g_autofree char *text = json_dumps(witness, JSON_COMPACT);
   size_t length = strlen(text);
   size_t flaws = updates_nothing(witness) +
                  2U * (json_object_get(witness_case(witness), "time") != NULL) +
                  4U * (strstr(text, "{\"$float\":") != NULL);
-  return flaws * SUITE_MAX_BYTES + (length > PLAIN_BYTES ? length : 0);
+  size_t odd = oddness((json_t *)witness);
+  return flaws * SUITE_MAX_BYTES + (length > PLAIN_BYTES ? length : 0) + (odd > PLAIN_DIGITS ? odd : 0);
 }

@@ -25,8 +25,8 @@ bool witness_confirm(Contrast contrast, const json_t *candidate);
 void witness_shrink(Contrast contrast, json_t *witness, int64_t deadline);
 
 /*
- * 0 for a short witness that changes something, and needs no particular time and no number that
- * JSON lacks. Else the less, the better.
+ * 0 for a short witness that changes something, and needs no particular time and no odd number.
+ * Else the less, the better.
  */
 size_t witness_clumsiness(const json_t *witness);
 
