@@ -77,10 +77,15 @@ bool backends_await(Backend *const *backends, size_t count, int microseconds) {
   return ppoll(sockets, count, &(struct timespec){.tv_nsec = microseconds * 1000L}, NULL) > 0;
 }
 
+bool backend_failed_in(const Backend *backend, const char *function) {
+  return g_strcmp0(PQresultErrorField(backend->result, PG_DIAG_SOURCE_FUNCTION), function) == 0;
+}
+
 bool backend_has_mistake(const Backend *backend) {
-  static const char *const DELIBERATE[] = {"exec_stmt_raise", "ExecWithCheckOptions", NULL};
-  const char *origin = PQresultErrorField(backend->result, PG_DIAG_SOURCE_FUNCTION);
-  if (!backend->answer.code || (origin && g_strv_contains(DELIBERATE, origin))) return false;
+  /* A RAISE, or a row that a policy forbids, is the schema's own doing. */
+  if (backend_failed_in(backend, "exec_stmt_raise") ||
+      backend_failed_in(backend, "ExecWithCheckOptions"))
+    return false;
   /* As on the model, a program may expect that what it creates is there already. */
   return g_regex_match_simple("^(08|0A|42(?!P06|P07|710)|53|57P|58|XX)", backend->answer.code->text,
                               0, 0);

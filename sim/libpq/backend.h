@@ -36,6 +36,9 @@ void backend_receive(Backend *backend);
 /* Waits until one of the busy ones has something to read. False if the time is up first. */
 bool backends_await(Backend *const *backends, size_t count, int microseconds);
 
+/* Whether an error has come from this function of the server's source. */
+bool backend_failed_in(const Backend *backend, const char *function);
+
 /* Whether the error that has landed is the fault of the SQL or the server, and no outcome. */
 bool backend_has_mistake(const Backend *backend);
 

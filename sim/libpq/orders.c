@@ -127,6 +127,8 @@ static bool translate_statement(OrderBook *book, const char *text, const Node *n
   }
   order->kind = kind_of(node, rewritten.outline->str);
   order->sql = arena_copy(book->arena, rewritten.sql->str, rewritten.sql->len);
+  order->locks_rows = order->kind == ORDER_READ && node->select_stmt->n_locking_clause &&
+                      !node->select_stmt->into_clause;
   return stays_inside(book->scratch, &rewritten, problem);
 }
 

@@ -20,7 +20,8 @@ typedef enum OrderKind {
 typedef struct Order {
   OrderKind kind;
   const char *sql;
-  int line; /* in the call's SQL if that has several statements, else 0 */
+  bool locks_rows; /* it is a SELECT with a locking clause of its own */
+  int line;        /* in the call's SQL if that has several statements, else 0 */
 } Order;
 
 typedef struct Orders {

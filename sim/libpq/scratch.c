@@ -17,7 +17,7 @@ enum { JANITOR_SECONDS = 30, GLANCE_MICROSECONDS = 1000, WIPES_PER_VACUUM = 100 
   "-c jit=off -c lock_timeout=0 -c statement_timeout=0 -c idle_in_transaction_session_timeout=0 "  \
   "-c default_transaction_isolation=read\\ committed"
 
-/* Each @ is the schema. The uuids are those that the model gives. */
+/* The uuids are those that the model gives. */
 static const char STAND_INS[] =
     "CREATE SCHEMA @; CREATE SEQUENCE @.clock MINVALUE -9223372036854775808;"
     "CREATE SEQUENCE @.uuids;"
@@ -110,8 +110,16 @@ static GStrv names_new(PGconn *link, const char *query, Problem *problem) {
   return names;
 }
 
-#define USERS_SCHEMAS                                                                              \
-  "SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)'"
+#define USERS_SCHEMAS "FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)'"
+
+bool scratch_tell(const Scratch *scratch, const char *sql, Problem *problem) {
+  g_autofree char *one = g_strdup_printf("SELECT '%s'::regnamespace::oid", scratch->name);
+  g_autoptr(GString) text = g_string_new(sql);
+  g_string_replace(
+      text, "#", scratch->is_database ? "SELECT oid " USERS_SCHEMAS " AND nspname <> '@'" : one, 0);
+  g_string_replace(text, "@", scratch->stand_ins, 0);
+  return dial_tell(scratch->control, problem, "%s", text->str);
+}
 
 static bool survey(Scratch *scratch, PGconn *link, Problem *problem) {
   g_autoptr(PGresult) rights =
@@ -124,7 +132,7 @@ static bool survey(Scratch *scratch, PGconn *link, Problem *problem) {
     return problem_set(problem, "--on needs a role that may create a database, or a schema in the "
                                 "database of the URL");
   scratch->roles = names_new(link, "SELECT rolname FROM pg_roles", problem);
-  scratch->schemas = names_new(link, USERS_SCHEMAS, problem);
+  scratch->schemas = names_new(link, "SELECT nspname " USERS_SCHEMAS, problem);
   return !problem->message;
 }
 
@@ -140,9 +148,7 @@ static bool create(Scratch *scratch, PGconn *link, Problem *problem) {
   g_auto(GStrv) reached = names_new(scratch->control, "SELECT current_database()", problem);
   if (scratch->is_database && g_strcmp0(*reached, scratch->name) != 0)
     return problem_set(problem, "--on needs a direct connection to the server, without a pooler");
-  g_autoptr(GString) sql = g_string_new(STAND_INS);
-  g_string_replace(sql, "@", scratch->stand_ins, 0);
-  return dial_tell(scratch->control, problem, "%s", sql->str);
+  return scratch_tell(scratch, STAND_INS, problem);
 }
 
 Scratch *scratch_new(const char *url, Problem *problem) {
@@ -179,12 +185,11 @@ static bool wipe_database(Scratch *scratch, Problem *problem) {
   /* Each wipe leaves dead rows in the catalogs, faster than autovacuum comes for them. */
   if (++scratch->wipes % WIPES_PER_VACUUM == 0 && !dial_tell(scratch->control, problem, "VACUUM"))
     return false;
-  return dial_tell(
-      scratch->control, problem,
-      "DO $$ DECLARE made name; BEGIN FOR made IN " USERS_SCHEMAS
-      " AND nspname <> '%s' LOOP EXECUTE format('DROP SCHEMA %%I CASCADE', made);"
-      " END LOOP; END $$; CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC",
-      scratch->stand_ins);
+  return scratch_tell(scratch,
+                      "DO $$ DECLARE made regnamespace; BEGIN FOR made IN # LOOP"
+                      " EXECUTE format('DROP SCHEMA %s CASCADE', made); END LOOP; END $$;"
+                      " CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC",
+                      problem);
 }
 
 bool scratch_wipe(Scratch *scratch, Problem *problem) {
@@ -192,8 +197,7 @@ bool scratch_wipe(Scratch *scratch, Problem *problem) {
                                     : dial_tell(scratch->control, problem,
                                                 "DROP SCHEMA %s CASCADE; CREATE SCHEMA %s",
                                                 scratch->name, scratch->name);
-  return wiped && dial_tell(scratch->control, problem, "SELECT setval('%s.uuids', 1, false)",
-                            scratch->stand_ins);
+  return wiped && scratch_tell(scratch, "SELECT setval('@.uuids', 1, false)", problem);
 }
 
 bool scratch_set_clock(Scratch *scratch, riffle_time now, Problem *problem) {

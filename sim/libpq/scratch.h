@@ -37,6 +37,12 @@ PGconn *scratch_dial_new(const Scratch *scratch, const char *settings, Problem *
 /* Closes such a connection, whatever it is doing, and waits until its locks are free. */
 void scratch_hang_up(const Scratch *scratch, PGconn *link);
 
+/*
+ * Runs riffle's own SQL, in which @ is the second schema, and # a query for the oids of the schemas
+ * that belong to the scenario.
+ */
+bool scratch_tell(const Scratch *scratch, const char *sql, Problem *problem);
+
 /* Drops all that scenarios have made. No connection may hold a lock. */
 bool scratch_wipe(Scratch *scratch, Problem *problem);
 

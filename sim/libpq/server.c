@@ -5,6 +5,7 @@
 #include "sim/libpq/server.h"
 
 #include "sim/base/pool.h"
+#include "sim/libpq/gates.h"
 #include "sim/libpq/visitor.h"
 
 #include <string.h>
@@ -19,6 +20,7 @@ typedef struct Server {
   Visitor actors[STORE_MAX_SESSIONS];
   Visitor setup, checker, historian;
   int64_t commits;
+  bool lacks_gates; /* on this schedule's tables */
 } Server;
 
 static const void *newest(const Server *server) {
@@ -40,6 +42,7 @@ static bool server_start(Store *store, const void **shared, Problem *problem) {
   site->history = 0;
   races_restart(site->races);
   server->commits = 0;
+  server->lacks_gates = site->gated;
   *shared = newest(server);
   return scratch_wipe(site->scratch, problem);
 }
@@ -74,6 +77,11 @@ static StoreSuccessor look_back(Server *server, const StoreStep *step, const Ord
   return successor;
 }
 
+static bool can_move(const Visitor *visitor, const Wait *wait) {
+  return !backend_is_busy(&visitor->backend) || visitor->timeout || wait->deadlocked ||
+         wait->at_gate;
+}
+
 static bool make_move(Server *server, Visitor *visitor, const StoreStep *step,
                       StoreSuccessor *successor) {
   Site *site = &server->site;
@@ -86,9 +94,12 @@ static bool make_move(Server *server, Visitor *visitor, const StoreStep *step,
   if (orders->count > 1 && step->request->argument)
     return problem_set(step->problem, "a call with parameters takes one statement, not %zu",
                        orders->count);
-  bool waits = backend_is_busy(&visitor->backend);
-  if (waits && !visitor->timeout && !site->crowd.waits[step->slot].deadlocked) return false;
-  if (step->role == STORE_ACTOR) races_follow(site->races, step->slot);
+  if (!can_move(visitor, &site->crowd.waits[step->slot])) return false;
+  if (step->role == STORE_ACTOR) {
+    races_follow(site->races, step->slot);
+    if (server->lacks_gates) gates_fit(site->scratch, step->problem);
+    server->lacks_gates = false;
+  }
   scratch_set_clock(site->scratch, step->now, step->problem);
   *successor = visitor == &server->historian ? look_back(server, step, orders)
                                              : visitor_step(visitor, site, step, orders);
@@ -114,10 +125,10 @@ static void server_step(Store *store, StoreStep *step) {
 static StorePhase server_phase(Store *store, G_GNUC_UNUSED StoreState state, size_t slot) {
   const Server *server = (Server *)store;
   const Visitor *visitor = &server->actors[slot];
+  const Wait *wait = &server->site.crowd.waits[slot];
   if (!visitor->orders) return STORE_BETWEEN_CALLS;
-  if (visitor->backend.flight == FLIGHT_LANDED || server->site.crowd.waits[slot].deadlocked)
-    return STORE_URGENT;
-  return visitor->backend.flight == FLIGHT_NONE || visitor->timeout ? STORE_READY : STORE_IN_FLIGHT;
+  if (visitor->backend.flight == FLIGHT_LANDED || wait->deadlocked) return STORE_URGENT;
+  return can_move(visitor, wait) ? STORE_READY : STORE_IN_FLIGHT;
 }
 
 static bool server_invisible(Store *store, const void *session, const riffle_request *request) {
@@ -135,7 +146,7 @@ static void server_blockers(Store *store, StoreState state, size_t slot,
 
 static void server_assumptions(Store *store, GPtrArray *sentences) {
   const Site *site = &((Server *)store)->site;
-  g_ptr_array_add(sentences, "statements are atomic");
+  if (!site->gated) g_ptr_array_add(sentences, "statements are atomic");
   g_ptr_array_add(sentences, "the server plans each statement as it did for these few rows");
   if (races_could_hide(site->races))
     g_ptr_array_add(sentences, "waiters that are woken together, and do not then wait for each "
@@ -146,8 +157,11 @@ static void server_assumptions(Store *store, GPtrArray *sentences) {
 
 static const char *server_gap(Store *store) {
   const Server *server = (Server *)store;
-  if (server->options.row_granularity)
-    return "a server cannot switch actors inside a statement, as granularity = \"row\" asks";
+  if (server->site.gated)
+    return "a server can switch actors at only some of the points that granularity = \"row\" asks "
+           "for";
+  if (server->site.crowd.detector_struck)
+    return "the server picked a deadlock's victim before riffle could try the others";
   if (races_are_explored(server->site.races)) return NULL;
   return "when waiters are woken together the server picks the winner, and not every winner was "
          "seen";
@@ -176,17 +190,21 @@ Store *libpq_server_new(riffle_pool *pool, const char *url, const PostgresOption
                                        .blockers = server_blockers,
                                        .assumptions = server_assumptions,
                                        .free = server_free};
-  Scratch *scratch = scratch_new(url, problem);
-  if (!scratch) return NULL;
+  g_autoptr(Scratch) scratch = scratch_new(url, problem);
+  if (!scratch || (options->row_granularity && !gates_create(scratch, problem))) return NULL;
   Server *server = g_new0(Server, 1);
-  server->store =
-      (Store){.methods = &METHODS, .kind = RIFFLE_POSTGRES, .live = true, .gap = server_gap};
+  server->store = (Store){.methods = &METHODS,
+                          .kind = RIFFLE_POSTGRES,
+                          .live = true,
+                          .pauses = options->row_granularity,
+                          .gap = server_gap};
   server->options = *options;
   server->site = (Site){.pool = pool,
-                        .scratch = scratch,
+                        .gated = options->row_granularity,
                         .book = order_book_new(scratch),
                         .marshal = marshal_new(pool, scratch->control),
                         .races = races_new(),
                         .crowd.control = scratch->control};
+  server->site.scratch = g_steal_pointer(&scratch);
   return &server->store;
 }

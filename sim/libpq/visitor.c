@@ -1,6 +1,7 @@
 #include "sim/libpq/visitor.h"
 
 #include "sim/base/timestamp.h"
+#include "sim/libpq/gates.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -143,8 +144,23 @@ static void check_deferred(const Visit *visit) {
   settle(visit);
 }
 
+static bool is_gated(const Visit *visit) {
+  return visit->site->gated && visit->step->role == STORE_ACTOR;
+}
+
+static bool turn_gate(const Visit *visit) {
+  return gates_shut(visit->site->scratch, visit->link, &visit->visitor->gate_turns, visit->problem);
+}
+
+static const char *sql_of(const Visit *visit, const Order *order) {
+  if (!is_gated(visit) || !order->locks_rows) return order->sql;
+  g_autofree char *sql = gates_new_select(visit->site->scratch, order->sql);
+  return riffle_string(visit->site->pool, sql)->text;
+}
+
 static void send_order(const Visit *visit, const Order *order) {
   Visitor *visitor = visit->visitor;
+  if (is_gated(visit) && !visitor->gate_turns) turn_gate(visit);
   if (!is_in_transaction(visitor)) begin_implicitly(visit, order);
   visitor->timeout = find_timeout(visit);
   if (order->kind == ORDER_BEGIN || order->kind == ORDER_ROLLBACK) visitor->wrapped = false;
@@ -152,7 +168,7 @@ static void send_order(const Visit *visit, const Order *order) {
     check_deferred(visit);
     return;
   }
-  backend_send(&visitor->backend, order->sql, &visitor->request);
+  backend_send(&visitor->backend, sql_of(visit, order), &visitor->request);
   settle(visit);
 }
 
@@ -160,7 +176,6 @@ static void interrupt(const Visit *visit) {
   Visitor *visitor = visit->visitor;
   Crowd *crowd = &visit->site->crowd;
   bool deadlocked = crowd->waits[visit->step->slot].deadlocked;
-  if (!deadlocked && !visitor->timeout) return;
   if (crowd_cancel(crowd, visit->step->slot, visit->problem)) settle(visit);
   if (g_strcmp0(riffle_as_string(visitor->backend.answer.code, NULL), "57014") != 0) return;
   visitor->backend.answer = deadlocked
@@ -231,16 +246,19 @@ typedef enum Advance { ADVANCE_WAITS, ADVANCE_DONE, ADVANCE_FAILED } Advance;
 static Advance advance(Visit *visit, const Order *order) {
   Visitor *visitor = visit->visitor;
   const Backend *backend = &visitor->backend;
-  if (backend_is_busy(backend))
-    interrupt(visit);
-  else if (backend->flight == FLIGHT_NONE)
+  if (backend->flight == FLIGHT_NONE && !visitor->committing)
     send_order(visit, order);
+  else if (backend_is_busy(backend) && !visit->site->crowd.waits[visit->step->slot].at_gate)
+    interrupt(visit);
+  else if (backend_is_busy(backend) && turn_gate(visit))
+    settle(visit);
   if (backend_is_busy(backend)) return ADVANCE_WAITS;
   if (!take_answer(visit, order)) return ADVANCE_FAILED;
   if (visitor->wrapped && !visitor->committing && visitor->position + 1 == visitor->orders->count) {
     check_deferred(visit);
     if (backend_is_busy(backend)) return ADVANCE_WAITS;
     if (!take_answer(visit, order)) return ADVANCE_FAILED;
+    if (is_gated(visit) && (order->kind == ORDER_WRITE || order->locks_rows)) return ADVANCE_WAITS;
   }
   if (visitor->committing) return commit(visit, order) ? ADVANCE_DONE : ADVANCE_FAILED;
   visit->committed = order->kind == ORDER_OTHER && !is_in_transaction(visitor);

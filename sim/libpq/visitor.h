@@ -18,6 +18,7 @@ typedef struct Site {
   OrderBook *book;
   Marshal *marshal;
   Races *races;
+  bool gated;        /* actors stop between rows, and before an autocommit */
   Crowd crowd;       /* the actors' connections */
   uint64_t history;  /* a hash of each actor's answers in this schedule, however they interleave */
   PGconn *historian; /* if not NULL, it keeps a snapshot from before the latest commit */
@@ -30,6 +31,7 @@ typedef struct Visitor {
   riffle_time began; /* what now() gives on this connection */
   uint64_t history;
   bool holds_advisory_lock;
+  int gate_turns;
   /* The call in flight, if `orders` is not NULL. */
   const Orders *orders;
   size_t position;

@@ -27,9 +27,12 @@ enum { FIRST_MICROSECONDS = 500, LONGEST_MICROSECONDS = 20000 };
            " (ARRAY['8', '78', '5678', '45678', '34678', '345678', '2345678', "                    \
            "'12345678'])[w.strength], NULL))"
 
-/* The slot of the process in a cell, or the count. */
-static size_t slot_at(const Crowd *crowd, const PGresult *rows, int row, int column) {
-  int pid = (int)g_ascii_strtoll(PQgetvalue(rows, row, column), NULL, 10);
+static int pid_at(const PGresult *rows, int row, int column) {
+  return (int)g_ascii_strtoll(PQgetvalue(rows, row, column), NULL, 10);
+}
+
+/* The count, for a stranger. */
+static size_t slot_of(const Crowd *crowd, int pid) {
   size_t slot = 0;
   while (slot < crowd->count && PQbackendPID(crowd->backends[slot]->link) != pid) slot++;
   return slot;
@@ -37,10 +40,11 @@ static size_t slot_at(const Crowd *crowd, const PGresult *rows, int row, int col
 
 static void read_edges(Crowd *crowd, const PGresult *rows, Wait *waits) {
   for (int row = 0; row < PQntuples(rows); row++) {
-    size_t waiter = slot_at(crowd, rows, row, 0);
-    size_t blocker = slot_at(crowd, rows, row, 1);
-    if (waiter == crowd->count || blocker == crowd->count) continue;
-    waits[waiter].blockers[blocker] = true;
+    size_t waiter = slot_of(crowd, pid_at(rows, row, 0));
+    size_t blocker = slot_of(crowd, pid_at(rows, row, 1));
+    bool at_gate = pid_at(rows, row, 1) == PQbackendPID(crowd->control);
+    if (waiter == crowd->count || (blocker == crowd->count && !at_gate)) continue;
+    *(at_gate ? &waits[waiter].at_gate : &waits[waiter].blockers[blocker]) = true;
     if (PQnfields(rows) == 2) continue;
     waits[waiter].lock = g_str_hash(PQgetvalue(rows, row, 2)) | 1;
     waits[waiter].snapshot = g_str_hash(PQgetvalue(rows, row, 3)) | 1;
@@ -112,6 +116,7 @@ static size_t receive(Crowd *crowd) {
   for (size_t slot = 0; slot < crowd->count; slot++) {
     backend_receive(crowd->backends[slot]);
     busy += backend_is_busy(crowd->backends[slot]);
+    crowd->detector_struck |= backend_failed_in(crowd->backends[slot], "DeadLockReport");
   }
   return busy;
 }

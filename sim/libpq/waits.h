@@ -13,6 +13,7 @@
 typedef struct Wait {
   bool blockers[STORE_MAX_SESSIONS];
   bool deadlocked;
+  bool at_gate;   /* it waits for the control connection */
   guint lock;     /* a hash of what it waits for, or 0 if it does not wait */
   guint snapshot; /* a hash of what had committed when its statement first waited, or 0 */
 } Wait;
@@ -22,6 +23,7 @@ typedef struct Crowd {
   size_t count;
   Backend *backends[STORE_MAX_SESSIONS]; /* by slot */
   Wait waits[STORE_MAX_SESSIONS];
+  bool detector_struck; /* ever: the server was first to see a deadlock */
 } Crowd;
 
 /* Waits until each statement in flight has landed, or waits for another of the crowd. */

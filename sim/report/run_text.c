@@ -96,7 +96,9 @@ static void append_violation(GString *out, const json_t *report, size_t index, T
 }
 
 static void append_conduct(GString *out, const char *who, const json_t *conduct, TextStyle style) {
-  g_autofree char *answer = story_new_answer(conduct);
+  g_autofree char *answer = json_is_false(json_object_get(conduct, "answered"))
+                                ? g_strdup("had no answer by the end")
+                                : story_new_answer(conduct);
   layout_append(out, style, TINT_NONE, "    %s %s%s\n", who,
                 json_is_true(json_object_get(conduct, "waited")) ? "waited, then " : "",
                 json_is_null(conduct) ? "never got that far" : answer);

@@ -23,33 +23,6 @@ bool follow_moves(Walk *walk, const GArray *moves, bool unfinished, Problem *pro
                      moves->len);
 }
 
-static bool take_urgent_move(Walk *walk) {
-  for (uint32_t actor = 0; actor < walk->world.store.count; actor++) {
-    if (stage_phase(walk->trail->stage, &walk->world, actor) == STORE_URGENT)
-      return walk_take(walk, (Move){.actor = actor});
-  }
-  return false;
-}
-
-static void follow_step(Walk *walk, const Step *step) {
-  const uint32_t actor = step->move.actor;
-  while (actor >= walk->world.store.count || walk->players[actor].calls_answered <= step->call) {
-    bool due = actor < walk->world.store.count && walk->players[actor].calls_answered == step->call;
-    Move move = {actor, due ? step->move.fault : FAULT_NONE, 0};
-    if (due && step->request.op == RIFFLE_OP_CHOOSE) move.branch = step->move.branch;
-    bool taken = walk_take(walk, move);
-    if (taken && due && (!step->answered || !walk->players[actor].in_flight)) return;
-    if (!taken && !take_urgent_move(walk)) return;
-  }
-}
-
-void follow_calls(Walk *walk, const Walk *leader) {
-  for (guint i = 0; i < leader->steps->len; i++)
-    follow_step(walk, &g_array_index(leader->steps, Step, i));
-  while (walk_is_finished(leader) && walk_on(walk)) continue;
-  walk_conclude(walk);
-}
-
 void follow_turns(Walk *walk, bool backwards) {
   const uint32_t count = (uint32_t)walk->trail->stage->seat_count;
   for (uint32_t i = 0; i < count; i++) {

@@ -10,12 +10,6 @@
  */
 bool follow_moves(Walk *walk, const GArray *moves, bool unfinished, Problem *problem);
 
-/*
- * Sends the calls of a traced walk in the same order, on a store that may not wait at the same
- * points. If that walk came to its end, so does this one.
- */
-void follow_calls(Walk *walk, const Walk *leader);
-
 /* Runs the actors one after another as far as they can go, from the last if `backwards`. */
 void follow_turns(Walk *walk, bool backwards);
 

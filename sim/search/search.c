@@ -6,6 +6,7 @@
 
 #include "sim/search/enumerate.h"
 #include "sim/search/follow.h"
+#include "sim/search/mirror.h"
 #include "sim/search/sample.h"
 #include "sim/search/simplify.h"
 #include "sim/search/survey.h"
@@ -231,22 +232,40 @@ static Status report_replay(Work *work, const Walk *walk) {
   return STATUS_INCONCLUSIVE;
 }
 
-/* The model leads if it can. If it cannot run the scenario, the server follows the schedule alone.
+static void excuse_model(const Work *work) {
+  json_object_set_new(work->report, "model_problem",
+                      text_to_new_json(work->guard->problem.message));
+  guard_resume(work->guard, NULL);
+}
+
+static Status report_comparison(Work *work, const Walk *server, const Walk *model) {
+  if (!server) return STATUS_INCONCLUSIVE;
+  if (model)
+    json_object_set_new(work->report, "differences", mirror_new_differences(server, model));
+  return report_replay(work, server);
+}
+
+/*
+ * A schedule may have been found on the model or on a server, whose steps are not quite the same.
+ * The one on which it breaks something leads, and failing that the one that it fits.
  */
-static Status replay_on_server(Work *work, const Walk *model) {
-  if (!model) {
-    json_object_set_new(work->report, "model_problem",
-                        text_to_new_json(work->guard->problem.message));
-    guard_resume(work->guard, NULL);
-  }
+static Status replay_on_server(Work *work, Trail *model, const Walk *on_model) {
+  if (!model) excuse_model(work);
+  guard_resume(work->guard, NULL);
   gather_serial_outcomes(work, SERVER);
-  g_autoptr(Trail) trail = open_trail(work, open_stage(work, SERVER), false);
-  g_autoptr(Walk) walk = model && trail ? walk_new(trail, true) : replay_on(work, trail);
-  if (walk && model) {
-    follow_calls(walk, model);
-    json_object_set_new(work->report, "differences", trace_new_differences(walk, model));
+  g_autoptr(Trail) server = open_trail(work, open_stage(work, SERVER), false);
+  if (!server) return STATUS_INCONCLUSIVE;
+  const bool pauses = server->stage->store->pauses;
+  g_autoptr(Walk) leader = on_model && on_model->incidents->len ? NULL : replay_on(work, server);
+  if (on_model && !(leader && leader->incidents->len)) {
+    g_clear_pointer(&leader, walk_free);
+    if (work->guard->halt == STATUS_ERROR) guard_resume(work->guard, NULL);
+    g_autoptr(Walk) follower = mirror_new_walk(server, on_model, pauses);
+    return report_comparison(work, follower, on_model);
   }
-  return walk && !work->guard->halt ? report_replay(work, walk) : STATUS_INCONCLUSIVE;
+  g_autoptr(Walk) follower = leader && model ? mirror_new_walk(model, leader, pauses) : NULL;
+  if (leader && model && !follower) excuse_model(work);
+  return report_comparison(work, leader, follower);
 }
 
 static Status run_replay(Work *work) {
@@ -254,7 +273,7 @@ static Status run_replay(Work *work) {
   g_autoptr(Trail) trail = open_trail(work, open_stage(work, PLAIN_MODEL), false);
   g_autoptr(Walk) walk = replay_on(work, trail);
   if (work->inquiry->stores.open_server && !work->guard->pulse->stop)
-    return replay_on_server(work, walk);
+    return replay_on_server(work, trail, walk);
   return walk ? report_replay(work, walk) : STATUS_INCONCLUSIVE;
 }
 

@@ -8,7 +8,7 @@ json_t *position_to_new_json(const char *file, int line) {
   return text_to_new_json(text);
 }
 
-static json_t *call_to_json(const Walk *walk, uint32_t actor, const riffle_request *request) {
+json_t *trace_new_call(const Walk *walk, uint32_t actor, const riffle_request *request) {
   g_autofree char *call = describe_call_new(request);
   const Routine *routine = walk->players[actor].task.routine;
   json_t *json = json_pack("{so so so}", "actor", text_to_new_json(walk->players[actor].name),
@@ -31,7 +31,7 @@ static void add_blockers(json_t *json, const Walk *walk, StoreState state, size_
   if (lock) json_object_set_new(json, "waits_on", lock);
 }
 
-static void add_answer(json_t *json, const Step *step) {
+void trace_add_answer(json_t *json, const Step *step) {
   json_object_set_new(json, "result", value_to_new_json(step->answer.value));
   if (step->answer.code)
     json_object_set_new(json, "error",
@@ -45,8 +45,8 @@ static json_t *step_to_json(const Walk *walk, const Step *step) {
                                                   [FAULT_CRASH] = "crash",
                                                   [FAULT_REDELIVERY] = "redelivery"};
   Fault fault = step->move.fault;
-  json_t *json = call_to_json(walk, step->move.actor, &step->request);
-  add_answer(json, step);
+  json_t *json = trace_new_call(walk, step->move.actor, &step->request);
+  trace_add_answer(json, step);
   if (fault) json_object_set_new(json, "fault", json_string(FAULTS[fault]));
   if (fault >= FAULT_CRASH) {
     json_object_set_new(json, "call", json_string(FAULTS[fault]));
@@ -69,7 +69,7 @@ static json_t *waiting_to_json(const Walk *walk) {
     if (walk->players[actor].turn.kind != TURN_CALL) continue;
     bool blockers[STORE_MAX_SESSIONS] = {0};
     walk_blockers(walk, actor, blockers);
-    json_t *json = call_to_json(walk, actor, &walk->players[actor].turn.request);
+    json_t *json = trace_new_call(walk, actor, &walk->players[actor].turn.request);
     add_blockers(json, walk, walk->world.store, actor, blockers);
     json_array_append_new(waiting, json);
   }
@@ -90,50 +90,4 @@ json_t *trace_to_new_json(const Walk *walk, size_t count) {
   json_t *timeline = timeline_to_new_json(walk, count);
   if (timeline) json_object_set_new(trace, "timeline", timeline);
   return trace;
-}
-
-/* The step that answered the same call of the same actor, or NULL. */
-static const Step *counterpart(const Walk *walk, const Step *step) {
-  for (guint i = 0; i < walk->steps->len; i++) {
-    const Step *other = &g_array_index(walk->steps, Step, i);
-    if (other->answered && other->move.actor == step->move.actor && other->call == step->call &&
-        other->request.op == step->request.op && other->request.target == step->request.target)
-      return other;
-  }
-  return NULL;
-}
-
-static bool has_waited(const Walk *walk, const Step *answered) {
-  for (const Step *step = &g_array_index(walk->steps, Step, 0); step < answered; step++) {
-    if (step->move.actor == answered->move.actor && step->call == answered->call &&
-        memchr(step->blockers, true, sizeof step->blockers))
-      return true;
-  }
-  return false;
-}
-
-static json_t *conduct_to_json(const Walk *walk, const Step *step) {
-  if (!step) return json_null();
-  json_t *json = json_pack("{sb}", "waited", has_waited(walk, step));
-  add_answer(json, step);
-  return json;
-}
-
-json_t *trace_new_differences(const Walk *server, const Walk *model) {
-  json_t *differences = json_array();
-  for (guint i = 0; i < server->steps->len; i++) {
-    const Step *step = &g_array_index(server->steps, Step, i);
-    if (!step->answered || step->request.op == RIFFLE_OP_CLOSE) continue;
-    const Step *other = counterpart(model, step);
-    if (other && other->answer.value == step->answer.value &&
-        other->answer.code == step->answer.code &&
-        has_waited(model, other) == has_waited(server, step))
-      continue;
-    json_t *difference = call_to_json(server, step->move.actor, &step->request);
-    json_object_update_new(difference, json_pack("{si so so}", "step", (int)i + 1, "server",
-                                                 conduct_to_json(server, step), "model",
-                                                 conduct_to_json(model, other)));
-    json_array_append_new(differences, difference);
-  }
-  return differences;
 }

@@ -11,8 +11,9 @@
  */
 json_t *trace_to_new_json(const Walk *walk, size_t count);
 
-/* The calls that went otherwise on a server than on the model. */
-json_t *trace_new_differences(const Walk *server, const Walk *model);
+/* The parts of a step: its actor, call, parameters and source; and its result or error. */
+json_t *trace_new_call(const Walk *walk, uint32_t actor, const riffle_request *request);
+void trace_add_answer(json_t *json, const Step *step);
 
 /* "file:line", or null. */
 json_t *position_to_new_json(const char *file, int line);

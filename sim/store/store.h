@@ -139,6 +139,7 @@ struct Store {
    * newest state can be stepped. Each schedule begins with `start` and runs the setup again.
    */
   bool live;
+  bool pauses;     /* it is live and stops inside statements, though not where its model does */
   bool looks_back; /* set before `start`: checks will also read the state before the last step */
   /* Optional, for a live store: why all its schedules may still not be all that can happen. */
   const char *(*gap)(Store *store);
