@@ -101,7 +101,8 @@ typedef struct Search {
 static void try_candidate(Search *search, Reading *reading) {
   g_autoptr(json_t) candidate =
       candidate_new(reading, &search->request, search->question.cell->match);
-  if (getenv("DBG")) fprintf(stderr, "round %u %s\n", search->round, json_dumps(candidate, JSON_COMPACT)); //DBG
+  if (getenv("DBG"))
+    fprintf(stderr, "round %u %s\n", search->round, json_dumps(candidate, JSON_COMPACT)); // DBG
   if (!witness_confirm(search->contrast, candidate)) return;
   witness_shrink(search->contrast, candidate, search->question.limits.deadline);
   if (!search->witness) search->last_round = search->round + MAX_ROUNDS_TO_IMPROVE;

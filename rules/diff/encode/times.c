@@ -65,7 +65,8 @@ static Term first_day_of_year(Logic *z, Term year) {
 
 /* Month 13 starts the next year. Counting back from there leaves the leap day to February. */
 static Term first_day_of_month(Logic *z, Term year, Term month) {
-  static const int OFFSETS[MONTHS] = {0, 31, -306, -275, -245, -214, -184, -153, -122, -92, -61, -31};
+  static const int OFFSETS[MONTHS] = {0,    31,   -306, -275, -245, -214,
+                                      -184, -153, -122, -92,  -61,  -31};
   Term starts[] = {first_day_of_year(z, year), first_day_of_year(z, plus(z, year, 1))};
   Term day = starts[1];
   for (int i = 0; i < MONTHS; i++)
@@ -79,8 +80,9 @@ static Term day_of(Logic *z, Date date) {
 }
 
 static Term is_valid(Logic *z, Date date) {
-  return ALL(z, term_within(z, date.month, 1, MONTHS), term_less(z, term_int(z, 0), date.day),
-             term_less(z, day_of(z, date), first_day_of_month(z, date.year, plus(z, date.month, 1))));
+  return ALL(
+      z, term_within(z, date.month, 1, MONTHS), term_less(z, term_int(z, 0), date.day),
+      term_less(z, day_of(z, date), first_day_of_month(z, date.year, plus(z, date.month, 1))));
 }
 
 static Term lies_between(Logic *z, Term nanos, Term first_day, Term end_day) {
@@ -109,7 +111,8 @@ const Symbol *timestamp_from_date(Encoder *encoder, Call call) {
   Date date = {symbol_content(encoder, call.operands[0], RULE_INT),
                symbol_content(encoder, call.operands[1], RULE_INT),
                symbol_content(encoder, call.operands[2], RULE_INT)};
-  return symbol_provided(encoder, ALL(z, term_within(z, date.year, 1, LAST_YEAR), is_valid(z, date)),
+  return symbol_provided(encoder,
+                         ALL(z, term_within(z, date.year, 1, LAST_YEAR), is_valid(z, date)),
                          symbol_boxed(encoder, RULE_TIMESTAMP, times(z, day_of(z, date), DAY)));
 }
 

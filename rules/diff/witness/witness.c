@@ -244,5 +244,6 @@ size_t witness_clumsiness(const json_t *witness) {
                  2U * (json_object_get(witness_case(witness), "time") != NULL) +
                  4U * (strstr(text, "{\"$float\":") != NULL);
   size_t odd = oddness((json_t *)witness);
-  return flaws * SUITE_MAX_BYTES + (length > PLAIN_BYTES ? length : 0) + (odd > PLAIN_DIGITS ? odd : 0);
+  return flaws * SUITE_MAX_BYTES + (length > PLAIN_BYTES ? length : 0) +
+         (odd > PLAIN_DIGITS ? odd : 0);
 }
