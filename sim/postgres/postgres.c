@@ -7,6 +7,7 @@
 #include "sim/postgres/engine/locks.h"
 #include "sim/postgres/engine/settings.h"
 #include "sim/postgres/engine/transaction.h"
+#include "sim/postgres/holdings.h"
 
 typedef struct Model {
   Store store;
@@ -174,6 +175,10 @@ static const riffle_value *model_contents(Store *store, const void *shared) {
   return contents_of(((Model *)store)->engine.pool, shared);
 }
 
+static void model_holdings(Store *store, StoreState state, size_t slot, GArray *holdings) {
+  holdings_of_session(((Model *)store)->engine.pool, state, slot, holdings);
+}
+
 static void model_assumptions(Store *store, GPtrArray *sentences) {
   static const struct {
     Reliance reliance;
@@ -208,7 +213,7 @@ static void model_free(Store *store) {
 Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
   static const StoreMethods METHODS = {model_start,       model_step,     model_phase,
                                        model_invisible,   model_blockers, model_contents,
-                                       model_assumptions, model_free,     NULL};
+                                       model_assumptions, model_free,     model_holdings};
   Model *model = g_new(Model, 1);
   Runner *runner = runner_new(pool);
   *model = (Model){.store = {.methods = &METHODS, .kind = RIFFLE_POSTGRES},

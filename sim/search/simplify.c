@@ -7,6 +7,7 @@ typedef struct Simplifier {
   const Ledger *ledger;
   Finding *finding;
   size_t steps;
+  uint64_t cost_to_beat;
 } Simplifier;
 
 static Move move_at(const GArray *moves, guint index) {
@@ -36,10 +37,11 @@ static bool attempt(Simplifier *simplifier, const GArray *plan) {
   simplifier->steps += walk->moves->len + walk->world.store.count;
   if (!incident) walk_conclude(walk);
   if (!walk_find_incident(walk, simplifier->ledger, &finding->breach) ||
-      cost_of(walk->moves) >= cost_of(finding->moves))
+      cost_of(walk->moves) >= simplifier->cost_to_beat)
     return false;
   g_array_unref(finding->moves);
   finding->moves = g_array_ref(walk->moves);
+  simplifier->cost_to_beat = cost_of(walk->moves);
   return true;
 }
 
@@ -87,9 +89,30 @@ static bool join_stretches(Simplifier *simplifier, guint start) {
          swap_stretches(simplifier, end, next, seek(moves, next, actor, false));
 }
 
+/* Numbers the copies of each riffle.times in the order in which they first move. */
+static void renumber(Simplifier *simplifier) {
+  const Stage *stage = simplifier->trail->stage;
+  g_autoptr(GArray) plan = g_array_copy(simplifier->finding->moves);
+  const Seat *seat_of[STORE_MAX_SESSIONS] = {0};
+  bool taken[STORE_MAX_SESSIONS] = {0};
+  for (guint i = 0; i < plan->len; i++) {
+    uint32_t *actor = &g_array_index(plan, Move, i).actor;
+    if (*actor >= stage->seat_count) continue;
+    for (size_t seat = 0; !seat_of[*actor]; seat++) {
+      if (taken[seat] || stage->seats[seat].routine != stage->seats[*actor].routine) continue;
+      seat_of[*actor] = &stage->seats[seat];
+      taken[seat] = true;
+    }
+    *actor = (uint32_t)(seat_of[*actor] - stage->seats);
+  }
+  simplifier->cost_to_beat++;
+  attempt(simplifier, plan);
+}
+
 void simplify(Trail *trail, const Ledger *ledger, Finding *finding) {
-  Simplifier simplifier = {trail, ledger, finding, 0};
-  for (bool improved = !finding->circling; improved;) {
+  Simplifier simplifier = {trail, ledger, finding, 0, cost_of(finding->moves)};
+  if (finding->circling) return;
+  for (bool improved = true; improved;) {
     improved = false;
     for (uint32_t actor = 0; actor < STORE_MAX_SESSIONS; actor++)
       improved |= set_actor_aside(&simplifier, actor);
@@ -98,4 +121,5 @@ void simplify(Trail *trail, const Ledger *ledger, Finding *finding) {
       improved |= (faulty && drop_move(&simplifier, i)) || join_stretches(&simplifier, i);
     }
   }
+  renumber(&simplifier);
 }

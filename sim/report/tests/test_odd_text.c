@@ -75,7 +75,9 @@ static void in_a_diff(void **state) {
   const char *after =
       notes_rules("<x>\n::stop::.rules", "allow get: if resource.data.a == \"" QUOTED "\"; /*\033\n"
                                          "::stop:: */");
-  assert_inert(ON_GITHUB("rules", "diff", REPORTS, notes_rules("old.rules", "allow get: if false;"), after), 1);
+  assert_inert(
+      ON_GITHUB("rules", "diff", REPORTS, notes_rules("old.rules", "allow get: if false;"), after),
+      1);
 }
 
 int main(void) {

@@ -136,7 +136,8 @@ static void a_diff_shows_what_had_no_effect_or_is_unknown(void **state) {
 
   after = notes_rules("new.rules", "allow delete: if hashing.md5(id).toHexString() == "
                                    "'00000000000000000000000000000000';");
-  assert_status(RIFFLE("rules", "diff", REPORTS, notes_rules("old.rules", "allow get: if false;"), after), 3);
+  assert_status(
+      RIFFLE("rules", "diff", REPORTS, notes_rules("old.rules", "allow get: if false;"), after), 3);
   assert_contains(in_page("//section[@id='delete/notes/{id}']/p"), "Why: ");
   assert_contains(in_junit("//error/@message"), "inconclusive: ");
 }
