@@ -14,7 +14,7 @@ coverage: all $(call objects,$(PRODUCT_SOURCES))
 	@$(BUILD)/riffle run $(REFERENCE_SCENARIOS) >$(BUILD)/scenarios.log || \
 	  { cat $(BUILD)/scenarios.log; exit 1; }
 	@$(LUA) coverage/capture.lua $(LANTERNS_OBJECTS) $(LIVENESS_OBJECTS) >$(BUILD)/scenarios.info
-	@$(MAKE) test
+	@$(MAKE) test-postgres ONLY=/
 	@$(BUILD)/riffle rules test --lcov $(BUILD)/rules.info rules/lantern/*.json >$(BUILD)/rules.log \
 	  || { cat $(BUILD)/rules.log; exit 1; }
 	@$(LUA) coverage/capture.lua $(call objects,$(PRODUCT_SOURCES)) $(BUILD)/rules.info \

@@ -1,5 +1,4 @@
 # Checks of the rules evaluator that take too long for `make test`. docs/rules.md describes them.
-# All need an emulator, at $FIRESTORE_EMULATOR_HOST.
 
 RULES_TOOLS := $(BUILD)/rules/tests/ask_emulator $(BUILD)/rules/tests/generate_suites
 RULES_SUITES := $(wildcard rules/lantern/*.json rules/tests/conformance/*.json \
@@ -17,12 +16,12 @@ $(RULES_TOOLS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,rules/tests/support_
 
 .PHONY: confirm-rules compare-rules bench-rules
 confirm-rules: $(RULES_TOOLS) ## ask the emulator whether the rules suites expect the right verdicts
-	@$(BUILD)/rules/tests/ask_emulator $(RULES_SUITES)
+	@$(WITH_EMULATOR) $(BUILD)/rules/tests/ask_emulator $(RULES_SUITES)
 
 compare-rules: $(RULES_TOOLS) ## compare riffle with the emulator on random rules (FIRST_SEED, SEEDS)
 	@rm -rf $(BUILD)/generated-rules && mkdir $(BUILD)/generated-rules
 	@$(BUILD)/rules/tests/generate_suites $(BUILD)/generated-rules $(FIRST_SEED) $(SEEDS)
-	@$(BUILD)/rules/tests/ask_emulator $(BUILD)/generated-rules/*.json
+	@$(WITH_EMULATOR) $(BUILD)/rules/tests/ask_emulator $(BUILD)/generated-rules/*.json
 
 bench-rules: $(BUILD)/riffle $(RULES_TOOLS) ## time rules test against the warm emulator
-	@sh rules/tests/bench.sh $(BUILD)
+	@$(WITH_EMULATOR) sh rules/tests/bench.sh $(BUILD)

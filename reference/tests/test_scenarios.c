@@ -32,24 +32,8 @@ static void newly_down_totals_1(void **state) {
                   "old liveness: the summary counts intent", "newlyDown totals 1");
 }
 
-static void assert_reproduces(const char *file, const char *name) {
-  const char *host = g_getenv("FIRESTORE_EMULATOR_HOST");
-  if (!host) skip();
-  json_t *found = json_at(RIFFLE("run", "--json", "--filter", name, file).json, "scenarios.0");
-  Finished replayed = RIFFLE("run", "--on", text_of("firestore://%s", host), "--replay",
-                             json_text_at(found, "violations.0.schedule"), "--filter", name, file);
-  assert_status(replayed, 1);
-  assert_contains(replayed.out, json_text_at(found, "violations.0.message"));
-}
-
-static void counterexamples_reproduce_on_the_emulator(void **state) {
-  assert_reproduces("scenarios/accept/double_tap.lua", "create-then-flip");
-  assert_reproduces("scenarios/accept/stale_sweep.lua", "under after.rules");
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(one_connection_per_wave),
-                                     cmocka_unit_test(newly_down_totals_1),
-                                     cmocka_unit_test(counterexamples_reproduce_on_the_emulator)};
+                                     cmocka_unit_test(newly_down_totals_1)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,8 +2,6 @@
 
 DIFF_SOUNDNESS := $(BUILD)/rules/diff/tests/soundness
 MUTATIONS ?= 2100
-EMULATOR ?= cloud_firestore_emulator
-EMULATOR_PORT ?= 8202
 
 $(DIFF_SOUNDNESS): $(call objects,$(addprefix rules/diff/tests/,soundness.c support_mutation.c \
                                     support_edits.c) rules/tests/support_grammar.c) $(CORE)
@@ -21,7 +19,7 @@ soundness-diff: $(DIFF_SOUNDNESS) ## test the proofs of rules diff on seeded mut
 	@$(DIFF_SOUNDNESS) hidden 1 $$(($(MUTATIONS) / 4))
 
 confirm-diff: $(BUILD)/riffle $(BUILD)/riffle-full $(BUILD)/rules/tests/ask_emulator ## put the witnesses of rules diff to the emulator
-	@sh rules/diff/tests/confirm.sh $(BUILD) rules/diff/tests/pairs/*/
+	@$(WITH_EMULATOR) sh rules/diff/tests/confirm.sh $(BUILD) rules/diff/tests/pairs/*/
 
-bench-diff: $(BUILD)/riffle $(BUILD)/riffle-full ## time rules diff against the emulator's start (EMULATOR)
-	@bash rules/diff/tests/bench.sh $(BUILD) $(EMULATOR) $(EMULATOR_PORT)
+bench-diff: $(BUILD)/riffle $(BUILD)/riffle-full ## time rules diff against the emulator's start
+	@$(WITH_EMULATOR) bash rules/diff/tests/bench.sh $(BUILD)

@@ -1,12 +1,13 @@
 # A test program that needs a server is test_*_on_postgres.c. It skips without RIFFLE_TEST_POSTGRES.
 
 WITH_POSTGRES := sh .ci/install-packages postgresql && sim/libpq/with-postgres
-PROGRAMS_TEST := $(BUILD)/sim/libpq/tests/test_programs_on_postgres
 
-.PHONY: test-postgres test-programs
+.PHONY: test-postgres test-programs test-expressions
 test-postgres: all ## run the tests that need PostgreSQL, on a throwaway server
 	+@$(WITH_POSTGRES) $(MAKE) test ONLY=$(or $(ONLY),_on_postgres)
 
-test-programs: all $(PROGRAMS_TEST) ## compare 1,000 random concurrent programs with PostgreSQL
-	@export RIFFLE_BUILD=$(BUILD) RIFFLE_TEST_PROGRAMS=$(or $(PROGRAMS),1000) \
-	  RIFFLE_TEST_SEED=$(or $(SEED),1); $(WITH_POSTGRES) $(PROGRAMS_TEST)
+test-programs: $(BUILD)/sim/libpq/tests/test_programs_on_postgres ## compare 1,000 random concurrent programs with PostgreSQL
+test-expressions: $(BUILD)/sim/postgres/expr/tests/test_generated_on_postgres ## the same for expressions and queries
+test-programs test-expressions: all
+	+@export RIFFLE_BUILD=$(BUILD) RIFFLE_TEST_PROGRAMS=$(or $(PROGRAMS),1000) \
+	  RIFFLE_TEST_SEED=$(or $(SEED),1); $(WITH_POSTGRES) $(filter %_on_postgres,$^)

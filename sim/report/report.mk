@@ -4,4 +4,4 @@ $(call objects,sim/report/html/page.c): sim/report/html/page.css sim/report/html
 .PHONY: test-browser
 test-browser: ## test the HTML report in headless Chromium, which it installs
 	@sh .ci/install-packages chromium
-	@RIFFLE_CHROMIUM=chromium $(MAKE) test ONLY=report/tests/test_browser
+	@$(MAKE) test ONLY=report/tests/test_browser
