@@ -85,6 +85,7 @@ static void show_step(const Explainer *explainer, const Step *step, const Frame 
 
 /* The step of the argument or let that gave a local its value. `*frame` becomes that step's. */
 static const Step *binding_of(const Step *local, const Frame **frame) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a call has locals
   const Step *call = (*frame)->call;
   const Step *binding = call->first;
   for (size_t i = 0; i < local->expr->slot; i++) binding = binding->next;

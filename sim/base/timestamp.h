@@ -6,8 +6,8 @@
 
 /* 2026-01-01T00:00:00Z, where the scenario clock starts. */
 #define TIMESTAMP_SCENARIO_START (INT64_C(1767225600) * RIFFLE_SECOND)
-#define TIMESTAMP_MIN (INT64_C(-62135596800) * RIFFLE_SECOND)
-#define TIMESTAMP_MAX (INT64_C(253402300800) * RIFFLE_SECOND - 1)
+#define TIMESTAMP_MIN INT64_C(-62135596800000000)
+#define TIMESTAMP_MAX INT64_C(253402300799999999)
 
 /* Digits below the microsecond are dropped. */
 bool timestamp_parse(const char *text, riffle_time *time);

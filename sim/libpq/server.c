@@ -109,7 +109,7 @@ static bool make_move(Server *server, Visitor *visitor, const StoreStep *step,
 static void server_step(Store *store, StoreStep *step) {
   Server *server = (Server *)store;
   Visitor *visitor = visitor_for(server, step);
-  StoreSuccessor successor;
+  StoreSuccessor successor = {0};
   if (!visitor || !make_move(server, visitor, step, &successor) || step->problem->message) return;
   bool is_check = step->role == STORE_CHECK;
   server->commits += successor.committed && !is_check;

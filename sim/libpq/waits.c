@@ -129,7 +129,7 @@ static bool has_newcomer(const Crowd *crowd) {
 }
 
 bool crowd_settle(Crowd *crowd, Problem *problem) {
-  g_autofree Wait *waits = g_new(Wait, crowd->count);
+  g_autofree Wait *waits = g_new0(Wait, crowd->count);
   for (int patience = has_newcomer(crowd) ? FIRST_MICROSECONDS : 0; !problem->message;
        patience = CLAMP(patience * 2, FIRST_MICROSECONDS, LONGEST_MICROSECONDS)) {
     bool heard = backends_await(crowd->backends, crowd->count, patience);

@@ -66,7 +66,7 @@ static void conclude(World *world, const Batch *batch, Progress progress) {
   StoreSuccessor successor = {.answered = world->halt != HALT_SUSPENDED,
                               .answer.value = progress.result,
                               .committed = progress.committed};
-  if (world->halt == HALT_ERROR) successor.answer = fail_call(world, batch);
+  if (batch && world->halt == HALT_ERROR) successor.answer = fail_call(world, batch);
   successor.state = world_close(world);
   if (!step->problem->message) step->yield(step, &successor);
 }

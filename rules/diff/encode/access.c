@@ -21,7 +21,7 @@ const Symbol *access_string(Encoder *encoder, Call call) {
   Term size = size_of(encoder, string);
   Term bounds[] = {zero, size};
   Term whole = term_true(z);
-  for (size_t i = 1; i < call.expr->count; i++) {
+  for (size_t i = 1; i < MIN(call.expr->count, 1 + G_N_ELEMENTS(bounds)); i++) {
     const Symbol *bound = call.operands[i];
     Term given = bound ? symbol_is(encoder, bound, TYPE(INT)) : term_false(z);
     if (bound)

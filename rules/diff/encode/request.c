@@ -245,7 +245,8 @@ Request request_of(Encoder *encoder, Route route, Method method) {
         symbol_content(encoder, route_slice(encoder, &route, 0, route.length), RULE_PATH);
     request.possible = path_names_document(encoder, request.path);
   }
-  if (method == METHOD_LIST) request.query = query_of(encoder, route.view);
+  if (method == METHOD_LIST || route.view != VIEW_DOCUMENT)
+    request.query = query_of(encoder, route.view);
   if (method >= METHOD_CREATE) {
     Term before = document_exists(encoder, request.path, MOMENT_BEFORE);
     Term after = document_exists(encoder, request.path, MOMENT_AFTER);

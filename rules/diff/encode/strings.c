@@ -70,6 +70,7 @@ static bool append_outline(Encoder *encoder, GString *pattern, const Symbol *str
 }
 
 static const Symbol *as_string(Encoder *encoder, const Symbol *symbol) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a join has both its parts
   if (symbol->types == TYPE(STRING)) return symbol;
   return symbol_boxed(encoder, RULE_STRING, symbol_content(encoder, symbol, RULE_STRING));
 }

@@ -3,7 +3,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autofree char *schedule = g_strndup((const char *)data, size);
-  RunOptions options = {.isolation = -1, .search = {.replay = schedule, .contents = true}};
+  RunOptions options = {.isolation = -1, .search = {.replay = schedule}};
   Errand errand = {.file = "sim/cli/tests/fuzz_schedule.lua", .name = "fuzz"};
   Pulse pulse = {0};
   Guard guard = {.pulse = &pulse, .max_calls = 100};

@@ -19,8 +19,8 @@ static void prepare(Run *run, const Plan *plan, const riffle_value *given, Datum
       RUN_EFFECT(run, effect_lock_table, .table = source->table, .mode = source->table_lock);
   }
   for (size_t i = 0; i < plan->parameter_count; i++)
-    parameters[i] =
-        datum_from_parameter(run->pool, plan->parameter_types[i], given->items[i], &run->error);
+    parameters[i] = datum_from_parameter(run->pool, plan->parameter_types[i], riffle_item(given, i),
+                                         &run->error);
   run->parameters = parameters;
   if (plan->write_command)
     RUN_EFFECT(run, effect_allow_write, .subject = plan->write_command,

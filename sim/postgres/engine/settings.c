@@ -80,8 +80,10 @@ static const char *changed_value(const World *world, const char *name) {
 
 static bool parse_level(const char *value, Isolation *level) {
   if (g_ascii_strcasecmp(value, "read uncommitted") == 0) value = LEVELS[ISOLATION_READ_COMMITTED];
-  for (*level = 0; *level < G_N_ELEMENTS(LEVELS); ++*level) {
-    if (g_ascii_strcasecmp(value, LEVELS[*level]) == 0) return true;
+  for (Isolation known = 0; known < G_N_ELEMENTS(LEVELS); known++) {
+    if (g_ascii_strcasecmp(value, LEVELS[known]) != 0) continue;
+    *level = known;
+    return true;
   }
   return false;
 }

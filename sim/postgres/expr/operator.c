@@ -71,9 +71,10 @@ const PgExpr *pgexpr_quantified(PgScope *scope, const char *name, Quantifier qua
   if (!left || !array) return NULL;
   if (array->type->kind != PG_ARRAY && array->type->kind != PG_UNKNOWN)
     return SCOPE_RAISE(scope, "42809", "op ANY/ALL (array) requires array on right side");
-  Overload overload;
+  Overload overload = {0};
   const PgType *element = array->type->element ? array->type->element : array->type;
   if (!find_operator(scope, name, left->type, element, &overload)) return NULL;
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): raising an error gives false
   if (overload.result->kind != PG_BOOL)
     return SCOPE_RAISE(scope, "42809", "op ANY/ALL (array) requires operator to yield boolean");
   left = pgexpr_coerce(scope, left, overload.parameters[0], CAST_IMPLICIT);

@@ -252,7 +252,7 @@ static const Relation *find_relation(Scope *scope, QualifiedName name, Scope **o
     const GPtrArray *relations = (*owner)->relations;
     for (size_t i = (*owner)->first_relation; i < relations->len; i++) {
       const Relation *relation = relations->pdata[i];
-      if (g_str_equal(relation->name, name.name) &&
+      if (g_strcmp0(relation->name, name.name) == 0 &&
           (!name.schema || g_strcmp0(relation->schema, name.schema) == 0))
         return relation;
     }
@@ -302,6 +302,7 @@ static const PgExpr *whole_row(Scope *scope, Scope *owner, const Relation *relat
 }
 
 static const PgExpr *missing_column(Scope *scope, const char *name) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is always a scope
   const Relation *first = scope->relations->len ? scope->relations->pdata[0] : NULL;
   if (first && first->xmax && g_str_equal(name, "xmax")) return first->xmax;
   if (column_is_system(name))

@@ -99,9 +99,11 @@ typedef struct Side {
 } Side;
 
 static bool side_plan(Scope *scope, const PgQuery__SelectStmt *select, Typing typing, Side *side) {
-  if (select->n_locking_clause)
-    return pgerror_raise(SCOPE_ERROR(scope), "0A000",
-                         "FOR UPDATE is not allowed with UNION/INTERSECT/EXCEPT");
+  if (select->n_locking_clause) {
+    pgerror_raise(SCOPE_ERROR(scope), "0A000",
+                  "FOR UPDATE is not allowed with UNION/INTERSECT/EXCEPT");
+    return false;
+  }
   Query *query = select_plan(scope, select, typing);
   if (!query) return false;
   side->source = scope_query_source(scope, query);
@@ -145,8 +147,8 @@ Query *set_operation_plan(Scope *outer, const PgQuery__SelectStmt *select, Cte *
   unsigned which = select->op - PG_QUERY__SET_OPERATION__SETOP_UNION;
   Scope *scope = scope_inner(outer);
   Query *query = scope_query(scope, QUERY_UNION + which);
-  Side left;
-  Side right;
+  Side left = {0};
+  Side right = {0};
   if (!side_plan(scope, select->larg, cte ? SELECT_TYPED : SELECT_UNTYPED, &left)) return NULL;
   query->count = query->width = left.source->width;
   query->names = left.source->query->names;

@@ -132,7 +132,7 @@ int script_line(const Script *script, size_t index) {
 
 static const char *function_feature(const PgQuery__CreateFunctionStmt *create) {
   const PgQuery__TypeName *result = create->return_type;
-  if (result && g_str_equal(name_of_parts(result->names, result->n_names).name, "trigger"))
+  if (result && g_strcmp0(name_of_parts(result->names, result->n_names).name, "trigger") == 0)
     return "a trigger function in PL/pgSQL";
   for (size_t i = 0; i < create->n_options; i++) {
     const PgQuery__DefElem *option = create->options[i]->def_elem;

@@ -1,7 +1,8 @@
 -- Declares the scenario that plays a recorded case.
 local riffle = require "riffle"
 
-local GIVES = { SELECT = "rows", SHOW = "rows", INSERT = "count", UPDATE = "count", DELETE = "count" }
+local GIVES =
+  { SELECT = "rows", SHOW = "rows", INSERT = "count", UPDATE = "count", DELETE = "count" }
 
 local function kind_of(sql)
   local outline = sql:upper():gsub("%b()", " ")

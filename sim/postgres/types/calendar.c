@@ -78,7 +78,7 @@ Datum date_checked(riffle_pool *pool, int64_t days, PgError *error) {
 }
 
 Datum timestamp_checked(riffle_pool *pool, Wide time, PgError *error) {
-  if (time < FIRST_DAY * MICROS_PER_DAY || time >= INT64_MAX)
+  if (time < (Wide)FIRST_DAY * MICROS_PER_DAY || time >= INT64_MAX)
     return pgerror_raise(error, "22008", "timestamp out of range");
   return riffle_timestamp(pool, (riffle_time)time);
 }

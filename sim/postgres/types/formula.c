@@ -34,7 +34,7 @@ static Datum run(const RoutineCall *call) {
 }
 
 static Datum run_quantified(RoutineCall call, Quantifier quantifier) {
-  Datum array = call.args[1];
+  Datum array = call.count > 1 ? call.args[1] : NULL;
   if (!array) return NULL;
   Datum decisive = riffle_boolean(quantifier == QUANTIFIER_ANY);
   Datum result = riffle_boolean(!decisive->boolean);

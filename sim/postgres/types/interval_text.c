@@ -85,7 +85,8 @@ static bool read_part(Reading *reading, TimeUnit bare_unit) {
   if (*reading->at == '-') {
     Amount months;
     return !amount.has_point && read_next(reading, amount.sign, MONTHS_PER_YEAR - 1, &months) &&
-           !months.has_point && add(reading, amount, UNIT_YEAR) && add(reading, months, UNIT_MONTH);
+           !months.has_point && *reading->at != '-' && add(reading, amount, UNIT_YEAR) &&
+           add(reading, months, UNIT_MONTH);
   }
   const char *word = reading->at = skip_spaces(reading->at);
   while (g_ascii_isalpha(*reading->at)) reading->at++;

@@ -20,7 +20,7 @@ static void rewrite_escape(Rewriting *rewriting) {
   static const char *const MEANINGS[] = {"\\x08", "\\\\", "\\b(?=\\w)", "\\b(?<=\\w)",
                                          "\\b",   "\\B",  "\\z",        "\\x0b"};
   char letter = *++rewriting->at;
-  if (!letter) {
+  if (!letter || (g_ascii_isalpha(letter) && !strchr("aAbBcdDefmMnrsStuUvwWxyYZ", letter))) {
     malformed(rewriting->error, "invalid escape \\ sequence");
   } else if (strchr(LETTERS, letter)) {
     g_string_append(rewriting->pattern, MEANINGS[strchr(LETTERS, letter) - LETTERS]);
@@ -29,10 +29,8 @@ static void rewrite_escape(Rewriting *rewriting) {
     rewriting->at += 4;
   } else if (!g_ascii_isalpha(letter) || strchr("adDefnrsStwWA", letter)) {
     g_string_append_c(g_string_append_c(rewriting->pattern, '\\'), letter);
-  } else if (strchr("cUx", letter)) {
-    pgerror_refuse(rewriting->error, "\\%c in a regular expression", letter);
   } else {
-    malformed(rewriting->error, "invalid escape \\ sequence");
+    pgerror_refuse(rewriting->error, "\\%c in a regular expression", letter);
   }
 }
 

@@ -209,7 +209,7 @@ static bool fill_whole(GString *text, const char *pattern, size_t places, const 
                        size_t count) {
   size_t first_zero = strcspn(pattern, "0");
   for (size_t i = places; i-- && (count || i >= first_zero);) {
-    char digit = pattern[i] == ',' ? ',' : count ? digits[--count] : '0';
+    char digit = (char)(pattern[i] == ',' ? ',' : count ? digits[--count] : '0');
     g_string_prepend_c(text, digit);
   }
   return count == 0;

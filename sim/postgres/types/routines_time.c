@@ -123,7 +123,8 @@ static bool read_date(const Datum *args, Civil *civil) {
 static bool read_clock(const Datum *args, Civil *civil) {
   int64_t minute = args[1]->integer;
   Wide seconds = to_micros(args[2]->number);
-  Wide micros = (Wide)args[0]->integer * MICROS_PER_HOUR + minute * MICROS_PER_MINUTE + seconds;
+  Wide micros =
+      (Wide)args[0]->integer * MICROS_PER_HOUR + (Wide)minute * MICROS_PER_MINUTE + seconds;
   civil->micros = (int64_t)micros;
   return args[0]->integer >= 0 && minute >= 0 && minute < 60 && seconds >= 0 &&
          seconds <= MICROS_PER_MINUTE && micros <= MICROS_PER_DAY;
@@ -145,8 +146,9 @@ static Datum from_epoch(const RoutineCall *call) {
   double seconds = call->args[0]->number;
   if (isinf(seconds)) return instant_infinite(call->pool, call->type, seconds > 0 ? 1 : -1);
   /* PostgreSQL rounds after moving to its own epoch. */
-  return timestamp_checked(
-      call->pool, to_micros(seconds - (double)year_2000) + year_2000 * RIFFLE_SECOND, call->error);
+  return timestamp_checked(call->pool,
+                           to_micros(seconds - (double)year_2000) + (Wide)year_2000 * RIFFLE_SECOND,
+                           call->error);
 }
 
 static Datum change_zone(const RoutineCall *call) {
@@ -203,7 +205,7 @@ static Datum overlaps(const RoutineCall *call) {
   for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
     ends[i] = call->args[i];
     if (!ends[i]) return pgerror_refuse(call->error, "OVERLAPS with a NULL");
-    if (call->types[i]->kind == PG_INTERVAL)
+    if (i % 2 && call->types[i]->kind == PG_INTERVAL)
       ends[i] = timestamp_add(call->pool, ends[i - 1], interval_of(ends[i]), call->error);
     if (!ends[i]) return NULL;
   }

@@ -123,7 +123,8 @@ static Wide truncate_time(riffle_time time, TimeUnit unit) {
   Civil civil = civil_of_time(time);
   Interval length = unit_length(unit);
   civil.micros = (int64_t)interval_truncate((Interval){.micros = civil.micros}, unit).micros;
-  if (unit == UNIT_WEEK) return civil_time(civil) - (civil_weekday(civil) - 1) * MICROS_PER_DAY;
+  if (unit == UNIT_WEEK)
+    return civil_time(civil) - (Wide)(civil_weekday(civil) - 1) * MICROS_PER_DAY;
   if (!length.months) return civil_time(civil);
   civil.day = 1;
   civil.month -= (civil.month - 1) % (int)length.months;

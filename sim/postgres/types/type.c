@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define BUILT_IN(KIND, name, spelling)                                                             \
-  [KIND] = {{.kind = KIND, .limit = PGTYPE_NO_LIMIT}, name, spelling}
+  [KIND] = {{.kind = (KIND), .limit = PGTYPE_NO_LIMIT}, name, spelling}
 
 static const struct {
   PgType type;

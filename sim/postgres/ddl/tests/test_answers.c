@@ -83,6 +83,7 @@ static const char *ask_model(Subject *subject, const char *sql, bool has_rows,
                     .problem = &problem,
                     .yield = take_successor,
                     .context = subject};
+  g_assert(subject->store);
   subject->store->methods->step(subject->store, &step);
   if (problem.message) {
     *detail = text_of("%s", problem.message);
@@ -97,7 +98,7 @@ static const char *ask_model(Subject *subject, const char *sql, bool has_rows,
 static const char *load(Subject *subject, const char *path, const char **detail) {
   if (!subject->server) return ask_model(subject, content_of(path), false, detail);
   assert_status(RUN("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", g_getenv("RECORD_ON"), "-c",
-                    "\\connect " SCRATCH_DATABASE, "-f", path),
+                    text_of("\\connect %s", SCRATCH_DATABASE), "-f", path),
                 0);
   return "";
 }

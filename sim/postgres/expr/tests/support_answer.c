@@ -105,7 +105,7 @@ PGconn *server_open(void) {
   PGconn *server = PQconnectdb(url);
   execute(server,
           "SET search_path = pg_temp, public; SET timezone = 'UTC'; SET client_encoding = 'UTF8';"
-          "SET client_min_messages = error");
+          "SET client_min_messages = error; SET jit = off");
   return server;
 }
 

@@ -153,7 +153,8 @@ static const char QUERIES[] = ROW_VALUE
     "FROM t ORDER BY id;"
     "SELECT `rank/dense_rank`() OVER (ORDER BY `T`" ORDER "), id FROM t ORDER BY id;"
     "SELECT k, v::text FROM t, jsonb_each(`jsonb`) e(k, v) ORDER BY id, k;"
-    "SELECT a, b, n FROM t, unnest(`ints`, `texts`) WITH ORDINALITY e(a, b, n) ORDER BY id, n";
+    "SELECT a::text, b::text, n FROM t, unnest(`ints`, `texts`) WITH ORDINALITY e(a, b, n) ORDER "
+    "BY id, n";
 
 typedef struct Writer {
   GRand *random;

@@ -6,21 +6,30 @@
 #include "sim/postgres/expr/tests/support_grammar.h"
 #include "sim/tests/support_command.h"
 
-enum { SLICE_PROGRAMS = 40, QUERIES_PER_PROGRAM = 25, MOST_PERCENT_REFUSED = 3 };
+enum { SLICE_PROGRAMS = 40, QUERIES_PER_PROGRAM = 25, MOST_PERCENT_LEFT_OUT = 3 };
 
 typedef struct Tally {
-  int same_rows, same_errors, other_faults, refused, different;
+  int same_rows, same_errors, hang_on_plan, refused, different;
 } Tally;
 
 static int setting(const char *name, int absent) {
   return g_getenv(name) ? (int)g_ascii_strtoll(g_getenv(name), NULL, 10) : absent;
 }
 
-/* Whether some part of the query fails like this on the server too, for some row. */
-static bool is_a_fault_of_a_part(PGconn *server, const GPtrArray *parts, const char *error) {
-  for (guint i = 0; i < parts->len; i++) {
-    g_autofree char *answer = server_new_answer(server, parts->pdata[i], NULL);
-    if (strcmp(answer, error) == 0) return true;
+/* Errors of class 42 are mistakes in the SQL, and any of them ends a scenario in the same way. */
+static bool are_alike(const char *first, const char *second) {
+  return strcmp(first, second) == 0 ||
+         (g_str_has_prefix(first, "error 42") && g_str_has_prefix(second, "error 42"));
+}
+
+/* Whether this is an error that some part of the query gives on both sides, for some row. */
+static bool is_a_fault_of_a_part(Model *model, PGconn *server, const GPtrArray *parts,
+                                 const char *answer) {
+  for (guint i = 0; g_str_has_prefix(answer, "error") && i < parts->len; i++) {
+    g_autofree char *actual = model_new_answer(model, parts->pdata[i], NULL);
+    if (!are_alike(actual, answer)) continue;
+    g_autofree char *expected = server_new_answer(server, parts->pdata[i], NULL);
+    if (are_alike(expected, answer)) return true;
   }
   return false;
 }
@@ -31,15 +40,14 @@ static void compare_query(const Grammar *grammar, Model *model, PGconn *server, 
   g_autofree char *sql = grammar->new_query(random, parts);
   g_autofree char *expected = server_new_answer(server, sql, NULL);
   g_autofree char *actual = model_new_answer(model, sql, NULL);
-  bool failed = g_str_has_prefix(expected, "error");
-  if (strcmp(expected, actual) == 0) {
-    ++*(failed ? &tally->same_errors : &tally->same_rows);
+  if (are_alike(expected, actual)) {
+    ++*(g_str_has_prefix(expected, "error") ? &tally->same_errors : &tally->same_rows);
   } else if (g_str_has_prefix(actual, "refused")) {
     tally->refused++;
-  } else if (failed && g_str_has_prefix(actual, "error") &&
-             is_a_fault_of_a_part(server, parts, actual)) {
-    /* Which of two faults is met first depends on the order of evaluation. */
-    tally->other_faults++;
+  } else if (is_a_fault_of_a_part(model, server, parts,
+                                  g_str_has_prefix(actual, "error") ? actual : expected)) {
+    /* Whether a faulty part is evaluated at all, and before which others, hangs on the plan. */
+    tally->hang_on_plan++;
   } else {
     tally->different++;
     printf("seed %d: %s\n  server: %s\n  model:  %s\n", seed, sql, expected, actual);
@@ -62,12 +70,13 @@ static void compare_programs(void **state) {
     for (int i = 0; i < QUERIES_PER_PROGRAM; i++)
       compare_query(grammar, model, server, random, seed, &tally);
   }
-  printf("%d programs: %d queries gave the same rows, %d the same error, %d another of their "
-         "errors; %d were refused and %d differed\n",
-         programs, tally.same_rows, tally.same_errors, tally.other_faults, tally.refused,
+  printf("%d programs: %d queries gave the same rows, %d the same error, %d hung on the order "
+         "of evaluation; %d were refused and %d differed\n",
+         programs, tally.same_rows, tally.same_errors, tally.hang_on_plan, tally.refused,
          tally.different);
   assert_int_equal(tally.different, 0);
-  assert_true(tally.refused * 100 <= MOST_PERCENT_REFUSED * programs * QUERIES_PER_PROGRAM);
+  assert_true((tally.refused + tally.hang_on_plan) * 100 <=
+              MOST_PERCENT_LEFT_OUT * programs * QUERIES_PER_PROGRAM);
 }
 
 int main(void) {
