@@ -1,5 +1,6 @@
 -- Coverage counts by file, read from gcov's JSON or an lcov tracefile, and written as a tracefile.
 local cjson = require "cjson"
+local shell = require "shell"
 
 ---@class FileCounts
 ---@field lines table<integer, integer> runs by line
@@ -8,6 +9,8 @@ local cjson = require "cjson"
 ---@alias Counts table<string, FileCounts> by path from the root of the repository
 
 local tracefile = {}
+
+local ROOT = shell.check { "pwd", "-P" }:gsub("\n$", "/")
 
 ---@generic K
 ---@param map table<K, any>
@@ -24,7 +27,7 @@ end
 ---@param path string
 ---@return FileCounts
 local function counts_of(counts, path)
-  path = path:gsub("^%./", "")
+  path = path:sub(1, #ROOT) == ROOT and path:sub(#ROOT + 1) or path:gsub("^%./", "")
   local file = counts[path] or { lines = {}, branches = {} }
   if not (path:find "^/" or path:find "/tests/") then counts[path] = file end
   return file

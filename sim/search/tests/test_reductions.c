@@ -2,7 +2,12 @@
 #include "sim/search/search.h"
 #include "sim/tests/support_command.h"
 
-enum { BATCH = 10, DEFAULT_PROGRAMS = 80, ORACLE_STATES = 20000 };
+enum { BATCH = 10, ORACLE_STATES = 20000 };
+#ifdef __SANITIZE_ADDRESS__
+enum { DEFAULT_PROGRAMS = 20 };
+#else
+enum { DEFAULT_PROGRAMS = 80 };
+#endif
 
 static json_t *run_batch(int first, const char *option, const char *value) {
   Finished finished =
