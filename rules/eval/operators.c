@@ -24,23 +24,23 @@ static const RuleValue *implied(Arena *arena, const RuleValue *field, FilterOp o
   return rule_error(arena, "the query's filters do not guarantee this");
 }
 
+const FilterOp COMPARISON_FILTERS[][2] = {
+    [EXPR_EQUAL] = {FILTER_EQUAL, FILTER_EQUAL},
+    [EXPR_NOT_EQUAL] = {FILTER_NOT_EQUAL, FILTER_NOT_EQUAL},
+    [EXPR_LESS] = {FILTER_LESS, FILTER_GREATER},
+    [EXPR_LESS_EQUAL] = {FILTER_LESS_EQUAL, FILTER_GREATER_EQUAL},
+    [EXPR_GREATER] = {FILTER_GREATER, FILTER_LESS},
+    [EXPR_GREATER_EQUAL] = {FILTER_GREATER_EQUAL, FILTER_LESS_EQUAL}};
+
 static const RuleValue *compare(Arena *arena, ExprKind kind, const RuleValue *a,
                                 const RuleValue *b) {
-  /* Each comparison as a filter, and as one with its sides exchanged. */
-  static const FilterOp OPS[][2] = {
-      [EXPR_EQUAL] = {FILTER_EQUAL, FILTER_EQUAL},
-      [EXPR_NOT_EQUAL] = {FILTER_NOT_EQUAL, FILTER_NOT_EQUAL},
-      [EXPR_LESS] = {FILTER_LESS, FILTER_GREATER},
-      [EXPR_LESS_EQUAL] = {FILTER_LESS_EQUAL, FILTER_GREATER_EQUAL},
-      [EXPR_GREATER] = {FILTER_GREATER, FILTER_LESS},
-      [EXPR_GREATER_EQUAL] = {FILTER_GREATER_EQUAL, FILTER_LESS_EQUAL}};
-  if (a->type == RULE_CONSTRAINT) return implied(arena, a, OPS[kind][0], b);
-  if (b->type == RULE_CONSTRAINT) return implied(arena, b, OPS[kind][1], a);
+  if (a->type == RULE_CONSTRAINT) return implied(arena, a, COMPARISON_FILTERS[kind][0], b);
+  if (b->type == RULE_CONSTRAINT) return implied(arena, b, COMPARISON_FILTERS[kind][1], a);
   if (kind == EXPR_EQUAL || kind == EXPR_NOT_EQUAL)
     return rule_bool(rule_equal(a, b) == (kind == EXPR_EQUAL));
   Relation relation = RELATION_NONE;
   if (!rule_relate(a, b, &relation)) return unsupported(arena, kind, a, b);
-  return rule_bool(relation & filter_op_relations(OPS[kind][0]));
+  return rule_bool(relation & filter_op_relations(COMPARISON_FILTERS[kind][0]));
 }
 
 static const RuleValue *member_of(Arena *arena, const RuleValue *item, const RuleValue *whole) {

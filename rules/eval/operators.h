@@ -2,6 +2,7 @@
 #ifndef RULES_EVAL_OPERATORS_H
 #define RULES_EVAL_OPERATORS_H
 
+#include "rules/documents/query.h"
 #include "rules/eval/rule_value.h"
 #include "rules/syntax/ruleset.h"
 
@@ -14,5 +15,8 @@ const RuleValue *access_field(Arena *arena, const RuleValue *object, const char 
 const RuleValue *access_index(Arena *arena, const RuleValue *object, const RuleValue *index);
 const RuleValue *access_slice(Arena *arena, const RuleValue *object, const RuleValue *from,
                               const RuleValue *to);
+
+/* By ExprKind: each comparison as a filter on its left side, and on its right. */
+extern const FilterOp COMPARISON_FILTERS[][2];
 
 #endif

@@ -5,6 +5,7 @@
 #include "rules/diff/encode/filters.h"
 #include "rules/diff/encode/numbers.h"
 #include "rules/diff/encode/strings.h"
+#include "rules/eval/operators.h"
 
 static Term both_are(Encoder *encoder, const Symbol *a, const Symbol *b, Types types) {
   return ALL(encoder->logic, symbol_is(encoder, a, types), symbol_is(encoder, b, types));
@@ -63,14 +64,6 @@ static const Symbol *guaranteed(Encoder *encoder, const Symbol *field, FilterOp 
 }
 
 const Symbol *comparison_of(Encoder *encoder, Call call) {
-  /* Each operator as a filter on its left side, and on its right. */
-  static const FilterOp FILTERS[][2] = {
-      [EXPR_EQUAL] = {FILTER_EQUAL, FILTER_EQUAL},
-      [EXPR_NOT_EQUAL] = {FILTER_NOT_EQUAL, FILTER_NOT_EQUAL},
-      [EXPR_LESS] = {FILTER_LESS, FILTER_GREATER},
-      [EXPR_LESS_EQUAL] = {FILTER_LESS_EQUAL, FILTER_GREATER_EQUAL},
-      [EXPR_GREATER] = {FILTER_GREATER, FILTER_LESS},
-      [EXPR_GREATER_EQUAL] = {FILTER_GREATER_EQUAL, FILTER_LESS_EQUAL}};
   Logic *z = encoder->logic;
   ExprKind kind = call.expr->kind;
   const Symbol *const *sides = call.operands;
@@ -82,9 +75,9 @@ const Symbol *comparison_of(Encoder *encoder, Call call) {
     result = values_order(encoder, kind, sides[0], sides[1]);
   for (int side = 1; side >= 0; side--) {
     if (sides[side]->types & TYPE(CONSTRAINT))
-      result = symbol_choose(encoder, symbol_is(encoder, sides[side], TYPE(CONSTRAINT)),
-                             guaranteed(encoder, sides[side], FILTERS[kind][side], sides[!side]),
-                             result);
+      result = symbol_choose(
+          encoder, symbol_is(encoder, sides[side], TYPE(CONSTRAINT)),
+          guaranteed(encoder, sides[side], COMPARISON_FILTERS[kind][side], sides[!side]), result);
   }
   return result;
 }

@@ -7,7 +7,7 @@
 enum { ERA_YEARS = 400, ERA_DAYS = 146097, DAYS_FROM_ERA_TO_1970 = 719468 };
 enum { FIRST_DAY = -2440588, LAST_DAY = 2145042905 };
 
-Civil civil_of_days(int64_t days) {
+static Civil civil_of_days(int64_t days) {
   days += DAYS_FROM_ERA_TO_1970;
   int64_t era = floor_divide(days, ERA_DAYS);
   int day = (int)(days - era * ERA_DAYS);

@@ -19,7 +19,6 @@ typedef struct Civil {
   int64_t micros; /* since midnight */
 } Civil;
 
-Civil civil_of_days(int64_t days);
 Civil civil_of_time(riffle_time time);
 int64_t civil_days(Civil civil);
 Wide civil_time(Civil civil);
