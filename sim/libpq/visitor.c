@@ -26,9 +26,9 @@ typedef struct Visit {
 
 bool visitor_arrive(Visitor *visitor, const Site *site, const char *settings, Problem *problem) {
   if (visitor->backend.link) return true;
-  *visitor =
-      (Visitor){.backend = {scratch_dial_new(site->scratch, settings, problem), site->marshal},
-                .began = TIMESTAMP_SCENARIO_START};
+  *visitor = (Visitor){.backend = {.link = scratch_dial_new(site->scratch, settings, problem),
+                                   .marshal = site->marshal},
+                       .began = TIMESTAMP_SCENARIO_START};
   return visitor->backend.link;
 }
 
@@ -50,7 +50,8 @@ void visitor_reset(Visitor *visitor, const Site *site) {
                order_book_mentions(site->book, MENTIONS_OWN_SETTINGS) || !discard_all(visitor)))
     scratch_hang_up(site->scratch, g_steal_pointer(&link));
   PQclear(visitor->backend.result);
-  *visitor = (Visitor){.backend = {link, site->marshal}, .began = TIMESTAMP_SCENARIO_START};
+  *visitor = (Visitor){.backend = {.link = link, .marshal = site->marshal},
+                       .began = TIMESTAMP_SCENARIO_START};
 }
 
 void visitor_clear(Visitor *visitor) {

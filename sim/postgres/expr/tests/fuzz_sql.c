@@ -8,8 +8,7 @@
 #include <sqlite3.h>
 #include <string.h>
 
-/* SQL can ask for any amount of work, so a statement is cut off after this many of SQLite's steps.
- */
+/* SQL can ask for any amount of work, so a statement is cut off after this many steps. */
 enum { STEPS_PER_TICK = 100, MAX_TICKS = 300, INPUTS_PER_MODEL = 100 };
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);

@@ -1,5 +1,5 @@
 #!/bin/sh
-# fuzz_seeds.sh FOLDER: fills the folder with first inputs for fuzz_sql.c, and writes a dictionary.
+# fuzz_sql.sh FOLDER: fills the folder with first inputs for fuzz_sql.c, and writes a dictionary.
 set -eu
 mkdir -p "$1"
 tests=sim/postgres/expr/tests
