@@ -134,6 +134,14 @@ const char *riffle_as_string(const riffle_value *value, const char *absent) {
   return riffle_is(value, RIFFLE_STRING) ? value->text : absent;
 }
 
+bool riffle_as_boolean(const riffle_value *value, bool absent) {
+  return riffle_is(value, RIFFLE_BOOLEAN) ? value->boolean : absent;
+}
+
+double riffle_as_float(const riffle_value *value, double absent) {
+  return riffle_is(value, RIFFLE_FLOAT) ? value->number : absent;
+}
+
 int64_t riffle_as_integer(const riffle_value *value, int64_t absent) {
   return riffle_is(value, RIFFLE_INTEGER) ? value->integer : absent;
 }

@@ -111,7 +111,7 @@ const riffle_value *riffle_with(riffle_pool *pool, const riffle_value *map,
 
 #define RIFFLE_ARRAY_OF(type, ...)                                                                 \
   (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}) / sizeof(type)
-/* RIFFLE_LIST_OF(pool, a, b) and RIFFLE_MAP_OF(pool, {"key", value}, ...) */
+/* RIFFLE_LIST_OF(pool, a, b) and RIFFLE_MAP_OF(pool, {"key", value}, ...), in C but not C++ */
 #define RIFFLE_LIST_OF(pool, ...)                                                                  \
   riffle_list(pool, RIFFLE_ARRAY_OF(const riffle_value *, __VA_ARGS__))
 #define RIFFLE_MAP_OF(pool, ...) riffle_with(pool, NULL, RIFFLE_ARRAY_OF(riffle_entry, __VA_ARGS__))
@@ -121,6 +121,8 @@ bool riffle_is(const riffle_value *value, riffle_type type);
 const riffle_value *riffle_find(const riffle_value *map, const char *key);
 const riffle_value *riffle_item(const riffle_value *list, size_t index);
 const char *riffle_as_string(const riffle_value *value, const char *absent);
+bool riffle_as_boolean(const riffle_value *value, bool absent);
+double riffle_as_float(const riffle_value *value, double absent);
 int64_t riffle_as_integer(const riffle_value *value, int64_t absent);
 riffle_time riffle_as_time(const riffle_value *value, riffle_time absent);
 

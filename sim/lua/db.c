@@ -167,6 +167,7 @@ static int call_export(lua_State *lua) {
 }
 
 int riffle_open_module(lua_State *lua, const riffle_export *exports) {
+  host_of(lua)->program.has_unwatched_code = true;
   lua_newtable(lua);
   for (; exports->name; exports++) {
     lua_pushlightuserdata(lua, (void *)exports);

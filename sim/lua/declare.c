@@ -90,6 +90,8 @@ static Routines read_routines(lua_State *lua, TaskKind kind, const Scenario *sce
   }
   check_type(lua, -1, key, LUA_TTABLE);
   int table = lua_gettop(lua);
+  if (lua_getmetatable(lua, table))
+    refuse(lua, "`%s` must be a plain table: what its metatable adds would be left out", key);
   push_sorted_keys(lua, table);
   size_t count = lua_rawlen(lua, -1);
   Routine *routines = ARENA_NEW(arena, Routine, count);

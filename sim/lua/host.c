@@ -136,7 +136,7 @@ Host *host_new(riffle_pool *pool, Guard *guard, const char *const *settings) {
   Host *host = g_new(Host, 1);
   *(Host **)lua_getextraspace(lua) = host;
   lua_newtable(lua);
-  *host = (Host){.program = {&METHODS, g_hash_table_new(NULL, NULL)},
+  *host = (Host){.program = {.methods = &METHODS, .files_read = g_hash_table_new(NULL, NULL)},
                  .lua = lua,
                  .pool = pool,
                  .guard = guard,

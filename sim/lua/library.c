@@ -76,14 +76,18 @@ static int search_folder(lua_State *lua) {
   const char *stem = luaL_gsub(lua, name, ".", "/");
   const char *folder = lua_tostring(lua, lua_upvalueindex(1));
   if (!folder) folder = path_beside(host_of(lua), "");
+  bool itself = false;
   for (size_t i = 0; i < G_N_ELEMENTS(ENDINGS); i++) {
     const char *path = lua_pushfstring(lua, "%s%s%s", folder, stem, ENDINGS[i]);
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) continue;
+    bool own = strcmp(path, host_of(lua)->path) == 0;
+    itself |= own;
+    if (own || !g_file_test(path, G_FILE_TEST_IS_REGULAR)) continue;
     if (g_str_has_suffix(path, ".so")) return load_native(lua, name, path);
     load_chunk(lua, path);
     lua_pushstring(lua, path);
     return 2;
   }
+  if (itself) refuse(lua, "'%s' is this file itself; give it a name other than its module's", name);
   lua_pushfstring(lua, "no file '%s%s.lua' or '.so'", folder, stem);
   return 1;
 }
@@ -123,6 +127,37 @@ static void open_require(lua_State *lua) {
   lua_getglobal(lua, "require");
   lua_pushcclosure(lua, require_unwatched, 1);
   lua_setglobal(lua, "require");
+}
+
+/* Lua drops a field whose value is nil, so a misspelt name would drop an actor or a check. */
+static int read_undefined_global(lua_State *lua) {
+  Position position = position_at(lua, 1);
+  const Host *host = host_of(lua);
+  if (host->running || position.file != host->path || lua_type(lua, 2) != LUA_TSTRING) return 0;
+  /* The upvalue holds the places that have been looked at. */
+  const char *place = lua_pushfstring(lua, "%d %s", position.line, lua_tostring(lua, 2));
+  if (lua_getfield(lua, lua_upvalueindex(1), place) != LUA_TNIL) return 0;
+  lua_pushboolean(lua, true);
+  lua_setfield(lua, lua_upvalueindex(1), place);
+  push_file(lua, position.file);
+  const char *line = lua_tostring(lua, -1);
+  for (int i = 1; i < position.line && strchr(line, '\n'); i++) line = strchr(line, '\n') + 1;
+  char *name = g_regex_escape_string(lua_tostring(lua, 2), -1);
+  lua_pushfstring(lua, "^(.*[{,;])?\\s*(\\w+|\\[.*\\])\\s*=\\s*%s\\s*(--.*\\s*)*[,;}]", name);
+  g_free(name);
+  if (g_regex_match_simple(lua_tostring(lua, -1), line, G_REGEX_RAW, 0))
+    refuse(lua, "'%s' is not defined, so this field would be left out", lua_tostring(lua, 2));
+  return 0;
+}
+
+static void watch_globals(lua_State *lua) {
+  lua_pushglobaltable(lua);
+  lua_newtable(lua);
+  lua_newtable(lua);
+  lua_pushcclosure(lua, read_undefined_global, 1);
+  lua_setfield(lua, -2, "__index");
+  lua_setmetatable(lua, -2);
+  lua_pop(lua, 1);
 }
 
 /* riffle.params stays empty. Its settings are in an upvalue, so that each read is seen. */
@@ -168,6 +203,7 @@ void open_library(lua_State *lua, const char *const *settings) {
                                        {"read_file", read_file},
                                        {NULL, NULL}};
   open_require(lua);
+  watch_globals(lua);
   lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   luaL_newlib(lua, FUNCTIONS);
   open_boxes(lua);

@@ -95,6 +95,10 @@ int snapshot_take(lua_State *lua) {
   reach(&census, "_G");
   lua_rawgeti(lua, LUA_REGISTRYINDEX, host_of(lua)->functions);
   reach(&census, "the scenario");
+  lua_pushliteral(lua, "");
+  push_metatable(lua, -1);
+  reach(&census, "getmetatable \"\"");
+  lua_pop(lua, 1);
   for (lua_Integer record = 0; record < census.length; record += RECORD_LENGTH)
     copy_object(&census, record);
   lua_pop(lua, 1);

@@ -148,6 +148,10 @@ GString *run_text_new_scenario(const json_t *report, TextStyle style) {
   GString *out = g_string_new(NULL);
   append_heading(out, report, style);
   append_each(out, json_object_get(report, "proved"), "proved: ", TINT_GREEN, style);
+  if (report_status(report) == STATUS_PASS && !json_array_size(json_object_get(report, "proved")) &&
+      !json_array_size(json_object_get(report, "violations")))
+    append_labelled(out, style, TINT_NONE, "",
+                    "no invariants: only errors and stuck actors were ruled out");
   for (size_t i = 0; i < json_array_size(json_object_get(report, "violations")); i++)
     append_violation(out, report, i, style);
   append_each(out, json_object_get(report, "unmet"), "unmet: ", TINT_RED, style);

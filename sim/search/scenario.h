@@ -100,7 +100,8 @@ typedef struct ProgramMethods {
 
 struct Program {
   const ProgramMethods *methods;
-  GHashTable *files_read; /* from the interned text of each file to its path; may be NULL */
+  GHashTable *files_read;  /* from the interned text of each file to its path; may be NULL */
+  bool has_unwatched_code; /* whose variables `tampered` cannot see */
 };
 
 #endif

@@ -4,13 +4,17 @@
 #include "sim/search/describe.h"
 #include "sim/search/word_set.h"
 
+#include <xxhash.h>
+
 enum {
   MAX_PARKED_RUNS = 256,
   SCANNED_BRANCHES = 3, /* before the hash table is asked */
   /* Each merged history is run on once, and then again while these last. */
-  AUDIT_ROUNDS = 48,
+  AUDIT_ROUNDS = 512,
   AUDIT_CALLS = 6000,
-  AUDIT_PATH_CALLS = 1000
+  AUDIT_PATH_CALLS = 1000,
+  INTRUSION_ROUNDS = 8,
+  INTRUSION_CALLS = 2000
 };
 
 /* A history that was not the first to reach its node, or that ended there. */
@@ -19,7 +23,7 @@ typedef struct Arrival {
   const Node *parent;
   const riffle_answer *answer;
   const Node *node;
-  bool settled; /* there is one way on from it, and that has been run */
+  bool settled; /* every way on from it has been run */
 } Arrival;
 
 struct Trie {
@@ -127,10 +131,16 @@ static bool agrees(Trie *trie, const Node *node, const Turn *turn, const riffle_
                     routine->title, first, second);
 }
 
+/* The node and those before it, back to the root. */
+static GPtrArray *new_history(const Node *node) {
+  GPtrArray *history = g_ptr_array_new();
+  for (; node; node = node->parent) g_ptr_array_add(history, (void *)node);
+  return history;
+}
+
 /* A new run that has been through the first history of `node`, or has not begun if that is NULL. */
 static Run *replay(Trie *trie, Task task, const Node *node) {
-  g_autoptr(GPtrArray) history = g_ptr_array_new();
-  for (; node; node = node->parent) g_ptr_array_add(history, (void *)node);
+  g_autoptr(GPtrArray) history = new_history(node);
   g_autoptr(Run) run = run_new(trie->runner, task);
   for (guint i = history->len; i-- > 0;) {
     node = history->pdata[i];
@@ -151,7 +161,8 @@ static Node **merge_point(Trie *trie, Task task, const Turn *turn) {
 
 static Node *arrive(Trie *trie, Task task, const Node *parent, const riffle_answer *answer,
                     const Turn *turn) {
-  Node **merged = merge_point(trie, task, turn);
+  /* Nothing merges with a root, which has to mean that the actor has not begun. */
+  Node **merged = parent ? merge_point(trie, task, turn) : NULL;
   Node *node = merged ? *merged : NULL;
   if (node && !agrees(trie, node, turn, turn->checkpoint)) return NULL;
   bool second = node != NULL;
@@ -227,39 +238,99 @@ Node *trie_witness(Trie *trie, Task task, Node *node, const riffle_answer *answe
 
 /* The audit --------------------------------------------------------------------------------- */
 
-static const Branch *pick_branch(const Node *node, GRand *random, bool *had_choice) {
-  const Branch *picked = node->branches;
-  int seen = 1;
-  for (const Branch *other = picked->next; other; other = other->next) {
-    *had_choice = true;
-    if (g_rand_int_range(random, 0, ++seen) == 0) picked = other;
-  }
-  return picked;
+typedef struct Audit {
+  Trie *trie;
+  GRand *random;
+  GHashTable *spent; /* hashes of the ways from an arrival that have no untried way on */
+  GPtrArray *way;    /* of Branch */
+  size_t calls;
+} Audit;
+
+static size_t random_below(Audit *audit, size_t bound) {
+  return (size_t)g_rand_int_range(audit->random, 0, (gint32)bound);
 }
 
-static bool audit_arrival(Trie *trie, Arrival *arrival, GRand *random, size_t *calls) {
+static uint64_t scramble(uint64_t number) {
+  return XXH3_64bits(&number, sizeof number);
+}
+
+/* Extends the way, which is at `node`, to an end at random, but never as it has done before. */
+static bool plan_way(Audit *audit, const Node *node, uint64_t hash) {
+  void *key = GSIZE_TO_POINTER(hash);
+  if (g_hash_table_contains(audit->spent, key)) return false;
+  if (!node->branches || audit->way->len == AUDIT_PATH_CALLS)
+    return g_hash_table_add(audit->spent, key);
+  size_t count = 0;
+  const Branch *branch = node->branches;
+  for (const Branch *other = branch; other; other = other->next) {
+    if (random_below(audit, ++count) == 0) branch = other;
+  }
+  for (; count > 0; count--, branch = branch->next ? branch->next : node->branches) {
+    g_ptr_array_add(audit->way, (void *)branch);
+    if (plan_way(audit, branch->child, scramble(hash + blob_id(branch->answer)))) return true;
+    g_ptr_array_set_size(audit->way, (gint)audit->way->len - 1);
+  }
+  g_hash_table_add(audit->spent, key);
+  return false;
+}
+
+static Arrival *arrival_at(const Trie *trie, size_t index) {
+  return &g_array_index(trie->arrivals, Arrival, index);
+}
+
+static Run *replay_arrival(Trie *trie, const Arrival *arrival) {
   g_autoptr(Run) run = replay(trie, arrival->task, arrival->parent);
-  const Node *node = arrival->node;
-  if (!run || !agrees(trie, node, run_repeat(run, arrival->answer), NULL)) return false;
-  bool had_choice = false;
-  for (size_t i = 0; node->branches && i < AUDIT_PATH_CALLS; i++, ++*calls) {
-    const Branch *branch = pick_branch(node, random, &had_choice);
-    node = branch->child;
-    if (!agrees(trie, node, run_repeat(run, branch->answer), arrival->node->turn.checkpoint))
+  bool agreed = run && agrees(trie, arrival->node, run_repeat(run, arrival->answer), NULL);
+  return agreed ? g_steal_pointer(&run) : NULL;
+}
+
+static bool audit_arrival(Audit *audit, size_t index) {
+  Trie *trie = audit->trie;
+  Arrival *arrival = arrival_at(trie, index);
+  g_ptr_array_set_size(audit->way, 0);
+  arrival->settled = arrival->settled || !plan_way(audit, arrival->node, scramble(index));
+  if (arrival->settled) return true;
+  g_autoptr(Run) run = replay_arrival(trie, arrival);
+  if (!run) return false;
+  for (guint i = 0; i < audit->way->len; i++, audit->calls++) {
+    const Branch *branch = audit->way->pdata[i];
+    if (!agrees(trie, branch->child, run_repeat(run, branch->answer),
+                arrival->node->turn.checkpoint))
       return false;
   }
-  arrival->settled = !had_choice;
   return run_is_innocent(run);
+}
+
+/* Runs a history with the whole of another, picked at random, before each of its answers. */
+static bool audit_intrusions(Audit *audit, const Arrival *arrival) {
+  Trie *trie = audit->trie;
+  g_autoptr(GPtrArray) history = new_history(arrival->parent);
+  g_autoptr(Run) run = run_new(trie->runner, arrival->task);
+  for (guint i = history->len; i-- > 0 && audit->calls < INTRUSION_CALLS;) {
+    const Node *node = history->pdata[i];
+    if (!agrees(trie, node, run_repeat(run, node->answer), NULL)) return false;
+    const Arrival *other = arrival_at(trie, random_below(audit, trie->arrivals->len));
+    g_autoptr(Run) intruder = replay_arrival(trie, other);
+    if (!intruder) return false;
+    for (node = other->parent; node; node = node->parent) audit->calls++;
+  }
+  return audit->calls >= INTRUSION_CALLS ||
+         agrees(trie, arrival->node, run_repeat(run, arrival->answer), NULL);
 }
 
 bool trie_audit(Trie *trie) {
   g_autoptr(GRand) random = g_rand_new_with_seed(0);
-  size_t calls = 0;
-  for (int round = 0; round < AUDIT_ROUNDS && calls < AUDIT_CALLS; round++) {
-    for (guint i = 0; i < trie->arrivals->len && (round == 0 || calls < AUDIT_CALLS); i++) {
-      Arrival *arrival = &g_array_index(trie->arrivals, Arrival, i);
-      if (!arrival->settled && !audit_arrival(trie, arrival, random, &calls)) return false;
-    }
+  g_autoptr(GHashTable) spent = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) way = g_ptr_array_new();
+  Audit audit = {trie, random, spent, way, 0};
+  const size_t count = trie->arrivals->len;
+  for (size_t i = 0; i < count || (i < count * AUDIT_ROUNDS && audit.calls < AUDIT_CALLS); i++) {
+    if (!audit_arrival(&audit, i % count)) return false;
+  }
+  if (!trie->runner->program->has_unwatched_code) return true;
+  audit.calls = 0;
+  for (size_t i = 0; i < count * INTRUSION_ROUNDS && audit.calls < INTRUSION_CALLS; i++) {
+    if (!audit_intrusions(&audit, arrival_at(trie, random_below(&audit, count)))) return false;
   }
   return true;
 }

@@ -70,7 +70,8 @@ Node *trie_witness(Trie *trie, Task task, Node *node, const riffle_answer *answe
 
 /*
  * Runs each history that ended or merged once more, and on to an end along known answers. Halts if
- * the code does anything but what the trie says.
+ * the code does anything but what the trie says. Where variables cannot be watched, it also runs
+ * histories inside one another.
  */
 bool trie_audit(Trie *trie);
 

@@ -43,6 +43,25 @@ static void a_c_function_raises_its_error(void **state) {
   assert_string_equal(results_of(finished), "{\"a\":[\"UNKNOWN\",\"NO: why\"]}");
 }
 
+static void a_static_that_spans_a_call_is_refused(void **state) {
+  const char *source =
+      "local echo = require('unruly').echo local function actor(n) return function(db) "
+      "db:get('c/1') db:get('c/1') return echo(db, n, %s) end end firestore{actors = {a = "
+      "actor(0.5), b = actor(1.5)}}";
+  assert_string_equal(results_of(EXPLORE(text_of(source, "false"))), "{\"a\":0.5,\"b\":1.5}");
+  Finished shared = EXPLORE(text_of(source, "true"));
+  assert_status(shared, 2);
+  assert_contains(shared.err, "is not deterministic");
+}
+
+static void a_scenario_may_share_its_name_with_a_c_module(void **state) {
+  assert_status(
+      RIFFLE("run", scratch_file("unruly.lua", "assert(require('unruly').echo) "
+                                               "require('riffle').scenario{name = 's', store = "
+                                               "'firestore', actors = {a = function() end}}")),
+      0);
+}
+
 static void a_limit_is_inconclusive_and_gives_advice(void **state) {
   static const char *const LIMITS[][2] = {
       {"--max-states", "100"}, {"--timeout", "0.2"}, {"--max-memory", "60"}};
@@ -84,6 +103,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(ends_these_with_a_place_and_a_cause),
       cmocka_unit_test(a_c_function_raises_its_error),
+      cmocka_unit_test(a_static_that_spans_a_call_is_refused),
+      cmocka_unit_test(a_scenario_may_share_its_name_with_a_c_module),
       cmocka_unit_test(a_limit_is_inconclusive_and_gives_advice),
       cmocka_unit_test(a_violation_outranks_a_limit),
       cmocka_unit_test(an_interrupt_reports_what_was_explored),

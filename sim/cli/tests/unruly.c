@@ -24,11 +24,22 @@ static bool count(riffle_db *db, const riffle_value *arguments, const riffle_val
   return true;
 }
 
+/* Gives back its argument, from a variable that others may write meanwhile. */
+static bool echo(riffle_db *db, const riffle_value *arguments, const riffle_value **result) {
+  static double kept;
+  riffle_now(db);
+  kept = riffle_as_float(riffle_item(arguments, 0), 0);
+  if (riffle_as_boolean(riffle_item(arguments, 1), false)) riffle_emit(db, "kept", NULL);
+  *result = riffle_float(riffle_pool_of(db), kept);
+  return true;
+}
+
 static bool decline(riffle_db *db, const riffle_value *arguments, const riffle_value **result) {
   return arguments->length &&
          riffle_fail(db, "NO", riffle_as_string(riffle_item(arguments, 0), ""));
 }
 
 static const riffle_export EXPORTS[] = {{"spin", spin},   {"crash", crash},     {"leave", leave},
-                                        {"count", count}, {"decline", decline}, {NULL, NULL}};
+                                        {"count", count}, {"decline", decline}, {"echo", echo},
+                                        {NULL, NULL}};
 RIFFLE_MODULE(unruly, EXPORTS)

@@ -59,6 +59,8 @@ static void gives_these_results(void **state) {
       {ACTOR("math.randomseed(1) local a = math.random(3) math.randomseed(1) "
              "return {a == math.random(3), math.random() < 1, math.random(0) ~= math.random(0)}"),
        "[true,true,true]"},
+      {"local t = {unpack = unpack or 1, jit == nil, same = t == jit} " ACTOR("return t.unpack"),
+       "1"},
       {ACTOR("return math.random(4, 5)"), "4} {\"a\":5"},
       {ACTOR("return require('beside').answer + #riffle.read_file 'beside.lua'"), "63"},
       {"local id firestore{setup = function(db) id = db:add('c', {n = 7}) end, "
@@ -103,6 +105,11 @@ static void refuses_these_at_line_two(void **state) {
       {"\nfirestore{actors = {a = riffle.times(2, print), ['a#1'] = print}}",
        "kept for the copies"},
       {"firestore{actors = {a = print}}" WITH(""), "already named 's'"},
+      {WITH("invariants = {['a b'] = chek}"), "'chek' is not defined"},
+      {"firestore{actors = {a = print,\n b = prnt -- too\n}}", "'prnt' is not defined"},
+      {WITH("always = setmetatable({}, {__index = {i = print}})"), "must be a plain table"},
+      {"\nrequire 's'", "is this file itself"},
+      {ACTOR("getmetatable('').shared = 1"), "changes the table 'getmetatable"},
       {WITH("invarients = {}"), "did you mean 'invariants'"},
       {WITH("faults = {crash = 1}"), "did you mean 'crashes'"},
       {WITH("isolation = 'serializable'"), "only for store = \"postgres\""},

@@ -73,6 +73,10 @@ static void expect_passes_on_exactly_its_violations(void **state) {
        "expect = {violation = 'uncaught error', message = 'boom1'}}",
        1, "a: boom2"},
       {RACE("serial = true, observe = count"), 1, "not serial"},
+      /* Back at its first checkpoint, an actor has still begun. */
+      {COUNTER "firestore{setup = setup, serial = true, observe = count, actors = {b = count, "
+               "a = function(db) repeat db:checkpoint() until bump(db) == 1 end}}",
+       1, "not serial"},
       {COUNTER "firestore{setup = setup, serial = true, observe = count, actors = {"
                "a = riffle.times(2, function(db) return db:transaction(bump) end)}}",
        0, "every outcome is serial"}};
@@ -189,6 +193,18 @@ static void a_checkpoint_is_named_or_refused(void **state) {
   }
 }
 
+static void a_promise_that_one_long_way_breaks_is_refused(void **state) {
+  Finished wrong =
+      EXPLORE("firestore{actors = {a = function(db) local n = db:choose(2) db:checkpoint() "
+              "for _ = 1, 12 do if db:choose(3) ~= 2 then return 0 end end return n end}}");
+  assert_status(wrong, 2);
+  assert_contains(wrong.err, "this checkpoint leaves out");
+}
+
+static void a_pass_without_checks_says_so(void **state) {
+  assert_contains(RIFFLE("run", scenario_file(RACE(""))).out, "no invariants");
+}
+
 static json_int_t states_of(Finished finished) {
   assert_status(finished, 0);
   return json_integer_value(json_at(finished.json, "scenarios.0.states"));
@@ -243,6 +259,8 @@ int main(void) {
       cmocka_unit_test(a_wait_that_nothing_ends_is_stuck),
       cmocka_unit_test(a_stuck_actor_does_not_hide_an_unrelated_error),
       cmocka_unit_test(a_checkpoint_is_named_or_refused),
+      cmocka_unit_test(a_promise_that_one_long_way_breaks_is_refused),
+      cmocka_unit_test(a_pass_without_checks_says_so),
       cmocka_unit_test(actors_on_different_documents_do_not_multiply),
       cmocka_unit_test(counts_schedules_past_any_machine_word),
       cmocka_unit_test(a_sample_finds_and_shortens_but_never_proves),
