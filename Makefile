@@ -7,7 +7,9 @@ BUILD := $(if $(filter release,$(MODE)),build,build/$(MODE))
 CFLAGS_release := -O2 -g
 CFLAGS_sanitize := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all \
                    -fno-omit-frame-pointer
-CFLAGS_fuzz := $(CFLAGS_sanitize) -fsanitize=fuzzer-no-link
+# Unlike GCC, Clang lacks this macro, and faults the end of an empty array at NULL + 0.
+CFLAGS_fuzz := $(CFLAGS_sanitize) -fsanitize=fuzzer-no-link -D__SANITIZE_ADDRESS__ \
+               -fno-sanitize=pointer-overflow
 CFLAGS_coverage := -O0 --coverage
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(STRICT),-Werror)
 

@@ -73,13 +73,49 @@ static int line_at(const char *text, const char *place) {
   return line;
 }
 
+static const char *place_of(const char *text, const PgQueryError *failure) {
+  return g_utf8_offset_to_pointer(text, MAX(failure->cursorpos, 1) - 1);
+}
+
 static void report(const char *text, const PgQueryError *failure, int *line, PgError *error) {
-  const char *place = g_utf8_offset_to_pointer(text, MAX(failure->cursorpos, 1) - 1);
+  const char *place = place_of(text, failure);
   *line = line_at(text, place);
   if (*place == '\\')
     pgerror_refuse(error, "the psql command %.*s", (int)strcspn(place, " \r\n"), place);
   else
     pgerror_raise(error, "42601", "%s", failure->message);
+}
+
+/* The text with each parameter replaced by an expression that fits in the same places. */
+static GString *without_parameters_new(const char *text) {
+  g_autoptr(Arena) arena = arena_new();
+  const PgQuery__ScanResult *tokens = scan(arena, text);
+  GString *plain = g_string_new(NULL);
+  const char *rest = text;
+  for (size_t i = 0; i < tokens->n_tokens; i++) {
+    if (tokens->tokens[i]->token != PG_QUERY__TOKEN__PARAM) continue;
+    int next = i + 1 < tokens->n_tokens ? (int)tokens->tokens[i + 1]->token : 0;
+    g_string_append_len(plain, rest, text + tokens->tokens[i]->start - rest);
+    g_string_append(plain, next == '[' || next == '.' ? " (0)" : " ARRAY[]");
+    rest = text + tokens->tokens[i]->end;
+  }
+  return g_string_append(plain, rest);
+}
+
+/* libpg_query also takes a parameter where PostgreSQL needs a literal, as in INTERVAL $1. */
+static bool check_parameters(const char *text, int *line, PgError *error) {
+  if (!strchr(text, '$')) return true;
+  g_autoptr(GString) plain = without_parameters_new(text);
+  PgQuerySplitResult result = pg_query_split_with_parser(plain->str);
+  bool fits = !result.error;
+  if (!fits) {
+    *line = line_at(plain->str, place_of(plain->str, result.error));
+    pgerror_raise(error, "42601",
+                  "syntax error at a parameter, where only a literal may stand; use a cast such as "
+                  "$1::interval, or a function such as set_config or date_part");
+  }
+  pg_query_free_split_result(result);
+  return fits;
 }
 
 bool script_parse(Arena *arena, const char *text, size_t length, Script *script, int *line,
@@ -97,7 +133,7 @@ bool script_parse(Arena *arena, const char *text, size_t length, Script *script,
   PgQueryProtobufParseResult result = pg_query_parse_protobuf(sql->str);
   if (result.error)
     report(sql->str, result.error, line, error);
-  else
+  else if (check_parameters(sql->str, line, error))
     tree = pg_query__parse_result__unpack(&allocator, result.parse_tree.len,
                                           (uint8_t *)result.parse_tree.data);
   pg_query_free_protobuf_parse_result(result);
