@@ -15,6 +15,8 @@ static void note_unknown_option(const char *word, const GOptionEntry *options, P
   for (; options->long_name; options++) {
     g_autofree char *name = g_strconcat("--", options->long_name, NULL);
     g_strv_builder_add(builder, name);
+    if (options->arg != G_OPTION_ARG_NONE && word[1] && word[1] == options->short_name)
+      problem_set(problem, "write '%s' with a space, as '%.2s %s'", word, word, word + 2);
   }
   g_auto(GStrv) known = g_strv_builder_end(builder);
   problem_unknown(problem, "option", word, (const char *const *)known);

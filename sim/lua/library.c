@@ -97,12 +97,20 @@ static int require_unwatched(lua_State *lua) {
   Host *host = host_of(lua);
   const char *name = luaL_checkstring(lua, 1);
   lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  bool reseal = host->sealed != LUA_NOREF && lua_getfield(lua, -1, name) == LUA_TNIL &&
-                !snapshot_differs(lua, host->sealed);
+  int loaded = lua_gettop(lua);
+  bool is_new = host->sealed != LUA_NOREF && lua_getfield(lua, loaded, name) == LUA_TNIL;
   lua_pushvalue(lua, lua_upvalueindex(1));
   lua_pushvalue(lua, 1);
   lua_call(lua, 1, 2);
-  if (reseal) host->program.methods->seal(&host->program);
+  if (!is_new) return 2;
+  int top = lua_gettop(lua);
+  lua_pushnil(lua);
+  lua_setfield(lua, loaded, name);
+  bool changed_more = snapshot_differs(lua, host->sealed);
+  lua_settop(lua, top);
+  lua_pushvalue(lua, top - 1);
+  lua_setfield(lua, loaded, name);
+  if (!changed_more) host->program.methods->seal(&host->program);
   return 2;
 }
 

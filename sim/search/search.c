@@ -77,6 +77,7 @@ static void add_assumptions(const Work *work, const Stage *stage, const char *ow
   g_autoptr(GPtrArray) sentences = g_ptr_array_new();
   stage->store->methods->assumptions(stage->store, sentences);
   work->inquiry->program->methods->assumptions(work->inquiry->program, sentences);
+  if (stage->gave_ids) g_ptr_array_add(sentences, "nothing depends on how generated ids sort");
   if (own) g_ptr_array_add(sentences, (char *)own);
   for (guint i = 0; i < sentences->len; i++)
     json_array_append_new(json_object_get(work->report, "assumptions"),

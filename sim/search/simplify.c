@@ -45,14 +45,27 @@ static bool attempt(Simplifier *simplifier, const GArray *plan) {
   return true;
 }
 
+/* The same, for a plan that need only be no worse. */
+static void attempt_equal(Simplifier *simplifier, const GArray *plan) {
+  simplifier->cost_to_beat = cost_of(simplifier->finding->moves) + 1;
+  attempt(simplifier, plan);
+}
+
+/* The moves that are, or are not, by `actor`. The caller frees them. */
+static GArray *moves_by(const GArray *moves, uint32_t actor, bool by_actor) {
+  GArray *picked = moves_new();
+  for (guint i = 0; i < moves->len; i++) {
+    if ((move_at(moves, i).actor == actor) == by_actor)
+      g_array_append_vals(picked, &g_array_index(moves, Move, i), 1);
+  }
+  return picked;
+}
+
 /* Lets one actor run before all the others, or else leaves it for last. */
 static bool set_actor_aside(Simplifier *simplifier, uint32_t actor) {
   const GArray *moves = simplifier->finding->moves;
-  g_autoptr(GArray) own = moves_new();
-  g_autoptr(GArray) others = moves_new();
-  for (guint i = 0; i < moves->len; i++)
-    g_array_append_vals(move_at(moves, i).actor == actor ? own : others,
-                        &g_array_index(moves, Move, i), 1);
+  g_autoptr(GArray) own = moves_by(moves, actor, true);
+  g_autoptr(GArray) others = moves_by(moves, actor, false);
   if (own->len == 0) return false;
   return attempt(simplifier, others) ||
          attempt(simplifier, g_array_append_vals(own, others->data, others->len));
@@ -89,6 +102,16 @@ static bool join_stretches(Simplifier *simplifier, guint start) {
          swap_stretches(simplifier, end, next, seek(moves, next, actor, false));
 }
 
+/* Moves each actor that has no part in the race to the end, so that a long trace begins with it. */
+static void postpone_bystanders(Simplifier *simplifier) {
+  simplifier->steps = 0;
+  for (uint32_t actor = 0; actor < simplifier->trail->stage->seat_count; actor++) {
+    g_autoptr(GArray) others = moves_by(simplifier->finding->moves, actor, false);
+    g_autoptr(GArray) own = moves_by(simplifier->finding->moves, actor, true);
+    attempt_equal(simplifier, g_array_append_vals(others, own->data, own->len));
+  }
+}
+
 /* Numbers the copies of each riffle.times in the order in which they first move. */
 static void renumber(Simplifier *simplifier) {
   const Stage *stage = simplifier->trail->stage;
@@ -105,8 +128,7 @@ static void renumber(Simplifier *simplifier) {
     }
     *actor = (uint32_t)(seat_of[*actor] - stage->seats);
   }
-  simplifier->cost_to_beat++;
-  attempt(simplifier, plan);
+  attempt_equal(simplifier, plan);
 }
 
 void simplify(Trail *trail, const Ledger *ledger, Finding *finding) {
@@ -121,5 +143,6 @@ void simplify(Trail *trail, const Ledger *ledger, Finding *finding) {
       improved |= (faulty && drop_move(&simplifier, i)) || join_stretches(&simplifier, i);
     }
   }
+  if (!finding->shortest) postpone_bystanders(&simplifier);
   renumber(&simplifier);
 }

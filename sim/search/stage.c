@@ -139,6 +139,7 @@ Effects stage_move(Stage *stage, const World *world, Mover mover, Fault fault,
     Effect effect = {.world = {world->store, ambient_spend(stage->pool, world->ambient, fault)}};
     g_array_append_val(stage->effects, effect);
   } else if (request->op > RIFFLE_OP_CLOSE) {
+    stage->gave_ids |= request->op == RIFFLE_OP_NEW_ID;
     serve(stage, world, request, mover.routine->title);
   } else {
     step_store(stage, world, mover, fault, footprint);
@@ -206,10 +207,14 @@ static bool run_alone(Stage *stage, Task task, Solo solos[2], Ending *ending) {
   if (turn_is_error(mover.turn))
     return guard_halt(stage->guard, STATUS_ERROR, ending->file, ending->line, "%s failed: %s",
                       task.routine->title, ending->message->text);
+  const void *written = solos[0].shared;
   for (size_t i = 0; i < 2; i++) {
     if (solos[i].session && !answer_alone(stage, &solos[i], mover, &answer)) return false;
   }
-  return true;
+  /* A model lets the setup write in place, and takes that back if its connection rolls back. */
+  return solos[0].shared == written || stage->store->live || task.routine->kind != TASK_SETUP ||
+         guard_halt(stage->guard, STATUS_ERROR, task.routine->file, task.routine->line,
+                    "setup ends inside a transaction, whose writes would be lost; add a COMMIT");
 }
 
 bool stage_inspect(Stage *stage, Task task, const World *world, const World *previous,

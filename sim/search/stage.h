@@ -47,6 +47,7 @@ typedef struct Stage {
   size_t seat_count;
   World start;
   bool restart; /* the store has withdrawn a shortcut, so what was explored is void */
+  bool gave_ids;
   Arena *scratch;
   GArray *effects;
 } Stage;

@@ -17,6 +17,7 @@ static const char *names_in(Finished finished) {
 static void refuses_a_bad_call(void **state) {
   static const char *const CASES[][3] = {
       {"--outcoms", "--json", "did you mean '--outcomes'"},
+      {"-j4", "--json", "as '-j 4'"},
       {"--set", "k", "KEY=VALUE"},
       {"--isolation", "serialisable", "did you mean 'serializable'"},
       {"--max-states", "-1", "whole number"},

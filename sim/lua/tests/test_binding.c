@@ -80,6 +80,17 @@ static void a_fixed_sequence_of_numbers_is_an_assumption(void **state) {
   assert_string_equal(first.out, EXPLORE(ACTOR("return math.random(1000000)")).out);
 }
 
+static void generated_ids_are_an_assumption(void **state) {
+  assert_contains(REPORTED(EXPLORE(ACTOR("db:add('c', {})")), "assumptions"), "generated ids");
+}
+
+static void a_module_that_an_actor_loads_may_not_set_globals(void **state) {
+  scratch_file("flag.lua", "\nFLAG = true\nreturn {}");
+  Finished finished = EXPLORE(ACTOR("require 'flag'"));
+  assert_status(finished, 2);
+  assert_contains(finished.err, "flag.lua:2: error: actor 'a' changes the global 'FLAG'");
+}
+
 static void copies_of_an_actor_draw_different_numbers(void **state) {
   assert_status(EXPLORE("firestore{actors = {a = riffle.times(3, function(db) "
                         "db:create('c/' .. math.random(1 << 40), {}) end)}}"),
@@ -108,6 +119,9 @@ static void refuses_these_at_line_two(void **state) {
       {WITH("invariants = {['a b'] = chek}"), "'chek' is not defined"},
       {"firestore{actors = {a = print,\n b = prnt -- too\n}}", "'prnt' is not defined"},
       {WITH("always = setmetatable({}, {__index = {i = print}})"), "must be a plain table"},
+      {"\npostgres{actors = {a = print}, setup = function(db) db:exec 'CREATE TABLE t (n int)' "
+       "db:exec 'BEGIN; INSERT INTO t VALUES (1)' end}",
+       "add a COMMIT"},
       {"\nrequire 's'", "is this file itself"},
       {ACTOR("getmetatable('').shared = 1"), "changes the table 'getmetatable"},
       {WITH("invarients = {}"), "did you mean 'invariants'"},
@@ -196,6 +210,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(gives_these_results),
       cmocka_unit_test(a_fixed_sequence_of_numbers_is_an_assumption),
+      cmocka_unit_test(generated_ids_are_an_assumption),
+      cmocka_unit_test(a_module_that_an_actor_loads_may_not_set_globals),
       cmocka_unit_test(copies_of_an_actor_draw_different_numbers),
       cmocka_unit_test(refuses_these_at_line_two),
       cmocka_unit_test(an_error_that_needs_a_race_is_a_violation),

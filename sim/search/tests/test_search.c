@@ -246,6 +246,15 @@ static void a_sample_finds_and_shortens_but_never_proves(void **state) {
   assert_contains(allowed.out, "INCONCLUSIVE");
 }
 
+static void a_long_trace_begins_with_its_race(void **state) {
+  const char *source = COUNTER
+      "local actors = {x = bump, y = bump} for i = 1, 9 do actors['a' .. i] = "
+      "function(db) db:emit('x') end end firestore{setup = setup, actors = actors, " TWO "}";
+  Finished found = RIFFLE("run", "--json", "--sample", "200", scenario_file(source));
+  assert_contains(SCHEDULE(found), ",a1,a2,a3,a4,a5,a6,a7,a8,a9");
+  assert_string_equal(REPORTED(found, "violations.0.steps.4.actor"), "a1");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(finds_the_shortest_schedule_and_replays_it),
@@ -264,6 +273,7 @@ int main(void) {
       cmocka_unit_test(actors_on_different_documents_do_not_multiply),
       cmocka_unit_test(counts_schedules_past_any_machine_word),
       cmocka_unit_test(a_sample_finds_and_shortens_but_never_proves),
+      cmocka_unit_test(a_long_trace_begins_with_its_race),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
