@@ -5,6 +5,7 @@
 #include "rules/diff/encode/inputs.h"
 #include "rules/diff/encode/numbers.h"
 #include "rules/diff/encode/strings.h"
+#include "rules/diff/encode/times.h"
 #include "rules/diff/encode/verdict.h"
 #include "rules/diff/witness/candidate.h"
 #include "rules/diff/witness/guess.h"
@@ -101,8 +102,6 @@ typedef struct Search {
 static void try_candidate(Search *search, Reading *reading) {
   g_autoptr(json_t) candidate =
       candidate_new(reading, &search->request, search->question.cell->match);
-  if (getenv("DBG"))
-    fprintf(stderr, "round %u %s\n", search->round, json_dumps(candidate, JSON_COMPACT)); // DBG
   if (!witness_confirm(search->contrast, candidate)) return;
   witness_shrink(search->contrast, candidate, search->question.limits.deadline);
   if (!search->witness) search->last_round = search->round + MAX_ROUNDS_TO_IMPROVE;
@@ -123,6 +122,7 @@ static void refine(Search *search, Reading *reading) {
   inputs_refine(encoder, &search->request);
   if (search->witness) inputs_prefer_a_change(encoder, &search->request);
   numbers_refine(encoder, search->round);
+  times_refine(encoder, search->round);
   strings_refine(encoder);
   filters_refine(encoder);
   verdict_refine_batch(encoder, &search->request, search->contrast.granting);

@@ -8,14 +8,19 @@ enum { MAX_REPEAT = 1000, MAX_CODE_POINT = 0x10FFFF, UNBOUNDED = -1 };
 /* What the text so far ends with, which decides whether it can be repeated and how. */
 typedef enum Last { LAST_NOTHING, LAST_CHARACTER, LAST_OTHER, LAST_REPEAT } Last;
 
+typedef struct OpenGroup {
+  size_t start;      /* in the output */
+  bool ignores_case; /* outside it */
+} OpenGroup;
+
 typedef struct Translator {
   const char *at, *end;
   Translation *result;
   GString *out;
-  GArray *open_groups; /* where each starts in `out` */
+  GArray *open_groups;
   Last last;
   size_t last_start;
-  bool ignores_case; /* anywhere so far */
+  bool ignores_case;
   Problem *problem;
 } Translator;
 
@@ -102,6 +107,11 @@ static bool at_class_escape(const Translator *t) {
   return t->at[0] == '\\' && t->at[1] && strchr("dDwWsSpP", t->at[1]);
 }
 
+/* PCRE2 does not fold a named class, so it misses the long s and the Kelvin sign. */
+static void put_odd_cases(Translator *t) {
+  if (t->ignores_case) g_string_append(t->out, "ks");
+}
+
 /* Writes an escape such as \d as members of a bracketed class. RE2's \s leaves out \v. */
 static bool put_class_escape(Translator *t) {
   char letter = t->at[1];
@@ -111,6 +121,7 @@ static bool put_class_escape(Translator *t) {
     g_string_append(t->out, "\\t\\n\\f\\r ");
   else
     g_string_append_printf(t->out, letter == 'S' ? "\\%c\\x0b" : "\\%c", letter);
+  if (letter == 'w') put_odd_cases(t);
   return true;
 }
 
@@ -122,6 +133,8 @@ static bool put_posix_class(Translator *t, const char *close) {
   if (!strstr(NAMES, word) || strchr(word + 1, ' ')[1])
     return problem_set(t->problem, "unknown class in [:name:]");
   g_string_append_len(t->out, t->at, close + 2 - t->at);
+  if (name == t->at + 2 && !strstr(" blank cntrl digit punct space xdigit ", word))
+    put_odd_cases(t);
   t->at = close + 2;
   return true;
 }
@@ -170,13 +183,14 @@ static bool put_flags(Translator *t) {
   if (t->at[length] != ':' && t->at[length] != ')')
     return problem_set(t->problem, "RE2 has no lookahead, and only the flags i, m, s and U");
   if (memchr(t->at, 'i', set)) t->ignores_case = true;
+  if (memchr(t->at + set, 'i', length - set)) t->ignores_case = false;
   g_string_append_printf(t->out, "(?%.*s", (int)length + 1, t->at);
   t->at += length + 1;
   return true;
 }
 
 static bool open_group(Translator *t) {
-  size_t start = t->out->len;
+  OpenGroup group = {t->out->len, t->ignores_case};
   bool named = skip(t, "?P<") || skip(t, "?<");
   if (named && !name_group(t)) return false;
   if (named || !skip(t, "?")) {
@@ -188,7 +202,7 @@ static bool open_group(Translator *t) {
     if (t->last != LAST_NOTHING) t->last = LAST_OTHER;
     return true;
   }
-  g_array_append_val(t->open_groups, start);
+  g_array_append_val(t->open_groups, group);
   t->last = LAST_NOTHING;
   return true;
 }
@@ -197,7 +211,9 @@ static bool close_group(Translator *t) {
   guint count = t->open_groups->len;
   if (count == 0) return problem_set(t->problem, "a ')' closes nothing");
   t->last = LAST_OTHER;
-  t->last_start = g_array_index(t->open_groups, size_t, count - 1);
+  OpenGroup group = g_array_index(t->open_groups, OpenGroup, count - 1);
+  t->last_start = group.start;
+  t->ignores_case = group.ignores_case;
   g_array_set_size(t->open_groups, count - 1);
   g_string_append_c(t->out, ')');
   return true;
@@ -300,7 +316,7 @@ bool pattern_translate(const char *text, size_t length, Translation *translation
   *translation =
       (Translation){.text = g_string_new(NULL),
                     .group_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-  g_autoptr(GArray) open_groups = g_array_new(FALSE, FALSE, sizeof(size_t));
+  g_autoptr(GArray) open_groups = g_array_new(FALSE, FALSE, sizeof(OpenGroup));
   Translator t = {.at = text,
                   .end = text + length,
                   .result = translation,

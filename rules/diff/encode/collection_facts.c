@@ -248,6 +248,35 @@ static void state_remainder(Encoder *encoder, const Note *size) {
                      term_less(z, size->term, whole))));
 }
 
+/* The sizes of two maps differ by the keys added and removed. */
+static void state_growth(Encoder *encoder, const Symbol *const maps[2]) {
+  Logic *z = encoder->logic;
+  Term valid = term_true(z);
+  for (int side = 0; side < 2; side++)
+    valid =
+        ALL(z, valid, term_not(z, maps[side]->failed), symbol_is(encoder, maps[side], TYPE(MAP)));
+  Term sums[2];
+  for (int side = 0; side < 2; side++) {
+    const Symbol *others = symbol_shaped(encoder, side ? SHAPE_ADDED : SHAPE_REMOVED, maps, 2);
+    sums[side] = term_add(z, size_of(encoder, maps[side]),
+                          size_of(encoder, symbol_provided(encoder, valid, others)));
+  }
+  encoder_imply(encoder, valid, term_equal(z, sums[0], sums[1]));
+}
+
+/* A map whose keys are compared with those of `sized` needs a size too. */
+static void size_partners(Encoder *encoder, const Symbol *sized) {
+  for (size_t i = 0, count = encoder->notes[NOTE_SUBSET]->len; i < count; i++) {
+    const Note *subset = encoder_note_at(encoder, NOTE_SUBSET, i);
+    bool diffed = subset->a->shape >= SHAPE_ADDED;
+    if (!diffed && (subset->a->shape != SHAPE_KEYS || subset->b->shape != SHAPE_KEYS)) continue;
+    const Symbol *maps[] = {subset->a->parts[0],
+                            diffed ? subset->a->parts[1] : subset->b->parts[0]};
+    if (maps[0]->value == sized->value || maps[1]->value == sized->value)
+      state_growth(encoder, maps);
+  }
+}
+
 static void refine_sizes(Encoder *encoder) {
   Logic *z = encoder->logic;
   g_autoptr(GArray) all = g_array_new(false, false, sizeof(Counted));
@@ -262,7 +291,9 @@ static void refine_sizes(Encoder *encoder) {
       counted.valid = ALL(z, sized->shape == SHAPE_MAP ? counted.valid : term_true(z),
                           symbol_is(encoder, sized, TYPE(MAP)));
     }
-    if (solver_holds(encoder->solver, counted.valid)) g_array_append_val(all, counted);
+    if (!solver_holds(encoder->solver, counted.valid)) continue;
+    g_array_append_val(all, counted);
+    size_partners(encoder, sized);
   }
   size_t progress = solver_progress(encoder->solver);
   for (guint i = 0; i < all->len; i++) state_count(encoder, g_array_index(all, Counted, i));

@@ -36,6 +36,7 @@ typedef enum NoteKind {
   NOTE_PIECE,     /* -                     string        part of `a` position */
   NOTE_SPLIT,     /* -                     string        its pieces  operands */
   NOTE_ROUNDING,  /* the nearest double                              position: the exact real */
+  NOTE_YEAR,      /* a year of the calendar */
   NOTE_OPAQUE,    /* -                     result                    position: Call.applies */
   NOTE_IMPLIED,   /* filters imply it      constraint    value       position: the FilterOp */
   NOTE_LOOKUP,    /* it names a document   path */

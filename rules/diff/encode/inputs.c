@@ -72,19 +72,25 @@ static void refine_float(Encoder *encoder, const Symbol *input) {
                     term_equal(z, real, term_real(z, number + 0.5))));
 }
 
-static void refine_timestamp(Encoder *encoder, const Symbol *input, const Symbol *now) {
+static void refine_timestamp(Encoder *encoder, const Symbol *input, const Request *request) {
   Logic *z = encoder->logic;
   Term is_timestamp = has_tag(encoder, input, RULE_TIMESTAMP);
   Term nanos = symbol_content(encoder, input, RULE_TIMESTAMP);
   Term micros = APPLY(z, "microseconds", SORT_INT, input->value);
-  encoder_imply(
-      encoder, is_timestamp,
-      ALL(z, time_is_in_range(z, RULE_TIMESTAMP, nanos),
-          term_equal(z, nanos, term_multiply(z, term_int(z, NANOS_PER_MICROSECOND), micros))));
+  encoder_imply(encoder, is_timestamp, time_is_in_range(z, RULE_TIMESTAMP, nanos));
+  /* Documents keep whole microseconds. A filter can be finer, though a suite's cannot. */
+  Term whole = term_implies(
+      z, is_timestamp,
+      term_equal(z, nanos, term_multiply(z, term_int(z, NANOS_PER_MICROSECOND), micros)));
+  if (request->method == METHOD_LIST)
+    solver_prefer(encoder->solver, PRIORITY_BUILDABLE, whole);
+  else
+    solver_assume(encoder->solver, whole);
   /* A write can ask for the server's time. Any other time keeps its side of the clock if far off.
    */
-  Term is_now =
-      input->origins == ORIGIN_WRITTEN ? term_equal(z, input->value, now->value) : term_false(z);
+  Term is_now = input->origins == ORIGIN_WRITTEN
+                    ? term_equal(z, input->value, request->caller.time->value)
+                    : term_false(z);
   solver_prefer(encoder->solver, PRIORITY_REPLAYABLE,
                 ANY(z, term_not(z, is_timestamp), is_now,
                     term_not(z, term_within(z, nanos, LONG_AGO + 1, FAR_AHEAD - 1))));
@@ -174,7 +180,7 @@ void inputs_refine(Encoder *encoder, const Request *request) {
     case RULE_LIST: refine_list(encoder, input, request); break;
     case RULE_INT: refine_int(encoder, input); break;
     case RULE_FLOAT: refine_float(encoder, input); break;
-    case RULE_TIMESTAMP: refine_timestamp(encoder, input, request->caller.time); break;
+    case RULE_TIMESTAMP: refine_timestamp(encoder, input, request); break;
     case RULE_PATH: refine_reference(encoder, input); break;
     case RULE_BYTES:
     case RULE_LATLNG:

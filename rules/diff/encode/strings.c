@@ -1,6 +1,7 @@
 #include "rules/diff/encode/strings.h"
 
 #include "rules/diff/encode/collections.h"
+#include "rules/syntax/utf16.h"
 
 #include <string.h>
 
@@ -233,7 +234,7 @@ static bool survives_case(Encoder *encoder, const RuleValue *pattern, char first
         return false;
     }
   }
-  return automaton && automaton->exact;
+  return automaton != NULL;
 }
 
 static void state_case_change(Encoder *encoder, const Note *change) {
@@ -287,7 +288,7 @@ const Symbol *string_of_value(Encoder *encoder, Call call) {
 static Term append_instance(Encoder *encoder, GString *text, const Symbol *string) {
   Logic *z = encoder->logic;
   if (string->constant) {
-    g_string_append_len(text, string->constant->text, (gssize)string->constant->length);
+    utf16_append(text, string->constant->text, string->constant->length);
     return term_true(z);
   }
   const Note *join = join_that_made(encoder, string);
@@ -364,13 +365,19 @@ const Symbol *string_method_to_utf8(Encoder *encoder, Call call) {
   const Symbol *result = opaque_result(encoder, call, TYPE(BYTES));
   Term units = size_of(encoder, string);
   Term bytes = size_of(encoder, result);
-  Term narrow = string_matches_text(encoder, string, "[\\x00-\\x7F]*");
-  Term wide = string_matches_text(encoder, string, "[\\x80-\\x{7FF}]*");
+  /* Strings with one, two and three bytes to a unit. A lone surrogate matches as U+FFFD. */
+  static const char *const EVEN[] = {"[\\x00-\\x7F]*", "[\\x80-\\x{7FF}]*",
+                                     "[\\x{800}-\\x{FFFC}]*"};
+  Term most = NULL;
+  Term any_even = term_false(z);
+  for (size_t i = 0; i < G_N_ELEMENTS(EVEN); i++) {
+    Term even = ALL(z, is_string(encoder, string), string_matches_text(encoder, string, EVEN[i]));
+    most = term_multiply(z, term_int(z, i + 1), units);
+    encoder_imply(encoder, even, term_equal(z, bytes, most));
+    any_even = ANY(z, any_even, even);
+  }
   encoder_imply(encoder, is_string(encoder, string),
-                ALL(z, term_at_most(z, units, bytes),
-                    term_at_most(z, bytes, term_multiply(z, term_int(z, 3), units)),
-                    term_implies(z, narrow, term_equal(z, bytes, units)),
-                    term_implies(z, wide, term_equal(z, bytes, term_add(z, units, units)))));
-  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, ANY(z, narrow, wide));
+                ALL(z, term_at_most(z, units, bytes), term_at_most(z, bytes, most)));
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, any_even);
   return result;
 }

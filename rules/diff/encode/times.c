@@ -55,7 +55,7 @@ typedef struct Date {
 } Date;
 
 /* Days count from the start of 1970. */
-static Term first_day_of_year(Logic *z, Term year) {
+static Term days_before(Logic *z, Term year) {
   enum { DAYS_BEFORE_1970 = 719162 };
   Term past = plus(z, year, -1);
   Term leap_days =
@@ -63,16 +63,50 @@ static Term first_day_of_year(Logic *z, Term year) {
   return term_add(z, plus(z, times(z, past, 365), -DAYS_BEFORE_1970), leap_days);
 }
 
-/* Month 13 starts the next year. Counting back from there leaves the leap day to February. */
+/* Z3 can search for ever among those divisions, so at first it is told only what follows. */
+static Term first_day(Logic *z, Term year) {
+  return APPLY(z, "first day", SORT_INT, year);
+}
+
+static Term leap_day(Logic *z, Term year) {
+  return term_if(z, APPLY(z, "leap", SORT_BOOL, year), term_int(z, 1), term_int(z, 0));
+}
+
+static Term end_day(Logic *z, Term year) {
+  return term_add(z, plus(z, first_day(z, year), 365), leap_day(z, year));
+}
+
+static Term year_is_like(Logic *z, Term year, Term number) {
+  return ALL(z, term_equal(z, first_day(z, year), days_before(z, number)),
+             term_equal(z, end_day(z, year), days_before(z, plus(z, number, 1))));
+}
+
+static void introduce_year(Encoder *encoder, Term year) {
+  enum { MAX_ORDERED_YEARS = 8 };
+  Logic *z = encoder->logic;
+  size_t count = encoder->notes[NOTE_YEAR]->len;
+  if (!encoder_note(encoder, NOTE_YEAR, (Note){.term = year})) return;
+  for (size_t i = 0; i < 2 * MIN(count, MAX_ORDERED_YEARS); i++) {
+    Term pair[] = {year, encoder_note_at(encoder, NOTE_YEAR, i / 2)->term};
+    Term a = pair[i % 2];
+    Term b = pair[!(i % 2)];
+    Term between = plus(z, term_subtract(z, b, a), -1);
+    Term days = term_subtract(z, first_day(z, b), end_day(z, a));
+    encoder_imply(encoder, term_less(z, a, b),
+                  ALL(z, term_at_most(z, times(z, between, 365), days),
+                      term_at_most(z, days, times(z, between, 366))));
+  }
+}
+
+/* Month 13 starts the next year. */
 static Term first_day_of_month(Logic *z, Term year, Term month) {
-  static const int OFFSETS[MONTHS] = {0,    31,   -306, -275, -245, -214,
-                                      -184, -153, -122, -92,  -61,  -31};
-  Term starts[] = {first_day_of_year(z, year), first_day_of_year(z, plus(z, year, 1))};
-  Term day = starts[1];
+  static const int OFFSETS[MONTHS] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
+  Term offset = term_int(z, 365);
   for (int i = 0; i < MONTHS; i++)
-    day = term_if(z, term_equal(z, month, term_int(z, i + 1)),
-                  plus(z, starts[OFFSETS[i] < 0], OFFSETS[i]), day);
-  return day;
+    offset = term_if(z, term_equal(z, month, term_int(z, i + 1)), term_int(z, OFFSETS[i]), offset);
+  return term_add(
+      z, term_add(z, first_day(z, year), offset),
+      term_if(z, term_less(z, term_int(z, 2), month), leap_day(z, year), term_int(z, 0)));
 }
 
 static Term day_of(Logic *z, Date date) {
@@ -85,24 +119,18 @@ static Term is_valid(Logic *z, Date date) {
       term_less(z, day_of(z, date), first_day_of_month(z, date.year, plus(z, date.month, 1))));
 }
 
-static Term lies_between(Logic *z, Term nanos, Term first_day, Term end_day) {
-  return ALL(z, term_at_most(z, times(z, first_day, DAY), nanos),
-             term_less(z, nanos, times(z, end_day, DAY)));
-}
-
-/* A date is an unknown that gives the instant back: Z3 does far worse dividing to get there. */
-static Term calendar_field(Encoder *encoder, Term nanos, TimeField field) {
+/* A date is an unknown that gives the day back: Z3 does far worse dividing to get there. */
+static Term calendar_field(Encoder *encoder, Term today, TimeField field) {
   Logic *z = encoder->logic;
-  Date date = {APPLY(z, "year", SORT_INT, nanos), APPLY(z, "month", SORT_INT, nanos),
-               APPLY(z, "day", SORT_INT, nanos)};
-  Term new_year = first_day_of_year(z, date.year);
-  solver_assume(encoder->solver,
-                lies_between(z, nanos, new_year, first_day_of_year(z, plus(z, date.year, 1))));
+  Date date = {APPLY(z, "year", SORT_INT, today), APPLY(z, "month", SORT_INT, today),
+               APPLY(z, "day", SORT_INT, today)};
+  introduce_year(encoder, date.year);
+  Term new_year = first_day(z, date.year);
+  solver_assume(encoder->solver, ALL(z, term_at_most(z, new_year, today),
+                                     term_less(z, today, end_day(z, date.year))));
   if (field == TIME_YEAR) return date.year;
-  Term today = day_of(z, date);
-  solver_assume(encoder->solver,
-                ALL(z, is_valid(z, date), lies_between(z, nanos, today, plus(z, today, 1))));
   if (field == TIME_DAY_OF_YEAR) return plus(z, term_subtract(z, today, new_year), 1);
+  solver_assume(encoder->solver, ALL(z, is_valid(z, date), term_equal(z, today, day_of(z, date))));
   return field == TIME_MONTH ? date.month : date.day;
 }
 
@@ -111,9 +139,40 @@ const Symbol *timestamp_from_date(Encoder *encoder, Call call) {
   Date date = {symbol_content(encoder, call.operands[0], RULE_INT),
                symbol_content(encoder, call.operands[1], RULE_INT),
                symbol_content(encoder, call.operands[2], RULE_INT)};
+  introduce_year(encoder, date.year);
   return symbol_provided(encoder,
                          ALL(z, term_within(z, date.year, 1, LAST_YEAR), is_valid(z, date)),
                          symbol_boxed(encoder, RULE_TIMESTAMP, times(z, day_of(z, date), DAY)));
+}
+
+/* Says where `number` lies, and so on which side of it any other year does. */
+static void place_year(Encoder *encoder, Term year, Term number) {
+  Logic *z = encoder->logic;
+  encoder_imply(encoder, term_equal(z, year, number), year_is_like(z, year, number));
+  encoder_imply(encoder, term_less(z, year, number),
+                term_at_most(z, end_day(z, year), days_before(z, number)));
+  encoder_imply(encoder, term_less(z, number, year),
+                term_at_most(z, days_before(z, plus(z, number, 1)), first_day(z, year)));
+}
+
+void times_refine(Encoder *encoder, unsigned round) {
+  enum { ROUNDS_OF_SINGLE_YEARS = 10, DAYS_IN_400_YEARS = 146097 };
+  Logic *z = encoder->logic;
+  Solver *solver = encoder->solver;
+  const Note *note = NULL;
+  EACH_NOTE(note, encoder, NOTE_YEAR) {
+    Term year = note->term;
+    if (solver_holds(solver, year_is_like(z, year, year))) continue;
+    Term claimed = solver_value(solver, year);
+    Term by_days = solver_value(
+        solver,
+        plus(z, over(z, times(z, plus(z, first_day(z, year), 183), 400), DAYS_IN_400_YEARS), 1970));
+    place_year(encoder, year, claimed);
+    place_year(encoder, year, by_days);
+    solver_prefer(solver, PRIORITY_GUESS,
+                  ANY(z, term_equal(z, year, claimed), term_equal(z, year, by_days)));
+    if (round >= ROUNDS_OF_SINGLE_YEARS) solver_assume(solver, year_is_like(z, year, year));
+  }
 }
 
 /* Fields and units ---------------------------------------------------------------------------- */
@@ -128,7 +187,7 @@ static Term integer_field(Encoder *encoder, Term nanos, TimeField field) {
   case TIME_SECONDS: return over(z, modulo(z, nanos, MINUTE), RULE_SECOND);
   case TIME_NANOS: return modulo(z, nanos, RULE_SECOND);
   case TIME_MILLIS: return over(z, nanos, MILLISECOND);
-  default: return calendar_field(encoder, nanos, field);
+  default: return calendar_field(encoder, over(z, nanos, DAY), field);
   }
 }
 

@@ -36,4 +36,7 @@ const Symbol *duration_from_time(Encoder *encoder, Call call);
 const Symbol *duration_negate(Encoder *encoder, Call call);
 const Symbol *duration_magnitude(Encoder *encoder, Call call);
 
+/* States when the years begin and end that the latest model has wrong. */
+void times_refine(Encoder *encoder, unsigned round);
+
 #endif

@@ -1,6 +1,5 @@
 #include "rules/diff/logic/solver.h"
 
-#include <stdio.h> //DBG
 #include <string.h>
 
 enum { MEGABYTE = 1024 * 1024, MICROSECONDS_PER_MILLISECOND = 1000 };
@@ -92,7 +91,6 @@ static void configure(Solver *solver, int64_t milliseconds) {
   /* Without this a model leaves terms out, and reading them back gives arbitrary values. */
   set_option(solver, options, "relevancy", 0);
   set_option(solver, options, "arith.solver", 2);
-  if (getenv("AR")) set_option(solver, options, "arith.solver", 6); // DBG
   /* Ctrl-C should end the program, not one question. */
   Z3_params_set_bool(z3, options, Z3_mk_string_symbol(z3, "ctrl_c"), false);
   Z3_solver_set_params(z3, solver->solver, options);
@@ -113,9 +111,6 @@ static Answer check_assuming(Solver *solver, const GPtrArray *assumptions) {
   configure(solver, left / MICROSECONDS_PER_MILLISECOND + 1);
   Z3_lbool result = Z3_solver_check_assumptions(solver->z3, solver->solver, assumptions->len,
                                                 (const Term *)assumptions->pdata);
-  if (getenv("DBG"))
-    fprintf(stderr, "check %u facts %u -> %d at %ld ms\n", assumptions->len,
-            g_hash_table_size(solver->facts), result, clock() / 1000); // DBG
   if (result != Z3_L_UNDEF) return result == Z3_L_TRUE ? ANSWER_MODEL : ANSWER_IMPOSSIBLE;
   if (g_get_monotonic_time() >= solver->limits.deadline) return ANSWER_OUT_OF_TIME;
   const char *reason = Z3_solver_get_reason_unknown(solver->z3, solver->solver);

@@ -1,18 +1,16 @@
 #include "rules/diff/strings/automaton.h"
 
-#include "rules/diff/strings/unicode_class.h"
+#include "rules/syntax/pattern_syntax.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_STATES = 20000, MAX_GROUP_DEPTH = 50, MAX_REPEAT = 1000, UNBOUNDED = -1 };
-enum { ASCII_MAX = 0x7F, LONG_S = 0x17F, KELVIN_SIGN = 0x212A };
+enum { MAX_STATES = 20000, MAX_GROUP_DEPTH = 100, UNBOUNDED = -1 };
 
 typedef enum NodeKind {
   NODE_EMPTY,
   NODE_SET,
-  NODE_START,
-  NODE_END,
+  NODE_ASSERT,
   NODE_SEQUENCE,
   NODE_EITHER,
   NODE_REPEAT
@@ -23,6 +21,7 @@ typedef struct Node {
   const struct Node *left;
   const struct Node *right;
   const CharacterSet *set;
+  uint32_t places;
   int least;
   int most;
 } Node;
@@ -30,86 +29,25 @@ typedef struct Node {
 typedef struct Flags {
   bool ignore_case;
   bool dot_matches_newline;
+  bool multiline;
 } Flags;
 
+/*
+ * Reads what pattern_translate wrote. That is valid, has every repetition in braces, and has every
+ * literal but letters and digits as \x{...}.
+ */
 typedef struct Reader {
   Arena *arena;
   const char *at;
   Flags flags;
   int depth;
-  bool exact;
+  bool sees_neighbours;
   bool failed;
 } Reader;
-
-/* Character sets ------------------------------------------------------------------------------ */
-
-static int compare_with_range(const void *code_point, const void *range) {
-  uint32_t sought = *(const uint32_t *)code_point;
-  return (sought > ((const CharacterRange *)range)->last) -
-         (sought < ((const CharacterRange *)range)->first);
-}
-
-bool character_set_has(const CharacterSet *set, uint32_t code_point) {
-  return set->count &&
-         bsearch(&code_point, set->ranges, set->count, sizeof *set->ranges, compare_with_range);
-}
-
-static GArray *ranges_new(void) {
-  return g_array_new(false, false, sizeof(CharacterRange));
-}
-
-static void add_range(GArray *ranges, uint32_t first, uint32_t last) {
-  CharacterRange range = {first, last};
-  g_array_append_val(ranges, range);
-}
-
-static int compare_ranges(const void *a, const void *b) {
-  return (int)((const CharacterRange *)a)->first - (int)((const CharacterRange *)b)->first;
-}
-
-static void add_complement(GArray *ranges, GArray *of) {
-  g_array_sort(of, compare_ranges);
-  uint32_t next = 0;
-  for (guint i = 0; i < of->len; i++) {
-    CharacterRange range = g_array_index(of, CharacterRange, i);
-    if (range.first > next) add_range(ranges, next, range.first - 1);
-    next = MAX(next, range.last + 1);
-  }
-  if (next <= CODE_POINT_MAX) add_range(ranges, next, CODE_POINT_MAX);
-}
-
-static void add_other_cases(Reader *reader, GArray *ranges) {
-  for (guint i = 0, count = ranges->len; i < count; i++) {
-    CharacterRange range = g_array_index(ranges, CharacterRange, i);
-    if (range.last > ASCII_MAX) reader->exact = false;
-    for (uint32_t c = range.first; c <= MIN(range.last, ASCII_MAX); c++) {
-      if (!g_ascii_isalpha((char)c)) continue;
-      add_range(ranges, c ^ 0x20U, c ^ 0x20U);
-      if ((c | 0x20U) == 's') add_range(ranges, LONG_S, LONG_S);
-      if ((c | 0x20U) == 'k') add_range(ranges, KELVIN_SIGN, KELVIN_SIGN);
-    }
-  }
-}
 
 static const Node *make_node(Reader *reader, Node node) {
   return arena_copy(reader->arena, &node, sizeof node);
 }
-
-static const Node *set_node(Reader *reader, GArray *ranges, bool negated) {
-  if (reader->flags.ignore_case) add_other_cases(reader, ranges);
-  /* A complement comes out sorted and merged, so two of them normalise. */
-  g_autoptr(GArray) outside = ranges_new();
-  g_autoptr(GArray) inside = ranges_new();
-  add_complement(outside, ranges);
-  add_complement(inside, outside);
-  GArray *kept = negated ? outside : inside;
-  CharacterRange *copy = ARENA_NEW(reader->arena, CharacterRange, kept->len);
-  for (guint i = 0; i < kept->len; i++) copy[i] = g_array_index(kept, CharacterRange, i);
-  CharacterSet set = {copy, kept->len};
-  return make_node(reader, (Node){NODE_SET, .set = arena_copy(reader->arena, &set, sizeof set)});
-}
-
-/* Parsing ------------------------------------------------------------------------------------- */
 
 static bool take(Reader *reader, const char *text) {
   if (!g_str_has_prefix(reader->at, text)) return false;
@@ -123,168 +61,105 @@ static const Node *give_up(Reader *reader) {
   return make_node(reader, (Node){.kind = NODE_EMPTY});
 }
 
-/* Each class is given as the first and last character of its ranges. */
-static const struct {
-  const char *name;
-  const char *negated_name;
-  const char *bounds;
-} NAMED_CLASSES[] = {{"\\d", "\\D", "09"},
-                     {"\\w", "\\W", "09AZ__az"},
-                     {"\\s", "\\S", "\t\n\f\r  "},
-                     {"[:alpha:]", "[:^alpha:]", "AZaz"},
-                     {"[:alnum:]", "[:^alnum:]", "09AZaz"},
-                     {"[:digit:]", "[:^digit:]", "09"},
-                     {"[:lower:]", "[:^lower:]", "az"},
-                     {"[:upper:]", "[:^upper:]", "AZ"},
-                     {"[:space:]", "[:^space:]", "\t\r  "},
-                     {"[:punct:]", "[:^punct:]", "!/:@[`{~"},
-                     {"[:xdigit:]", "[:^xdigit:]", "09AFaf"}};
-
-static bool read_unicode_class(Reader *reader, GArray *ranges) {
-  const char *start = reader->at;
-  if (!take(reader, "\\p") && !take(reader, "\\P")) return false;
-  const char *last = *reader->at == '{' ? strchr(reader->at, '}') : reader->at;
-  if (last && *last && unicode_class_append(ranges, start, (size_t)(last + 1 - start)))
-    reader->at = last + 1;
-  else
-    give_up(reader);
-  return true;
-}
-
-static bool read_named_class(Reader *reader, GArray *ranges) {
-  for (size_t i = 0; i < G_N_ELEMENTS(NAMED_CLASSES); i++) {
-    bool negated = take(reader, NAMED_CLASSES[i].negated_name);
-    if (!negated && !take(reader, NAMED_CLASSES[i].name)) continue;
-    g_autoptr(GArray) members = ranges_new();
-    for (const char *bound = NAMED_CLASSES[i].bounds; *bound; bound += 2)
-      add_range(negated ? members : ranges, (uint32_t)bound[0], (uint32_t)bound[1]);
-    if (negated) add_complement(ranges, members);
-    return true;
-  }
-  return read_unicode_class(reader, ranges);
-}
-
-static uint32_t read_hexadecimal(Reader *reader) {
-  bool braced = take(reader, "{");
-  uint32_t value = 0;
-  int digits = 0;
-  for (; g_ascii_isxdigit(*reader->at) && digits < (braced ? 6 : 2); digits++)
-    value = value * 16 + (uint32_t)g_ascii_xdigit_value(*reader->at++);
-  bool whole = braced ? digits > 0 && take(reader, "}") : digits == 2;
-  if (!whole || value > CODE_POINT_MAX) give_up(reader);
-  return MIN(value, CODE_POINT_MAX);
-}
-
-static uint32_t read_character(Reader *reader) {
-  static const char LETTERS[] = "afnrtv";
-  static const char CONTROLS[] = "\a\f\n\r\t\v";
-  if (take(reader, "\\x")) return read_hexadecimal(reader);
-  bool escaped = take(reader, "\\");
-  gunichar character = g_utf8_get_char_validated(reader->at, -1);
-  const char *letter = escaped && *reader->at ? strchr(LETTERS, *reader->at) : NULL;
-  if (character == 0 || character > CODE_POINT_MAX ||
-      (escaped && !letter && (character > ASCII_MAX || g_ascii_isalnum(*reader->at)))) {
-    give_up(reader);
-    return 0;
-  }
-  reader->at = g_utf8_next_char(reader->at);
-  return letter ? (uint32_t)CONTROLS[letter - LETTERS] : character;
+static const Node *read_class(Reader *reader, size_t length) {
+  g_autofree char *item =
+      g_strdup_printf("(?%s%s)%.*s", reader->flags.ignore_case ? "i" : "",
+                      reader->flags.dot_matches_newline ? "s" : "", (int)length, reader->at);
+  reader->at += length;
+  const CharacterSet *set = character_set_of(item);
+  return set ? make_node(reader, (Node){NODE_SET, .set = set}) : give_up(reader);
 }
 
 static const Node *read_bracket(Reader *reader) {
-  g_autoptr(GArray) ranges = ranges_new();
-  bool negated = take(reader, "^");
-  do {
-    if (read_named_class(reader, ranges)) continue;
-    if (g_str_has_prefix(reader->at, "[:")) return give_up(reader);
-    uint32_t first = read_character(reader);
-    bool is_range = !g_str_has_prefix(reader->at, "-]") && take(reader, "-");
-    uint32_t last = is_range ? read_character(reader) : first;
-    if (last < first) return give_up(reader);
-    add_range(ranges, first, last);
-  } while (!reader->failed && !take(reader, "]"));
-  return set_node(reader, ranges, negated);
+  const char *end = reader->at + 1;
+  for (; *end != ']'; end++) {
+    if (*end == '[') end = strchr(end, ']'); /* of [:alpha:] */
+  }
+  return read_class(reader, (size_t)(end + 1 - reader->at));
+}
+
+static const Node *read_literal(Reader *reader) {
+  bool escaped = *reader->at == '\\';
+  size_t length = escaped ? strcspn(reader->at, "}") + 1 : 1;
+  if (reader->flags.ignore_case) return read_class(reader, length);
+  uint32_t character =
+      (uint32_t)(escaped ? strtol(reader->at + strlen("\\x{"), NULL, 16) : *reader->at);
+  reader->at += length;
+  CharacterRange range = {character, character};
+  CharacterSet set = {arena_copy(reader->arena, &range, sizeof range), 1};
+  return make_node(reader, (Node){NODE_SET, .set = arena_copy(reader->arena, &set, sizeof set)});
+}
+
+/* `letter` is that of the escape, or ^ or $ for the ends of a line. */
+static bool assertion_holds(char letter, Neighbour before, Neighbour after) {
+  switch (letter) {
+  case 'A': return before == NEIGHBOUR_NONE;
+  case 'z': return after == NEIGHBOUR_NONE;
+  case '^': return before >= NEIGHBOUR_NEWLINE;
+  case '$': return after >= NEIGHBOUR_NEWLINE;
+  default: return ((before == NEIGHBOUR_WORD) != (after == NEIGHBOUR_WORD)) == (letter == 'b');
+  }
+}
+
+static const Node *read_assertion(Reader *reader) {
+  bool escaped = take(reader, "\\");
+  char letter = *reader->at++;
+  if (!escaped && !reader->flags.multiline) letter = letter == '^' ? 'A' : 'z';
+  reader->sees_neighbours |= letter != 'A' && letter != 'z';
+  Node node = {.kind = NODE_ASSERT};
+  for (Neighbour before = 0; before < NEIGHBOUR_COUNT; before++) {
+    for (Neighbour after = 0; after < NEIGHBOUR_COUNT; after++)
+      node.places |= assertion_holds(letter, before, after) ? PLACE(before, after) : 0;
+  }
+  return make_node(reader, node);
 }
 
 static const Node *read_alternatives(Reader *reader);
 
 static void read_flags(Reader *reader) {
-  for (bool on = true;;) {
-    if (take(reader, "i"))
-      reader->flags.ignore_case = on;
-    else if (take(reader, "s"))
-      reader->flags.dot_matches_newline = on;
-    else if (on && take(reader, "-"))
-      on = false;
-    else
-      return;
+  for (bool on = true; !strchr(":)", *reader->at); reader->at++) {
+    if (*reader->at == 'i') reader->flags.ignore_case = on;
+    if (*reader->at == 's') reader->flags.dot_matches_newline = on;
+    if (*reader->at == 'm') reader->flags.multiline = on;
+    if (*reader->at == '-') on = false;
   }
 }
 
 static const Node *read_group(Reader *reader) {
   Flags outer = reader->flags;
-  if (take(reader, "?P<")) {
-    while (g_ascii_isalnum(*reader->at) || *reader->at == '_') reader->at++;
-    if (!take(reader, ">")) return give_up(reader);
-  } else if (take(reader, "?")) {
+  if (take(reader, "?")) {
     read_flags(reader);
     /* Flags on their own last to the end of the enclosing group. */
-    if (take(reader, ")"))
-      return strchr("*+?{", *reader->at) ? give_up(reader)
-                                         : make_node(reader, (Node){.kind = NODE_EMPTY});
-    if (!take(reader, ":")) return give_up(reader);
+    if (*reader->at++ == ')') return make_node(reader, (Node){.kind = NODE_EMPTY});
   }
   if (++reader->depth > MAX_GROUP_DEPTH) return give_up(reader);
   const Node *inner = read_alternatives(reader);
   reader->depth--;
   reader->flags = outer;
-  return take(reader, ")") ? inner : give_up(reader);
+  take(reader, ")");
+  return inner;
 }
 
 static const Node *read_atom(Reader *reader) {
   if (take(reader, "(")) return read_group(reader);
-  if (take(reader, "[")) return read_bracket(reader);
-  if (take(reader, "^") || take(reader, "\\A"))
-    return make_node(reader, (Node){.kind = NODE_START});
-  if (take(reader, "$") || take(reader, "\\z")) return make_node(reader, (Node){.kind = NODE_END});
-  if (strchr("*+?{", *reader->at)) return give_up(reader);
-  g_autoptr(GArray) ranges = ranges_new();
-  if (take(reader, ".")) {
-    if (!reader->flags.dot_matches_newline) add_range(ranges, '\n', '\n');
-    return set_node(reader, ranges, true);
-  }
-  if (!read_named_class(reader, ranges)) {
-    uint32_t character = read_character(reader);
-    add_range(ranges, character, character);
-  }
-  return set_node(reader, ranges, false);
+  if (*reader->at == '[') return read_bracket(reader);
+  if (*reader->at == '.') return read_class(reader, 1);
+  if (g_ascii_isalnum(*reader->at) || g_str_has_prefix(reader->at, "\\x"))
+    return read_literal(reader);
+  return read_assertion(reader);
 }
 
 static int read_count(Reader *reader) {
-  char *end = NULL;
-  /* RE2 reads a count with a leading zero as plain text. */
-  bool plain =
-      !g_ascii_isdigit(*reader->at) || (reader->at[0] == '0' && g_ascii_isdigit(reader->at[1]));
-  long count = strtol(reader->at, &end, 10);
-  reader->at = end;
-  if (plain || count > MAX_REPEAT) give_up(reader);
-  return reader->failed ? 0 : (int)count;
+  return (int)strtol(reader->at, (char **)&reader->at, 10);
 }
 
 static const Node *read_repetition(Reader *reader) {
-  Node repeat = {NODE_REPEAT, .left = read_atom(reader), .most = UNBOUNDED};
-  if (take(reader, "+")) {
-    repeat.least = 1;
-  } else if (take(reader, "?")) {
-    repeat.most = 1;
-  } else if (take(reader, "{")) {
-    repeat.most = repeat.least = read_count(reader);
-    if (take(reader, ",")) repeat.most = *reader->at == '}' ? UNBOUNDED : read_count(reader);
-    if (!take(reader, "}") || (repeat.most != UNBOUNDED && repeat.most < repeat.least))
-      return give_up(reader);
-  } else if (!take(reader, "*")) {
-    return repeat.left;
-  }
+  Node repeat = {NODE_REPEAT, .left = read_atom(reader)};
+  if (!take(reader, "{")) return repeat.left;
+  repeat.least = read_count(reader);
+  take(reader, ",");
+  repeat.most = *reader->at == '}' ? UNBOUNDED : read_count(reader);
+  take(reader, "}");
   /* Laziness changes which part matches, not whether the whole does. */
   take(reader, "?");
   return make_node(reader, repeat);
@@ -311,7 +186,7 @@ static uint32_t add_state(GArray *states, AutomatonState state) {
 }
 
 static uint32_t add_fork(GArray *states, uint32_t next, uint32_t other) {
-  return add_state(states, (AutomatonState){STATE_FORK, next, other, NULL});
+  return add_state(states, (AutomatonState){STATE_FORK, next, .other = other});
 }
 
 static uint32_t build(GArray *states, const Node *node, uint32_t next);
@@ -334,9 +209,9 @@ static uint32_t build(GArray *states, const Node *node, uint32_t next) {
   if (states->len > MAX_STATES) return next;
   for (; node->kind == NODE_SEQUENCE; node = node->left) next = build(states, node->right, next);
   switch (node->kind) {
-  case NODE_SET: return add_state(states, (AutomatonState){STATE_READ, next, 0, node->set});
-  case NODE_START: return add_state(states, (AutomatonState){STATE_AT_START, next, 0, NULL});
-  case NODE_END: return add_state(states, (AutomatonState){STATE_AT_END, next, 0, NULL});
+  case NODE_SET: return add_state(states, (AutomatonState){STATE_READ, next, .set = node->set});
+  case NODE_ASSERT:
+    return add_state(states, (AutomatonState){STATE_ASSERT, next, .places = node->places});
   case NODE_REPEAT: return build_repeat(states, node, next);
   case NODE_EITHER: {
     uint32_t entry = build(states, node->right, next);
@@ -349,13 +224,17 @@ static uint32_t build(GArray *states, const Node *node, uint32_t next) {
 }
 
 const Automaton *automaton_compile(Arena *arena, const char *pattern, size_t length) {
-  Reader reader = {.arena = arena, .at = pattern, .exact = true};
+  g_auto(Problem) invalid = {0};
+  Translation translation;
+  bool valid = pattern_translate(pattern, length, &translation, &invalid);
+  Reader reader = {.arena = arena, .at = valid ? translation.text->str : "", .failed = !valid};
   const Node *root = read_alternatives(&reader);
-  if (reader.failed || reader.at != pattern + length) return NULL;
+  translation_clear(&translation);
+  if (reader.failed) return NULL;
   g_autoptr(GArray) states = g_array_new(false, false, sizeof(AutomatonState));
   uint32_t start = build(states, root, add_state(states, (AutomatonState){.kind = STATE_ACCEPT}));
   if (states->len > MAX_STATES) return NULL;
   Automaton automaton = {arena_copy(arena, states->data, states->len * sizeof(AutomatonState)),
-                         states->len, start, reader.exact};
+                         states->len, start, reader.sees_neighbours};
   return arena_copy(arena, &automaton, sizeof automaton);
 }

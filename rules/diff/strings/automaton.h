@@ -7,37 +7,33 @@
 #ifndef RULES_DIFF_STRINGS_AUTOMATON_H
 #define RULES_DIFF_STRINGS_AUTOMATON_H
 
+#include "rules/diff/strings/character_set.h"
 #include "sim/base/arena.h"
 
-#include <stdbool.h>
-#include <stdint.h>
+/* What lies on one side of a place in a string, as far as ^, $ and \b can tell. */
+typedef enum Neighbour {
+  NEIGHBOUR_OTHER,
+  NEIGHBOUR_WORD,
+  NEIGHBOUR_NEWLINE,
+  NEIGHBOUR_NONE,
+  NEIGHBOUR_COUNT
+} Neighbour;
 
-#define CODE_POINT_MAX 0x10FFFFU
-
-typedef struct CharacterRange {
-  uint32_t first;
-  uint32_t last;
-} CharacterRange;
-
-typedef struct CharacterSet {
-  const CharacterRange *ranges; /* ascending, and apart */
-  size_t count;
-} CharacterSet;
-
-bool character_set_has(const CharacterSet *set, uint32_t code_point);
+/* A kind of place, as a bit of a set. */
+#define PLACE(before, after) (1U << ((before)*NEIGHBOUR_COUNT + (after)))
 
 typedef enum StateKind {
   STATE_ACCEPT,
-  STATE_READ,     /* one character of `set`, then `next` */
-  STATE_FORK,     /* `next` or `other` */
-  STATE_AT_START, /* `next`, before the first character only */
-  STATE_AT_END    /* `next`, after the last character only */
+  STATE_READ,  /* one character of `set`, then `next` */
+  STATE_FORK,  /* `next` or `other` */
+  STATE_ASSERT /* `next`, at one of `places` only */
 } StateKind;
 
 typedef struct AutomatonState {
   StateKind kind;
   uint32_t next;
   uint32_t other;
+  uint32_t places;
   const CharacterSet *set;
 } AutomatonState;
 
@@ -45,11 +41,10 @@ typedef struct Automaton {
   const AutomatonState *states;
   size_t count;
   uint32_t start;
-  /* False if it is right for ASCII alone. It can then suggest strings, but prove nothing. */
-  bool exact;
+  bool sees_neighbours; /* it asserts more than the two ends of the string */
 } Automaton;
 
-/* For whole strings. NULL if the pattern, which a NUL follows, is too large or not understood. */
+/* For whole strings. NULL if the pattern, which a NUL follows, is invalid or too large. */
 const Automaton *automaton_compile(Arena *arena, const char *pattern, size_t length);
 
 #endif

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { MAX_STATES = 6000, MAX_LAYERS = 12000, MAX_STEPS = 60 * 1000 * 1000 };
-enum { BMP_MAX = 0xFFFF, SURROGATE_FIRST = 0xD800, SURROGATE_LAST = 0xDFFF };
+enum { BMP_MAX = 0xFFFF };
 
 static const char READABLE[] = "abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                "-_.@+:!#$%&'()*,;<=>?[]^`{|}~ \"\\/\n\t";
@@ -22,6 +22,7 @@ struct Language {
   GArray *moves; /* uint32_t: the next state, at state * letters + letter */
   GPtrArray *layers;
   size_t cycle_start;
+  bool sees_neighbours; /* as one of its automata does */
 };
 
 /* The automata side by side: a position is a state of one of them, under one numbering. */
@@ -32,7 +33,7 @@ typedef struct Product {
   uint32_t *seen;    /* for each position, the last closure that reached it */
   uint32_t closures;
   size_t steps;
-  GPtrArray *states;   /* blobs of ascending positions */
+  GPtrArray *states;   /* blobs of ascending positions, then the Neighbour just read */
   GHashTable *numbers; /* blob to its index in `states` */
 } Product;
 
@@ -42,6 +43,12 @@ static uint32_t letter_at(const Language *language, size_t index) {
 
 static size_t width_of(uint32_t code_point) {
   return code_point > BMP_MAX ? 2 : 1;
+}
+
+static Neighbour neighbour_of(const Language *language, uint32_t code_point) {
+  if (!language->sees_neighbours || code_point > 'z') return NEIGHBOUR_OTHER;
+  if (code_point == '\n') return NEIGHBOUR_NEWLINE;
+  return code_point == '_' || g_ascii_isalnum(code_point) ? NEIGHBOUR_WORD : NEIGHBOUR_OTHER;
 }
 
 static int compare_numbers(const void *a, const void *b) {
@@ -56,7 +63,8 @@ static size_t find_letter(Language *language, GPtrArray *sets, GPtrArray *signat
                           uint32_t code_point) {
   g_autofree uint8_t *bits = g_malloc(sets->len + 1);
   for (guint i = 0; i < sets->len; i++) bits[i] = character_set_has(sets->pdata[i], code_point);
-  bits[sets->len] = (uint8_t)width_of(code_point);
+  bits[sets->len] =
+      (uint8_t)(width_of(code_point) * NEIGHBOUR_COUNT + neighbour_of(language, code_point));
   const void *signature = pool_blob(language->pool, bits, sets->len + 1);
   guint index = signatures->len;
   if (g_ptr_array_find(signatures, signature, &index)) return index;
@@ -74,8 +82,11 @@ static void choose_letters(Language *language, const Product *product) {
   }
   for (size_t i = 0; i < READABLE_COUNT; i++)
     language->readable_letter[i] = find_letter(language, sets, signatures, (uint32_t)READABLE[i]);
+  /* These come first, as their classes are the same in the emulator's older Unicode. */
+  for (const char *at = "éÉαΩжЖ中٣½€—\u0301😈𝐚𝐀𠀀"; *at; at = g_utf8_next_char(at))
+    find_letter(language, sets, signatures, g_utf8_get_char(at));
   /* Every run of like characters starts at one of these, or at the edge of a range. */
-  static const uint32_t EDGES[] = {0xE9, 0x1F600, 1, SURROGATE_LAST + 1, BMP_MAX + 1, 0};
+  static const uint32_t EDGES[] = {1, '\n' + 1, SURROGATE_LAST + 1, BMP_MAX + 1, 0};
   for (size_t i = 0; i < G_N_ELEMENTS(EDGES); i++)
     find_letter(language, sets, signatures, EDGES[i]);
   for (guint i = 0; i < sets->len; i++) {
@@ -88,8 +99,8 @@ static void choose_letters(Language *language, const Product *product) {
   }
 }
 
-/* Replaces `pending` by the positions it reaches without reading. */
-static void close_over(Product *product, GArray *pending, bool at_start, bool at_end) {
+/* Replaces `pending` by the positions it reaches without reading, if it is at `place`. */
+static void close_over(Product *product, GArray *pending, uint32_t place) {
   product->closures++;
   guint kept = 0;
   for (guint i = 0; i < pending->len; i++, product->steps++) {
@@ -98,8 +109,7 @@ static void close_over(Product *product, GArray *pending, bool at_start, bool at
     product->seen[position] = product->closures;
     AutomatonState state = g_array_index(product->positions, AutomatonState, position);
     if (state.kind == STATE_FORK) g_array_append_val(pending, state.other);
-    if (state.kind == STATE_FORK || (state.kind == STATE_AT_START && at_start) ||
-        (state.kind == STATE_AT_END && at_end))
+    if (state.kind == STATE_FORK || state.places & place)
       g_array_append_val(pending, state.next);
     else
       g_array_index(pending, uint32_t, kept++) = position;
@@ -108,19 +118,31 @@ static void close_over(Product *product, GArray *pending, bool at_start, bool at
   g_array_sort(pending, compare_numbers);
 }
 
-static GArray *positions_of_new(const Product *product, size_t state) {
-  const void *blob = product->states->pdata[state];
-  return g_array_append_vals(numbers_new(), blob, (guint)(blob_size(blob) / sizeof(uint32_t)));
+/* The positions that `state` reaches without reading, given what comes next. */
+static GArray *positions_of_new(Product *product, size_t state, Neighbour after) {
+  const uint32_t *blob = product->states->pdata[state];
+  guint count = (guint)(blob_size(blob) / sizeof *blob) - 1;
+  GArray *positions = g_array_append_vals(numbers_new(), blob, count);
+  close_over(product, positions, PLACE(blob[count], after));
+  return positions;
 }
 
-static const void *intern_positions(Language *language, const GArray *positions) {
-  return pool_blob(language->pool, positions->len ? positions->data : "",
-                   positions->len * sizeof(uint32_t));
+/* Assertions stay unpassed in a state, since they may depend on the next character. */
+static uint32_t number_state(Language *language, Product *product, GArray *positions,
+                             uint32_t before) {
+  close_over(product, positions, 0);
+  g_array_append_val(positions, before);
+  void *blob = (void *)pool_blob(language->pool, positions->data, positions->len * sizeof before);
+  /* The start is never entered again, since only it has nothing before it. So 0 is "not found". */
+  guint number = GPOINTER_TO_UINT(g_hash_table_lookup(product->numbers, blob));
+  if (number) return number;
+  g_hash_table_insert(product->numbers, blob, GUINT_TO_POINTER(product->states->len));
+  g_ptr_array_add(product->states, blob);
+  return product->states->len - 1;
 }
 
 static bool accepts(Product *product, size_t state) {
-  g_autoptr(GArray) positions = positions_of_new(product, state);
-  close_over(product, positions, state == 0, true);
+  g_array_unref(positions_of_new(product, state, NEIGHBOUR_NONE));
   /* An automaton accepts in its first state. */
   for (size_t i = 0, first = 0; i < product->count; i++) {
     if ((product->seen[first] == product->closures) != product->requirements[i].matches)
@@ -137,26 +159,23 @@ static uint32_t move(Language *language, Product *product, const GArray *from, u
         g_array_index(product->positions, AutomatonState, g_array_index(from, uint32_t, i));
     if (state.set && character_set_has(state.set, letter)) g_array_append_val(reached, state.next);
   }
-  close_over(product, reached, false, false);
-  void *blob = (void *)intern_positions(language, reached);
-  /* The start is never entered again, since only it may pass `^`. So 0 means "not found". */
-  guint number = GPOINTER_TO_UINT(g_hash_table_lookup(product->numbers, blob));
-  if (number) return number;
-  g_hash_table_insert(product->numbers, blob, GUINT_TO_POINTER(product->states->len));
-  g_ptr_array_add(product->states, blob);
-  return product->states->len - 1;
+  return number_state(language, product, reached, neighbour_of(language, letter));
 }
 
 static bool explore(Language *language, Product *product, GArray *starts) {
-  close_over(product, starts, true, false);
-  g_ptr_array_add(product->states, (void *)intern_positions(language, starts));
+  number_state(language, product, starts, NEIGHBOUR_NONE);
   for (guint state = 0; state < product->states->len; state++) {
     if (product->states->len > MAX_STATES || product->steps > MAX_STEPS) return false;
-    g_autoptr(GArray) from = positions_of_new(product, state);
-    for (guint letter = 0; letter < language->letters->len; letter++) {
-      uint32_t next = move(language, product, from, letter_at(language, letter));
+    GArray *from[NEIGHBOUR_COUNT] = {0};
+    for (guint i = 0; i < language->letters->len; i++) {
+      uint32_t letter = letter_at(language, i);
+      Neighbour after = neighbour_of(language, letter);
+      if (!from[after]) from[after] = positions_of_new(product, state, after);
+      uint32_t next = move(language, product, from[after], letter);
       g_array_append_val(language->moves, next);
     }
+    for (Neighbour after = 0; after < NEIGHBOUR_COUNT; after++)
+      g_clear_pointer(&from[after], g_array_unref);
   }
   return true;
 }
@@ -209,6 +228,7 @@ Language *language_new(const Requirement *requirements, size_t count) {
   g_autoptr(GArray) starts = numbers_new();
   for (size_t i = 0; i < count; i++) {
     const Automaton *automaton = requirements[i].automaton;
+    language->sees_neighbours |= automaton->sees_neighbours;
     uint32_t first = positions->len;
     uint32_t start = first + automaton->start;
     g_array_append_val(starts, start);

@@ -40,3 +40,29 @@ json_t *diff_sources_new(const char *before, const char *after) {
   }
   return report;
 }
+
+static const char *source_of(const char *method, const char *line) {
+  return rules_around(strcmp(method, "file") == 0
+                          ? line
+                          : text_of("match /c/{id} { allow %s: if %s; }", method, line));
+}
+
+void assert_verdicts(const char *topic) {
+  const char *file = text_of("rules/diff/tests/verdicts/%s.txt", topic);
+  g_auto(GStrv) lines = g_strsplit(content_of(file), "\n", -1);
+  int wrong = 0;
+  int count = 0;
+  for (char **line = lines; *line; line++) {
+    if (!g_ascii_isalpha(**line)) continue;
+    g_auto(GStrv) words = g_strsplit(*line, " ", 2);
+    g_autoptr(json_t) report =
+        diff_sources_new(source_of(words[1], line[1]), source_of(words[1], line[2]));
+    count++;
+    if (strcmp(json_text(report, "verdict"), words[0]) == 0) continue;
+    print_error("%s:%d: %s, not %s\n%s\n%s\n", file, (int)(line - lines) + 1,
+                json_text(report, "verdict"), *line, line[1], line[2]);
+    wrong++;
+  }
+  assert_int_equal(wrong, 0);
+  assert_true(count > 20);
+}

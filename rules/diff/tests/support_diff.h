@@ -13,4 +13,10 @@ const char *rules_around(const char *body);
 /* The report on two sources. Each witness in it has been judged again under both. */
 json_t *diff_sources_new(const char *before, const char *after);
 
+/*
+ * Checks each entry of verdicts/TOPIC.txt: a verdict and a method, then the old condition, then the
+ * new, under /c/{id}. With "file" in place of a method, the two lines are whole matches.
+ */
+void assert_verdicts(const char *topic);
+
 #endif

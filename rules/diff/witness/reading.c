@@ -69,8 +69,39 @@ static const riffle_value *read_map(Reading *reading, Term map, int depth) {
   return riffle_map(encoder->pool, fields, count);
 }
 
+static void add_parts(Reading *reading, GPtrArray *items, const Symbol *list, int depth) {
+  if (list->shape == SHAPE_LIST) {
+    for (size_t i = 0; i < list->count; i++)
+      g_ptr_array_add(items, (void *)read_nested(reading, list->parts[i]->value, "item", depth));
+    return;
+  }
+  const riffle_value *part = read_nested(reading, list->value, "item", depth);
+  for (size_t i = 0; part->type == RIFFLE_LIST && i < part->length; i++)
+    g_ptr_array_add(items, (void *)part->items[i]);
+}
+
+/* A list that is two others joined, or NULL. A model spells out only the start of a long one. */
+static const riffle_value *read_concatenation(Reading *reading, Term list, int depth) {
+  const Note *note = NULL;
+  EACH_NOTE(note, reading->encoder, NOTE_SHAPELESS) {
+    const Symbol *whole = note->a;
+    Term value = value_of(reading, list);
+    if (whole->shape != SHAPE_CONCAT || value_of(reading, whole->value) != value ||
+        solver_holds(reading->encoder->solver, whole->failed) ||
+        value_of(reading, whole->parts[0]->value) == value ||
+        value_of(reading, whole->parts[1]->value) == value)
+      continue;
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    for (size_t i = 0; i < whole->count; i++) add_parts(reading, items, whole->parts[i], depth + 1);
+    return riffle_list(reading->encoder->pool, (const riffle_value **)items->pdata, items->len);
+  }
+  return NULL;
+}
+
 static const riffle_value *read_list(Reading *reading, Term list, int depth) {
   Encoder *encoder = reading->encoder;
+  const riffle_value *joined = read_concatenation(reading, list, depth);
+  if (joined) return joined;
   size_t count = noted_size(reading, list, false, 0);
   const riffle_value **items = ARENA_NEW(encoder->arena, const riffle_value *, count);
   g_autoptr(GHashTable) distinct = g_hash_table_new(NULL, NULL);
@@ -89,7 +120,7 @@ static const riffle_value *read_list(Reading *reading, Term list, int depth) {
   for (size_t i = 0; i < count; i++) {
     if (items[i]) continue;
     if (!padding || g_hash_table_size(distinct) < wanted) {
-      padding = spelling_fresh(reading->spelling, arena_format(encoder->arena, "item%zu", i + 1));
+      padding = riffle_format(encoder->pool, "filler%zu", i + 1);
       g_hash_table_add(distinct, (void *)padding);
     }
     items[i] = padding;

@@ -25,7 +25,7 @@ struct Spelling {
   GHashTable *by_value;
   GPtrArray *words;
   size_t progress;   /* of the solver, at the start */
-  GHashTable *taken; /* text to its Word, or to NULL if it is a fresh one */
+  GHashTable *taken; /* text to its Word */
 };
 
 static void word_free(void *word) {
@@ -165,13 +165,12 @@ typedef struct Demands {
   Term premise; /* true where the requirements hold; NULL once one of them is only a guess */
 } Demands;
 
-static void demand(Spelling *spelling, Demands *demands, const char *pattern, bool matches,
-                   Term premise) {
-  Requirement requirement = {encoder_automaton(spelling->encoder, pattern, strlen(pattern)),
-                             matches};
+static void demand(Spelling *spelling, Demands *demands, const char *pattern, size_t length,
+                   bool matches, Term premise) {
+  Requirement requirement = {encoder_automaton(spelling->encoder, pattern, length), matches};
   if (!requirement.automaton) return;
   g_array_append_val(demands->requirements, requirement);
-  bool certain = demands->premise && premise && requirement.automaton->exact;
+  bool certain = demands->premise && premise;
   demands->premise = certain ? ALL(spelling->encoder->logic, demands->premise, premise) : NULL;
 }
 
@@ -182,7 +181,7 @@ static void demand_other_than(Spelling *spelling, Demands *demands, const Word *
   pattern_append_literal(pattern, text->text, text->length);
   Term same = term_equal(encoder->logic, word->example->value,
                          symbol_constant(encoder, as_rule(spelling, text))->value);
-  demand(spelling, demands, pattern->str, false, term_not(encoder->logic, same));
+  demand(spelling, demands, pattern->str, pattern->len, false, term_not(encoder->logic, same));
 }
 
 /* Goes by code point and by the start of the bound alone, so it is a guess. */
@@ -197,7 +196,7 @@ static void demand_beyond(Spelling *spelling, Demands *demands, const riffle_val
   }
   pattern_append_literal(pattern, bound->text, (size_t)(at - bound->text));
   g_string_append(pattern, above ? ".+" : ".*");
-  demand(spelling, demands, pattern->str, above, NULL);
+  demand(spelling, demands, pattern->str, pattern->len, above, NULL);
 }
 
 /* No member has `length`, so the size lies outside the gap around it. */
@@ -219,18 +218,17 @@ static void state_gap(Spelling *spelling, const Word *word, Term premise, const 
   encoder_imply(encoder, premise, outside);
 }
 
-static void demand_patterns(Spelling *spelling, Demands *demands, const Word *word, bool exact) {
+static void demand_patterns(Spelling *spelling, Demands *demands, const Word *word) {
   Encoder *encoder = spelling->encoder;
   Logic *z = encoder->logic;
   for (guint i = 0; i < word->matches->len; i++) {
     const Note *match = word->matches->pdata[i];
     const RuleValue *pattern = match->b->constant;
-    const Automaton *automaton = encoder_automaton(encoder, pattern->text, pattern->length);
-    if (!automaton || automaton->exact != exact) continue;
     bool matches = solver_holds(encoder->solver, match->term);
     /* Said of the example, so that the fact holds wherever these terms are not equal too. */
     Term premise = APPLY(z, "matches", SORT_BOOL, word->example->value, match->b->value);
-    demand(spelling, demands, pattern->text, matches, matches ? premise : term_not(z, premise));
+    demand(spelling, demands, pattern->text, pattern->length, matches,
+           matches ? premise : term_not(z, premise));
   }
 }
 
@@ -263,17 +261,12 @@ static const riffle_value *search(Spelling *spelling, const Word *word) {
   if (word->size)
     demands.premise =
         ALL(z, demands.premise, term_equal(z, word->size->a->value, word->example->value));
-  demand_patterns(spelling, &demands, word, true);
-  bool guessing = false;
+  demand_patterns(spelling, &demands, word);
   for (int tries = 0; tries < MAX_TRIES; tries++) {
     const riffle_value *text = sample(spelling, word, &demands);
     if (!text) return NULL;
     const Word *bound = out_of_order(spelling, word, text);
-    bool formed = has_form(spelling, word, text);
-    if (!formed && !guessing) {
-      guessing = true;
-      demand_patterns(spelling, &demands, word, false);
-    } else if (!formed || g_hash_table_contains(spelling->taken, text)) {
+    if (!has_form(spelling, word, text) || g_hash_table_contains(spelling->taken, text)) {
       demand_other_than(spelling, &demands, word, text);
     } else if (bound) {
       demand_beyond(spelling, &demands, bound->text, ranks_below(spelling, bound, word));
@@ -288,12 +281,6 @@ static const riffle_value *unused_like(Spelling *spelling, const char *hint) {
   const riffle_value *text = riffle_string(spelling->encoder->pool, hint);
   for (int number = 2; g_hash_table_contains(spelling->taken, text); number++)
     text = riffle_format(spelling->encoder->pool, "%s%d", hint, number);
-  return text;
-}
-
-const riffle_value *spelling_fresh(Spelling *spelling, const char *hint) {
-  const riffle_value *text = unused_like(spelling, hint);
-  g_hash_table_insert(spelling->taken, (void *)text, NULL);
   return text;
 }
 

@@ -22,9 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spelling, spelling_free)
 /* The string that `term` is in the model: `hint`, or that and a number, if it may be anything. */
 const riffle_value *spelling_of(Spelling *spelling, Term term, const char *hint);
 
-/* A string that no other is spelled as. */
-const riffle_value *spelling_fresh(Spelling *spelling, const char *hint);
-
 /* The constant string, bytes or point that `term` is in the model, or NULL. */
 const Symbol *spelling_constant(Spelling *spelling, Term term);
 

@@ -1,0 +1,157 @@
+/* `riffle rules diff` as reviewers call it. */
+#include "rules/diff/report/markdown.h"
+#include "rules/diff/tests/support_diff.h"
+
+#define DIFF(...) RIFFLE("rules", "diff", __VA_ARGS__)
+
+static const char *rules_file(const char *name, const char *body) {
+  return scratch_file(name, rules_around(body));
+}
+
+static const char *strict(void) {
+  return rules_file("strict.rules", "match /notes/{noteId} { allow read: if OLD.owner == UID; }");
+}
+
+static const char *lax(void) {
+  return rules_file("lax.rules", "match /notes/{id} { allow read: if request.auth != null; }");
+}
+
+static void exits_by_direction(G_GNUC_UNUSED void **state) {
+  Finished looser = DIFF(strict(), lax());
+  assert_status(looser, 1);
+  assert_contains(looser.out, "Newly allowed: list /notes/{id}");
+  assert_status(DIFF(lax(), strict()), 0);
+  assert_status(DIFF("--fail-on", "any", lax(), strict()), 1);
+  assert_status(DIFF("--fail-on", "any", lax(), lax()), 0);
+}
+
+static void assert_refused(Finished finished, const char *cause) {
+  assert_status(finished, 2);
+  assert_contains(finished.err, cause);
+}
+
+static void refuses_what_it_cannot_compare(G_GNUC_UNUSED void **state) {
+  assert_refused(DIFF(lax()), "two files");
+  assert_refused(DIFF("--json", "--markdown", lax(), lax()), "choose one");
+  assert_refused(DIFF("--fail-on", "all", lax(), lax()), "not 'all'");
+  assert_refused(DIFF("--timeout", "0", lax(), lax()), "--timeout takes");
+  assert_refused(DIFF("--max-memory", "0", lax(), lax()), "--max-memory takes");
+  assert_refused(DIFF(lax(), rules_file("bad.rules", "match /a/{b} { allow get: if; }")),
+                 "bad.rules:4:");
+  assert_refused(
+      DIFF(scratch_file("storage.rules", "service firebase.storage { match /b { allow read; } }"),
+           lax()),
+      "only Firestore rules");
+  assert_refused(DIFF("--witness", scratch_path("no/folder.json"), strict(), lax()), "folder.json");
+}
+
+static void a_limit_is_unknown(G_GNUC_UNUSED void **state) {
+  Finished hurried = DIFF("--timeout", "0.000001", lax(), strict());
+  assert_status(hurried, 3);
+  assert_contains(hurried.out, "time limit");
+  Finished cramped = DIFF("--max-memory", "1", "--json", lax(), strict());
+  assert_status(cramped, 3);
+  assert_contains(json_text_at(cramped.json, "changes.0.unknown"), "memory limit");
+  const char *staging = scratch_file(
+      "staging.rules",
+      "service cloud.firestore { match /databases/staging/documents/a/{b} { allow get; } }");
+  assert_contains(DIFF("--markdown", strict(), staging).out,
+                  "**Why:** only the database (default)");
+}
+
+static void passes_only_the_accepted_loosenings(G_GNUC_UNUSED void **state) {
+  const char *entry = "{\"path\": \"/notes/{x}\", \"method\": \"%s\", \"reason\": \"<b> @all\"}";
+  const char *some = scratch_file("some.json", text_of("[%s]", text_of(entry, "get")));
+  assert_status(DIFF("--accept", some, strict(), lax()), 1);
+  const char *all = scratch_file(
+      "all.json", text_of("[%s, %s]", text_of(entry, "read"), text_of(entry, "write")));
+  assert_contains(DIFF("--accept", all, strict(), lax()).out, "<b> @all");
+  Finished comment = DIFF("--markdown", "--accept", all, strict(), lax());
+  assert_status(comment, 0);
+  assert_contains(comment.out, "**Accepted:** &#60;b&#62; @&#8203;all");
+  assert_contains(comment.out, "it can be removed: write");
+  static const char *const MISTAKES[][2] = {
+      {"{}", "must be a list"},
+      {"[1]", "must be an object"},
+      {"[{\"path\": \"/a/{b}\", \"method\": \"get\"}]", "needs a 'reason'"},
+      {"[{\"path\": \"a\"}]", "such as /notes/{id}"},
+      {"[{\"method\": \"reed\"}]", "'read'"},
+      {"[{\"paht\": \"/a\"}]", "'path'"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(MISTAKES); i++)
+    assert_refused(DIFF("--accept", scratch_file("bad.json", MISTAKES[i][0]), lax(), lax()),
+                   MISTAKES[i][1]);
+}
+
+static void comments_on_an_edit_with_no_effect(G_GNUC_UNUSED void **state) {
+  const char *form = "match /{all=**} { allow get; } match /s/{id} { allow get: if %s; }";
+  const char *before = rules_file("a.rules", text_of(form, "id != '```'"));
+  const char *after = rules_file("b.rules", text_of(form, "false"));
+  assert_contains(DIFF(before, after).out, "No effect: get /s/{id}");
+  Finished comment = DIFF("--markdown", before, after);
+  assert_status(comment, 0);
+  assert_contains(comment.out, "### No effect: get <code>/s/{id}</code>\n\n````diff\n");
+}
+
+static void cuts_a_long_comment(G_GNUC_UNUSED void **state) {
+  g_autofree char *remark = g_strnfill(DIFF_MARKDOWN_MAX_BYTES * 2 / 3, 'x');
+  const char *wordy =
+      rules_file("wordy.rules", text_of("match /notes/{id} { allow read; } // %s", remark));
+  Finished comment = DIFF("--markdown", strict(), wordy);
+  assert_contains(comment.out,
+                  "| <code>/notes/{id}</code> | **looser** | **looser** | - | - | - |");
+  assert_contains(comment.out, "1 more did not fit");
+  assert_true(strlen(comment.out) < 65536);
+}
+
+static void saves_witnesses_that_fail_if_the_change_is_undone(G_GNUC_UNUSED void **state) {
+  const char *form =
+      "match /a/{id} { allow get, delete: if %s && get(DOCS/config/main).data.n == 1; }"
+      "match /b/{id} { allow get: if %s && get(DOCS/config/main).data.n == 2; }";
+  const char *before = rules_file("a.rules", text_of(form, "false", "false"));
+  const char *after = rules_file("b.rules", text_of(form, "OLD.by == UID", "true"));
+  assert_contains(DIFF("--witness", scratch_path("w.json"), before, after).err, "w-2.json");
+  Finished kept =
+      RIFFLE("rules", "test", "--json", scratch_path("w.json"), scratch_path("w-2.json"));
+  assert_status(kept, 0);
+  assert_string_equal(json_text_at(kept.json, "suites.0.cases.1.name"), "loosened: delete /a/{id}");
+  Finished undone = RIFFLE("rules", "test", "--json", "--rules", before, scratch_path("w.json"));
+  assert_status(undone, 1);
+  assert_null(strstr(json_text_at(undone.json, "suites"), "\"actual\":\"allow\""));
+  assert_contains(DIFF("--witness", scratch_path("none.json"), before, before).err, "no witness");
+}
+
+static Finished in_repository(const char *script) {
+  return RUN("sh", "-c", text_of("cd \"$1\" && riffle=$2 && %s", script), "sh", scratch_path(""),
+             built("riffle"));
+}
+
+static void reads_either_side_from_git(G_GNUC_UNUSED void **state) {
+  strict();
+  lax();
+  assert_status(in_repository("git init -q . && mkdir sub && cp strict.rules sub/f.rules && "
+                              "printf 'a\\0b' >nul && head -c 300000 /dev/zero >huge && "
+                              "git add sub lax.rules nul huge && cp lax.rules sub/f.rules && "
+                              "git -c user.name=a -c user.email=a@b commit -qm first"),
+                0);
+  assert_status(in_repository("\"$riffle\" rules diff HEAD:sub/f.rules sub/f.rules"), 1);
+  assert_status(in_repository("cd sub && \"$riffle\" rules diff f.rules HEAD:./f.rules"), 0);
+  assert_status(in_repository("cd sub && ! \"$riffle\" rules diff --witness w.json HEAD:./f.rules "
+                              "HEAD:lax.rules && \"$riffle\" rules test w.json"),
+                0);
+  assert_refused(in_repository("\"$riffle\" rules diff nowhere:lax.rules lax.rules"), "git says");
+  assert_refused(in_repository("\"$riffle\" rules diff HEAD:nul lax.rules"), "not UTF-8");
+  assert_refused(in_repository("\"$riffle\" rules diff HEAD:huge lax.rules"), "256 KiB");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(exits_by_direction),
+      cmocka_unit_test(refuses_what_it_cannot_compare),
+      cmocka_unit_test(a_limit_is_unknown),
+      cmocka_unit_test(passes_only_the_accepted_loosenings),
+      cmocka_unit_test(comments_on_an_edit_with_no_effect),
+      cmocka_unit_test(cuts_a_long_comment),
+      cmocka_unit_test(saves_witnesses_that_fail_if_the_change_is_undone),
+      cmocka_unit_test(reads_either_side_from_git)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
