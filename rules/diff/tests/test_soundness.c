@@ -12,8 +12,8 @@ static void assert_sound(Corpus corpus, guint32 count) {
 
 static void no_request_contradicts_a_proof(G_GNUC_UNUSED void **state) {
   assert_sound(CORPUS_APPLICATIONS, 10);
-  assert_sound(CORPUS_GRAMMAR, 1);
-  assert_sound(CORPUS_HIDDEN, 1);
+  assert_sound(CORPUS_GRAMMAR, 2);
+  assert_sound(CORPUS_HIDDEN, 2);
 }
 
 /* The proof of the Lantern rules, with one edit to after.rules. */
