@@ -17,6 +17,7 @@ enum {
   ROUNDS_BEFORE_GUESSES_LEAD = 6,
   MAX_RULED_OUT = 12,
   MAX_ROUNDS_TO_IMPROVE = 4,
+  MAX_SPELLED_GAP = 8,
   MAX_QUOTED_CHARACTERS = 100
 };
 enum { SHORTEST_ROUTE = RULE_DOCUMENTS_ROOT_SEGMENTS + 2 };
@@ -217,6 +218,19 @@ static Finding ask_of_form(Logic *z, Question question, Form form) {
   return (Finding){search.witness, doubt};
 }
 
+/* No witness can be built in a gap, so where one leaves doubt a few longer paths are spelled out.
+ */
+static Finding ask_of_form_and_longer(Logic *z, Question question, Form form) {
+  Finding finding = ask_of_form(z, question, form);
+  for (size_t more = 2; form.gap && finding.doubt && more <= MAX_SPELLED_GAP; more += 2) {
+    g_auto(Finding) longer = ask_of_form(z, question, (Form){form.view, form.length + more, 0});
+    if (!longer.witness) continue;
+    finding_clear(&finding);
+    finding.witness = g_steal_pointer(&longer.witness);
+  }
+  return finding;
+}
+
 /* Only requests to (default) are encoded, and to those such a match would seem to do nothing. */
 static bool names_other_database(const Match *match) {
   const Segment *segments = match->segments;
@@ -232,7 +246,7 @@ Finding question_ask(Logic *logic, Question question) {
   g_autoptr(GArray) forms = forms_new(question.cell);
   Finding result = {0};
   for (guint i = 0; i < forms->len && question.cell->own[question.granting]->len; i++) {
-    Finding finding = ask_of_form(logic, question, g_array_index(forms, Form, i));
+    Finding finding = ask_of_form_and_longer(logic, question, g_array_index(forms, Form, i));
     if (finding.witness) {
       finding_clear(&result);
       return finding;
