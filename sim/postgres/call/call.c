@@ -49,7 +49,8 @@ static const riffle_value *dispatch(World *world, Statement *statement) {
     control_discard(world, node->discard_stmt,
                     status == TRANSACTION_OPEN || statement->batch->script.count > 1);
     return NULL;
-  /* LISTEN is refused, so nobody could hear it. */
+  /* LISTEN is refused, so nobody is listening. */
+  case NODE_KIND(UNLISTEN_STMT):
   case NODE_KIND(NOTIFY_STMT): return NULL;
   case NODE_KIND(LOCK_STMT): return run_job(world, statement, utility_lock_table);
   case NODE_KIND(CONSTRAINTS_SET_STMT): return run_job(world, statement, utility_set_constraints);

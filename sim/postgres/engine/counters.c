@@ -66,6 +66,12 @@ const void *effect_set_value(World *world, const Effect *effect) {
   return effect->value;
 }
 
+const void *effect_read_sequence(World *world, const Effect *effect) {
+  Oid oid = ((const Sequence *)effect->subject)->object.oid;
+  world_note(world, COUNTERS, oid, ACCESS_READ);
+  return tree_get(world->database.counters, oid);
+}
+
 const void *effect_current_value(World *world, const Effect *effect) {
   /* Remembering would tell many states apart, so it starts only when someone asks. */
   if (!world->alone && !world->engine->keeps_drawn) {

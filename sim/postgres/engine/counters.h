@@ -8,6 +8,8 @@
 EffectBody effect_next_value;
 /* Sets it to `value`. If `mode` is true, that counts as given out. */
 EffectBody effect_set_value;
+/* Answers [its last value, whether that was given out]. */
+EffectBody effect_read_sequence;
 /* Answers what this connection last drew from it or, if it is NULL, from any. */
 EffectBody effect_current_value;
 

@@ -293,6 +293,11 @@ const void *effect_truncate(World *world, const Effect *effect) {
   for (guint i = 0; !world->alone && i < all->len; i++)
     effect_write(world, &(Effect){.table = table, .row = all->pdata[i]});
   world_note(world, table->object.oid, NULL, ACCESS_WRITE);
+  /* It conflicts with every read, even of an empty table. */
+  serializable_note(world, table, WHOLE_TABLE, ACCESS_WRITE);
+  for (size_t i = 0; i < table->index_count; i++)
+    serializable_note(world, table, table->indexes[i].constraint.oid, ACCESS_WRITE);
+  serializable_check(world);
   if (world->alone)
     world->database.tables = tree_put(world->pool, world->database.tables, table->object.oid, NULL);
   else

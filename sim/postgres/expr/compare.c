@@ -3,23 +3,26 @@
 
 #include <string.h>
 
-enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
-
 static Datum run_comparison(const RoutineCall *call) {
   int order = datum_compare(call->types[0], call->args[0], call->args[1]);
-  return riffle_boolean(call->routine->variant & (order < 0 ? BELOW : order > 0 ? ABOVE : EQUAL));
+  return riffle_boolean(call->routine->variant & (order < 0   ? ORDER_BELOW
+                                                  : order > 0 ? ORDER_ABOVE
+                                                              : ORDER_EQUAL));
 }
 
 /* Named as SQLite spells them. IS and IS NOT stand for IS [NOT] DISTINCT FROM. */
 static const Routine COMPARISONS[] = {
-    {.name = "=", .body = run_comparison, .variant = EQUAL},
-    {.name = "<>", .body = run_comparison, .variant = BELOW | ABOVE},
-    {.name = "<", .body = run_comparison, .variant = BELOW},
-    {.name = "<=", .body = run_comparison, .variant = BELOW | EQUAL},
-    {.name = ">", .body = run_comparison, .variant = ABOVE},
-    {.name = ">=", .body = run_comparison, .variant = ABOVE | EQUAL},
-    {.name = "IS", .body = run_comparison, .flags = ROUTINE_LAX, .variant = EQUAL},
-    {.name = "IS NOT", .body = run_comparison, .flags = ROUTINE_LAX, .variant = BELOW | ABOVE},
+    {.name = "=", .body = run_comparison, .variant = ORDER_EQUAL},
+    {.name = "<>", .body = run_comparison, .variant = ORDER_BELOW | ORDER_ABOVE},
+    {.name = "<", .body = run_comparison, .variant = ORDER_BELOW},
+    {.name = "<=", .body = run_comparison, .variant = ORDER_BELOW | ORDER_EQUAL},
+    {.name = ">", .body = run_comparison, .variant = ORDER_ABOVE},
+    {.name = ">=", .body = run_comparison, .variant = ORDER_ABOVE | ORDER_EQUAL},
+    {.name = "IS", .body = run_comparison, .flags = ROUTINE_LAX, .variant = ORDER_EQUAL},
+    {.name = "IS NOT",
+     .body = run_comparison,
+     .flags = ROUTINE_LAX,
+     .variant = ORDER_BELOW | ORDER_ABOVE},
 };
 
 static bool is_either(const PgType *left, const PgType *right, PgKind kind) {

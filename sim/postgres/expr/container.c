@@ -68,15 +68,38 @@ const PgExpr *pgexpr_row(PgScope *scope, const char *const *names, const PgExpr 
                      count);
 }
 
-const PgExpr *pgexpr_row_constructor(PgScope *scope, const PgQuery__RowExpr *node) {
+static bool is_star(const Node *node) {
+  return NODE_IS(node, COLUMN_REF) &&
+         NODE_IS(node->column_ref->fields[node->column_ref->n_fields - 1], A_STAR);
+}
+
+const PgExpr **pgexpr_row_fields(PgScope *scope, const PgQuery__RowExpr *node, size_t *count) {
+  const PgExpr **args = pgexpr_translate_all(scope, node->args, node->n_args);
+  if (!args) return NULL;
+  g_autoptr(GPtrArray) fields = g_ptr_array_sized_new(1);
   for (size_t i = 0; i < node->n_args; i++) {
-    const PgQuery__ColumnRef *column =
-        NODE_IS(node->args[i], COLUMN_REF) ? node->args[i]->column_ref : NULL;
-    if (column && NODE_IS(column->fields[column->n_fields - 1], A_STAR))
-      return SCOPE_REFUSE(scope, "* inside ROW");
+    const PgType *type = args[i]->type;
+    bool spreads = is_star(node->args[i]) && type->kind == PG_RECORD;
+    if (!spreads) g_ptr_array_add(fields, (void *)args[i]);
+    for (size_t j = 0; spreads && j < type->labels->length; j++)
+      g_ptr_array_add(fields, (void *)pgexpr_member(scope, args[i], j, type->fields[j]));
   }
-  const PgExpr **fields = pgexpr_translate_all(scope, node->args, node->n_args);
-  return fields ? pgexpr_row(scope, NULL, fields, node->n_args) : NULL;
+  *count = fields->len;
+  return arena_copy(scope->statement->arena, fields->pdata, fields->len * sizeof *fields->pdata);
+}
+
+const PgExpr *pgexpr_row_constructor(PgScope *scope, const PgQuery__RowExpr *node,
+                                     const PgType *type) {
+  size_t count = 0;
+  const PgExpr **fields = pgexpr_row_fields(scope, node, &count);
+  if (!fields) return NULL;
+  if (!type) return pgexpr_row(scope, NULL, fields, count);
+  if (count != type->labels->length)
+    return SCOPE_RAISE(scope, "42846", "cannot cast a row of %zu columns to one of %zu", count,
+                       (size_t)type->labels->length);
+  for (size_t i = 0; i < count; i++)
+    fields[i] = pgexpr_coerce(scope, fields[i], type->fields[i], CAST_EXPLICIT);
+  return pgexpr_list(scope, type, fields, count);
 }
 
 static const PgExpr *select_field(PgScope *scope, const PgExpr *row, const char *name) {
@@ -137,7 +160,7 @@ const PgExpr *pgexpr_indirection(PgScope *scope, const PgQuery__AIndirection *no
   bool in_array = false;
   for (size_t i = 0; expr && i < node->n_indirection; i++) {
     const Node *step = node->indirection[i];
-    if (NODE_IS(step, A_STAR)) return SCOPE_REFUSE(scope, "(expression).*");
+    if (NODE_IS(step, A_STAR)) return SCOPE_REFUSE(scope, "(expression).* outside a select list");
     if (in_array && NODE_IS(step, A_INDICES))
       return array_refuse_dimensions(scope->statement->error);
     in_array = expr->type->kind == PG_ARRAY;

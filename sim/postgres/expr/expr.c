@@ -67,6 +67,8 @@ static const PgExpr *type_cast(PgScope *scope, const PgQuery__TypeCast *node) {
   if (width) return integer_of_bits(scope, node->arg->type_cast->arg, width, type);
   if (type->kind == PG_ARRAY && NODE_IS(node->arg, A_ARRAY_EXPR))
     return pgexpr_array(scope, node->arg->a_array_expr, type);
+  if (type->kind == PG_RECORD && NODE_IS(node->arg, ROW_EXPR))
+    return pgexpr_row_constructor(scope, node->arg->row_expr, type);
   return pgexpr_coerce(scope, pgexpr_translate(scope, node->arg), type, CAST_EXPLICIT);
 }
 
@@ -117,7 +119,7 @@ static const PgExpr *dispatch(PgScope *scope, const Node *node) {
   case PG_QUERY__NODE__NODE_MULTI_ASSIGN_REF:
     return pgexpr_multiple_assignment(scope, node->multi_assign_ref);
   case PG_QUERY__NODE__NODE_A_ARRAY_EXPR: return pgexpr_array(scope, node->a_array_expr, NULL);
-  case PG_QUERY__NODE__NODE_ROW_EXPR: return pgexpr_row_constructor(scope, node->row_expr);
+  case PG_QUERY__NODE__NODE_ROW_EXPR: return pgexpr_row_constructor(scope, node->row_expr, NULL);
   case PG_QUERY__NODE__NODE_A_INDIRECTION: return pgexpr_indirection(scope, node->a_indirection);
   case PG_QUERY__NODE__NODE_SET_TO_DEFAULT:
     return SCOPE_RAISE(scope, "42601", "DEFAULT is not allowed in this context");

@@ -68,7 +68,8 @@ typedef struct PgStatement {
   int depth;     /* of the expression in hand */
   int unreached; /* above 0 inside a branch that a constant has ruled out */
   int volatile_calls;
-  int aliases; /* how many have been made up */
+  size_t widened_arguments; /* integers whose conversion costs PostgreSQL a call */
+  int aliases;              /* how many have been made up */
 } PgStatement;
 
 /* One for each level of a query. Embed it as the first member of the store's own scope. */
@@ -86,6 +87,8 @@ struct PgScope {
   const PgExpr *const *groups;
   size_t group_count;
   const char *ungrouped;
+  /* The column hook counts the uses of this level's columns, and those here of an outer level's. */
+  size_t own_columns, outer_columns;
   /* Set by set-returning functions in a select list: pgexpr_sets gives what to add to FROM. */
   struct PgSets *sets;
   int set_calls;
@@ -135,6 +138,14 @@ const char *pgexpr_sort_key(PgScope *scope, const PgExpr *expr, const PgQuery__S
 bool pgexpr_from_function(PgScope *scope, const PgQuery__RangeFunction *range, PgRowSource *source);
 /* The entry to join last in FROM for a select list that has set scope->sets. */
 const char *pgexpr_sets(PgScope *scope);
+/* How many different ones it has. */
+size_t pgexpr_set_count(const PgScope *scope);
+
+/* What a condition says. With no condition that is nothing. */
+typedef struct PgClaim PgClaim;
+const PgClaim *pgexpr_claim(PgScope *scope, const PgQuery__Node *condition);
+/* Whether `goal` can be seen to hold wherever `given` does. */
+bool pgexpr_implies(const PgClaim *given, const PgClaim *goal);
 
 /* After the whole statement: the types of $1 to $parameter_count. NULL if one has none. */
 const PgType *const *pgexpr_parameter_types(PgStatement *statement);

@@ -50,6 +50,9 @@ bool pgexpr_bind_function(PgScope *scope, const char *name, const PgExpr **args,
   if (verdict != OVERLOAD_FOUND ||
       !(overload->routine->body || overload->routine->flags & ROUTINE_NATIVE))
     return report(scope, verdict, name, args, count);
+  for (size_t i = 0; i < count; i++)
+    statement->widened_arguments +=
+        !args[i]->constant && pgtype_is_integer(types[i]) && types[i] != overload->parameters[i];
   return pgexpr_bind_arguments(scope, overload, args, count);
 }
 
@@ -170,6 +173,9 @@ const PgExpr *pgexpr_call(PgScope *scope, const PgQuery__FuncCall *node) {
       SCOPE_RAISE(scope, "42809", "%s is not an aggregate function or a window function", name);
     else
       expr = pgexpr_invoke(scope, &overload, args, count);
+    if (flags & ROUTINE_AGGREGATE && !node->over && scope->own_columns == before.own_columns &&
+        scope->outer_columns > before.outer_columns)
+      SCOPE_REFUSE(scope, "an aggregate in a subquery whose columns are all of an outer query");
     if (flags & ROUTINE_SET) expr = pgexpr_select_from_set(scope, expr);
   }
   scope->has_aggregates |= before.has_aggregates;

@@ -5,6 +5,19 @@ static bool is_constant(const PgExpr *expr, bool boolean) {
   return expr && expr->constant && expr->datum == riffle_boolean(boolean);
 }
 
+/* To SQLite a chain is as deep as it is long, and depth is limited. So a long one is halved. */
+static const PgExpr *chain(PgScope *scope, const PgExpr *const *terms, size_t count,
+                           const char *word) {
+  enum { LONGEST = 16 };
+  if (count <= LONGEST)
+    return pgexpr_format(scope, pgtype(PG_BOOL), "(%s)", pgexpr_join(scope, terms, count, word));
+  size_t half = count / 2;
+  return chain(
+      scope,
+      PGEXPR_ARGS(chain(scope, terms, half, word), chain(scope, terms + half, count - half, word)),
+      word);
+}
+
 /*
  * Outside a condition SQLite evaluates both sides of AND and OR, so `x <> 0 AND 1 / x > 0` would
  * fail. Its IN has the same truth table, and stops at the first match.
@@ -22,9 +35,7 @@ static const PgExpr *join_terms(PgScope *scope, Junction junction, const PgExpr 
     has_null |= pgexpr_is_null(terms[i]);
   }
   if (kept_count <= 1) return kept_count ? kept[0] : pgexpr_boolean(scope, !decisive);
-  if (is_condition)
-    return pgexpr_format(scope, pgtype(PG_BOOL), "(%s)",
-                         pgexpr_join(scope, kept, kept_count, decisive ? " OR " : " AND "));
+  if (is_condition) return chain(scope, kept, kept_count, decisive ? " OR " : " AND ");
   return pgexpr_format(scope, pgtype(PG_BOOL), "(%s (%s))", decisive ? "1 IN" : "0 NOT IN",
                        pgexpr_join(scope, kept, kept_count, ", "));
 }

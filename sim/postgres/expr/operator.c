@@ -45,16 +45,12 @@ bool pgexpr_bind_operator(PgScope *scope, const char *name, const PgExpr **left,
   return true;
 }
 
-/* Comparisons alone are not in the tables of routines, and so declare no parameters. */
-static bool is_comparison(const Overload *overload) {
-  return !overload->routine->parameters;
-}
-
 const PgExpr *pgexpr_operator(PgScope *scope, const char *name, const PgExpr *left,
                               const PgExpr *right) {
   Overload overload;
   if (!pgexpr_bind_operator(scope, name, &left, &right, &overload)) return NULL;
-  if (is_comparison(&overload)) return pgexpr_compare(scope, overload.routine, left, right);
+  if (overload_is_comparison(&overload))
+    return pgexpr_compare(scope, overload.routine, left, right);
   return pgexpr_invoke(scope, &overload, PGEXPR_ARGS(left, right));
 }
 
@@ -103,7 +99,8 @@ static const PgExpr *order_rows(PgScope *scope, const char *name, Operand left, 
     fields[i] = left.fields[i];
     fields[count + i] = right.fields[i];
     if (!pgexpr_bind_operator(scope, name, &fields[i], &fields[count + i], &overload)) return NULL;
-    if (!is_comparison(&overload)) return SCOPE_REFUSE(scope, "the operator %s on rows", name);
+    if (!overload_is_comparison(&overload))
+      return SCOPE_REFUSE(scope, "the operator %s on rows", name);
   }
   return pgexpr_format(scope, pgtype(PG_BOOL), "((%s) %s (%s))",
                        pgexpr_join_keys(scope, fields, count), name,
@@ -168,6 +165,33 @@ static const PgExpr *listed_in_one_type(PgScope *scope, const char *name, const 
                        pgexpr_join(scope, values + 1, count - 1, ", "));
 }
 
+/* A long list of rows as a table, which SQLite searches. NULL, with no error, if it cannot be. */
+static const PgExpr *listed_rows(PgScope *scope, const char *name, const Operand *rows,
+                                 size_t count) {
+  enum { SHORTEST = 32 };
+  size_t width = rows[0].count;
+  if (count < SHORTEST || width < 2) return NULL;
+  const PgExpr **tested = SCOPE_NEW(scope, const PgExpr *, width);
+  g_autoptr(GString) sql = g_string_new(NULL);
+  for (size_t i = 1; i < count; i++) {
+    if (rows[i].count != width) return NULL;
+    for (size_t j = 0; j < width; j++) {
+      const PgExpr *left = rows[0].fields[j];
+      const PgExpr *right = rows[i].fields[j];
+      Overload overload;
+      if (!pgexpr_bind_operator(scope, name, &left, &right, &overload) ||
+          !(right->constant || right->parameter) ||
+          (tested[j] && strcmp(tested[j]->sql, left->sql) != 0))
+        return NULL;
+      tested[j] = left;
+      g_string_append_printf(sql, "%s%s", j ? ", " : i > 1 ? "), (" : "", right->sql);
+    }
+  }
+  return pgexpr_format(scope, pgtype(PG_BOOL), "((%s) %s (SELECT * FROM (VALUES (%s))))",
+                       pgexpr_join_keys(scope, tested, width), *name == '=' ? "IN" : "NOT IN",
+                       sql->str);
+}
+
 static const PgExpr *listed(PgScope *scope, const char *name, const PgQuery__AExpr *node) {
   const PgQuery__List *list = node->rexpr->list;
   size_t count = list->n_items;
@@ -182,7 +206,8 @@ static const PgExpr *listed(PgScope *scope, const char *name, const PgQuery__AEx
     values[i] = *operands[i].fields;
     operands[i].fields = &values[i];
   }
-  const PgExpr *whole = by_field ? NULL : listed_in_one_type(scope, name, values, count + 1);
+  const PgExpr *whole = by_field ? listed_rows(scope, name, operands, count + 1)
+                                 : listed_in_one_type(scope, name, values, count + 1);
   if (whole || scope->statement->error->code) return whole;
   const PgExpr **terms = SCOPE_NEW(scope, const PgExpr *, count);
   for (size_t i = 0; i < count; i++) terms[i] = operate(scope, name, operands[0], operands[i + 1]);

@@ -62,6 +62,12 @@ const PgType *pgexpr_common_type(PgScope *scope, const PgExpr *const *exprs, siz
 const char *pgexpr_type_name(PgScope *scope, const PgType *type);
 
 /* compare.c */
+/* The variant of a comparison's routine is the set of these for which it holds. */
+enum { ORDER_BELOW = 1, ORDER_EQUAL = 2, ORDER_ABOVE = 4 };
+/* Comparisons alone are not in the tables of routines, and so declare no parameters. */
+static inline bool overload_is_comparison(const Overload *overload) {
+  return !overload->routine->parameters;
+}
 /* Whether `name` is a comparison. If so, overload->routine is NULL where the types have none. */
 bool pgexpr_find_comparison(PgScope *scope, const char *name, const PgType *left,
                             const PgType *right, Overload *overload);
@@ -97,9 +103,12 @@ const PgExpr *pgexpr_list(PgScope *scope, const PgType *type, const PgExpr *cons
                           size_t count);
 /* A member, from 0, of anything that is held as a list. */
 const PgExpr *pgexpr_member(PgScope *scope, const PgExpr *list, size_t index, const PgType *type);
-/* `type` is that of a cast around it, or NULL. */
+/* For these two, `type` is that of a cast around it, or NULL. */
 const PgExpr *pgexpr_array(PgScope *scope, const PgQuery__AArrayExpr *node, const PgType *type);
-const PgExpr *pgexpr_row_constructor(PgScope *scope, const PgQuery__RowExpr *node);
+const PgExpr *pgexpr_row_constructor(PgScope *scope, const PgQuery__RowExpr *node,
+                                     const PgType *type);
+/* What ROW lists, with each `t.*` spread out. */
+const PgExpr **pgexpr_row_fields(PgScope *scope, const PgQuery__RowExpr *node, size_t *count);
 const PgExpr *pgexpr_indirection(PgScope *scope, const PgQuery__AIndirection *node);
 
 /* sublink.c */

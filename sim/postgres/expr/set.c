@@ -97,6 +97,10 @@ const char *pgexpr_sets(PgScope *scope) {
   return table_of(scope, scope->sets);
 }
 
+size_t pgexpr_set_count(const PgScope *scope) {
+  return scope->sets ? scope->sets->count : 0;
+}
+
 static const PgType *defined_record(PgScope *scope, Node *const *definitions, size_t count) {
   riffle_pool *pool = scope->statement->pool;
   const PgType **types = SCOPE_NEW(scope, const PgType *, count);

@@ -70,13 +70,26 @@ static const PgExpr *quantified(PgScope *scope, const PgQuery__SubLink *link,
                        pgexpr_join_keys(scope, columns, count), query->sql);
 }
 
+static bool selects_a_call(const PgQuery__SelectStmt *select) {
+  for (size_t i = 0; i < select->n_target_list; i++) {
+    if (NODE_IS(select->target_list[i]->res_target->val, FUNC_CALL)) return true;
+  }
+  return false;
+}
+
 const PgExpr *pgexpr_sublink(PgScope *scope, const PgQuery__SubLink *node) {
+  int volatile_calls = scope->statement->volatile_calls;
   PgSubquery query;
   const PgExpr **columns = open_subquery(scope, node, &query);
   if (!columns) return NULL;
   if (node->testexpr) return quantified(scope, node, &query, columns);
-  if (node->sub_link_type == PG_QUERY__SUB_LINK_TYPE__EXISTS_SUBLINK)
+  if (node->sub_link_type == PG_QUERY__SUB_LINK_TYPE__EXISTS_SUBLINK) {
+    /* PostgreSQL usually leaves that call out, and so takes no lock. */
+    if (scope->statement->volatile_calls > volatile_calls &&
+        selects_a_call(node->subselect->select_stmt))
+      return SCOPE_REFUSE(scope, "a volatile function in the select list of EXISTS");
     return pgexpr_format(scope, pgtype(PG_BOOL), "EXISTS (%s)", query.sql);
+  }
   if (query.count != 1) return SCOPE_RAISE(scope, "42601", "subquery must return only one column");
   if (node->sub_link_type != PG_QUERY__SUB_LINK_TYPE__ARRAY_SUBLINK)
     return only_value(scope, &query, columns[0]);
@@ -106,10 +119,11 @@ const PgExpr *pgexpr_multiple_assignment(PgScope *scope, const PgQuery__MultiAss
         scope, "0A000",
         "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression");
   PgSubquery query = {0};
-  const PgExpr **columns = is_row ? NULL : open_subquery(scope, source->sub_link, &query);
-  if (!is_row && !columns) return NULL;
-  if ((is_row ? source->row_expr->n_args : query.count) != (size_t)node->ncolumns)
+  const PgExpr **columns = is_row ? pgexpr_row_fields(scope, source->row_expr, &query.count)
+                                  : open_subquery(scope, source->sub_link, &query);
+  if (!columns) return NULL;
+  if (query.count != (size_t)node->ncolumns)
     return SCOPE_RAISE(scope, "42601", "number of columns does not match number of values");
-  if (is_row) return pgexpr_translate(scope, source->row_expr->args[node->colno - 1]);
+  if (is_row) return columns[node->colno - 1];
   return only_value(scope, &query, columns[node->colno - 1]);
 }

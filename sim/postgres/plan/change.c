@@ -5,6 +5,8 @@
 #include "sim/postgres/plan/locking.h"
 #include "sim/postgres/plan/schema.h"
 #include "sim/postgres/plan/select.h"
+#include "sim/postgres/plan/values.h"
+#include "sim/postgres/plan/where.h"
 #include "sim/postgres/plan/with.h"
 
 #include <string.h>
@@ -117,17 +119,17 @@ static bool plan_search(Scope *scope, Change *change, const Search *search) {
   g_string_append(from, ((const Source *)scope->leaves->pdata[0])->name);
   if (!from_plan(scope, search->from, search->from_count, from)) return false;
   scope->rechecks = true;
-  const char *where = from_where(scope, search->where);
+  const char *where = where_plan(scope, search->where);
   GPtrArray *values =
       where ? plan_assignments(scope, change, search->assignments, search->assignment_count) : NULL;
   if (!values) return false;
   change->rows = scope_select(
       scope, values, SCOPE_FORMAT(scope, "%s1%s%s", scope_handles(scope), from->str, where));
   change->rows->leaves = scope->leaves;
-  change->rows->partners = locking_partners(scope, search->where);
+  change->rows->partners = locking_partners(scope);
   if (search->returning_count)
     change->returning = select_returning(scope, search->returning, search->returning_count);
-  if (!change_sets_key(change)) change->flags = locking_single_row_flags(scope, search->where);
+  if (!change_sets_key(change)) change->flags = locking_single_row_flags(scope);
   return !SCOPE_ERROR(scope)->code;
 }
 
@@ -210,7 +212,7 @@ static Query *plan_given_rows(Scope *scope, const Insert *insert, const PgQuery_
     if (!row) return NULL;
     g_ptr_array_add(rows, row);
   }
-  return select_values(scope, rows);
+  return values_query(scope, rows);
 }
 
 static Query *plan_new_rows(Scope *scope, const Insert *insert) {
@@ -250,12 +252,12 @@ static void add_text(GPtrArray *texts, const PgExpr *expr) {
   if (expr) g_ptr_array_add(texts, (void *)expr->sql);
 }
 
-static GPtrArray *term_texts(Scope *scope, const Node *condition) {
-  GPtrArray *texts = scope_array(scope);
-  for (size_t i = 0; i < conjunct_count(condition); i++)
-    add_text(texts,
-             pgexpr_condition(scope_clause(scope, "index predicates"), conjunct(condition, i)));
-  return texts;
+static bool is_plain(Scope *scope, const PgQuery__IndexElem *element) {
+  if (element->ordering != PG_QUERY__SORT_BY_DIR__SORTBY_DEFAULT ||
+      element->nulls_ordering != PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_DEFAULT)
+    return pgerror_raise(SCOPE_ERROR(scope), "42P10", "an order is not allowed in ON CONFLICT");
+  return !(element->n_collation || element->n_opclass) ||
+         pgerror_refuse(SCOPE_ERROR(scope), "a collation or an operator class in ON CONFLICT");
 }
 
 /* Equal expressions have equal SQL, which is how they are compared here. */
@@ -267,6 +269,7 @@ static bool is_inferred(Scope *scope, const Index *index, const PgQuery__InferCl
   GPtrArray *indexed = scope_array(scope);
   for (size_t i = 0; i < infer->n_index_elems; i++) {
     const PgQuery__IndexElem *element = infer->index_elems[i]->index_elem;
+    if (!is_plain(scope, element)) return false;
     int slot = element->expr
                    ? NO_SLOT
                    : table_require_column(target->table, element->name, SCOPE_ERROR(scope));
@@ -277,9 +280,15 @@ static bool is_inferred(Scope *scope, const Index *index, const PgQuery__InferCl
   for (size_t i = 0; i < index->columns.count; i++)
     add_text(indexed, schema_index_part(scope, target, index, i));
   if (!holds_all(written, indexed) || !holds_all(indexed, written)) return false;
-  return !index->predicate || holds_all(term_texts(scope, infer->where_clause),
-                                        term_texts(schema_scope(scope, target, index->predicate),
-                                                   index->predicate->node));
+  return !index->predicate ||
+         pgexpr_implies(pgexpr_claim(scope_clause(scope, "index predicates"), infer->where_clause),
+                        pgexpr_claim(&schema_scope(scope, target, index->predicate)->base,
+                                     index->predicate->node));
+}
+
+static bool has_parameter(const Node *node) {
+  g_autoptr(GPtrArray) found = node ? nodes_within_new(node, NODE_KIND(PARAM_REF)) : NULL;
+  return found && found->len;
 }
 
 static bool plan_arbiters(Scope *scope, Change *change, const PgQuery__InferClause *infer) {
@@ -291,6 +300,9 @@ static bool plan_arbiters(Scope *scope, Change *change, const PgQuery__InferClau
     change->arbiters[i] = index->unique && (!infer || is_inferred(scope, index, infer));
     any |= change->arbiters[i];
   }
+  /* A server infers it only as long as it plans the statement afresh for each call. */
+  if (!any && has_parameter(infer->where_clause))
+    pgerror_refuse(SCOPE_ERROR(scope), "choosing a partial index for ON CONFLICT by a parameter");
   if (!any)
     pgerror_raise(SCOPE_ERROR(scope), "42P10",
                   "there is no unique or exclusion constraint matching the ON CONFLICT "

@@ -38,6 +38,26 @@ static Relation *add_view(Scope *scope, const View *view, const char *name) {
   return scope_rename(scope, relation->fields, view->aliases, view->alias_count) ? relation : NULL;
 }
 
+static Relation *add_sequence(Scope *scope, const Object *sequence, const char *alias) {
+  static const char *const COLUMNS[] = {"last_value", "is_called"};
+  Scope *inner = scope_inner(scope);
+  const PgExpr *name = pgexpr_constant(&inner->base, pgtype(PG_REGCLASS),
+                                       object_full_name(SCOPE_POOL(scope), sequence));
+  GPtrArray *exprs = scope_array(scope);
+  g_ptr_array_add(exprs, (void *)pgexpr_function(&inner->base, "sequence value", &name, 1));
+  g_ptr_array_add(exprs, (void *)pgexpr_function(&inner->base, "sequence called", &name, 1));
+  Query *query = scope_select(inner, exprs, "");
+  if (!query) return NULL;
+  scope_note_use(scope, sequence->oid, NO_SLOT);
+  Relation *relation = scope_add(scope, scope_query_source(scope, query), alias, COLUMNS);
+  /* Only a statement that reads the column in between is refused. */
+  Field *log = SCOPE_NEW(scope, Field, 1);
+  *log = (Field){"log_cnt", pgexpr_function(&scope->base, "sequence log", NULL, 0), NULL, NO_SLOT};
+  g_ptr_array_insert(relation->fields, 1, log);
+  g_ptr_array_insert(scope->fields, (int)scope->fields->len - 1, log);
+  return relation;
+}
+
 static Relation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
   QualifiedName name = name_of_range(range);
   const char *alias = range->alias ? range->alias->aliasname : name.name;
@@ -53,8 +73,7 @@ static Relation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
     if (relation && !range->alias) relation->schema = named->schema;
     return relation;
   }
-  if (now && named->kind == OBJECT_SEQUENCE)
-    return pgerror_refuse(SCOPE_ERROR(scope), "reading a sequence as a table");
+  if (now && named->kind == OBJECT_SEQUENCE) return add_sequence(scope, now, alias);
   names_require(SCOPE_POOL(scope), scope->names, OBJECT_TABLE, name, SCOPE_ERROR(scope));
   return NULL;
 }
@@ -196,6 +215,7 @@ static const char *join_plan(Scope *scope, const PgQuery__JoinExpr *node) {
       scope_array(scope),
       condition};
   if (!join_condition(scope, &join, relations[0], fields[0])) return NULL;
+  if (!keeps_left && !keeps_right) node_add_conjuncts(scope->join_terms, node->quals);
   if (keeps_right) make_nullable(scope, relations[0], relations[1]);
   if (keeps_left) make_nullable(scope, relations[1], scope->relations->len);
   if (NODE_IS(node->rarg, JOIN_EXPR)) right = SCOPE_FORMAT(scope, "(%s)", right);
@@ -240,17 +260,4 @@ bool from_plan(Scope *scope, Node *const *entries, size_t count, GString *sql) {
   }
   scope->planner->plan->joins |= scope->leaves->len > 1;
   return true;
-}
-
-/* WHERE -------------------------------------------------------------------------------------- */
-
-const char *from_where(Scope *scope, const Node *condition) {
-  if (!condition) return "";
-  Plan *plan = scope->planner->plan;
-  guint sources = plan->sources->len;
-  const PgExpr *expr = pgexpr_condition(scope_clause(scope, "WHERE"), condition);
-  if (!expr) return NULL;
-  /* PostgreSQL turns many a subquery into a join. */
-  plan->joins |= plan->sources->len > sources && scope->leaves->len > 0;
-  return locking_push_down(scope, condition) ? SCOPE_FORMAT(scope, " WHERE %s", expr->sql) : NULL;
 }

@@ -1,4 +1,4 @@
-/* FROM and WHERE. */
+/* FROM. */
 #ifndef SIM_POSTGRES_PLAN_FROM_H
 #define SIM_POSTGRES_PLAN_FROM_H
 
@@ -6,8 +6,5 @@
 
 /* Brings the entries into sight, and appends them to `sql`, which lists any that come before. */
 bool from_plan(Scope *scope, Node *const *entries, size_t count, GString *sql);
-
-/* " WHERE ...", or "" for no condition. */
-const char *from_where(Scope *scope, const Node *condition);
 
 #endif

@@ -82,6 +82,13 @@ GPtrArray *locking_marks(Scope *scope) {
 
 /* Conditions --------------------------------------------------------------------------------- */
 
+static GPtrArray *all_terms(const Scope *scope) {
+  GPtrArray *terms = scope_array(scope);
+  g_ptr_array_extend(terms, scope->join_terms, NULL, NULL);
+  g_ptr_array_extend(terms, scope->terms, NULL, NULL);
+  return terms;
+}
+
 /* Whether the source is the only one of the plan that the expression reads. */
 static bool reads_only(const PgExpr *expr, const Source *source) {
   const GPtrArray *sources = source->plan->sources;
@@ -92,35 +99,99 @@ static bool reads_only(const PgExpr *expr, const Source *source) {
   return true;
 }
 
-static bool push_into(Scope *scope, const Relation *relation, const Node *condition) {
-  Query *query = relation->source->query;
-  GPtrArray *leaves = scope_array(scope);
-  g_ptr_array_add(leaves, relation->source);
-  query->filters = scope_array(scope);
-  for (size_t i = 0; i < conjunct_count(condition); i++) {
-    size_t volatile_calls = scope->planner->volatile_calls;
-    const PgExpr *term = pgexpr_condition(&scope->base, conjunct(condition, i));
-    if (!term) return false;
-    if (scope->planner->volatile_calls > volatile_calls || !reads_only(term, relation->source))
-      continue;
-    if (relation->nullable || scope->frame->captures->len)
-      return pgerror_refuse(SCOPE_ERROR(scope),
-                            "in a correlated query or over an outer join, a WHERE on a subquery "
-                            "that locks rows and has no LIMIT");
-    g_ptr_array_add(query->filters, scope_select_pinned(scope, scope_array(scope), leaves, term));
-  }
-  return true;
+static bool is_fixed(const Node *node) {
+  if (NODE_IS(node, TYPE_CAST)) return is_fixed(node->type_cast->arg);
+  return NODE_IS(node, A_CONST) || NODE_IS(node, PARAM_REF);
 }
 
-bool locking_push_down(Scope *scope, const Node *condition) {
+/* What the scope's terms say about every row that gets through. */
+typedef struct Facts {
+  GPtrArray *conditions; /* expressions that call nothing volatile */
+  GHashTable *fixed;     /* the SQL of a column to the constant or parameter that it equals */
+} Facts;
+
+/* From `a = b AND b = 1`, makes `a = 1`. False if the term gives nothing new. */
+static bool derive(Scope *scope, const Node *term, Facts *facts) {
+  const PgQuery__AExpr *test = node_equality(term);
+  for (int side = 0; test && side < 2; side++) {
+    const Node *near = side ? test->lexpr : test->rexpr;
+    const Node *far = side ? test->rexpr : test->lexpr;
+    if (!NODE_IS(near, COLUMN_REF) || !(is_fixed(far) || NODE_IS(far, COLUMN_REF))) continue;
+    const PgExpr *column = pgexpr_translate(&scope->base, near);
+    const PgExpr *value = pgexpr_translate(&scope->base, far);
+    if (value && !is_fixed(far)) value = g_hash_table_lookup(facts->fixed, value->sql);
+    if (!column || !value || g_hash_table_contains(facts->fixed, column->sql)) continue;
+    g_hash_table_insert(facts->fixed, (void *)column->sql, (void *)value);
+    g_ptr_array_add(facts->conditions, (void *)pgexpr_operator(&scope->base, "=", column, value));
+    return true;
+  }
+  return false;
+}
+
+static bool gather_facts(Scope *scope, const GPtrArray *terms, Facts *facts) {
+  if (facts->conditions) return true;
+  facts->conditions = scope_array(scope);
+  for (guint i = 0; i < terms->len; i++) {
+    size_t volatile_calls = scope->planner->volatile_calls;
+    const PgExpr *term = pgexpr_condition(scope_clause(scope, "WHERE"), terms->pdata[i]);
+    if (scope->planner->volatile_calls == volatile_calls)
+      g_ptr_array_add(facts->conditions, (void *)term);
+  }
+  for (guint i = 0; i < terms->len;) i = derive(scope, terms->pdata[i], facts) ? 0 : i + 1;
+  return !SCOPE_ERROR(scope)->code;
+}
+
+static bool takes_filters(const Query *query) {
+  return query->marks && !query->limits && !query->locks_later;
+}
+
+static void add_filter(Scope *scope, Source *source, const PgExpr *term, bool nullable) {
+  if (nullable || scope->frame->captures->len)
+    pgerror_refuse(SCOPE_ERROR(scope), "in a correlated query or over an outer join, a WHERE on a "
+                                       "subquery that locks rows and has no LIMIT");
+  Query *query = source->query;
+  GPtrArray *leaves = scope_array(scope);
+  g_ptr_array_add(leaves, source);
+  if (!query->filters) query->filters = scope_array(scope);
+  g_ptr_array_add(query->filters, scope_select_pinned(scope, scope_array(scope), leaves, term));
+}
+
+/* For `id = 1 AND id IN (SELECT ... FOR UPDATE)`. */
+static void push_into_in(Scope *scope, const GPtrArray *terms, const PgQuery__SubLink *link,
+                         Facts *facts) {
+  if (link->sub_link_type != PG_QUERY__SUB_LINK_TYPE__ANY_SUBLINK || link->n_oper_name ||
+      !NODE_IS(link->testexpr, COLUMN_REF))
+    return;
+  Source *source = scope_find_subquery(scope, link->subselect->select_stmt);
+  if (!takes_filters(source->query) || source->query->frame->captures->len ||
+      !gather_facts(scope, terms, facts))
+    return;
+  const PgExpr *tested = pgexpr_translate(&scope->base, link->testexpr);
+  const PgExpr *value = g_hash_table_lookup(facts->fixed, tested->sql);
+  if (value)
+    add_filter(scope, source,
+               pgexpr_operator(&scope->base, "=", scope_source_column(scope, source, 0), value),
+               false);
+}
+
+bool locking_push_down(Scope *scope) {
+  g_autoptr(GHashTable) fixed = g_hash_table_new(g_str_hash, g_str_equal);
+  Facts facts = {NULL, fixed};
+  const GPtrArray *terms = all_terms(scope);
   for (guint i = 0; i < scope->relations->len; i++) {
     const Relation *relation = scope->relations->pdata[i];
-    const Query *query = relation->nested ? relation->source->query : NULL;
-    if (query && query->marks && !query->limits && !query->locks_later &&
-        !push_into(scope, relation, condition))
-      return false;
+    if (!relation->nested || !takes_filters(relation->source->query)) continue;
+    if (!gather_facts(scope, terms, &facts)) return false;
+    for (guint j = 0; j < facts.conditions->len; j++) {
+      if (reads_only(facts.conditions->pdata[j], relation->source))
+        add_filter(scope, relation->source, facts.conditions->pdata[j], relation->nullable);
+    }
   }
-  return true;
+  for (guint i = 0; i < terms->len && !SCOPE_ERROR(scope)->code; i++) {
+    const Node *term = terms->pdata[i];
+    if (NODE_IS(term, SUB_LINK)) push_into_in(scope, terms, term->sub_link, &facts);
+  }
+  return !SCOPE_ERROR(scope)->code;
 }
 
 static bool is_correlated(const Query *query, const Frame *frame) {
@@ -149,12 +220,13 @@ static bool find_partner(Scope *scope, const Node *term, Partner *partner) {
          !select->limit_offset && !select->larg && is_correlated(query, scope->frame);
 }
 
-GPtrArray *locking_partners(Scope *scope, const Node *condition) {
+GPtrArray *locking_partners(Scope *scope) {
   GPtrArray *partners = scope_array(scope);
-  for (size_t i = 0; i < conjunct_count(condition); i++) {
+  const GPtrArray *terms = all_terms(scope);
+  for (guint i = 0; i < terms->len; i++) {
     Partner partner;
-    if (!find_partner(scope, conjunct(condition, i), &partner)) continue;
-    const PgExpr *term = pgexpr_condition(scope_clause(scope, "WHERE"), conjunct(condition, i));
+    if (!find_partner(scope, terms->pdata[i], &partner)) continue;
+    const PgExpr *term = pgexpr_condition(scope_clause(scope, "WHERE"), terms->pdata[i]);
     partner.term = scope_select_pinned(scope, scope_array(scope), scope->leaves, term);
     g_ptr_array_add(partners, arena_copy(scope->planner->plan->arena, &partner, sizeof partner));
   }
@@ -163,21 +235,11 @@ GPtrArray *locking_partners(Scope *scope, const Node *condition) {
 
 /* Statements on one row ---------------------------------------------------------------------- */
 
-static bool is_fixed(const Node *node) {
-  if (NODE_IS(node, TYPE_CAST)) return is_fixed(node->type_cast->arg);
-  return NODE_IS(node, A_CONST) || NODE_IS(node, PARAM_REF);
-}
-
 /* The slot that a term compares with a constant or a parameter, or NO_SLOT. */
 static int fixed_slot(Scope *scope, const Node *term) {
-  if (!NODE_IS(term, A_EXPR)) return NO_SLOT;
-  const PgQuery__AExpr *test = term->a_expr;
-  if (test->kind != PG_QUERY__A__EXPR__KIND__AEXPR_OP || !NODE_IS(test->lexpr, COLUMN_REF) ||
-      !is_fixed(test->rexpr) || g_strcmp0(node_text(test->name[0]), "=") != 0)
-    return NO_SLOT;
-  const PgQuery__ColumnRef *column = test->lexpr->column_ref;
-  const char *name = node_text(column->fields[column->n_fields - 1]);
-  const Field *field = name ? scope_find_field(scope, name) : NULL;
+  const PgQuery__AExpr *test = node_equality(term);
+  if (!test || !is_fixed(test->rexpr)) return NO_SLOT;
+  const Field *field = scope_field_of(scope, test->lexpr);
   /* Other types can be compared in ways that tell fewer values apart than the key does. */
   const PgType *type = field ? field->expr->type : NULL;
   bool exact = type && (pgtype_is_integer(type) || type->kind == PG_TEXT ||
@@ -185,15 +247,14 @@ static int fixed_slot(Scope *scope, const Node *term) {
   return exact ? field->slot : NO_SLOT;
 }
 
-unsigned locking_single_row_flags(Scope *scope, const Node *condition) {
+unsigned locking_single_row_flags(Scope *scope) {
   const Plan *plan = scope->planner->plan;
   const Table *table = plan->sources->len == 1 ? ((Source *)plan->sources->pdata[0])->table : NULL;
   const Index *key = table && scope->planner->depth == 1 ? table_identity(table) : NULL;
-  if (!key || scope->planner->volatile_calls || conjunct_count(condition) != key->columns.count)
-    return 0;
+  if (!key || scope->planner->volatile_calls || scope->terms->len != key->columns.count) return 0;
   Slots seen = {0};
   for (size_t i = 0; i < key->columns.count; i++) {
-    int slot = fixed_slot(scope, conjunct(condition, i));
+    int slot = fixed_slot(scope, scope->terms->pdata[i]);
     if (!slots_hold(&key->columns, slot) || slots_hold(&seen, slot)) return 0;
     seen.slots[seen.count++] = slot;
   }

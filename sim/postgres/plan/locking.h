@@ -11,18 +11,18 @@ GPtrArray *locking_inherited(Scope *scope, const char *name);
 GPtrArray *locking_marks(Scope *scope);
 
 /*
- * PostgreSQL moves the terms of a WHERE that concern one subquery into it, so that it locks fewer
- * rows. To lock them all would hide races.
+ * PostgreSQL moves the terms of WHERE and ON that concern one subquery into it, so that it locks
+ * fewer rows. To lock them all would hide races.
  */
-bool locking_push_down(Scope *scope, const Node *condition);
+bool locking_push_down(Scope *scope);
 
-/* The Partners among the terms of a WHERE that has been translated. */
-GPtrArray *locking_partners(Scope *scope, const Node *condition);
+/* The Partners among the terms of the scope, which have been translated. */
+GPtrArray *locking_partners(Scope *scope);
 
 /*
  * EFFECT_MAY_COME_LATER if the whole statement, whose every part has been translated, concerns
  * one row that its condition names by id. Otherwise 0.
  */
-unsigned locking_single_row_flags(Scope *scope, const Node *condition);
+unsigned locking_single_row_flags(Scope *scope);
 
 #endif

@@ -23,7 +23,9 @@ Scope *scope_bare(Scope *scope) {
                   .fields = scope_array(scope),
                   .leaves = scope_array(scope),
                   .subqueries = scope_array(scope),
-                  .locking = scope_array(scope)};
+                  .locking = scope_array(scope),
+                  .terms = scope_array(scope),
+                  .join_terms = scope_array(scope)};
   return bare;
 }
 
@@ -225,6 +227,8 @@ static bool is_grouped(Scope *scope, const Field *field) {
 const PgExpr *scope_use(Scope *scope, Scope *owner, const Field *field) {
   if (field->source && field->source->table)
     scope_note_use(scope, field->source->table->object.oid, field->slot);
+  owner->base.own_columns++;
+  scope->base.outer_columns += scope != owner;
   if (!owner->base.ungrouped && !is_grouped(owner, field)) owner->base.ungrouped = field->name;
   return reach(scope, owner->frame, field->expr);
 }
@@ -245,6 +249,12 @@ static const Field *find_among(Scope *scope, const GPtrArray *fields, size_t fir
 
 const Field *scope_find_field(Scope *scope, const char *name) {
   return find_among(scope, scope->fields, scope->first_field, name);
+}
+
+const Field *scope_field_of(Scope *scope, const Node *node) {
+  const PgQuery__ColumnRef *column = NODE_IS(node, COLUMN_REF) ? node->column_ref : NULL;
+  const char *name = column ? node_text(column->fields[column->n_fields - 1]) : NULL;
+  return name ? scope_find_field(scope, name) : NULL;
 }
 
 static const Relation *find_relation(Scope *scope, QualifiedName name, Scope **owner) {

@@ -52,6 +52,8 @@ typedef struct Scope {
   GPtrArray *leaves;     /* Sources, from left to right */
   GPtrArray *subqueries; /* the Sources of those in its expressions */
   GPtrArray *locking;    /* the locking clauses that apply at this level */
+  GPtrArray *terms;      /* the nodes that AND joins in its WHERE */
+  GPtrArray *join_terms; /* and in the ON of its inner joins */
   bool rechecks;         /* its rows are locked, and so may be re-checked */
   /* Those before these are out of sight, as in the ON of a join. */
   size_t first_relation, first_field;
@@ -112,6 +114,8 @@ void scope_note_use(Scope *scope, Oid oid, int slot);
 const PgExpr *scope_use(Scope *scope, Scope *owner, const Field *field);
 /* The field of this level that a bare name means, or NULL. It is an error if there are two. */
 const Field *scope_find_field(Scope *scope, const char *name);
+/* The same for the last name of a column reference. NULL for any other node. */
+const Field *scope_field_of(Scope *scope, const Node *node);
 /* The fields that `*` or `t.*` stands for, and the scope that they belong to. */
 const GPtrArray *scope_star(Scope *scope, const PgQuery__ColumnRef *star, Scope **owner);
 /* For PgHooks. */

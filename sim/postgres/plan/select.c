@@ -2,6 +2,8 @@
 
 #include "sim/postgres/plan/from.h"
 #include "sim/postgres/plan/locking.h"
+#include "sim/postgres/plan/values.h"
+#include "sim/postgres/plan/where.h"
 #include "sim/postgres/plan/with.h"
 
 /* An item of a select list, after `*` has been expanded. */
@@ -23,6 +25,7 @@ typedef struct Select {
   GPtrArray *distinct_keys; /* for DISTINCT ON */
   bool sorts_on_volatile;
   bool grouped;
+  size_t grouped_sets; /* set-returning functions in GROUP BY, which run before it */
   GString *from;
   GString *tail; /* from WHERE on */
 } Select;
@@ -45,9 +48,36 @@ static void add_fields(Select *select, const GPtrArray *fields, Scope *owner) {
   }
 }
 
+static bool is_star_of_row(const Node *node) {
+  return NODE_IS(node, A_INDIRECTION) &&
+         NODE_IS(node->a_indirection->indirection[node->a_indirection->n_indirection - 1], A_STAR);
+}
+
+/* As in PostgreSQL, `(row).*` is short for `(row).a, (row).b`, and evaluates the row for each. */
+static bool add_members(Select *select, const Node *star) {
+  Scope *scope = select->scope;
+  Arena *arena = scope->planner->plan->arena;
+  Node *whole = node_copy(arena, star);
+  size_t last = --whole->a_indirection->n_indirection;
+  const PgExpr *row = pgexpr_translate(&scope->base, whole);
+  if (!row || row->type->kind != PG_RECORD)
+    return pgerror_raise(SCOPE_ERROR(scope), "42809", "only a row can be followed by .*");
+  for (size_t i = 0; i < row->type->labels->length; i++) {
+    const char *name = row->type->labels->items[i]->text;
+    Node *member = node_copy(arena, star);
+    member->a_indirection->indirection[last] = node_of_text(arena, name);
+    add_target(select, (Target){name, .node = member});
+  }
+  return true;
+}
+
 static bool list_targets(Select *select, Node *const *nodes, size_t count) {
   for (size_t i = 0; i < count; i++) {
     const PgQuery__ResTarget *item = nodes[i]->res_target;
+    if (is_star_of_row(item->val)) {
+      if (!add_members(select, item->val)) return false;
+      continue;
+    }
     if (!is_star(item->val)) {
       const char *name = *item->name ? item->name : pgexpr_column_name(item->val);
       add_target(select, (Target){name, .node = item->val});
@@ -119,6 +149,7 @@ static bool plan_groups(Select *select) {
   size_t count = select->node->n_group_clause;
   const PgExpr **groups = SCOPE_NEW(scope, const PgExpr *, count);
   PgScope *base = scope_clause(scope, "GROUP BY");
+  base->allows_sets = true;
   for (size_t i = 0; i < count; i++) {
     if (NODE_IS(select->node->group_clause[i], GROUPING_SET))
       return pgerror_refuse(SCOPE_ERROR(scope), "GROUPING SETS, ROLLUP or CUBE");
@@ -129,6 +160,7 @@ static bool plan_groups(Select *select) {
     g_string_append_printf(select->tail, "%s%s", i ? ", " : " GROUP BY ",
                            groups[i]->constant ? "NULL" : key);
   }
+  select->grouped_sets = count ? pgexpr_set_count(base) : 0;
   base->groups = groups;
   base->group_count = count;
   base->ungrouped = NULL;
@@ -202,7 +234,7 @@ static bool check_grouping(Select *select) {
                          "column \"%s\" must appear in the GROUP BY clause or be used in an "
                          "aggregate function",
                          base->ungrouped);
-  if (base->sets && (select->grouped || base->has_windows))
+  if (pgexpr_set_count(base) > select->grouped_sets && (select->grouped || base->has_windows))
     return pgerror_refuse(SCOPE_ERROR(select->scope),
                           "a set-returning function beside an aggregate or a window");
   return true;
@@ -284,11 +316,11 @@ static bool plan_locks(const Select *select, Query *query) {
   GPtrArray *marks = locking_marks(scope);
   if (!marks || marks->len == 0) return marks;
   query->marks = marks;
-  query->partners = locking_partners(scope, node->where_clause);
+  query->partners = locking_partners(scope);
   /* PostgreSQL merges such a subquery with the query whose clause it is. */
   query->locks_later = !node->n_locking_clause && !node->n_sort_clause && !query->limits &&
                        !node->with_clause && scope->frame->captures->len == 0;
-  ((RowMark *)marks->pdata[0])->flags |= locking_single_row_flags(scope, node->where_clause);
+  ((RowMark *)marks->pdata[0])->flags |= locking_single_row_flags(scope);
   return true;
 }
 
@@ -343,57 +375,17 @@ static Query *assemble(Select *select) {
 static bool plan_clauses(Select *select) {
   Scope *scope = select->scope;
   const PgQuery__SelectStmt *node = select->node;
-  const char *where = from_where(scope, node->where_clause);
-  if (!where || !list_targets(select, node->target_list, node->n_target_list)) return false;
+  const char *where = where_plan(scope, node->where_clause);
+  if (!where) return false;
   g_string_append(select->tail, where);
   scope->base.windows = node->window_clause;
   scope->base.window_count = node->n_window_clause;
-  if (!plan_groups(select)) return false;
+  output_clause(scope, "SELECT");
+  if (!list_targets(select, node->target_list, node->n_target_list) || !plan_groups(select))
+    return false;
   output_clause(scope, "SELECT");
   return translate_targets(select) && plan_having(select) && plan_order(select) &&
          plan_distinct_on(select) && check_grouping(select);
-}
-
-/* VALUES ------------------------------------------------------------------------------------- */
-
-Query *select_values(Scope *scope, const GPtrArray *rows) {
-  Query *query = scope_select(scope, rows->pdata[0], "");
-  if (!query) return NULL;
-  g_autoptr(GString) sql = g_string_new("VALUES ");
-  for (guint i = 0; i < rows->len; i++) {
-    const GPtrArray *row = rows->pdata[i];
-    g_string_append(sql, i ? ", (" : "(");
-    for (guint j = 0; j < row->len; j++)
-      g_string_append(g_string_append(sql, ((const PgExpr *)row->pdata[j])->sql), ", ");
-    g_string_append(sql, "1)");
-  }
-  query->sql = arena_copy(query->plan->arena, sql->str, sql->len);
-  return query;
-}
-
-static Query *values_plan(Scope *outer, const PgQuery__SelectStmt *node) {
-  Scope *scope = scope_inner(outer);
-  PgScope *base = scope_clause(scope, "VALUES");
-  size_t height = node->n_values_lists;
-  size_t width = node->values_lists[0]->list->n_items;
-  GPtrArray *rows = scope_array(scope);
-  for (size_t i = 0; i < height; i++) {
-    if (node->values_lists[i]->list->n_items != width)
-      return pgerror_raise(SCOPE_ERROR(scope), "42601", "VALUES lists must all be the same length");
-    g_ptr_array_add(rows, scope_array(scope));
-  }
-  const PgExpr **column = SCOPE_NEW(scope, const PgExpr *, height);
-  const char **names = SCOPE_NEW(scope, const char *, width);
-  for (size_t j = 0; j < width; j++) {
-    for (size_t i = 0; i < height; i++)
-      column[i] = pgexpr_translate(base, node->values_lists[i]->list->items[j]);
-    if (SCOPE_ERROR(scope)->code || !pgexpr_unify(base, "VALUES", column, height)) return NULL;
-    for (size_t i = 0; i < height; i++) g_ptr_array_add(rows->pdata[i], (void *)column[i]);
-    names[j] = SCOPE_FORMAT(scope, "column%zu", j + 1);
-  }
-  Query *query = select_values(scope, rows);
-  if (query) query->names = names;
-  return query;
 }
 
 /* Whole queries ------------------------------------------------------------------------------ */

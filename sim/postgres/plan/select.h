@@ -1,4 +1,4 @@
-/* SELECT and VALUES. */
+/* SELECT. */
 #ifndef SIM_POSTGRES_PLAN_SELECT_H
 #define SIM_POSTGRES_PLAN_SELECT_H
 
@@ -22,9 +22,6 @@ GPtrArray *select_columns(Scope *scope, const Source *source);
 
 /* RETURNING, over the scope's leaves. */
 Query *select_returning(Scope *scope, Node *const *targets, size_t count);
-
-/* `rows` is an array of arrays of expressions, which have the same types in each. */
-Query *select_values(Scope *scope, const GPtrArray *rows);
 
 /* Whether these columns have equality. If not, that is an error. */
 bool select_can_compare(Scope *scope, const Query *query, Span columns);

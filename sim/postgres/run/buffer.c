@@ -10,7 +10,6 @@ struct Buffer {
   GPtrArray *rows;
   size_t hashed_column;
   GHashTable *hashed; /* datum key to positions */
-  GArray *no_positions;
 };
 
 static bool can_reuse(const Buffer *buffer, Datum arguments) {
@@ -40,45 +39,52 @@ void buffer_release(Buffer *buffer) {
   stream_free(buffer->stream);
   g_ptr_array_unref(buffer->rows);
   g_clear_pointer(&buffer->hashed, g_hash_table_unref);
-  g_clear_pointer(&buffer->no_positions, g_array_unref);
   g_free(buffer);
 }
 
-Datum buffer_row(Buffer *buffer, size_t position) {
-  while (buffer->stream && position >= buffer->rows->len) {
-    Datum row = stream_next(buffer->stream);
-    if (row)
-      g_ptr_array_add(buffer->rows, (void *)row);
-    else
-      stream_free(g_steal_pointer(&buffer->stream));
+static GArray *positions_of(Buffer *buffer, Datum key) {
+  GArray *positions = g_hash_table_lookup(buffer->hashed, key);
+  if (!positions) {
+    positions = g_array_new(false, false, sizeof(guint));
+    g_hash_table_insert(buffer->hashed, (void *)key, positions);
   }
-  return position < buffer->rows->len ? buffer->rows->pdata[position] : NULL;
+  return positions;
 }
 
-static void hash_rows(Buffer *buffer, size_t column) {
-  buffer->hashed_column = column;
-  buffer->hashed = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-  buffer->no_positions = g_array_new(false, false, sizeof(guint));
-  for (guint i = 0; i < buffer->rows->len; i++) {
-    Datum cell = datum_item(buffer->rows->pdata[i], column);
-    if (!cell) continue;
-    Datum key = datum_key(buffer->pool, buffer->query->types[column], cell);
-    GArray *positions = g_hash_table_lookup(buffer->hashed, key);
-    if (!positions) {
-      positions = g_array_new(false, false, sizeof(guint));
-      g_hash_table_insert(buffer->hashed, (void *)key, positions);
-    }
-    g_array_append_val(positions, i);
+static void hash_row(Buffer *buffer, guint position) {
+  size_t column = buffer->hashed_column;
+  Datum cell = datum_item(buffer->rows->pdata[position], column);
+  if (cell)
+    g_array_append_val(
+        positions_of(buffer, datum_key(buffer->pool, buffer->query->types[column], cell)),
+        position);
+}
+
+bool buffer_extend(Buffer *buffer) {
+  Datum row = buffer->stream ? stream_next(buffer->stream) : NULL;
+  if (!row) {
+    stream_free(g_steal_pointer(&buffer->stream));
+    return false;
   }
+  g_ptr_array_add(buffer->rows, (void *)row);
+  if (buffer->hashed) hash_row(buffer, buffer->rows->len - 1);
+  return true;
+}
+
+Datum buffer_row(Buffer *buffer, size_t position) {
+  while (position >= buffer->rows->len) {
+    if (!buffer_extend(buffer)) return NULL;
+  }
+  return buffer->rows->pdata[position];
 }
 
 const GArray *buffer_match(Buffer *buffer, size_t column, Datum key) {
-  /* Reading on to the end just to hash the rows might lock some that nobody asked for. */
-  if (buffer->stream) return NULL;
-  if (!buffer->hashed) hash_rows(buffer, column);
-  if (buffer->hashed_column != column) return NULL;
-  const GArray *positions = g_hash_table_lookup(buffer->hashed, key);
-  return positions ? positions : buffer->no_positions;
+  if (!buffer->hashed) {
+    buffer->hashed_column = column;
+    buffer->hashed = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < buffer->rows->len; i++) hash_row(buffer, i);
+  }
+  return buffer->hashed_column == column ? positions_of(buffer, key) : NULL;
 }
 
 Datum buffer_arguments(const Buffer *buffer) {

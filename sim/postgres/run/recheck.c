@@ -6,12 +6,17 @@
 
 /* Partners ----------------------------------------------------------------------------------- */
 
+static bool term_holds(Run *run, const Partner *partner, Datum arguments, const void *const *seen) {
+  size_t size = partner->term->leaves->len * sizeof *seen;
+  return query_project(run, partner->term, arguments, memcpy(g_alloca(size), seen, size));
+}
+
 static void pin_match(Run *run, const Partner *partner, Datum arguments, const void *const *seen) {
   Source *source = partner->source;
   Buffer *buffer = buffer_acquire(run, source->query, NULL);
   source->pinned = true;
   for (size_t i = 0; (source->pin = buffer_row(buffer, i)); i++) {
-    if (query_evaluate(run, partner->term, arguments, seen)) break;
+    if (term_holds(run, partner, arguments, seen)) break;
   }
   buffer_release(buffer);
 }
@@ -19,7 +24,7 @@ static void pin_match(Run *run, const Partner *partner, Datum arguments, const v
 static void pin_witness(Run *run, const Partner *partner, Datum arguments,
                         const void *const *seen) {
   Query *query = partner->source->query;
-  if (!query_evaluate(run, partner->term, arguments, seen)) return;
+  if (!term_holds(run, partner, arguments, seen)) return;
   g_autoptr(Stream) stream = stream_new(run, query, buffer_arguments(query->buffer));
   if (stream_next(stream)) query_pin(query, stream_handles(stream));
   buffer_forget(query);

@@ -67,6 +67,16 @@ static Datum current_value(const RoutineCall *call) {
   return finish(call, RUN_EFFECT(run_of(call), effect_current_value, .subject = sequence));
 }
 
+static Datum sequence_field(const RoutineCall *call) {
+  const Sequence *sequence = find_named(call, OBJECT_SEQUENCE);
+  Datum state = RUN_EFFECT(run_of(call), effect_read_sequence, .subject = sequence);
+  return finish(call, riffle_item(state, (size_t)call->routine->variant));
+}
+
+static Datum sequence_log(const RoutineCall *call) {
+  return pgerror_refuse(call->error, "the column log_cnt of a sequence");
+}
+
 static Datum serial_sequence(const RoutineCall *call) {
   Run *run = run_of(call);
   const Table *table = find_named(call, OBJECT_TABLE);
@@ -146,6 +156,9 @@ const Routine STORE_ROUTINES[] = {
     {"setval", "regclass int8 bool", "int8", set_value, ROUTINE_VOLATILE, 0},
     {"currval", "regclass", "int8", current_value, ROUTINE_VOLATILE, 0},
     {"lastval", "", "int8", current_value, ROUTINE_VOLATILE, 0},
+    {"sequence value", "regclass", "int8", sequence_field, ROUTINE_VOLATILE, 0},
+    {"sequence called", "regclass", "bool", sequence_field, ROUTINE_VOLATILE, 1},
+    {"sequence log", "", "int8", sequence_log, ROUTINE_VOLATILE, 0},
     {"pg_get_serial_sequence", "text text", "text", serial_sequence, ROUTINE_STABLE, 0},
     ADVISORY("pg_advisory_lock", "void", lock_advisory, EFFECT_LASTING),
     ADVISORY("pg_advisory_xact_lock", "void", lock_advisory, 0),

@@ -142,6 +142,9 @@ static size_t position_of(const Cursor *cursor) {
 }
 
 static int settle(Cursor *cursor) {
+  while (cursor->positions && cursor->at == cursor->positions->len &&
+         buffer_extend(cursor->buffer)) {
+  }
   if (!cursor->buffer)
     cursor->handle = cursor->at < cursor->handles->len ? cursor->handles->pdata[cursor->at] : NULL;
   else if (cursor->positions && cursor->at == cursor->positions->len)

@@ -35,7 +35,12 @@ Buffer *buffer_acquire(Run *run, Query *query, Datum arguments);
 void buffer_release(Buffer *buffer);
 /* NULL past the end. */
 Datum buffer_row(Buffer *buffer, size_t position);
-/* The positions of the rows whose column has this datum key, or NULL to say "try them all". */
+/* Reads one more row. False at the end. */
+bool buffer_extend(Buffer *buffer);
+/*
+ * The positions of the rows whose column has this datum key, or NULL to say "try them all". It
+ * grows as rows are read, since reading to the end at once might lock some that nobody asked for.
+ */
 const GArray *buffer_match(Buffer *buffer, size_t column, Datum key);
 Datum buffer_arguments(const Buffer *buffer);
 /* Drops the rows that are kept for a query, so that it runs again. */

@@ -50,3 +50,19 @@ GPtrArray *nodes_within_new(const Node *root, PgQuery__Node__NodeCase kind) {
   collect(&root->base, kind, found);
   return found;
 }
+
+void node_add_conjuncts(GPtrArray *terms, const Node *condition) {
+  const PgQuery__BoolExpr *logic = NODE_IS(condition, BOOL_EXPR) ? condition->bool_expr : NULL;
+  if (logic && logic->boolop == PG_QUERY__BOOL_EXPR_TYPE__AND_EXPR) {
+    for (size_t i = 0; i < logic->n_args; i++) node_add_conjuncts(terms, logic->args[i]);
+  } else if (condition) {
+    g_ptr_array_add(terms, (void *)condition);
+  }
+}
+
+const PgQuery__AExpr *node_equality(const Node *node) {
+  const PgQuery__AExpr *test = NODE_IS(node, A_EXPR) ? node->a_expr : NULL;
+  bool equates = test && test->kind == PG_QUERY__A__EXPR__KIND__AEXPR_OP && test->lexpr &&
+                 g_str_equal(node_text(test->name[test->n_name - 1]), "=");
+  return equates ? test : NULL;
+}

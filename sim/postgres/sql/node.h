@@ -51,15 +51,10 @@ static inline QualifiedName name_of_parts(Node *const *parts, size_t count) {
                          node_text(parts[count - 1])};
 }
 
-/* The number of terms that AND joins at the top of a condition, and each of them. */
-static inline size_t conjunct_count(const Node *condition) {
-  bool joined = NODE_IS(condition, BOOL_EXPR) &&
-                condition->bool_expr->boolop == PG_QUERY__BOOL_EXPR_TYPE__AND_EXPR;
-  return joined ? condition->bool_expr->n_args : condition != NULL;
-}
+/* The node as `a = b`, or NULL if it is anything else. */
+const PgQuery__AExpr *node_equality(const Node *node);
 
-static inline const Node *conjunct(const Node *condition, size_t index) {
-  return conjunct_count(condition) > 1 ? condition->bool_expr->args[index] : condition;
-}
+/* Appends the terms that AND joins at the top of a condition, whatever their parentheses. */
+void node_add_conjuncts(GPtrArray *terms, const Node *condition);
 
 #endif

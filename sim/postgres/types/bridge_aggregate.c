@@ -5,14 +5,14 @@
 #include "sim/base/pool.h"
 #include "sim/postgres/types/bridge_private.h"
 
-/* A window works its aggregate out afresh for each frame, so the rows it may go over are bounded.
- */
+/* A window may work its aggregate out afresh for each frame, so its rows in all are bounded. */
 enum { MAX_FOLDED_ROWS = 50000000 };
 
 typedef struct Group {
   const Aggregation *aggregation;
   GPtrArray *cells;    /* row after row */
   size_t first, count; /* the rows in the frame */
+  size_t covered;      /* how many at the start of the frame `result` stands in for */
   size_t folded_rows;
   bool current; /* `result` is that of the frame */
   Datum result;
@@ -47,6 +47,7 @@ static void drop_row(sqlite3_context *context, G_GNUC_UNUSED int count,
   Group *group = sqlite3_aggregate_context(context, sizeof *group);
   group->first++;
   group->count--;
+  group->covered = 0;
   group->current = false;
 }
 
@@ -68,8 +69,9 @@ static int compare_rows(const void *a, const void *b, void *context) {
 
 static GPtrArray *new_ordered_rows(const Group *group) {
   void *aggregation = (void *)group->aggregation;
-  GPtrArray *rows = g_ptr_array_sized_new((guint)group->count);
-  for (size_t i = 0; i < group->count; i++)
+  GPtrArray *rows = g_ptr_array_sized_new((guint)(group->count - group->covered + 1));
+  if (group->covered) g_ptr_array_add(rows, (void *)&group->result);
+  for (size_t i = group->covered; i < group->count; i++)
     g_ptr_array_add(rows, group->cells->pdata + (group->first + i) * width_of(aggregation));
   if (group->aggregation->key_count || group->aggregation->distinct)
     g_ptr_array_sort_with_data(rows, compare_rows, aggregation);
@@ -87,7 +89,7 @@ static Datum next_column(Evaluation *evaluation, G_GNUC_UNUSED const PgType *typ
 }
 
 static Datum fold(Bridge *bridge, Group *group) {
-  group->folded_rows += group->count;
+  group->folded_rows += group->count - group->covered;
   if (group->folded_rows > MAX_FOLDED_ROWS)
     return pgerror_refuse(&bridge->error, "a window whose frames hold more than %d rows in all",
                           MAX_FOLDED_ROWS);
@@ -114,6 +116,7 @@ static void give_value(sqlite3_context *context) {
   if (!group || !group->count || bridge->error.code) return;
   if (!group->current) group->result = fold(bridge, group);
   group->current = true;
+  if (group->aggregation->call->routine->flags & ROUTINE_RUNNING) group->covered = group->count;
   bridge_result(bridge, context, group->aggregation->call->type, group->result);
 }
 

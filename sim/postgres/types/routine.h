@@ -37,7 +37,8 @@ typedef enum RoutineFlag {
   ROUTINE_AGGREGATE = 16, /* each argument is the list of its values in the group */
   ROUTINE_WITHIN = 32,    /* an aggregate whose last argument comes from WITHIN GROUP */
   ROUTINE_WINDOW = 64,    /* needs OVER */
-  ROUTINE_NATIVE = 128    /* has no body, since SQLite's function of that name does the same */
+  ROUTINE_NATIVE = 128,   /* has no body, since SQLite's function of that name does the same */
+  ROUTINE_RUNNING = 256   /* an aggregate whose result can stand in for the values it came from */
 } RoutineFlag;
 
 struct Routine {

@@ -183,12 +183,14 @@ static Datum percentile(const RoutineCall *call) {
 
 #define AGGREGATE(name, parameters, result, body, variant)                                         \
   { name, parameters, result, body, ROUTINE_AGGREGATE, variant }
+#define RUNNING(name, parameters, result, body, variant)                                           \
+  { name, parameters, result, body, ROUTINE_AGGREGATE | ROUTINE_RUNNING, variant }
 #define WITHIN(name, parameters, result, body, variant)                                            \
   { name, parameters, result, body, ROUTINE_AGGREGATE | ROUTINE_WITHIN, variant }
 #define WINDOW(name, parameters, result)                                                           \
   { name, parameters, result, NULL, ROUTINE_WINDOW | ROUTINE_NATIVE, 0 }
 #define EXTREMES(type, result)                                                                     \
-  AGGREGATE("min", type, result, extreme, -1), AGGREGATE("max", type, result, extreme, 1)
+  RUNNING("min", type, result, extreme, -1), RUNNING("max", type, result, extreme, 1)
 #define BITS(type)                                                                                 \
   AGGREGATE("bit_and", type, type, combine_bits, '&'),                                             \
       AGGREGATE("bit_or", type, type, combine_bits, '|')
@@ -204,13 +206,13 @@ static Datum percentile(const RoutineCall *call) {
 const Routine AGGREGATE_ROUTINES[] = {
     {"count", "", "int8", NULL, ROUTINE_AGGREGATE | ROUTINE_NATIVE, 0},
     {"count", "any", "int8", NULL, ROUTINE_AGGREGATE | ROUTINE_NATIVE, 0},
-    AGGREGATE("sum", "int2", "int8", sum, 0),
-    AGGREGATE("sum", "int4", "int8", sum, 0),
-    AGGREGATE("sum", "int8", "numeric", sum, 0),
-    AGGREGATE("sum", "numeric", "numeric", sum, 0),
-    AGGREGATE("sum", "float4", "float4", sum, 0),
-    AGGREGATE("sum", "float8", "float8", sum, 0),
-    AGGREGATE("sum", "interval", "interval", sum, 0),
+    RUNNING("sum", "int2", "int8", sum, 0),
+    RUNNING("sum", "int4", "int8", sum, 0),
+    RUNNING("sum", "int8", "numeric", sum, 0),
+    RUNNING("sum", "numeric", "numeric", sum, 0),
+    RUNNING("sum", "float4", "float4", sum, 0),
+    RUNNING("sum", "float8", "float8", sum, 0),
+    RUNNING("sum", "interval", "interval", sum, 0),
     STATISTIC("avg", average, 0),
     AGGREGATE("avg", "interval", "interval", average, 0),
     STATISTIC("variance", spread, OF_SAMPLE),

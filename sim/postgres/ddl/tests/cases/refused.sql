@@ -86,3 +86,8 @@ ALTER TYPE e RENAME VALUE 'a' TO 'b';
 DROP TABLE t; --> 2BP01
 DROP VIEW above; CREATE OR REPLACE VIEW w AS SELECT token::text AS s FROM t;
 SELECT * FROM w; --> (given)
+
+-- # A table's row type, and a sequence read as a table
+CREATE TABLE pairs (id serial, n int);
+CREATE TABLE nested (pair pairs); --> refused: composite type
+SELECT * FROM pairs_id_seq; --> refused: log_cnt
