@@ -58,6 +58,11 @@ bool file_find(const char *path, const char *ending, GPtrArray *paths, Problem *
   return true;
 }
 
+char *file_identity_new(const char *path) {
+  g_autofree char *whole = g_canonicalize_filename(path, NULL);
+  return g_uri_escape_string(whole, NULL, FALSE);
+}
+
 char *file_beside_program_new(const char *name) {
   g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
   g_autofree char *folder = g_path_get_dirname(program ? program : ".");

@@ -17,6 +17,9 @@ bool file_write(const char *path, const char *bytes, size_t length, Problem *pro
  */
 bool file_find(const char *path, const char *ending, GPtrArray *paths, Problem *problem);
 
+/* ASCII text that is the same however the path is spelled. The caller frees it. */
+char *file_identity_new(const char *path);
+
 /* The path of `name` in the folder that holds the running program. The caller frees it. */
 char *file_beside_program_new(const char *name);
 

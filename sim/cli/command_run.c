@@ -19,6 +19,7 @@ typedef struct Session {
   GPtrArray *texts;  /* the errands' files and names */
   GArray *scenarios; /* of Errand */
   GHashTable *settings_read;
+  GHashTable *modules; /* the files that others require */
   Outputs *outputs;
   json_t *reports;
   TextStyle style;
@@ -92,24 +93,43 @@ static json_t *work(void *context, const Errand *errand, Guard *guard) {
   return worker_new_reply(&session->options, session->servers, errand, guard);
 }
 
-static void finish(void *context, Errand *errand) {
-  Session *session = context;
-  add_scenarios(session, errand);
-  add_report(session, errand);
-  size_t index = 0;
-  json_t *key = NULL;
-  json_array_foreach(json_object_get(errand->reply, "read"), index, key) {
-    g_hash_table_add(session->settings_read, g_strdup(json_string_value(key)));
-  }
-  if (session->outputs->coverage)
-    rules_coverage_merge_lcov(session->outputs->coverage, json_text(errand->reply, "lcov"));
-  /* The supervisor has no more use for them. */
+static void add_texts(GHashTable *set, const json_t *list) {
+  for (size_t i = 0; i < json_array_size(list); i++)
+    g_hash_table_add(set, g_strdup(json_string_value(json_array_get(list, i))));
+}
+
+static void discard(Errand *errand) {
   json_decref(g_steal_pointer(&errand->reply));
   problem_clear(&errand->problem);
 }
 
-static void run_errands(Session *session, GArray *errands) {
-  Supervision supervision = {&session->options.limits, work, finish, session};
+static void note_modules(void *context, Errand *listing) {
+  if (json_object_get(listing->reply, "scenarios"))
+    add_texts(((Session *)context)->modules, json_object_get(listing->reply, "modules"));
+}
+
+static void finish(void *context, Errand *errand) {
+  Session *session = context;
+  add_scenarios(session, errand);
+  add_report(session, errand);
+  add_texts(session->settings_read, json_object_get(errand->reply, "read"));
+  if (session->outputs->coverage)
+    rules_coverage_merge_lcov(session->outputs->coverage, json_text(errand->reply, "lcov"));
+  discard(errand);
+}
+
+/* A module need not load on its own: its `require`s start from the folder of its user. */
+static void finish_listing(Session *session, Errand *listing) {
+  g_autofree char *identity = file_identity_new(listing->file);
+  if (!json_object_get(listing->reply, "scenarios") &&
+      g_hash_table_contains(session->modules, identity))
+    discard(listing);
+  else
+    finish(session, listing);
+}
+
+static void run_errands(Session *session, GArray *errands, void (*after)(void *, Errand *)) {
+  Supervision supervision = {&session->options.limits, work, after, session};
   supervise(&supervision, (Errand *)errands->data, errands->len);
 }
 
@@ -121,7 +141,9 @@ static void list_scenarios(Session *session) {
   g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(Errand));
   for (guint i = 0; i < session->texts->len; i++)
     g_array_append_vals(listings, &(Errand){.file = session->texts->pdata[i], .line = 1}, 1);
-  run_errands(session, listings);
+  run_errands(session, listings, note_modules);
+  for (guint i = 0; i < listings->len; i++)
+    finish_listing(session, &g_array_index(listings, Errand, i));
   if (session->scenarios->len || session->status != STATUS_PASS) return;
   const char *filter = session->options.filter;
   problem_set_at(&problem, session->options.paths[0], 0, 0, "no scenario found%s%s%s",
@@ -196,15 +218,16 @@ Status command_run_with(int argc, char **argv, const Servers *servers) {
   g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GArray) scenarios = g_array_new(FALSE, FALSE, sizeof(Errand));
   g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(json_t) reports = json_array();
   TextStyle style = {.colour = wants_colour(STDOUT_FILENO), .width = output_width(STDOUT_FILENO)};
-  Session session = {options,  servers, texts, scenarios,  read,
-                     &outputs, reports, style, STATUS_PASS};
+  Session session = {options, servers,  texts,   scenarios, read,
+                     modules, &outputs, reports, style,     STATUS_PASS};
   list_scenarios(&session);
   if (options.replay) select_replayed(&session);
   select_shard(&session);
   session.style.expected_in_full = options.verbose || scenarios->len == 1;
-  run_errands(&session, scenarios);
+  run_errands(&session, scenarios, finish);
   check_settings(&session);
   write_reports(&session);
   bool allowed = session.status == STATUS_INCONCLUSIVE && outputs.inconclusive_allowed;

@@ -103,6 +103,14 @@ static void search_named(Worker *worker, Host *host, const Errand *errand, Guard
   json_object_set_new(reply, "lcov", text_to_new_json(lcov));
 }
 
+static json_t *list_keys(GHashTable *set) {
+  json_t *list = json_array();
+  g_autoptr(GList) keys = g_hash_table_get_keys(set);
+  for (const GList *key = keys; key; key = key->next)
+    json_array_append_new(list, text_to_new_json(key->data));
+  return list;
+}
+
 json_t *worker_new_reply(const RunOptions *options, const Servers *servers, const Errand *errand,
                          Guard *guard) {
   /* os.date and os.time then read the same everywhere. */
@@ -112,7 +120,7 @@ json_t *worker_new_reply(const RunOptions *options, const Servers *servers, cons
       host_new(pool, guard, (const char *const *)options->settings);
   sigaction(SUPERVISOR_NUDGE, &(struct sigaction){.sa_handler = nudge, .sa_flags = SA_RESTART},
             NULL);
-  json_t *reply = json_pack("{s[]}", "read");
+  json_t *reply = json_object();
   Worker worker = {.options = options, .servers = servers, .pool = pool};
   if (host_load(host, errand->file) && errand->name)
     search_named(&worker, host, errand, guard, reply);
@@ -123,8 +131,7 @@ json_t *worker_new_reply(const RunOptions *options, const Servers *servers, cons
     json_object_set_new(
         reply, "report",
         search_new_halted_report(errand->name, errand->file, guard->halt, &guard->problem));
-  g_autoptr(GList) keys = g_hash_table_get_keys(host_settings_read(host));
-  for (const GList *key = keys; key; key = key->next)
-    json_array_append_new(json_object_get(reply, "read"), text_to_new_json(key->data));
+  json_object_set_new(reply, "read", list_keys(host_settings_read(host)));
+  json_object_set_new(reply, "modules", list_keys(host_modules(host)));
   return reply;
 }

@@ -15,9 +15,10 @@ typedef struct Servers {
 } Servers;
 
 /*
- * An object with the keys of riffle.params that were `read`, and then either the `scenarios` of the
- * file, each with its `name` (in base64, as it may be any bytes) and `line`, or a `report` and the
- * `lcov` of its rules. A file that cannot be loaded gives a report.
+ * An object with the keys of riffle.params that were `read` and the `modules` that were loaded, and
+ * then either the `scenarios` of the file, each with its `name` (in base64, as it may be any bytes)
+ * and `line`, or a `report` and the `lcov` of its rules. A file that cannot be loaded gives a
+ * report.
  */
 json_t *worker_new_reply(const RunOptions *options, const Servers *servers, const Errand *errand,
                          Guard *guard);

@@ -43,6 +43,7 @@ struct Host {
   GPtrArray *declarations;
   const Declaration *running;
   GHashTable *settings_read;
+  GHashTable *modules;
   Job *volatile job; /* the one that is running, or ran last */
   uint64_t job_count;
   bool rolled_fixed_dice;

@@ -142,6 +142,7 @@ Host *host_new(riffle_pool *pool, Guard *guard, const char *const *settings) {
                  .guard = guard,
                  .declarations = g_ptr_array_new(),
                  .settings_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                 .modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .functions = luaL_ref(lua, LUA_REGISTRYINDEX),
                  .before_setup = LUA_NOREF,
                  .sealed = LUA_NOREF};
@@ -161,6 +162,7 @@ void host_free(Host *host) {
   lua_close(host->lua);
   g_ptr_array_unref(host->declarations);
   g_hash_table_unref(host->settings_read);
+  g_hash_table_unref(host->modules);
   g_hash_table_unref(host->program.files_read);
   g_free(host);
 }
@@ -195,4 +197,8 @@ Program *host_program(Host *host, const Declaration *declaration) {
 
 GHashTable *host_settings_read(const Host *host) {
   return host->settings_read;
+}
+
+GHashTable *host_modules(const Host *host) {
+  return host->modules;
 }

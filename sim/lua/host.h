@@ -37,6 +37,9 @@ Program *host_program(Host *host, const Declaration *declaration);
 /* The keys of riffle.params that have been read, as a set. */
 GHashTable *host_settings_read(const Host *host);
 
+/* The files that `require` has loaded, as a set of what file_identity_new gives. */
+GHashTable *host_modules(const Host *host);
+
 /* Makes running Lua code halt at its current line. A signal handler may call it. */
 void host_interrupt(Host *host);
 

@@ -102,6 +102,8 @@ static int require_unwatched(lua_State *lua) {
   lua_pushvalue(lua, lua_upvalueindex(1));
   lua_pushvalue(lua, 1);
   lua_call(lua, 1, 2);
+  if (lua_type(lua, -1) == LUA_TSTRING)
+    g_hash_table_add(host->modules, file_identity_new(lua_tostring(lua, -1)));
   if (!is_new) return 2;
   int top = lua_gettop(lua);
   lua_pushnil(lua);

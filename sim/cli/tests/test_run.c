@@ -60,6 +60,16 @@ static void searches_folders_in_order_and_skips_modules(void **state) {
   assert_contains(RIFFLE("run", wide).err, "UTF-16");
 }
 
+static void a_module_need_not_load_on_its_own(void **state) {
+  scratch_file("suite/lib/inner.lua", "return (...):upper()");
+  scratch_file("suite/lib/outer.lua", "return {require 'lib.inner'}");
+  scratch_file("suite/s.lua", "require('riffle').scenario{name = require('lib.outer')[1], "
+                              "store = 'firestore', actors = {a = function() end}}");
+  assert_string_equal(names_in(RIFFLE("run", "--json", scratch_path("suite"))), "LIB.INNER");
+  scratch_file("suite/lib/unused.lua", "require 'lib.inner'");
+  assert_status(RIFFLE("run", scratch_path("suite")), 2);
+}
+
 static void shards_split_the_scenarios_and_jobs_keep_their_order(void **state) {
   const char *source = IDLE("a") IDLE("b") IDLE("c");
   assert_string_equal(names_in(EXPLORE(source, "--jobs", "3")), "abc");
@@ -102,6 +112,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(refuses_a_bad_call),
       cmocka_unit_test(searches_folders_in_order_and_skips_modules),
+      cmocka_unit_test(a_module_need_not_load_on_its_own),
       cmocka_unit_test(shards_split_the_scenarios_and_jobs_keep_their_order),
       cmocka_unit_test(the_worst_result_is_the_exit_status),
       cmocka_unit_test(the_printed_command_replays_the_failure),
