@@ -7,8 +7,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-/* The Kelvin sign is the last character to have an ASCII letter as its other case. */
-enum { ASCII_MAX = 0x7F, KELVIN_SIGN = 0x212A };
+enum { ASCII_MAX = 0x7F, KELVIN_SIGN = 0x212A, BMP_MAX = 0xFFFF };
 
 static int compare_with_range(const void *code_point, const void *range) {
   uint32_t sought = *(const uint32_t *)code_point;
@@ -23,10 +22,13 @@ bool character_set_has(const CharacterSet *set, uint32_t code_point) {
 
 /* A character that the item does not tell from any later one. */
 static uint32_t horizon_of(const char *item) {
+  long highest = 0;
   for (const char *at = item; (at = strchr(at, '\\')); at += 2) {
-    if (g_ascii_tolower(at[1]) == 'p' || (at[2] == '{' && strtol(at + 3, NULL, 16) > ASCII_MAX))
-      return CODE_POINT_MAX;
+    if (g_ascii_tolower(at[1]) == 'p') return CODE_POINT_MAX;
+    if (at[2] == '{') highest = MAX(highest, strtol(at + 3, NULL, 16));
   }
+  /* A letter's other cases lie in its own plane, and those of ASCII end with the Kelvin sign. */
+  if (highest > ASCII_MAX) return highest > BMP_MAX ? CODE_POINT_MAX : BMP_MAX + 1;
   return strstr(item, "(?i") ? KELVIN_SIGN + 1 : ASCII_MAX + 1;
 }
 
