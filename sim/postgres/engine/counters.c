@@ -55,6 +55,7 @@ const void *effect_next_value(World *world, const Effect *effect) {
 }
 
 const void *effect_set_value(World *world, const Effect *effect) {
+  if (world_pause(world)) return NULL;
   const Sequence *sequence = effect->subject;
   int64_t value = effect->value->integer;
   if (value < sequence->min || value > sequence->max)
@@ -67,6 +68,7 @@ const void *effect_set_value(World *world, const Effect *effect) {
 }
 
 const void *effect_read_sequence(World *world, const Effect *effect) {
+  if (world_pause(world)) return NULL;
   Oid oid = ((const Sequence *)effect->subject)->object.oid;
   world_note(world, COUNTERS, oid, ACCESS_READ);
   return tree_get(world->database.counters, oid);

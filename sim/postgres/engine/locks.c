@@ -289,6 +289,8 @@ static bool note_key(void *world, const riffle_value *key, G_GNUC_UNUSED const v
 }
 
 const void *effect_unlock_advisory(World *world, const Effect *effect) {
+  bool called_by_statement = effect->mode;
+  if (called_by_statement && world_pause(world)) return NULL;
   if (effect->value) {
     note_key(world, effect->value, NULL);
     return riffle_boolean(count_advisory(world, effect, -1));

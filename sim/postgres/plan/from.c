@@ -184,6 +184,8 @@ static bool join_condition(Scope *scope, Join *join, guint first_relation, guint
   if (join->node->quals) {
     const PgExpr *on = pgexpr_condition(scope_clause(scope, "JOIN conditions"), join->node->quals);
     if (on) g_string_append(join->condition, on->sql);
+    if (join->node->jointype == PG_QUERY__JOIN_TYPE__JOIN_INNER)
+      scope_add_terms(scope, join->node->quals);
   }
   scope->first_relation = scope->first_field = 0;
   if (SCOPE_ERROR(scope)->code || !merge_columns(scope, join)) return false;
@@ -215,7 +217,6 @@ static const char *join_plan(Scope *scope, const PgQuery__JoinExpr *node) {
       scope_array(scope),
       condition};
   if (!join_condition(scope, &join, relations[0], fields[0])) return NULL;
-  if (!keeps_left && !keeps_right) node_add_conjuncts(scope->join_terms, node->quals);
   if (keeps_right) make_nullable(scope, relations[0], relations[1]);
   if (keeps_left) make_nullable(scope, relations[1], scope->relations->len);
   if (NODE_IS(node->rarg, JOIN_EXPR)) right = SCOPE_FORMAT(scope, "(%s)", right);

@@ -82,13 +82,6 @@ GPtrArray *locking_marks(Scope *scope) {
 
 /* Conditions --------------------------------------------------------------------------------- */
 
-static GPtrArray *all_terms(const Scope *scope) {
-  GPtrArray *terms = scope_array(scope);
-  g_ptr_array_extend(terms, scope->join_terms, NULL, NULL);
-  g_ptr_array_extend(terms, scope->terms, NULL, NULL);
-  return terms;
-}
-
 /* Whether the source is the only one of the plan that the expression reads. */
 static bool reads_only(const PgExpr *expr, const Source *source) {
   const GPtrArray *sources = source->plan->sources;
@@ -110,34 +103,46 @@ typedef struct Facts {
   GHashTable *fixed;     /* the SQL of a column to the constant or parameter that it equals */
 } Facts;
 
+/* What `column` equals, given that it equals the column `known`. NULL if that is not fixed. */
+static const PgExpr *passed_on(const Facts *facts, const PgExpr *known, const PgExpr *column) {
+  /* Between other types, equality is not always transitive. */
+  bool alike = known->type->kind == column->type->kind ||
+               (pgtype_is_integer(known->type) && pgtype_is_integer(column->type));
+  return alike ? g_hash_table_lookup(facts->fixed, known->sql) : NULL;
+}
+
 /* From `a = b AND b = 1`, makes `a = 1`. False if the term gives nothing new. */
-static bool derive(Scope *scope, const Node *term, Facts *facts) {
-  const PgQuery__AExpr *test = node_equality(term);
+static bool derive(const Term *term, Facts *facts) {
+  PgScope *base = &term->scope->base;
+  const PgQuery__AExpr *test = node_equality(term->node);
   for (int side = 0; test && side < 2; side++) {
     const Node *near = side ? test->lexpr : test->rexpr;
     const Node *far = side ? test->rexpr : test->lexpr;
     if (!NODE_IS(near, COLUMN_REF) || !(is_fixed(far) || NODE_IS(far, COLUMN_REF))) continue;
-    const PgExpr *column = pgexpr_translate(&scope->base, near);
-    const PgExpr *value = pgexpr_translate(&scope->base, far);
-    if (value && !is_fixed(far)) value = g_hash_table_lookup(facts->fixed, value->sql);
-    if (!column || !value || g_hash_table_contains(facts->fixed, column->sql)) continue;
+    const PgExpr *column = pgexpr_translate(base, near);
+    const PgExpr *value = pgexpr_translate(base, far);
+    if (value && !is_fixed(far)) value = passed_on(facts, value, column);
+    if (!value || g_hash_table_contains(facts->fixed, column->sql)) continue;
+    if (value->type->kind == PG_UNKNOWN && pgtype_is_integer(column->type))
+      value = pgexpr_coerce(base, value, column->type, CAST_IMPLICIT);
     g_hash_table_insert(facts->fixed, (void *)column->sql, (void *)value);
-    g_ptr_array_add(facts->conditions, (void *)pgexpr_operator(&scope->base, "=", column, value));
+    g_ptr_array_add(facts->conditions, (void *)pgexpr_operator(base, "=", column, value));
     return true;
   }
   return false;
 }
 
-static bool gather_facts(Scope *scope, const GPtrArray *terms, Facts *facts) {
+static bool gather_facts(Scope *scope, Facts *facts) {
+  const GPtrArray *terms = scope->terms;
   if (facts->conditions) return true;
   facts->conditions = scope_array(scope);
   for (guint i = 0; i < terms->len; i++) {
     size_t volatile_calls = scope->planner->volatile_calls;
-    const PgExpr *term = pgexpr_condition(scope_clause(scope, "WHERE"), terms->pdata[i]);
+    const PgExpr *condition = term_condition(terms->pdata[i]);
     if (scope->planner->volatile_calls == volatile_calls)
-      g_ptr_array_add(facts->conditions, (void *)term);
+      g_ptr_array_add(facts->conditions, (void *)condition);
   }
-  for (guint i = 0; i < terms->len;) i = derive(scope, terms->pdata[i], facts) ? 0 : i + 1;
+  for (guint i = 0; i < terms->len;) i = derive(terms->pdata[i], facts) ? 0 : i + 1;
   return !SCOPE_ERROR(scope)->code;
 }
 
@@ -157,40 +162,35 @@ static void add_filter(Scope *scope, Source *source, const PgExpr *term, bool nu
 }
 
 /* For `id = 1 AND id IN (SELECT ... FOR UPDATE)`. */
-static void push_into_in(Scope *scope, const GPtrArray *terms, const PgQuery__SubLink *link,
-                         Facts *facts) {
-  if (link->sub_link_type != PG_QUERY__SUB_LINK_TYPE__ANY_SUBLINK || link->n_oper_name ||
+static void push_into_in(Scope *scope, const Term *term, Facts *facts) {
+  const PgQuery__SubLink *link = NODE_IS(term->node, SUB_LINK) ? term->node->sub_link : NULL;
+  if (!link || link->sub_link_type != PG_QUERY__SUB_LINK_TYPE__ANY_SUBLINK || link->n_oper_name ||
       !NODE_IS(link->testexpr, COLUMN_REF))
     return;
   Source *source = scope_find_subquery(scope, link->subselect->select_stmt);
   if (!takes_filters(source->query) || source->query->frame->captures->len ||
-      !gather_facts(scope, terms, facts))
+      !gather_facts(scope, facts))
     return;
-  const PgExpr *tested = pgexpr_translate(&scope->base, link->testexpr);
-  const PgExpr *value = g_hash_table_lookup(facts->fixed, tested->sql);
-  if (value)
-    add_filter(scope, source,
-               pgexpr_operator(&scope->base, "=", scope_source_column(scope, source, 0), value),
-               false);
+  const PgExpr *column = scope_source_column(scope, source, 0);
+  const PgExpr *value =
+      passed_on(facts, pgexpr_translate(&term->scope->base, link->testexpr), column);
+  if (value) add_filter(scope, source, pgexpr_operator(&scope->base, "=", column, value), false);
 }
 
 bool locking_push_down(Scope *scope) {
   g_autoptr(GHashTable) fixed = g_hash_table_new(g_str_hash, g_str_equal);
   Facts facts = {NULL, fixed};
-  const GPtrArray *terms = all_terms(scope);
   for (guint i = 0; i < scope->relations->len; i++) {
     const Relation *relation = scope->relations->pdata[i];
     if (!relation->nested || !takes_filters(relation->source->query)) continue;
-    if (!gather_facts(scope, terms, &facts)) return false;
+    if (!gather_facts(scope, &facts)) return false;
     for (guint j = 0; j < facts.conditions->len; j++) {
       if (reads_only(facts.conditions->pdata[j], relation->source))
         add_filter(scope, relation->source, facts.conditions->pdata[j], relation->nullable);
     }
   }
-  for (guint i = 0; i < terms->len && !SCOPE_ERROR(scope)->code; i++) {
-    const Node *term = terms->pdata[i];
-    if (NODE_IS(term, SUB_LINK)) push_into_in(scope, terms, term->sub_link, &facts);
-  }
+  for (guint i = 0; i < scope->terms->len && !SCOPE_ERROR(scope)->code; i++)
+    push_into_in(scope, scope->terms->pdata[i], &facts);
   return !SCOPE_ERROR(scope)->code;
 }
 
@@ -222,12 +222,12 @@ static bool find_partner(Scope *scope, const Node *term, Partner *partner) {
 
 GPtrArray *locking_partners(Scope *scope) {
   GPtrArray *partners = scope_array(scope);
-  const GPtrArray *terms = all_terms(scope);
-  for (guint i = 0; i < terms->len; i++) {
+  for (guint i = 0; i < scope->terms->len; i++) {
+    const Term *term = scope->terms->pdata[i];
     Partner partner;
-    if (!find_partner(scope, terms->pdata[i], &partner)) continue;
-    const PgExpr *term = pgexpr_condition(scope_clause(scope, "WHERE"), terms->pdata[i]);
-    partner.term = scope_select_pinned(scope, scope_array(scope), scope->leaves, term);
+    if (!find_partner(scope, term->node, &partner)) continue;
+    partner.term =
+        scope_select_pinned(scope, scope_array(scope), scope->leaves, term_condition(term));
     g_ptr_array_add(partners, arena_copy(scope->planner->plan->arena, &partner, sizeof partner));
   }
   return partners;
@@ -236,10 +236,10 @@ GPtrArray *locking_partners(Scope *scope) {
 /* Statements on one row ---------------------------------------------------------------------- */
 
 /* The slot that a term compares with a constant or a parameter, or NO_SLOT. */
-static int fixed_slot(Scope *scope, const Node *term) {
-  const PgQuery__AExpr *test = node_equality(term);
+static int fixed_slot(const Term *term) {
+  const PgQuery__AExpr *test = node_equality(term->node);
   if (!test || !is_fixed(test->rexpr)) return NO_SLOT;
-  const Field *field = scope_field_of(scope, test->lexpr);
+  const Field *field = scope_field_of(term->scope, test->lexpr);
   /* Other types can be compared in ways that tell fewer values apart than the key does. */
   const PgType *type = field ? field->expr->type : NULL;
   bool exact = type && (pgtype_is_integer(type) || type->kind == PG_TEXT ||
@@ -254,7 +254,7 @@ unsigned locking_single_row_flags(Scope *scope) {
   if (!key || scope->planner->volatile_calls || scope->terms->len != key->columns.count) return 0;
   Slots seen = {0};
   for (size_t i = 0; i < key->columns.count; i++) {
-    int slot = fixed_slot(scope, scope->terms->pdata[i]);
+    int slot = fixed_slot(scope->terms->pdata[i]);
     if (!slots_hold(&key->columns, slot) || slots_hold(&seen, slot)) return 0;
     seen.slots[seen.count++] = slot;
   }

@@ -24,8 +24,7 @@ Scope *scope_bare(Scope *scope) {
                   .leaves = scope_array(scope),
                   .subqueries = scope_array(scope),
                   .locking = scope_array(scope),
-                  .terms = scope_array(scope),
-                  .join_terms = scope_array(scope)};
+                  .terms = scope_array(scope)};
   return bare;
 }
 
@@ -43,6 +42,23 @@ PgScope *scope_clause(Scope *scope, const char *clause) {
   base->clause = clause;
   base->allows_aggregates = base->allows_windows = base->allows_sets = false;
   return base;
+}
+
+void scope_add_terms(Scope *scope, const Node *condition) {
+  Scope *sight = arena_copy(scope->planner->plan->arena, scope, sizeof *scope);
+  sight->fields = scope_array(scope);
+  g_ptr_array_extend(sight->fields, scope->fields, NULL, NULL);
+  g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+  node_add_conjuncts(nodes, condition);
+  for (guint i = 0; i < nodes->len; i++) {
+    Term *term = SCOPE_NEW(scope, Term, 1);
+    *term = (Term){sight, nodes->pdata[i]};
+    g_ptr_array_add(scope->terms, term);
+  }
+}
+
+const PgExpr *term_condition(const Term *term) {
+  return pgexpr_condition(&term->scope->base, term->node);
 }
 
 /* Queries ------------------------------------------------------------------------------------ */

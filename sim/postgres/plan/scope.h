@@ -41,6 +41,12 @@ typedef struct Cte {
   bool recurs;
 } Cte;
 
+/* One of the conditions that AND joins, and a scope in which its names mean what they should. */
+typedef struct Term {
+  struct Scope *scope;
+  const Node *node;
+} Term;
+
 typedef struct Scope {
   PgScope base;
   Planner *planner;
@@ -52,8 +58,7 @@ typedef struct Scope {
   GPtrArray *leaves;     /* Sources, from left to right */
   GPtrArray *subqueries; /* the Sources of those in its expressions */
   GPtrArray *locking;    /* the locking clauses that apply at this level */
-  GPtrArray *terms;      /* the nodes that AND joins in its WHERE */
-  GPtrArray *join_terms; /* and in the ON of its inner joins */
+  GPtrArray *terms;      /* the Terms of WHERE, and of the ON of inner joins */
   bool rechecks;         /* its rows are locked, and so may be re-checked */
   /* Those before these are out of sight, as in the ON of a join. */
   size_t first_relation, first_field;
@@ -78,6 +83,10 @@ Scope *scope_inner(Scope *outer);
 Scope *scope_bare(Scope *scope);
 /* Says which clause comes next, for messages; it may hold no aggregate, window or set. */
 PgScope *scope_clause(Scope *scope, const char *clause);
+
+/* Adds the Terms of a condition, as the scope sees it now. */
+void scope_add_terms(Scope *scope, const Node *condition);
+const PgExpr *term_condition(const Term *term);
 
 Query *scope_query(Scope *scope, QueryKind kind);
 /*

@@ -8,11 +8,12 @@
 
 enum { SUBQUERY_COST = 100 };
 
-typedef struct Term {
+/* A term, with what decides its place. */
+typedef struct Filter {
   const PgExpr *expr;
   bool is_volatile, scatters;
   size_t rank;
-} Term;
+} Filter;
 
 static size_t count_within(const Node *node, PgQuery__Node__NodeCase kind) {
   g_autoptr(GPtrArray) found = nodes_within_new(node, kind);
@@ -43,10 +44,10 @@ static bool scatters(Scope *scope, const Node *node) {
   return false;
 }
 
-static Term term_of(Scope *scope, const Node *node) {
+static Filter filter_of(Scope *scope, const Node *node) {
   const PgStatement before = scope->planner->statement;
   const PgStatement *after = &scope->planner->statement;
-  Term term = {.expr = pgexpr_condition(&scope->base, node), .scatters = scatters(scope, node)};
+  Filter term = {.expr = pgexpr_condition(&scope->base, node), .scatters = scatters(scope, node)};
   term.is_volatile = after->volatile_calls > before.volatile_calls;
   const PgQuery__AExpr *test = NODE_IS(node, A_EXPR) && !term.is_volatile ? node->a_expr : NULL;
   if (test && leads_an_index(scope, test->lexpr)) return term;
@@ -58,25 +59,25 @@ static Term term_of(Scope *scope, const Node *node) {
   return term;
 }
 
-static int order_terms(const void *a, const void *b) {
-  size_t first = ((const Term *)a)->rank;
-  size_t second = ((const Term *)b)->rank;
+static int order_filters(const void *a, const void *b) {
+  size_t first = ((const Filter *)a)->rank;
+  size_t second = ((const Filter *)b)->rank;
   return (first > second) - (first < second);
 }
 
 /* Those from the first volatile one on are hidden from SQLite, which would go by them. */
-static const char *ordered_terms(Scope *scope, const GPtrArray *nodes) {
-  g_autoptr(GArray) terms = g_array_new(false, false, sizeof(Term));
-  for (guint i = 0; i < nodes->len; i++) {
-    Term term = term_of(scope, nodes->pdata[i]);
+static const char *ordered_terms(Scope *scope) {
+  g_autoptr(GArray) terms = g_array_new(false, false, sizeof(Filter));
+  for (guint i = 0; i < scope->terms->len; i++) {
+    Filter term = filter_of(scope, ((const Term *)scope->terms->pdata[i])->node);
     if (!term.expr) return NULL;
     g_array_append_val(terms, term);
   }
-  g_array_sort(terms, order_terms);
+  g_array_sort(terms, order_filters);
   g_autoptr(GString) sql = g_string_new(" WHERE ");
   bool hidden = false;
   for (guint i = 0; i < terms->len; i++) {
-    const Term *term = &g_array_index(terms, Term, i);
+    const Filter *term = &g_array_index(terms, Filter, i);
     hidden |= term->is_volatile;
     g_string_append_printf(sql, hidden || term->scatters ? "%sifnull(%s, 0)" : "%s%s",
                            i ? " AND " : "", term->expr->sql);
@@ -93,11 +94,11 @@ const char *where_plan(Scope *scope, const Node *condition) {
   if (!expr) return NULL;
   /* PostgreSQL turns many a subquery into a join. */
   planner->plan->joins |= planner->plan->sources->len > sources && scope->leaves->len > 0;
-  node_add_conjuncts(scope->terms, condition);
+  scope_add_terms(scope, condition);
   if (!locking_push_down(scope)) return NULL;
   bool order_shows = planner->volatile_calls > volatile_calls;
   for (guint i = 0; scope->leaves->len == 1 && i < scope->terms->len; i++)
-    order_shows |= scatters(scope, scope->terms->pdata[i]);
-  return order_shows && scope->leaves->len == 1 ? ordered_terms(scope, scope->terms)
+    order_shows |= scatters(scope, ((const Term *)scope->terms->pdata[i])->node);
+  return order_shows && scope->leaves->len == 1 ? ordered_terms(scope)
                                                 : SCOPE_FORMAT(scope, " WHERE %s", expr->sql);
 }
