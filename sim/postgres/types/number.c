@@ -91,18 +91,26 @@ static bool identifies(const PgType *type, const char *digits, double number) {
   return exact != (next + number) / 2;
 }
 
+/* Floats are further apart above a power of two, so there the nearest digits may not be the best.
+ */
+static bool print_digits(char *digits, const PgType *type, double number, int decimals) {
+  g_snprintf(digits, G_ASCII_DTOSTR_BUF_SIZE, "%.*e", decimals, number);
+  if (decimals == DBL_DECIMAL_DIG - 1 || identifies(type, digits, number)) return true;
+  char *last = strchr(digits, 'e') - 1;
+  return (*last)++ != '9' && identifies(type, digits, number);
+}
+
 void float_print(GString *text, const PgType *type, double number) {
   if (!isfinite(number)) {
     g_string_append(text, isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity");
     return;
   }
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
-  int decimals = -1;
-  do g_snprintf(digits, sizeof digits, "%.*e", ++decimals, number);
-  while (decimals < DBL_DECIMAL_DIG - 1 && !identifies(type, digits, number));
+  int decimals = 0;
+  while (!print_digits(digits, type, number, decimals)) decimals++;
   int exponent = (int)strtol(strchr(digits, 'e') + 1, NULL, 10);
   if (exponent < -4 || exponent >= (type->kind == PG_FLOAT4 ? FLT_DIG : DBL_DIG))
     g_string_append(text, digits);
   else
-    g_string_append_printf(text, "%.*f", MAX(decimals - exponent, 0), number);
+    g_string_append_printf(text, "%.*Lf", MAX(decimals - exponent, 0), strtold(digits, NULL));
 }

@@ -68,9 +68,12 @@ static Datum float_spread(const RoutineCall *call, const GPtrArray *values, doub
   double squares = 0;
   for (guint i = 0; i < values->len; i++) {
     double value = value_at(values, i)->number;
+    bool may_be_infinite = isinf(total) || isinf(value);
     total += value;
     double step = value * (i + 1) - total;
     squares += i ? step * step / ((double)i * (i + 1)) : step;
+    if (!may_be_infinite && (isinf(total) || isinf(squares)))
+      return pgerror_raise(call->error, "22003", "value out of range: overflow");
   }
   double variance = squares / degrees;
   return float_checked(call->pool, call->type,
