@@ -49,7 +49,8 @@ static void note_breach(Search *search, const Breach *breach, size_t depth, bool
     search->graph->rank_is_stuck = true;
   if (graph_is_void(search->graph)) return;
   Finding *finding = ledger_note_breach(search->options.ledger, breach);
-  if (!finding) return;
+  /* A path can be retraced only from the start state. */
+  if (!finding || search->options.from) return;
   finding->circling = circling;
   g_autofree Edge *path = g_new(Edge, depth);
   for (size_t i = 1; i < depth; i++) path[i - 1] = *edge_under_way(search, i);

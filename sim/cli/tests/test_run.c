@@ -101,6 +101,13 @@ static void the_printed_command_replays_the_failure(void **state) {
   assert_contains(EXPLORE(source, "--replay", "v1-0,a").err, "fits none");
 }
 
+static void a_replay_may_stop_short_of_a_violation(void **state) {
+  Finished finished = RIFFLE("run", "--json", "sim/cli/tests/fuzz_schedule.lua", "--replay",
+                             "v1-0,a#1:2,a#1@lost,+1@again,+1,a#1,b%20c,...");
+  assert_status(finished, 3);
+  assert_string_equal(REPORTED(finished, "violations"), "[]");
+}
+
 static void colours_only_a_terminal(void **state) {
   const char *file = scenario_file(FAILING("'f'"));
   assert_null(strchr(RIFFLE("run", file).out, '\033'));
@@ -116,8 +123,8 @@ int main(void) {
       cmocka_unit_test(shards_split_the_scenarios_and_jobs_keep_their_order),
       cmocka_unit_test(the_worst_result_is_the_exit_status),
       cmocka_unit_test(the_printed_command_replays_the_failure),
+      cmocka_unit_test(a_replay_may_stop_short_of_a_violation),
       cmocka_unit_test(colours_only_a_terminal),
-
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
