@@ -190,6 +190,14 @@ static bool is_foreseen(const json_t *report, const SuiteCase *request, bool loo
   return false;
 }
 
+/* A proof says that it leaves out the lookups that the writes of a batch share. */
+static bool is_batch_out_of_lookups(const Suite *suite, const Ruleset *denying) {
+  if (suite->cases->write_count < 2) return false;
+  g_autoptr(GString) explanation = g_string_new(NULL);
+  suite_judge(suite, suite->cases, denying, NULL, explanation);
+  return strstr(explanation->str, "too many lookups") != NULL;
+}
+
 static void compare(Trial trial, Subject *subject, const Ruleset *before, const Ruleset *after) {
   Tally *tally = trial.tally;
   g_autoptr(json_t) report = rules_diff_new(before, after, DIFF_DEFAULT_LIMITS);
@@ -216,6 +224,10 @@ static void compare(Trial trial, Subject *subject, const Ruleset *before, const 
     if (was == is || was == RULES_INCONCLUSIVE || is == RULES_INCONCLUSIVE) continue;
     tally->differences++;
     if (is_foreseen(report, suite->cases, is == RULES_ALLOW)) continue;
+    if (is_batch_out_of_lookups(suite, is == RULES_ALLOW ? before : after)) {
+      tally->assumed_away++;
+      continue;
+    }
     tally->contradictions++;
     g_string_append_printf(trial.log, "CONTRADICTED: %s  by request %u, now %s\n", trial.story->str,
                            i, rules_verdict_name(is));

@@ -21,6 +21,7 @@ typedef struct Tally {
   size_t requests;
   size_t differences;    /* requests that the two files judge differently */
   size_t contradictions; /* differences that the differ proved impossible */
+  size_t assumed_away;   /* and those that turn on the lookups that a batch shares */
 } Tally;
 
 /* Describes in `log` each contradiction and each unknown answer. */

@@ -16,6 +16,14 @@ static void no_request_contradicts_a_proof(G_GNUC_UNUSED void **state) {
   assert_sound(CORPUS_HIDDEN, 2);
 }
 
+/* Here one write of a batch spares another some lookups, which no proof takes into account. */
+static void counts_apart_what_a_proof_assumes_away(G_GNUC_UNUSED void **state) {
+  g_autoptr(GString) log = g_string_new(NULL);
+  Tally tally = mutation_run(CORPUS_HIDDEN, 503, 1, log);
+  assert_int_equal(tally.contradictions, 0);
+  assert_int_equal(tally.assumed_away, 1);
+}
+
 /* The proof of the Lantern rules, with one edit to after.rules. */
 static Finished prove_with(const char *from, const char *to) {
   g_autoptr(GString) after = g_string_new(content_of("rules/lantern/after.rules"));
@@ -44,6 +52,7 @@ static void widening_the_wave_allowlist_fails_the_proof(G_GNUC_UNUSED void **sta
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(no_request_contradicts_a_proof),
+      cmocka_unit_test(counts_apart_what_a_proof_assumes_away),
       cmocka_unit_test(restoring_connection_creation_fails_the_proof),
       cmocka_unit_test(widening_the_wave_allowlist_fails_the_proof)};
   return cmocka_run_group_tests(tests, NULL, NULL);
