@@ -9,6 +9,7 @@
 #include "rules/diff/encode/verdict.h"
 #include "rules/diff/witness/candidate.h"
 #include "rules/diff/witness/guess.h"
+#include "rules/eval/lookup.h"
 
 #include <string.h>
 
@@ -33,13 +34,14 @@ typedef struct Form {
   View view;
   size_t length;
   size_t gap;
+  const Ruleset *helped; /* the file under which a batch spares the write some lookups, or NULL */
 } Form;
 
 static void add_forms(GArray *forms, const Cell *cell, View view) {
   const Match *match = cell->match;
   size_t length = SHORTEST_ROUTE + (view == VIEW_GROUP);
   if (match_prefix_length(match) == match->segment_count) {
-    Form only = {view, match->segment_count, 0};
+    Form only = {view, match->segment_count, 0, NULL};
     if (view != VIEW_GROUP && only.length >= length && only.length % 2)
       g_array_append_val(forms, only);
     return;
@@ -61,7 +63,7 @@ static void add_forms(GArray *forms, const Cell *cell, View view) {
   }
   for (bool last = false; !last; length += 2) {
     last = length > fixed && length > prefix + suffix;
-    Form form = {view, length, last ? prefix : 0};
+    Form form = {view, length, last ? prefix : 0, NULL};
     if (length + 1 >= match->segment_count) g_array_append_val(forms, form);
   }
 }
@@ -82,7 +84,8 @@ static Request pose(Encoder *encoder, const Cell *cell, Form form, Verdict *verd
   Request request = request_of(encoder, route, cell->method);
   solver_assume(encoder->solver, request.possible);
   for (Side side = 0; side < SIDE_COUNT; side++)
-    verdicts[side] = verdict_of(encoder, &request, cell->files[side]);
+    verdicts[side] =
+        verdict_of(encoder, &request, cell->files[side], cell->files[side] == form.helped);
   return request;
 }
 
@@ -187,7 +190,8 @@ static char *run_search_new(Search *search) {
   return search->witness ? NULL : describe_doubt_new(search);
 }
 
-static Finding ask_of_form(Logic *z, Question question, Form form) {
+/* Sets `*may_overflow` from the granting file's verdict. */
+static Finding solve(Logic *z, Question question, Form form, bool *may_overflow) {
   const Cell *cell = question.cell;
   Side granting = question.granting;
   if (g_get_monotonic_time() >= question.limits.deadline)
@@ -203,6 +207,7 @@ static Finding ask_of_form(Logic *z, Question question, Form form) {
     return (Finding){
         .doubt = g_strdup_printf("with functions inlined, the conditions have over %d operations",
                                  ENCODER_MAX_OPERATIONS)};
+  *may_overflow = verdicts[granting].may_overflow;
   Term by_cell = term_false(z);
   for (guint i = 0; i < cell->own[granting]->len; i++)
     by_cell =
@@ -218,12 +223,28 @@ static Finding ask_of_form(Logic *z, Question question, Form form) {
   return (Finding){search.witness, doubt};
 }
 
-/* No witness can be built in a gap, so where one leaves doubt a few longer paths are spelled out.
- */
+/* A write that alone runs out of lookups may get through in a batch, so a proof must cover that. */
+static Finding ask_of_form(Logic *z, Question question, Form form) {
+  bool may_overflow = false;
+  Finding finding = solve(z, question, form, &may_overflow);
+  if (finding.witness || finding.doubt || !may_overflow || question.cell->method < METHOD_CREATE)
+    return finding;
+  form.helped = question.cell->files[question.granting];
+  finding = solve(z, question, form, &may_overflow);
+  if (!finding.doubt) return finding;
+  finding_clear(&finding);
+  return (Finding){
+      .doubt = g_strdup_printf(
+          "the write can need over %d lookups, and then the other writes of its batch decide",
+          RULES_MAX_LOOKUPS)};
+}
+
+/* No witness can be built in a gap, so where one leaves doubt longer paths are spelled out. */
 static Finding ask_of_form_and_longer(Logic *z, Question question, Form form) {
   Finding finding = ask_of_form(z, question, form);
   for (size_t more = 2; form.gap && finding.doubt && more <= MAX_SPELLED_GAP; more += 2) {
-    g_auto(Finding) longer = ask_of_form(z, question, (Form){form.view, form.length + more, 0});
+    g_auto(Finding) longer =
+        ask_of_form(z, question, (Form){form.view, form.length + more, 0, NULL});
     if (!longer.witness) continue;
     finding_clear(&finding);
     finding.witness = g_steal_pointer(&longer.witness);

@@ -26,6 +26,7 @@ typedef struct Walk {
   GArray *charges;
   size_t most_cost;
   GArray *fetches;
+  int lookup_limit;
   Term *grants;
   Term granted; /* by an allow so far */
 } Walk;
@@ -113,8 +114,7 @@ static const Symbol *encode_call(Walk *walk, const Expr *call, Locals arguments)
 static Term count_fetch(Walk *walk, Term path, bool reads_fields, Term made) {
   Encoder *encoder = walk->encoder;
   Logic *z = encoder->logic;
-  int limit =
-      walk->request->method == METHOD_LIST ? RULES_MAX_LOOKUPS_PER_REQUEST : RULES_MAX_LOOKUPS;
+  int limit = walk->lookup_limit;
   guint count = walk->fetches->len;
   g_autofree Term *ones = g_new(Term, count);
   Term is_new = made;
@@ -245,7 +245,7 @@ static void encode_match(Walk *walk, const Match *match) {
   for (size_t i = 0; i < match->match_count; i++) encode_match(walk, match->matches[i]);
 }
 
-Verdict verdict_of(Encoder *encoder, const Request *request, const Ruleset *file) {
+Verdict verdict_of(Encoder *encoder, const Request *request, const Ruleset *file, bool helped) {
   Logic *z = encoder->logic;
   g_autoptr(GArray) charges = g_array_new(false, false, sizeof(Charge));
   g_autoptr(GArray) fetches = g_array_new(false, false, sizeof(Fetch));
@@ -255,13 +255,16 @@ Verdict verdict_of(Encoder *encoder, const Request *request, const Ruleset *file
                request,
                .charges = charges,
                .fetches = fetches,
-
+               .lookup_limit = helped || request->method == METHOD_LIST
+                                   ? RULES_MAX_LOOKUPS_PER_REQUEST
+                                   : RULES_MAX_LOOKUPS,
                .grants = ARENA_NEW(encoder->arena, Term, file->allow_count),
                .granted = term_false(z)};
   for (size_t i = 0; i < file->allow_count; i++) walk.grants[i] = term_false(z);
   encoder->file = file;
   encode_match(&walk, file->root);
-  return (Verdict){ALL(z, walk.granted, within_expression_limit(&walk)), walk.grants};
+  return (Verdict){ALL(z, walk.granted, within_expression_limit(&walk)), walk.grants,
+                   fetches->len > RULES_MAX_LOOKUPS};
 }
 
 void verdict_refine_batch(Encoder *encoder, const Request *request, const Ruleset *file) {
@@ -281,7 +284,7 @@ void verdict_refine_batch(Encoder *encoder, const Request *request, const Rulese
                    segments->len, 0};
     for (Method method = METHOD_CREATE; method <= METHOD_DELETE; method++) {
       Request write = request_of(encoder, route, method);
-      encoder_imply(encoder, write.possible, verdict_of(encoder, &write, file).allowed);
+      encoder_imply(encoder, write.possible, verdict_of(encoder, &write, file, true).allowed);
     }
   }
 }

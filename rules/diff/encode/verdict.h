@@ -11,9 +11,11 @@
 typedef struct Verdict {
   Term allowed;
   const Term *grants; /* by Allow.id: it matches and its condition is true */
+  bool may_overflow;  /* it has more places that look up than one operation may use */
 } Verdict;
 
-Verdict verdict_of(Encoder *encoder, const Request *request, const Ruleset *file);
+/* A `helped` write finds the lookups past its own limit made by an earlier write of its batch. */
+Verdict verdict_of(Encoder *encoder, const Request *request, const Ruleset *file, bool helped);
 
 /* States that `file` allows the other writes that the latest model has in the batch. */
 void verdict_refine_batch(Encoder *encoder, const Request *request, const Ruleset *file);
