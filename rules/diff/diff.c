@@ -6,6 +6,8 @@
 
 /* One hard question must leave time for the others, so it gets this share of what is left. */
 enum { TIME_SHARES = 4 };
+/* The number of threads is fixed, since a witness depends on what its solver was asked before. */
+enum { THREADS = 2 };
 
 /* By the side that grants. */
 static const char *const DIRECTIONS[] = {[SIDE_OLD] = "tightened", [SIDE_NEW] = "loosened"};
@@ -16,11 +18,14 @@ static const char *const ASSUMPTIONS[] = {
     "the server's clock is between the years 1970 and 8999",
     "each write of a batch, and each alternative of a query, has the lookup limit to itself"};
 
+/* Each thread has one, and they share only the findings. */
 typedef struct Comparison {
   Edits *edits;
   Logic *logic; /* made when first needed */
   int64_t deadline;
   unsigned megabytes;
+  size_t first_cell;
+  Finding (*findings)[SIDE_COUNT]; /* by cell, and by the side that grants */
   json_t *report;
 } Comparison;
 
@@ -100,12 +105,44 @@ static const char *verdict_name(const json_t *outcome) {
   return json_is_true(tightened) ? "tighter" : "equivalent";
 }
 
-static json_t *compare_cell(Comparison *comparison, const Cell *cell, Side granting) {
-  if (cell_is_untouched(cell)) return json_false();
-  g_auto(Finding) finding =
-      question_ask(logic_of(comparison), (Question){cell, granting, next_limits(comparison)});
+/* What loosens matters most, so it has the time first. */
+static void ask_questions(Comparison *comparison) {
+  for (int side = SIDE_NEW; side >= SIDE_OLD; side--) {
+    for (size_t i = comparison->first_cell; i < edits_cell_count(comparison->edits); i += THREADS) {
+      const Cell *cell = edits_cell(comparison->edits, i);
+      if (cell_is_untouched(cell)) continue;
+      comparison->findings[i][side] =
+          question_ask(logic_of(comparison), (Question){cell, (Side)side, next_limits(comparison)});
+    }
+  }
+}
+
+static void *ask_apart(void *comparison) {
+  ask_questions(comparison);
+  g_clear_pointer(&((Comparison *)comparison)->logic, logic_free);
+  return NULL;
+}
+
+static void ask_on_threads(Comparison *comparison, const Ruleset *before, const Ruleset *after) {
+  Comparison others[THREADS];
+  GThread *threads[THREADS];
+  for (size_t i = 1; i < THREADS; i++) {
+    others[i] = *comparison;
+    others[i].edits = edits_new(before, after);
+    others[i].first_cell = i;
+    threads[i] = g_thread_new(NULL, ask_apart, &others[i]);
+  }
+  ask_questions(comparison);
+  for (size_t i = 1; i < THREADS; i++) {
+    g_thread_join(threads[i]);
+    edits_free(others[i].edits);
+  }
+}
+
+static json_t *report_finding(Comparison *comparison, size_t index, Side granting) {
+  g_auto(Finding) finding = comparison->findings[index][granting];
   if (!finding.witness && !finding.doubt) return json_false();
-  add_change(comparison, cell, granting, &finding);
+  add_change(comparison, edits_cell(comparison->edits, index), granting, &finding);
   return finding.witness ? json_true() : json_null();
 }
 
@@ -136,15 +173,19 @@ json_t *rules_diff_new(const Ruleset *before, const Ruleset *after, DiffLimits l
       json_pack("{sisnsbsbsosos[]s[]s[]s[]}", "version", 1, "verdict", "loosened", false,
                 "tightened", false, "old", text_to_new_json(before->file), "new",
                 text_to_new_json(after->file), "changes", "ineffective", "table", "assumptions");
-  Comparison comparison = {edits, NULL,
+  Comparison comparison = {edits,
+                           NULL,
                            g_get_monotonic_time() + (int64_t)(limits.seconds * G_USEC_PER_SEC),
-                           limits.megabytes, report};
+                           limits.megabytes,
+                           0,
+                           g_malloc0_n(edits_cell_count(edits), sizeof *comparison.findings),
+                           report};
+  ask_on_threads(&comparison, before, after);
   g_autoptr(json_t) outcomes = json_array();
-  /* What loosens matters most, so it has the time first. */
   for (int side = SIDE_NEW; side >= SIDE_OLD; side--) {
     for (size_t i = 0; i < edits_cell_count(edits); i++) {
       if (side == SIDE_NEW) json_array_append_new(outcomes, json_object());
-      json_t *found = compare_cell(&comparison, edits_cell(edits, i), (Side)side);
+      json_t *found = report_finding(&comparison, i, (Side)side);
       json_object_set_new(json_array_get(outcomes, i), DIRECTIONS[side], found);
       json_object_set_new(report, DIRECTIONS[side],
                           either(json_object_get(report, DIRECTIONS[side]), found));
@@ -155,6 +196,7 @@ json_t *rules_diff_new(const Ruleset *before, const Ruleset *after, DiffLimits l
   json_object_set_new(report, "verdict", json_string(verdict_name(report)));
   for (size_t i = 0; i < G_N_ELEMENTS(ASSUMPTIONS); i++)
     json_array_append_new(json_object_get(report, "assumptions"), json_string(ASSUMPTIONS[i]));
+  g_free(comparison.findings);
   if (comparison.logic) logic_free(comparison.logic);
   return report;
 }

@@ -4,4 +4,5 @@
 bench: $(BUILD)/riffle $(BUILD)/riffle-full ## time riffle beside SPIN, isolationtester and the emulator
 	@sh .ci/install-packages spin hyperfine time postgresql
 	+@sim/libpq/with-postgres scenarios/bench/compare $(BUILD)/riffle
-	+@$(MAKE) -j1 bench-rules bench-diff
+	+@$(MAKE) bench-rules
+	+@$(MAKE) bench-diff

@@ -58,7 +58,9 @@ static CharacterSet *scan_new(const pcre2_code *runs, uint32_t horizon) {
 }
 
 const CharacterSet *character_set_of(const char *item) {
-  static _Thread_local GHashTable *known;
+  static GMutex mutex;
+  static GHashTable *known;
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
   if (!known) known = g_hash_table_new(g_str_hash, g_str_equal);
   CharacterSet *set = g_hash_table_lookup(known, item);
   if (set) return set;
