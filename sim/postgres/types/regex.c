@@ -20,17 +20,17 @@ static void rewrite_escape(Rewriting *rewriting) {
   static const char *const MEANINGS[] = {"\\x08", "\\\\", "\\b(?=\\w)", "\\b(?<=\\w)",
                                          "\\b",   "\\B",  "\\z",        "\\x0b"};
   char letter = *++rewriting->at;
-  if (!letter || (g_ascii_isalpha(letter) && !strchr("aAbBcdDefmMnrsStuUvwWxyYZ", letter))) {
-    malformed(rewriting->error, "invalid escape \\ sequence");
-  } else if (strchr(LETTERS, letter)) {
+  if (letter && strchr(LETTERS, letter)) {
     g_string_append(rewriting->pattern, MEANINGS[strchr(LETTERS, letter) - LETTERS]);
   } else if (letter == 'u' && strspn(rewriting->at + 1, "0123456789abcdefABCDEF") >= 4) {
     g_string_append_printf(rewriting->pattern, "\\x{%.4s}", rewriting->at + 1);
     rewriting->at += 4;
-  } else if (!g_ascii_isalpha(letter) || strchr("adDefnrsStwWA", letter)) {
+  } else if (letter && (!g_ascii_isalpha(letter) || strchr("adDefnrsStwWA", letter))) {
     g_string_append_c(g_string_append_c(rewriting->pattern, '\\'), letter);
-  } else {
+  } else if (letter && strchr("cUx", letter)) {
     pgerror_refuse(rewriting->error, "\\%c in a regular expression", letter);
+  } else {
+    malformed(rewriting->error, "invalid escape \\ sequence");
   }
 }
 
