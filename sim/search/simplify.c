@@ -7,7 +7,6 @@ typedef struct Simplifier {
   const Ledger *ledger;
   Finding *finding;
   size_t steps;
-  uint64_t cost_to_beat;
 } Simplifier;
 
 static Move move_at(const GArray *moves, guint index) {
@@ -21,7 +20,7 @@ static uint64_t cost_of(const GArray *moves) {
 }
 
 /* Makes those of the moves that can be made, and then lets the actors run on. */
-static bool attempt(Simplifier *simplifier, const GArray *plan) {
+static bool attempt_below(Simplifier *simplifier, const GArray *plan, uint64_t cost_to_beat) {
   Finding *finding = simplifier->finding;
   g_autoptr(Walk) walk =
       simplifier->steps < STEP_BUDGET ? walk_new(simplifier->trail, false) : NULL;
@@ -37,18 +36,20 @@ static bool attempt(Simplifier *simplifier, const GArray *plan) {
   simplifier->steps += walk->moves->len + walk->world.store.count;
   if (!incident) walk_conclude(walk);
   if (!walk_find_incident(walk, simplifier->ledger, &finding->breach) ||
-      cost_of(walk->moves) >= simplifier->cost_to_beat)
+      cost_of(walk->moves) >= cost_to_beat)
     return false;
   g_array_unref(finding->moves);
   finding->moves = g_array_ref(walk->moves);
-  simplifier->cost_to_beat = cost_of(walk->moves);
   return true;
+}
+
+static bool attempt(Simplifier *simplifier, const GArray *plan) {
+  return attempt_below(simplifier, plan, cost_of(simplifier->finding->moves));
 }
 
 /* The same, for a plan that need only be no worse. */
 static void attempt_equal(Simplifier *simplifier, const GArray *plan) {
-  simplifier->cost_to_beat = cost_of(simplifier->finding->moves) + 1;
-  attempt(simplifier, plan);
+  attempt_below(simplifier, plan, cost_of(simplifier->finding->moves) + 1);
 }
 
 /* The moves that are, or are not, by `actor`. The caller frees them. */
@@ -132,7 +133,7 @@ static void renumber(Simplifier *simplifier) {
 }
 
 void simplify(Trail *trail, const Ledger *ledger, Finding *finding) {
-  Simplifier simplifier = {trail, ledger, finding, 0, cost_of(finding->moves)};
+  Simplifier simplifier = {trail, ledger, finding, 0};
   if (finding->circling) return;
   for (bool improved = true; improved;) {
     improved = false;

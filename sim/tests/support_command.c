@@ -82,3 +82,8 @@ const char *json_text_at(json_t *json, const char *path) {
   if (json_is_string(member)) return json_string_value(member);
   return keep(json_dumps(member, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY));
 }
+
+int number_from(const char *variable, int otherwise) {
+  const char *text = g_getenv(variable);
+  return text ? (int)g_ascii_strtoll(text, NULL, 10) : otherwise;
+}

@@ -33,6 +33,9 @@ const char *scratch_file(const char *name, const char *content);
 const char *text_of(const char *format, ...) G_GNUC_PRINTF(1, 2);
 const char *content_of(const char *path);
 
+/* The number in an environment variable, if that is set. */
+int number_from(const char *variable, int otherwise);
+
 /* The member at a dotted path such as "scenarios.0.verdict", or NULL. */
 json_t *json_at(json_t *json, const char *path);
 /* That member as compact JSON with sorted keys, a string without its quotes, or "(missing)". */

@@ -13,10 +13,6 @@ typedef struct Tally {
   int differed;
 } Tally;
 
-static int number_from(const char *variable, int otherwise) {
-  return g_getenv(variable) ? (int)g_ascii_strtoll(g_getenv(variable), NULL, 10) : otherwise;
-}
-
 static void compare_outcomes(GString *faults, json_t *server, json_t *model, bool settled) {
   /* The model may then have outcomes that the server did not happen to show. */
   json_auto_t *possible = json_deep_copy(json_object_get(model, "outcomes"));

@@ -50,8 +50,7 @@ static void assert_agrees(json_t *report, json_t *oracle, const char *how) {
 }
 
 static void reductions_change_nothing(void **state) {
-  const char *wanted = g_getenv("RIFFLE_TEST_PROGRAMS");
-  const int programs = wanted ? (int)strtol(wanted, NULL, 10) : DEFAULT_PROGRAMS;
+  const int programs = number_from("RIFFLE_TEST_PROGRAMS", DEFAULT_PROGRAMS);
   int compared = 0;
   int failing = 0;
   int skipped = 0;

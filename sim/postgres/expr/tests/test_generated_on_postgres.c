@@ -12,10 +12,6 @@ typedef struct Tally {
   int same_rows, same_errors, hang_on_plan, refused, different;
 } Tally;
 
-static int setting(const char *name, int absent) {
-  return g_getenv(name) ? (int)g_ascii_strtoll(g_getenv(name), NULL, 10) : absent;
-}
-
 /* Errors of class 42 are mistakes in the SQL, and any of them ends a scenario in the same way. */
 static bool are_alike(const char *first, const char *second) {
   return strcmp(first, second) == 0 ||
@@ -58,8 +54,8 @@ static void compare_programs(void **state) {
   const Grammar *grammar = *state;
   g_autoptr(PGconn) server = server_open();
   if (!server) skip();
-  int first = setting("RIFFLE_TEST_SEED", 1);
-  int programs = setting("RIFFLE_TEST_PROGRAMS", SLICE_PROGRAMS);
+  int first = number_from("RIFFLE_TEST_SEED", 1);
+  int programs = number_from("RIFFLE_TEST_PROGRAMS", SLICE_PROGRAMS);
   Tally tally = {0};
   for (int seed = first; seed < first + programs; seed++) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
