@@ -63,7 +63,7 @@ outside = $(foreach file,$(2),$(if $(findstring /$(1)/,$(file)),,$(file)))
 C_SOURCES := $(call find,sim rules reference coverage scenarios,*.c)
 C_HEADERS := $(call find,sim rules reference coverage scenarios,*.h)
 PRODUCT_SOURCES := $(call outside,tests,$(C_SOURCES))
-CORE_SOURCES := $(filter-out sim/main/%,$(filter sim/% rules/%,$(PRODUCT_SOURCES)))
+CORE_SOURCES := $(filter-out sim/cli/main/%,$(filter sim/% rules/%,$(PRODUCT_SOURCES)))
 CORE := $(BUILD)/libcore.a
 
 # Each part has a *.mk of its own, which adds its programs and modules to PRODUCTS.

@@ -6,7 +6,7 @@
 #include "sim/base/file.h"
 #include "sim/base/timestamp.h"
 #include "sim/cli/arguments.h"
-#include "sim/emulator/project.h"
+#include "sim/stores/firestore_emulator/project.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,6 +3,6 @@
 .PHONY: bench
 bench: $(BUILD)/riffle $(BUILD)/riffle-full ## time riffle beside SPIN, isolationtester and the emulator
 	@sh .ci/install-packages spin hyperfine time postgresql
-	+@sim/libpq/with-postgres scenarios/bench/compare $(BUILD)/riffle
+	+@sim/stores/postgres_server/with-postgres scenarios/bench/compare $(BUILD)/riffle
 	+@$(MAKE) bench-rules
 	+@$(MAKE) bench-diff

@@ -7,7 +7,7 @@
 #include "sim/report/ci/run_results.h"
 #include "sim/report/html/run_page.h"
 #include "sim/report/run_text.h"
-#include "sim/search/schedule.h"
+#include "sim/search/semantics/schedule.h"
 
 #include <stdio.h>
 #include <string.h>

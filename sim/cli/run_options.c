@@ -1,8 +1,8 @@
 #include "sim/cli/run_options.h"
 
+#include "sim/actors/lua/host.h"
 #include "sim/base/layout.h"
 #include "sim/cli/arguments.h"
-#include "sim/lua/host.h"
 
 #include <errno.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 #define SIM_CLI_SUPERVISOR_H
 
 #include "sim/base/value_json.h"
-#include "sim/search/guard.h"
+#include "sim/search/actor/guard.h"
 
 typedef struct Limits {
   double seconds;

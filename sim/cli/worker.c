@@ -1,7 +1,7 @@
 #include "sim/cli/worker.h"
 
+#include "sim/actors/lua/host.h"
 #include "sim/base/pool.h"
-#include "sim/lua/host.h"
 
 #include <signal.h>
 #include <string.h>

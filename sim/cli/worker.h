@@ -3,8 +3,8 @@
 #define SIM_CLI_WORKER_H
 
 #include "sim/cli/run_options.h"
-#include "sim/firestore/firestore.h"
-#include "sim/postgres/postgres.h"
+#include "sim/stores/firestore/firestore.h"
+#include "sim/stores/postgres/postgres.h"
 
 /* The drivers for real servers, which only riffle-full has. */
 typedef struct Servers {

@@ -4,13 +4,13 @@
  */
 #include "sim/search/search.h"
 
-#include "sim/search/enumerate.h"
-#include "sim/search/follow.h"
-#include "sim/search/mirror.h"
-#include "sim/search/sample.h"
-#include "sim/search/simplify.h"
-#include "sim/search/survey.h"
-#include "sim/search/trace.h"
+#include "sim/search/graph/survey.h"
+#include "sim/search/replay/enumerate.h"
+#include "sim/search/replay/follow.h"
+#include "sim/search/replay/mirror.h"
+#include "sim/search/replay/sample.h"
+#include "sim/search/replay/simplify.h"
+#include "sim/search/replay/trace.h"
 #include "sim/search/verdict.h"
 
 /* A real server may settle a race otherwise the next time. */

@@ -3,9 +3,9 @@
 #define SIM_SEARCH_SEARCH_H
 
 #include "sim/base/value_json.h"
-#include "sim/search/guard.h"
+#include "sim/search/actor/guard.h"
 #include "sim/search/scenario.h"
-#include "sim/store/store.h"
+#include "sim/stores/store.h"
 
 /* Each can be switched off, and none changes the outcomes or the violations. */
 typedef enum Reduction {

@@ -1,7 +1,7 @@
 #include "sim/search/verdict.h"
 
 #include "sim/base/value_order.h"
-#include "sim/search/trace.h"
+#include "sim/search/replay/trace.h"
 
 json_t *verdict_new_report(const char *name, const char *file) {
   return json_pack("{so so sn sb si ss s[] s[]}", "name", text_to_new_json(name), "file",

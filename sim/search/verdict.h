@@ -3,7 +3,7 @@
 #define SIM_SEARCH_VERDICT_H
 
 #include "sim/base/value_json.h"
-#include "sim/search/explore.h"
+#include "sim/search/graph/explore.h"
 
 /* A report with every key that is always there, of a search that has done nothing. */
 json_t *verdict_new_report(const char *name, const char *file);

@@ -15,7 +15,7 @@ $(FUZZ_GOALS) &:
 	+@$(MAKE) MODE=fuzz CC=clang $(or $(filter $(FUZZ_GOALS),$(MAKECMDGOALS)),$(FUZZ_GOALS))
 else
 .SECONDEXPANSION:
-$(BUILD)/fuzz_sql: $(call objects,sim/postgres/expr/tests/support_answer.c)
+$(BUILD)/fuzz_sql: $(call objects,sim/stores/postgres/expr/tests/support_answer.c)
 $(BUILD)/fuzz_%: $$(call objects,$$(call fuzz_source,$$*)) $(CORE)
 	@$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(CORE) $(LIBS)
 

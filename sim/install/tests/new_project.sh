@@ -74,7 +74,7 @@ the_c_example_runs_on_a_server() {
   # shellcheck disable=SC2016
   local shop='psql -q -f shop/schema.sql "$RIFFLE_TEST_POSTGRES" &&
     for name in ann ben; do shop/build/buy "$RIFFLE_TEST_POSTGRES" $name lamp; done | paste -sd /'
-  expect 0 'receipt for ann/sold/sold out' "$sources/sim/libpq/with-postgres" sh -c "$shop"
+  expect 0 'receipt for ann/sold/sold out' "$sources/sim/stores/postgres_server/with-postgres" sh -c "$shop"
 }
 
 # write_rules CONDITION [MORE]

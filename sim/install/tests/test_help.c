@@ -92,7 +92,7 @@ static void the_values_offered_are_accepted(void **state) {
 
 static void the_definitions_match_the_binding(void **state) {
   g_autoptr(GPtrArray) files = g_ptr_array_new_null_terminated(0, g_free, TRUE);
-  assert_true(file_find("sim/lua", ".c", files, NULL));
+  assert_true(file_find("sim/actors/lua", ".c", files, NULL));
   g_autofree char *sources = g_strjoinv(" ", (char **)files->pdata);
   assert_status(RIFFLE("run", "--outcomes", "--set", text_of("sources=%s", sources),
                        "sim/install/tests/definitions.lua"),

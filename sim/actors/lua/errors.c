@@ -1,0 +1,121 @@
+/* Errors between Lua, the handle and the search. */
+#include "sim/actors/lua/binding.h"
+#include "sim/base/value_text.h"
+
+#include <string.h>
+
+/* Whether the function that raised the error is `error` or `assert`. */
+static bool raised_on_purpose(lua_State *lua) {
+  lua_Debug frame;
+  if (!lua_getstack(lua, 1, &frame)) return false;
+  lua_getfield(lua, LUA_REGISTRYINDEX, "riffle.raisers");
+  lua_getinfo(lua, "f", &frame);
+  bool found = lua_rawget(lua, -2) != LUA_TNIL;
+  lua_pop(lua, 2);
+  return found;
+}
+
+int note_error(lua_State *lua) {
+  Job *job = host_of(lua)->job;
+  const void *error = lua_topointer(lua, 1);
+  if (error && error == job->error) return 1;
+  job->error = error;
+  job->error_position = position_at(lua, 1);
+  job->error_is_slip = lua_type(lua, 1) == LUA_TSTRING && !raised_on_purpose(lua);
+  return 1;
+}
+
+/* Lua's "file:line: " goes, where the position says the same. A long path is cut to "...tail". */
+static const char *without_position(const char *message, Position position) {
+  char marker[32];
+  size_t length = (size_t)g_snprintf(marker, sizeof marker, ":%d: ", position.line);
+  const char *found = strstr(message, marker);
+  if (!found || !position.file) return message;
+  const char *start = g_str_has_prefix(message, "...") ? message + 3 : message;
+  g_autofree char *file = g_strndup(start, (size_t)(found - start));
+  return g_str_has_suffix(position.file, file) ? found + length : message;
+}
+
+static int describe_error(lua_State *lua) {
+  if (!lua_istable(lua, 1) || luaL_getmetafield(lua, 1, "__tostring") != LUA_TNIL) {
+    luaL_tolstring(lua, 1, NULL);
+    return 1;
+  }
+  const riffle_value *value = to_value(lua, 1, KEYS_ANY);
+  GString *text = g_string_new(NULL);
+  value_append_text(text, value);
+  lua_pushstring(lua, text->str);
+  g_string_free(text, TRUE);
+  return 1;
+}
+
+Ending error_to_ending(lua_State *lua, const Job *job) {
+  lua_pushcfunction(lua, describe_error);
+  lua_pushvalue(lua, -2);
+  bool described = lua_pcall(lua, 1, 1, 0) == LUA_OK;
+  const char *message = described ? without_position(lua_tostring(lua, -1), job->error_position)
+                                  : "an error that cannot be put into words";
+  Ending ending = {.kind = job->error_is_slip ? ENDING_SLIPPED : ENDING_RAISED,
+                   .message = riffle_string(host_of(lua)->pool, message),
+                   .file = job->error_position.file,
+                   .line = job->error_position.line};
+  lua_pop(lua, 1);
+  return ending;
+}
+
+int raise_store_error(lua_State *lua, const riffle_db *db) {
+  riffle_error error = riffle_last_error(db);
+  lua_createtable(lua, 0, 2);
+  lua_pushstring(lua, error.code ? error.code : "UNKNOWN");
+  lua_setfield(lua, -2, "code");
+  lua_pushstring(lua, error.message ? error.message : "the call failed and gave no reason");
+  lua_setfield(lua, -2, "message");
+  luaL_setmetatable(lua, META_ERROR);
+  return lua_error(lua);
+}
+
+void error_to_handle(lua_State *lua, riffle_db *db) {
+  int top = lua_gettop(lua);
+  const char *code = NULL;
+  const char *message = NULL;
+  if (lua_istable(lua, top)) {
+    lua_pushliteral(lua, "code");
+    lua_rawget(lua, top);
+    code = lua_tostring(lua, -1);
+    lua_pushliteral(lua, "message");
+    lua_rawget(lua, top);
+    message = lua_tostring(lua, -1);
+  }
+  riffle_fail(db, code, message);
+  lua_settop(lua, top);
+}
+
+static int error_to_string(lua_State *lua) {
+  lua_getfield(lua, 1, "code");
+  lua_pushliteral(lua, ": ");
+  lua_getfield(lua, 1, "message");
+  lua_concat(lua, 3);
+  return 1;
+}
+
+int concat_as_text(lua_State *lua) {
+  luaL_tolstring(lua, 1, NULL);
+  luaL_tolstring(lua, 2, NULL);
+  lua_concat(lua, 2);
+  return 1;
+}
+
+void open_errors(lua_State *lua) {
+  static const luaL_Reg METHODS[] = {
+      {"__tostring", error_to_string}, {"__concat", concat_as_text}, {NULL, NULL}};
+  luaL_newmetatable(lua, META_ERROR);
+  luaL_setfuncs(lua, METHODS, 0);
+  lua_newtable(lua);
+  for (size_t i = 0; i < 2; i++) {
+    lua_getglobal(lua, i ? "assert" : "error");
+    lua_pushboolean(lua, true);
+    lua_rawset(lua, -3);
+  }
+  lua_setfield(lua, LUA_REGISTRYINDEX, "riffle.raisers");
+  lua_pop(lua, 1);
+}

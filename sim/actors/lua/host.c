@@ -1,0 +1,204 @@
+/* The Lua state, and its functions as a Program. Each job is a Lua thread of its own. */
+#include "sim/actors/lua/binding.h"
+
+#include <lualib.h>
+
+/* Hooks ------------------------------------------------------------------------------------- */
+
+static void halt_here(lua_State *lua, G_GNUC_UNUSED lua_Debug *event) {
+  Guard *guard = host_of(lua)->guard;
+  Position position = position_at(lua, 0);
+  guard->finishing = false;
+  guard_allows(guard);
+  problem_locate(&guard->problem, position.file, position.line);
+  unwind(lua);
+}
+
+void host_interrupt(Host *host) {
+  const Job *job = host->job;
+  if (job) lua_sethook(job->thread, halt_here, LUA_MASKCOUNT, 1);
+}
+
+/* Called before each line and each return: a change that is seen now was made by the line before.
+ */
+static void watch_variables(lua_State *lua, lua_Debug *event) {
+  Host *host = host_of(lua);
+  if (snapshot_differs(lua, host->sealed)) {
+    guard_halt(host->guard, STATUS_ERROR, host->watched_line.file, host->watched_line.line,
+               "%s changes %s, which is shared mutable state; keep state in local variables of "
+               "the function, or in the store",
+               host->job->task.routine->title, lua_tostring(lua, -1));
+    unwind(lua);
+  }
+  host->watched_line = position_at(lua, event->event == LUA_HOOKRET);
+}
+
+/* Jobs -------------------------------------------------------------------------------------- */
+
+static Job *job_new(Program *program) {
+  Host *host = (Host *)program;
+  Job *job = g_new0(Job, 1);
+  job->thread = lua_newthread(host->lua);
+  job->anchor = luaL_ref(host->lua, LUA_REGISTRYINDEX);
+  job->serial = ++host->job_count;
+  if (host->watch_next_job)
+    lua_sethook(job->thread, watch_variables, LUA_MASKLINE | LUA_MASKRET, 0);
+  return job;
+}
+
+static void job_free(Program *program, Job *job) {
+  Host *host = (Host *)program;
+  if (host->job == job) host->job = NULL;
+  luaL_unref(host->lua, LUA_REGISTRYINDEX, job->anchor);
+  g_free(job);
+}
+
+static void enter(Program *program, Job *job) {
+  ((Host *)program)->job = job;
+}
+
+static int call_routine(lua_State *lua) {
+  Host *host = host_of(lua);
+  Job *job = host->job;
+  TaskKind kind = job->task.routine->kind;
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, host->functions);
+  lua_rawgeti(lua, -1, job->task.routine->handle);
+  push_handle(lua, job->db);
+  if (job->previous) push_handle(lua, job->previous);
+  if (job->task.argument) push_value(lua, job->task.argument);
+  lua_call(lua, lua_gettop(lua) - 2, 2);
+  if (kind != TASK_SETUP && kind != TASK_TRIGGER) job->ending.result = to_value(lua, -2, KEYS_ANY);
+  if ((kind == TASK_INVARIANT || kind == TASK_ALWAYS) && !lua_isnil(lua, -1))
+    job->ending.message = error_to_ending(lua, job).message;
+  return 0;
+}
+
+static Ending call_protected(Job *job, lua_CFunction function) {
+  lua_pushcfunction(job->thread, note_error);
+  lua_pushcfunction(job->thread, function);
+  return lua_pcall(job->thread, 0, 0, 1) == LUA_OK ? job->ending
+                                                   : error_to_ending(job->thread, job);
+}
+
+static Ending run(G_GNUC_UNUSED Program *program, Job *job, Task task, riffle_db *db,
+                  riffle_db *previous) {
+  job->task = task;
+  job->db = db;
+  job->previous = previous;
+  job->error_position = (Position){task.routine->file, task.routine->line};
+  return call_protected(job, call_routine);
+}
+
+/* Variables --------------------------------------------------------------------------------- */
+
+static void unseal(Host *host) {
+  luaL_unref(host->lua, LUA_REGISTRYINDEX, host->sealed);
+  host->sealed = LUA_NOREF;
+}
+
+static void reset(Program *program) {
+  Host *host = (Host *)program;
+  unseal(host);
+  host->watch_next_job = false;
+  if (host->before_setup == LUA_NOREF)
+    host->before_setup = snapshot_take(host->lua);
+  else
+    snapshot_restore(host->lua, host->before_setup);
+}
+
+static void seal(Program *program) {
+  Host *host = (Host *)program;
+  unseal(host);
+  host->sealed = snapshot_take(host->lua);
+}
+
+static bool tampered(Program *program) {
+  Host *host = (Host *)program;
+  if (host->sealed == LUA_NOREF || !snapshot_differs(host->lua, host->sealed)) return false;
+  lua_pop(host->lua, 1);
+  snapshot_restore(host->lua, host->sealed);
+  host->watch_next_job = true;
+  return true;
+}
+
+static void assumptions(Program *program, GPtrArray *sentences) {
+  if (((Host *)program)->rolled_fixed_dice)
+    g_ptr_array_add(sentences, "math.random gives one fixed sequence; db:choose explores all");
+}
+
+/* The host ---------------------------------------------------------------------------------- */
+
+Host *host_new(riffle_pool *pool, Guard *guard, const char *const *settings) {
+  static const ProgramMethods METHODS = {job_new, job_free, enter,    run,
+                                         reset,   seal,     tampered, assumptions};
+  lua_State *lua = luaL_newstate();
+  if (!lua) g_error("out of memory");
+  Host *host = g_new(Host, 1);
+  *(Host **)lua_getextraspace(lua) = host;
+  lua_newtable(lua);
+  *host = (Host){.program = {.methods = &METHODS, .files_read = g_hash_table_new(NULL, NULL)},
+                 .lua = lua,
+                 .pool = pool,
+                 .guard = guard,
+                 .declarations = g_ptr_array_new(),
+                 .settings_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                 .modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                 .functions = luaL_ref(lua, LUA_REGISTRYINDEX),
+                 .before_setup = LUA_NOREF,
+                 .sealed = LUA_NOREF};
+  luaL_openlibs(lua);
+  make_repeatable(lua);
+  open_errors(lua);
+  open_handles(lua);
+  open_library(lua, settings);
+  return host;
+}
+
+void host_free(Host *host) {
+  if (!host) return;
+  /* Finalisers may run, and need a job to run in. */
+  Job last = {.thread = host->lua};
+  host->job = &last;
+  lua_close(host->lua);
+  g_ptr_array_unref(host->declarations);
+  g_hash_table_unref(host->settings_read);
+  g_hash_table_unref(host->modules);
+  g_hash_table_unref(host->program.files_read);
+  g_free(host);
+}
+
+static int run_file(lua_State *lua) {
+  load_chunk(lua, host_of(lua)->path);
+  lua_call(lua, 0, 0);
+  return 0;
+}
+
+bool host_load(Host *host, const char *path) {
+  host->path = riffle_string(host->pool, path)->text;
+  Job *job = host->job = job_new(&host->program);
+  job->error_position.file = host->path;
+  guard_begin(host->guard, ACTIVITY_USER_CODE, "the file", host->path, 1);
+  Ending ending = call_protected(job, run_file);
+  guard_end(host->guard);
+  job_free(&host->program, job);
+  if (ending.kind != ENDING_RETURNED)
+    guard_halt(host->guard, STATUS_ERROR, ending.file, ending.line, "%s", ending.message->text);
+  return !host->guard->halt;
+}
+
+const GPtrArray *host_declarations(const Host *host) {
+  return host->declarations;
+}
+
+Program *host_program(Host *host, const Declaration *declaration) {
+  host->running = declaration;
+  return &host->program;
+}
+
+GHashTable *host_settings_read(const Host *host) {
+  return host->settings_read;
+}
+
+GHashTable *host_modules(const Host *host) {
+  return host->modules;
+}

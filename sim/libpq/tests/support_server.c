@@ -1,7 +1,0 @@
-#include "sim/libpq/tests/support_server.h"
-
-const char *server_url(void) {
-  const char *url = g_getenv("RIFFLE_TEST_POSTGRES");
-  if (!url) skip();
-  return url;
-}

@@ -1,0 +1,87 @@
+#include "sim/search/actor/describe.h"
+
+#include "sim/base/value_text.h"
+
+static void append_on_one_line(GString *text, const char *sql) {
+  bool gap = false;
+  bool quoted = false;
+  for (const char *at = sql; *at; at++) {
+    if (*at == '\'') quoted = !quoted;
+    if (g_ascii_isspace(*at) && !quoted) {
+      gap = text->len > 0;
+      continue;
+    }
+    if (gap) g_string_append_c(text, ' ');
+    g_string_append_c(text, *at);
+    gap = false;
+  }
+}
+
+static void append_writes(GString *text, const riffle_request *request) {
+  static const char *const VERBS[] = {[RIFFLE_CREATE] = "create",
+                                      [RIFFLE_SET] = "set",
+                                      [RIFFLE_MERGE] = "merge",
+                                      [RIFFLE_UPDATE] = "update",
+                                      [RIFFLE_DELETE] = "delete"};
+  const riffle_value *writes = request->argument;
+  if (request->transactional || writes->length != 1) {
+    g_string_append(text, request->transactional ? "commit" : "batch");
+    if (writes->length) g_string_append(text, ": ");
+  }
+  for (size_t i = 0; i < writes->length; i++) {
+    const riffle_value *const *write = writes->items[i]->items;
+    g_string_append_printf(text, "%s%s %s", i ? "; " : "", VERBS[write[0]->integer],
+                           write[1]->text);
+    if (write[0]->integer == RIFFLE_DELETE) continue;
+    g_string_append_c(text, ' ');
+    value_append_text(text, write[2]);
+  }
+}
+
+static void append_operation(GString *text, const riffle_request *request) {
+  static const char *const NAMES[] = {
+      [RIFFLE_OP_GET] = "get",           [RIFFLE_OP_SELECT] = "query",
+      [RIFFLE_OP_ROLLBACK] = "rollback", [RIFFLE_OP_CLOSE] = "disconnect",
+      [RIFFLE_OP_NOW] = "now",           [RIFFLE_OP_ADVANCE] = "advance",
+      [RIFFLE_OP_CHOOSE] = "choose",     [RIFFLE_OP_NEW_ID] = "new id",
+      [RIFFLE_OP_EMIT] = "emit",         [RIFFLE_OP_EMITTED] = "emitted"};
+  g_string_append(text, NAMES[request->op]);
+  if (request->target) g_string_append_printf(text, " %s", request->target->text);
+  if (request->op == RIFFLE_OP_ADVANCE) {
+    g_string_append_printf(text, " %.15g s", (double)request->argument->integer / RIFFLE_SECOND);
+  } else if (request->argument) {
+    g_string_append_c(text, ' ');
+    value_append_text(text, request->argument);
+  }
+}
+
+char *describe_call_new(const riffle_request *request) {
+  GString *text = g_string_new(NULL);
+  if (request->op == RIFFLE_OP_QUERY || request->op == RIFFLE_OP_EXEC)
+    append_on_one_line(text, request->target->text);
+  else if (request->op == RIFFLE_OP_COMMIT)
+    append_writes(text, request);
+  else
+    append_operation(text, request);
+  if (request->auth && request->op < RIFFLE_OP_CLOSE)
+    g_string_append_printf(text, " (as %s)",
+                           riffle_as_string(riffle_find(request->auth, "uid"), "nobody"));
+  return g_string_free(text, FALSE);
+}
+
+char *describe_turn_new(const Turn *turn) {
+  if (turn_is_error(turn)) return g_strconcat("raises ", turn->ending.message->text, NULL);
+  GString *text = g_string_new(NULL);
+  if (turn->kind == TURN_CALL) {
+    g_autofree char *call = describe_call_new(&turn->request);
+    g_string_printf(text, "calls `%s`", call);
+    if (turn->request.op <= RIFFLE_OP_EXEC && turn->request.argument) {
+      g_string_append(text, " with ");
+      value_append_text(text, turn->request.argument);
+    }
+  } else {
+    g_string_append(text, "returns ");
+    value_append_text(text, turn->ending.result);
+  }
+  return g_string_free(text, FALSE);
+}

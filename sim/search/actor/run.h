@@ -1,0 +1,52 @@
+/* One execution of a task's real code: answers in, the next request out. */
+#ifndef SIM_SEARCH_ACTOR_RUN_H
+#define SIM_SEARCH_ACTOR_RUN_H
+
+#include "sim/search/actor/guard.h"
+#include "sim/search/scenario.h"
+
+typedef enum TurnKind { TURN_CALL, TURN_ENDED, TURN_CRASHED } TurnKind;
+
+/* What a task does next. */
+typedef struct Turn {
+  TurnKind kind;
+  bool on_previous;               /* the call is on an `always` check's second handle */
+  riffle_request request;         /* of a call */
+  const riffle_value *checkpoint; /* [file, line, values] of the last one before a call, or NULL */
+  Ending ending;
+} Turn;
+
+/* Whether a task that took one turn can be said to have repeated the other. */
+bool turn_equals(const Turn *a, const Turn *b);
+bool turn_is_error(const Turn *turn);
+
+/* What all runs of a scenario share. */
+typedef struct Runner {
+  riffle_pool *pool;
+  Program *program;
+  riffle_store store;
+  Guard *guard;
+  GPtrArray *spare_fibers;
+} Runner;
+
+void runner_clear(Runner *runner);
+
+typedef struct Run Run;
+
+Run *run_new(Runner *runner, Task task);
+/* A run may be dropped at any turn. */
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+/*
+ * Runs to the next turn, which lasts until the next call. The first `answer` is NULL. Halts, and
+ * returns NULL, if the task misuses its handle or changes the program's variables.
+ */
+const Turn *run_advance(Run *run, const riffle_answer *answer);
+
+/* The two halves of that. The second is slow, and need not follow code that has passed it before.
+ */
+const Turn *run_repeat(Run *run, const riffle_answer *answer);
+bool run_is_innocent(const Run *run);
+
+#endif

@@ -1,0 +1,226 @@
+/*
+ * Two things are worked out on the way back up. The number of schedules from a state is the sum
+ * over its edges. And Tarjan's algorithm finds the strongly connected components: one that only a
+ * fault can leave, and that is not an end, is where the actors are stuck.
+ */
+#include "sim/search/graph/explore.h"
+
+#include "sim/base/word_set.h"
+
+#include <gmp.h>
+
+enum { MAX_DEPTH = 100000 };
+
+/* A state's payload: its count of schedules, as a stretch of the limbs. */
+enum { PAYLOAD_SIZE, PAYLOAD_OFFSET, PAYLOAD_LENGTH };
+/* In the size: the state's component is not complete yet. */
+#define OPEN UINT32_C(0x80000000)
+
+typedef struct Frame {
+  uint32_t record;
+  uint32_t lowest; /* the earliest open state that it is known to reach */
+  size_t first_edge;
+  size_t next_edge;
+  size_t actors; /* and deliveries, on the way here */
+  bool escapes;  /* it, or a later state of its component, is an end or leads out */
+  bool is_end;
+} Frame;
+
+typedef struct Search {
+  Graph *graph;
+  ExploreOptions options;
+  WordSet visited;
+  Edges edges;
+  Frame *frames;
+  size_t depth;
+  GArray *open; /* records whose frame is gone but whose component is not complete */
+  GArray *limbs;
+  Standing standing;
+  bool reached_end;
+} Search;
+
+static Edge *edge_under_way(const Search *search, size_t depth) {
+  return &search->edges.items[search->frames[depth].next_edge - 1];
+}
+
+/* Frame 0 stands before the first state, and holds the edge to it. */
+static void note_breach(Search *search, const Breach *breach, size_t depth, bool circling) {
+  if (search->graph->policy.ranks && strcmp(breach->name, STUCK) == 0)
+    search->graph->rank_is_stuck = true;
+  if (graph_is_void(search->graph)) return;
+  Finding *finding = ledger_note_breach(search->options.ledger, breach);
+  /* A path can be retraced only from the start state. */
+  if (!finding || search->options.from) return;
+  finding->circling = circling;
+  g_autofree Edge *path = g_new(Edge, depth);
+  for (size_t i = 1; i < depth; i++) path[i - 1] = *edge_under_way(search, i);
+  graph_retrace(search->graph, path, depth - 1, finding->moves);
+}
+
+static void judge_state(Search *search, Frame *frame) {
+  Standing *standing = &search->standing;
+  if (!graph_judge(search->graph, search->options.judge,
+                   word_set_key(&search->visited, frame->record),
+                   search->edges.items + frame->first_edge, search->edges.count - frame->first_edge,
+                   standing))
+    return;
+  frame->is_end = standing->finished;
+  frame->escapes = standing->finished;
+  search->reached_end |= standing->finished;
+  if (standing->finale) ledger_note_finale(search->options.ledger, standing->finale);
+  for (guint i = 0; i < standing->breaches->len; i++)
+    note_breach(search, &g_array_index(standing->breaches, Breach, i), search->depth - 1, false);
+}
+
+static void halt_endless_schedule(const Search *search) {
+  const Frame *frame = &search->frames[search->depth - 1];
+  const Node *node = graph_node(search->graph, word_set_key(&search->visited, frame->record),
+                                edge_under_way(search, search->depth - 1)->slot);
+  guard_halt(search->graph->stage->guard, STATUS_INCONCLUSIVE, node->turn.request.file,
+             node->turn.request.line,
+             "a schedule has passed %d steps, and %s is still making calls; does it loop for ever?",
+             MAX_DEPTH, node->task.routine->title);
+}
+
+static void descend(Search *search, Edge *edge) {
+  if (!guard_allows_states(search->graph->stage->guard, search->visited.count + 1)) return;
+  if (search->depth == MAX_DEPTH) {
+    halt_endless_schedule(search);
+    return;
+  }
+  size_t actors = search->frames[search->depth - 1].actors + edge->deliveries;
+  if (!stage_admits(search->graph->stage, actors, search->graph->last_trigger)) return;
+  uint32_t record = edge->record =
+      word_set_add(&search->visited, search->edges.words + edge->offset, edge->length, edge->hash);
+  word_set_payload(&search->visited, record)[PAYLOAD_SIZE] = OPEN;
+  Frame *frame = &search->frames[search->depth++];
+  *frame = (Frame){record, record, search->edges.count, search->edges.count, actors, false, false};
+  if (!graph_expand(search->graph, word_set_key(&search->visited, record), &search->edges)) return;
+  for (size_t i = frame->first_edge; i < search->edges.count; i++)
+    word_set_prefetch(&search->visited, search->edges.items[i].hash);
+  if (search->options.ledger) judge_state(search, frame);
+}
+
+static void follow_next_edge(Search *search) {
+  Frame *frame = &search->frames[search->depth - 1];
+  Edge *edge = &search->edges.items[frame->next_edge++];
+  if (edge->fault && search->options.from) return;
+  for (size_t i = 0; search->options.ledger && edge->breaches && i < edge->breaches->count; i++)
+    note_breach(search, &edge->breaches->items[i], search->depth, false);
+  edge->record =
+      word_set_find(&search->visited, search->edges.words + edge->offset, edge->length, edge->hash);
+  if (!edge->record)
+    descend(search, edge);
+  else if (word_set_payload(&search->visited, edge->record)[PAYLOAD_SIZE] & OPEN)
+    frame->lowest = MIN(frame->lowest, edge->record);
+  else
+    frame->escapes |= edge->fault == FAULT_NONE;
+}
+
+static void count_schedules(Search *search, const Frame *frame) {
+  uint32_t *total = word_set_payload(&search->visited, frame->record);
+  const Edge *first = search->edges.items + frame->first_edge;
+  const Edge *last = search->edges.items + frame->next_edge;
+  /* The first limb is a 1, which every end shares. */
+  uint32_t size = frame->is_end;
+  size_t terms = 0;
+  for (const Edge *edge = first; edge < last; edge++) {
+    const uint32_t *term = edge->record ? word_set_payload(&search->visited, edge->record) : total;
+    if (!(term[PAYLOAD_SIZE] & ~OPEN)) continue;
+    size = MAX(size, term[PAYLOAD_SIZE] & ~OPEN);
+    terms += edge->weight;
+    total[PAYLOAD_OFFSET] = term[PAYLOAD_OFFSET];
+  }
+  if (terms > 1) {
+    guint offset = total[PAYLOAD_OFFSET] = search->limbs->len;
+    mp_limb_t *limbs = (mp_limb_t *)g_array_set_size(search->limbs, offset + size + 1)->data;
+    for (const Edge *edge = first; edge < last; edge++) {
+      const uint32_t *term =
+          edge->record ? word_set_payload(&search->visited, edge->record) : total;
+      uint32_t length = term[PAYLOAD_SIZE] & ~OPEN;
+      if (!length) continue;
+      mp_limb_t *sum = limbs + offset;
+      mp_limb_t carry = mpn_addmul_1(sum, limbs + term[PAYLOAD_OFFSET], length, edge->weight);
+      if (carry) mpn_add_1(sum + length, sum + length, size + 1 - length, carry);
+    }
+    size += limbs[offset + size] != 0;
+    search->limbs->len = offset + size;
+  }
+  total[PAYLOAD_SIZE] |= size;
+}
+
+static void close_component(Search *search, const Frame *root) {
+  word_set_payload(&search->visited, root->record)[PAYLOAD_SIZE] &= ~OPEN;
+  GArray *open = search->open;
+  for (; open->len && g_array_index(open, uint32_t, open->len - 1) > root->record; open->len--) {
+    uint32_t member = g_array_index(open, uint32_t, open->len - 1);
+    word_set_payload(&search->visited, member)[PAYLOAD_SIZE] &= ~OPEN;
+  }
+  if (root->escapes || !search->options.ledger) return;
+  Breach stuck = judge_stuck(search->graph->stage->scenario);
+  note_breach(search, &stuck, search->depth, true);
+}
+
+/* `finished` says that all the frame's edges have been followed. */
+static void ascend(Search *search, bool finished) {
+  const Frame *frame = &search->frames[--search->depth];
+  Frame *parent = &search->frames[search->depth - 1];
+  count_schedules(search, frame);
+  edges_truncate(&search->edges, frame->first_edge);
+  if (!finished) return;
+  if (frame->lowest == frame->record) {
+    close_component(search, frame);
+    parent->escapes |= edge_under_way(search, search->depth - 1)->fault == FAULT_NONE;
+    return;
+  }
+  g_array_append_val(search->open, frame->record);
+  parent->lowest = MIN(parent->lowest, frame->lowest);
+  parent->escapes |= frame->escapes;
+}
+
+static bool must_stop(const Search *search) {
+  const Ledger *ledger = search->options.ledger;
+  return search->graph->stage->guard->halt || graph_is_void(search->graph) ||
+         (ledger && ledger_is_satisfied(ledger)) || (search->options.from && search->reached_end);
+}
+
+static char *total_to_new_text(const Search *search) {
+  uint32_t record = search->edges.count ? search->edges.items[0].record : 0;
+  if (!record) return g_strdup("0");
+  const uint32_t *payload = word_set_payload(&search->visited, record);
+  mpz_t total;
+  mpz_roinit_n(total, &g_array_index(search->limbs, mp_limb_t, payload[PAYLOAD_OFFSET]),
+               payload[PAYLOAD_SIZE] & ~OPEN);
+  return mpz_get_str(g_malloc(mpz_sizeinbase(total, 10) + 2), 10, total);
+}
+
+Extent explore(Graph *graph, ExploreOptions options) {
+  g_autofree Frame *frames = g_new(Frame, MAX_DEPTH);
+  g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  g_autoptr(GArray) limbs = g_array_new(FALSE, TRUE, sizeof(mp_limb_t));
+  g_autoptr(GArray) breaches = g_array_new(FALSE, FALSE, sizeof(Breach));
+  g_array_append_vals(limbs, &(mp_limb_t){1}, 1);
+  Search search = {.graph = graph,
+                   .options = options,
+                   .visited = word_set_make(PAYLOAD_LENGTH),
+                   .frames = frames,
+                   .depth = 1,
+                   .open = open,
+                   .limbs = limbs,
+                   .standing = {.breaches = breaches}};
+  frames[0] = (Frame){.actors = graph->stage->seat_count};
+  bool started = graph_start(graph, options.from, &search.edges);
+  if (started) follow_next_edge(&search);
+  while (search.depth > 1 && !must_stop(&search)) {
+    if (frames[search.depth - 1].next_edge < search.edges.count)
+      follow_next_edge(&search);
+    else
+      ascend(&search, true);
+  }
+  bool complete = started && search.depth == 1 && !graph->stage->guard->halt;
+  while (search.depth > 1) ascend(&search, false);
+  Extent extent = {complete, search.reached_end, search.visited.count, total_to_new_text(&search)};
+  word_set_clear(&search.visited);
+  edges_clear(&search.edges);
+  return extent;
+}

@@ -1,0 +1,11 @@
+/* Breadth first through the state graph, for the shortest schedule to each known violation. */
+#ifndef SIM_SEARCH_GRAPH_SHORTEST_H
+#define SIM_SEARCH_GRAPH_SHORTEST_H
+
+#include "sim/search/graph/graph.h"
+#include "sim/search/semantics/ledger.h"
+
+/* Gives up after `max_states`, and leaves the findings that it has not reached as they were. */
+void shortest_improve(Graph *graph, Ledger *ledger, size_t max_states);
+
+#endif

@@ -1,0 +1,10 @@
+/* Makes a counterexample easier to read: fewer steps, then fewer faults and switches of actor. */
+#ifndef SIM_SEARCH_REPLAY_SIMPLIFY_H
+#define SIM_SEARCH_REPLAY_SIMPLIFY_H
+
+#include "sim/search/replay/walk.h"
+
+/* Tries rearrangements within a fixed budget of steps, and keeps those that still break it. */
+void simplify(Trail *trail, const Ledger *ledger, Finding *finding);
+
+#endif

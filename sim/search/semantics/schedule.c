@@ -1,0 +1,119 @@
+#include "sim/search/semantics/schedule.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#define VERSION_PREFIX "v1-"
+#define UNFINISHED "..."
+
+enum { MAX_MOVES = 1000000 };
+
+static const char *const FAULT_WORDS[FAULT_KINDS] = {[FAULT_ABORT] = "abort",
+                                                     [FAULT_LOST_REPLY] = "lost",
+                                                     [FAULT_CRASH] = "crash",
+                                                     [FAULT_REDELIVERY] = "again"};
+
+GArray *moves_new(void) {
+  return g_array_new(FALSE, FALSE, sizeof(Move));
+}
+
+size_t moves_count_switches(const GArray *moves) {
+  size_t switches = 0;
+  for (guint i = 1; i < moves->len; i++)
+    switches += g_array_index(moves, Move, i).actor != g_array_index(moves, Move, i - 1).actor;
+  return switches;
+}
+
+static char *heading_new(const char *scenario_name) {
+  return g_strdup_printf(VERSION_PREFIX "%06x",
+                         XXH32(scenario_name, strlen(scenario_name), 0) & 0xFFFFFF);
+}
+
+bool schedule_is_for(const char *text, const char *scenario_name) {
+  g_autofree char *heading = heading_new(scenario_name);
+  return g_str_has_prefix(text, heading);
+}
+
+static char *actor_word_new(const Stage *stage, uint32_t actor) {
+  if (actor >= stage->seat_count) return g_strdup_printf("+%zu", actor - stage->seat_count + 1);
+  return g_uri_escape_string(stage->seats[actor].name, "#", FALSE);
+}
+
+char *schedule_to_new_text(const Stage *stage, const GArray *moves, bool unfinished) {
+  g_autofree char *heading = heading_new(stage->scenario->name);
+  GString *text = g_string_new(heading);
+  for (guint i = 0, repeats = 0; i < moves->len; i += repeats) {
+    const Move *move = &g_array_index(moves, Move, i);
+    repeats = 1;
+    while (i + repeats < moves->len && memcmp(move, move + repeats, sizeof *move) == 0) repeats++;
+    g_autofree char *actor = actor_word_new(stage, move->actor);
+    g_string_append_printf(text, ",%s", actor);
+    if (move->fault) g_string_append_printf(text, "@%s", FAULT_WORDS[move->fault]);
+    if (move->branch) g_string_append_printf(text, "@%u", move->branch + 1);
+    if (repeats > 1) g_string_append_printf(text, ":%u", repeats);
+  }
+  if (unfinished) g_string_append(text, "," UNFINISHED);
+  return g_string_free(text, FALSE);
+}
+
+static bool parse_count(const char *digits, uint32_t *count) {
+  guint64 number = 0;
+  if (!g_ascii_string_to_unsigned(digits, 10, 1, MAX_MOVES, &number, NULL)) return false;
+  *count = (uint32_t)number;
+  return true;
+}
+
+static bool parse_actor(const Stage *stage, const char *word, uint32_t *actor) {
+  if (*word == '+' && parse_count(word + 1, actor)) {
+    *actor += (uint32_t)stage->seat_count - 1;
+    return true;
+  }
+  g_autofree char *name = g_uri_unescape_string(word, NULL);
+  for (*actor = 0; name && *actor < stage->seat_count; ++*actor) {
+    if (strcmp(name, stage->seats[*actor].name) == 0) return true;
+  }
+  return false;
+}
+
+static bool parse_choice(const char *word, Move *move) {
+  for (Fault fault = FAULT_ABORT; fault < FAULT_KINDS; fault++) {
+    if (strcmp(word, FAULT_WORDS[fault]) != 0) continue;
+    move->fault = fault;
+    return true;
+  }
+  if (!parse_count(word, &move->branch)) return false;
+  move->branch--;
+  return true;
+}
+
+static bool parse_moves(const Stage *stage, const char *word, GArray *moves, Problem *problem) {
+  g_auto(GStrv) halves = g_strsplit(word, ":", 2);
+  g_auto(GStrv) parts = g_strsplit(*halves ? *halves : "", "@", -1);
+  Move move = {0};
+  uint32_t repeats = 1;
+  bool formed = *parts && (!halves[1] || parse_count(halves[1], &repeats));
+  for (size_t i = 1; formed && parts[i]; i++) formed = parse_choice(parts[i], &move);
+  if (!formed) return problem_set(problem, "the schedule is malformed at '%s'", word);
+  if (!parse_actor(stage, *parts, &move.actor))
+    return problem_set(problem, "the schedule no longer fits: there is no actor '%s'", *parts);
+  if (moves->len + repeats > MAX_MOVES)
+    return problem_set(problem, "the schedule is over the limit of %d steps", MAX_MOVES);
+  while (repeats--) g_array_append_val(moves, move);
+  return true;
+}
+
+GArray *schedule_parse_new(const Stage *stage, const char *text, bool *unfinished,
+                           Problem *problem) {
+  if (!g_str_has_prefix(text, VERSION_PREFIX)) {
+    problem_set(problem, "'%.40s' is not a schedule; one starts with '" VERSION_PREFIX "'", text);
+    return NULL;
+  }
+  g_auto(GStrv) words = g_strsplit(text, ",", -1);
+  g_autoptr(GArray) moves = moves_new();
+  *unfinished = false;
+  for (size_t i = 1; words[i]; i++) {
+    *unfinished = !words[i + 1] && strcmp(words[i], UNFINISHED) == 0;
+    if (!*unfinished && !parse_moves(stage, words[i], moves, problem)) return NULL;
+  }
+  return g_steal_pointer(&moves);
+}

@@ -1,0 +1,33 @@
+/*
+ * A schedule: who moves, in order, and every other choice that was made. Its text, format 1, is
+ *
+ *   v1-3fa9c2,alice:2,bob:4,bob@2,alice@abort,+1,...
+ *
+ * After the version comes a hash of the scenario's name. `:n` repeats a move. `@n` takes the nth
+ * result of a move, as of `choose`, and `@abort`, `@lost`, `@crash` and `@again` are the faults.
+ * `+n` is the nth trigger delivery. A final `...` says that actors are still running.
+ */
+#ifndef SIM_SEARCH_SEMANTICS_SCHEDULE_H
+#define SIM_SEARCH_SEMANTICS_SCHEDULE_H
+
+#include "sim/search/semantics/stage.h"
+
+typedef struct Move {
+  uint32_t actor; /* a seat; deliveries follow in the order in which they began */
+  Fault fault;
+  uint32_t branch;
+} Move;
+
+GArray *moves_new(void);
+size_t moves_count_switches(const GArray *moves);
+
+char *schedule_to_new_text(const Stage *stage, const GArray *moves, bool unfinished);
+
+/* NULL, with a problem, if the text is malformed or names an actor that the stage lacks. */
+GArray *schedule_parse_new(const Stage *stage, const char *text, bool *unfinished,
+                           Problem *problem);
+
+/* Whether the text was written for a scenario of this name. */
+bool schedule_is_for(const char *text, const char *scenario_name);
+
+#endif

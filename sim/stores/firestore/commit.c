@@ -1,0 +1,107 @@
+#include "sim/stores/firestore/commit.h"
+
+#include "rules/documents/document.h"
+#include "sim/stores/firestore/access.h"
+#include "sim/stores/firestore/locks.h"
+
+/* The preconditions that the web SDK derives from a transaction's reads. */
+static riffle_answer verify(const Move *move, const Target *target, const riffle_value *fields) {
+  const void *read = tree_get(move->own.reads, target->path);
+  const char *path = target->path->text;
+  if (read == READ_CHANGED)
+    return call_failure(move->pool, "FAILED_PRECONDITION", "'%s' has changed since it was read",
+                        path);
+  if (read == READ_MISSING && fields)
+    return call_failure(move->pool, "ALREADY_EXISTS", "'%s' has been created since it was read",
+                        path);
+  return (riffle_answer){0};
+}
+
+static riffle_answer check_existence(riffle_pool *pool, const Target *target,
+                                     const riffle_value *fields) {
+  const char *path = target->path->text;
+  if (target->write_count == 0) return (riffle_answer){0};
+  if (target->writes->kind == RIFFLE_CREATE && fields)
+    return call_failure(pool, "ALREADY_EXISTS", "'%s' already exists", path);
+  if (target->writes->kind == RIFFLE_UPDATE && !fields)
+    return call_failure(pool, "NOT_FOUND", "there is no document '%s' to update", path);
+  return (riffle_answer){0};
+}
+
+/* Works out the change to each target. The answer has a code if the commit must fail. */
+static riffle_answer prepare(const Move *move, Change *changes) {
+  const Call *call = move->call;
+  if (call->transactional && move->own.attempt == ATTEMPT_STALE)
+    return call_failure(move->pool, "ABORTED", "what the transaction read has changed since");
+  for (size_t i = 0; i < call->target_count; i++) {
+    const Target *target = &call->targets[i];
+    const riffle_value *before = database_get(&move->database, target);
+    riffle_answer refusal = {0};
+    if (call->transactional) refusal = verify(move, target, before);
+    if (!refusal.code) refusal = check_existence(move->pool, target, before);
+    if (refusal.code) return refusal;
+    const riffle_value *after = target_apply(move->pool, target, before, move->time);
+    g_auto(Problem) excess = {0};
+    if (after && after != before && !document_check_size(target->path, after, &excess))
+      return call_failure(move->pool, "INVALID_ARGUMENT", "%s", excess.message);
+    changes[i] = (Change){target->path, before, after};
+  }
+  return (riffle_answer){0};
+}
+
+/* Tells an optimistic transaction of a change, and says whether that concerned it. */
+static bool outdate(riffle_pool *pool, Session *session, Change change) {
+  if (session->attempt == ATTEMPT_WEB) {
+    if (tree_get(session->reads, change.path) != READ_FOUND) return false;
+    session->reads = tree_put(pool, session->reads, change.path, READ_CHANGED);
+    return true;
+  }
+  bool stale = session->attempt == ATTEMPT_OPTIMISTIC &&
+               (tree_get(session->reads, change.path) ||
+                session_ranges_hold(session, (Document){change.path, change.before}) ||
+                session_ranges_hold(session, (Document){change.path, change.after}));
+  if (stale) session_drop_reads(session, ATTEMPT_STALE);
+  return stale;
+}
+
+static void outdate_readers(Move *move, Change change) {
+  if (!move->call->transactional) outdate(move->pool, &move->own, change);
+  for (size_t slot = 0; slot < move->step->state.count; slot++) {
+    if (slot == move->step->slot || !move->sessions[slot]) continue;
+    Session session = *session_at(move_state(move), slot);
+    if (outdate(move->pool, &session, change)) move_replace(move, slot, &session);
+  }
+}
+
+static void land(Move *move, const Change *changes) {
+  const Call *call = move->call;
+  for (size_t i = 0; i < call->target_count; i++) {
+    if (changes[i].after == changes[i].before) continue;
+    database_put(move->pool, &move->database, &call->targets[i], changes[i].after);
+    outdate_readers(move, changes[i]);
+    if (move->step->role == STORE_ACTOR)
+      database_wake(move->pool, &move->database, move->model->triggers, changes[i],
+                    move->model->events);
+  }
+  move->committed = call->write_count > 0;
+}
+
+void commit_step(Move *move) {
+  const Call *call = move->call;
+  const StoreStep *step = move->step;
+  if (call->transactional) move_note_reads(move, &move->own);
+  size_t won = locks_won(move->pool, step->state, (Claim){step->slot, call, move->time});
+  if (won < call->target_count) {
+    move_wait(move, won);
+    return;
+  }
+  if (!access_granted(move)) return;
+  g_autofree Change *changes = g_new0(Change, call->target_count);
+  riffle_answer answer = prepare(move, changes);
+  if (answer.code) {
+    if (step->fault == STORE_NO_FAULT) move_answer(move, answer);
+    return;
+  }
+  if (step->fault != STORE_ABORT) land(move, changes);
+  move_answer(move, call_fault(move->pool, step->fault));
+}

@@ -1,0 +1,20 @@
+/* The model of Firestore. docs/firestore.md says what it supports and where it differs. */
+#ifndef SIM_STORES_FIRESTORE_FIRESTORE_H
+#define SIM_STORES_FIRESTORE_FIRESTORE_H
+
+#include "rules/eval/coverage.h"
+#include "sim/stores/store.h"
+
+typedef struct FirestoreOptions {
+  bool optimistic;             /* for server transactions; those of web clients always are */
+  const char *rules_path;      /* the rules for web clients, or NULL */
+  RulesCoverage *coverage;     /* where to count what the rules evaluate, or NULL */
+  const char *const *triggers; /* path patterns such as "waves/{id}" */
+  size_t trigger_count;
+  StoreShortcuts shortcuts;
+} FirestoreOptions;
+
+/* NULL if the rules do not compile or a pattern is malformed. */
+Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem *problem);
+
+#endif

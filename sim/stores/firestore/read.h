@@ -1,0 +1,12 @@
+/* Gets and queries. Each sees the latest commit, inside a transaction too. */
+#ifndef SIM_STORES_FIRESTORE_READ_H
+#define SIM_STORES_FIRESTORE_READ_H
+
+#include "sim/stores/firestore/move.h"
+
+/* The kind of attempt that a read belongs to, or begins. Only a locking one ever waits. */
+Attempt read_attempt(const Model *model, const Session *session, const Call *call);
+
+void read_step(Move *move);
+
+#endif

@@ -1,0 +1,179 @@
+#include "sim/stores/firestore/tests/support_facts.h"
+
+static void writes_and_preconditions(Script *s) {
+  EXPECT(s,
+         "a get c/x -> nil",
+         "a update c/x {'n': 1} -> NOT_FOUND",
+         "a create c/x {'n': 1, 'm': {'a': 1}} -> ok",
+         "a create c/x {} -> ALREADY_EXISTS",
+         "a merge c/x {'n': {'$increment': 2}, 'm': {'b': 2}} -> ok",
+         "a update c/x {'m.a': {'$delete': true}, 'tags': {'$arrayUnion': [1]}} -> ok",
+         "a get c/x -> {m: {b: 2}, n: 3, tags: [1]}",
+         "a commit [['set', 'c/y', {}], ['update', 'c/z', {'n': 1}]] -> NOT_FOUND",
+         "a get c/y -> nil",
+         "a commit [['create', 'c/y', {'n': 1}], ['update', 'c/y', {'m': 2}]] -> ok",
+         "a commit [['delete', 'c/x'], ['create', 'c/x', {'n': 0}]] -> ok",
+         "a commit [['set', 'c/z', {}], ['create', 'c/z', {}]] -> INVALID_ARGUMENT",
+         "a commit [['delete', 'c/x'], ['update', 'c/x', {'n': 1}]] -> INVALID_ARGUMENT",
+         "a commit [] -> ok",
+         "a delete c/none -> ok",
+         "a contents -> {c: {x: {n: 0}, y: {m: 2, n: 1}}}",
+         "a delete c/y -> ok",
+         "check get c/y -> nil",
+         "previous get c/y -> {m: 2, n: 1}",
+         "check delete c/x -> problem: a check cannot write*");
+}
+
+static void queries(Script *s) {
+  EXPECT(s,
+         ("setup commit [['set', 'c/a', {'n': 2, 't': ['x']}], ['set', 'c/b', {'n': 1.0}],"
+          " ['set', 'c/c', {'n': null}], ['set', 'c/d', {'n': {'$float': 'nan'}}],"
+          " ['set', 'c/e', {'n': 'z'}], ['set', 'c/f', {}], ['set', 'c/a/c/g', {'n': 1}],"
+          " ['set', 'd/a/c/h', {'n': 1}], ['set', 'd/a/e/i', {'n': 1}]] -> ok"),
+         "a query c -> c/a c/b c/c c/d c/e c/f",
+         "a query c {'order_by': 'n'} -> c/c c/d c/b c/a c/e",
+         "a query c {'order_by': [['n', 'desc']], 'limit': 2} -> c/e c/a",
+         "a query c {'limit': 0} -> none",
+         "a query c {'where': [['n', '==', 1]]} -> c/b",
+         "a query c {'where': [['n', '==', null]]} -> c/c",
+         "a query c {'where': [['n', '==', {'$float': 'nan'}]]} -> c/d",
+         "a query c {'where': [['n', '!=', 1]]} -> c/d c/a c/e",
+         "a query c {'where': [['n', '<', 9]]} -> c/b c/a",
+         "a query c {'where': [['n', '<=', 1]]} -> c/b",
+         "a query c {'where': [['n', '>', 1]]} -> c/a",
+         "a query c {'where': [['n', '>=', '']]} -> c/e",
+         "a query c {'where': [['n', 'in', [2, 'z']]]} -> c/a c/e",
+         "a query c {'where': [['n', 'not-in', [2, 'z']]]} -> c/d c/b",
+         "a query c {'where': [['n', 'in', [null, {'$float': 'nan'}]]]} -> none",
+         "a query c {'where': [['n', 'not-in', [null]]]} -> none",
+         "a query c {'where': [['t', 'array-contains', 'x']]} -> c/a",
+         "a query c {'where': [['t', 'array-contains-any', ['w', 'x']]]} -> c/a",
+         "a query c {'where': [['__name__', '>', 'd']]} -> c/e c/f",
+         "a query c/a/c -> c/a/c/g",
+         "a query c {'group': true, 'where': [['n', '==', 1]]} -> c/a/c/g c/b d/a/c/h",
+         "a query d/a/c {'group': true} -> d/a/c/h");
+}
+
+static void locks(Script *s) {
+  EXPECT(s,
+         "a tx get c/x -> nil",
+         "b tx get c/x -> nil",
+         "c set c/x {'n': 1} -> waits",
+         "c phase -> in flight",
+         "c blockers -> ab",
+         "d get c/x -> nil",
+         "a tx commit [] -> ok",
+         "b close -> ok",
+         "c again -> ok",
+         "c phase -> idle",
+         /* Even a write that changes nothing waits. */
+         "a tx get c/x -> {n: 1}",
+         "b set c/x {'n': 1} -> waits",
+         "a tx rollback -> ok",
+         "b again -> ok",
+         /* A query rules out phantoms. */
+         "a tx query c {'where': [['n', '==', 2]]} -> none",
+         "b create c/y {'n': 2} -> waits",
+         "a tx update d/none {'n': 1} -> NOT_FOUND",
+         "b again -> ok");
+}
+
+static void the_first_to_commit_can_lose_a_deadlock(Script *s) {
+  EXPECT(s,
+         "a tx get c/x -> nil",
+         "b tx get c/x -> nil",
+         "a tx set c/x {'by': 'a'} -> waits",
+         "b tx set c/x {'by': 'b'} -> waits",
+         "a again -> ABORTED",
+         "b again -> ok",
+         "a get c/x -> {by: 'b'}");
+}
+
+static void web_transactions(Script *s) {
+  EXPECT(s,
+         "setup set c/x {'n': 1} -> ok",
+         "a @ tx get c/x -> {n: 1}",
+         "b set c/x {'n': 1} -> ok",
+         "a @ tx get c/x -> {n: 1}",
+         "a @ tx set c/y {} -> ok",
+         /* From A to B and back still conflicts. */
+         "a @ tx get c/x -> {n: 1}",
+         "b set c/x {'n': 2} -> ok",
+         "b set c/x {'n': 1} -> ok",
+         "a @ tx get c/x -> ABORTED",
+         "a @ tx commit [] -> FAILED_PRECONDITION",
+         /* A missing document has no version, so it need only be missing again. */
+         "a @ tx get c/z -> nil",
+         "b set c/z {} -> ok",
+         "b delete c/z -> ok",
+         "a @ tx set c/z {'n': 1} -> ok",
+         "a @ tx get c/w -> nil",
+         "b set c/w {} -> ok",
+         "a @ tx set c/w {'n': 1} -> ALREADY_EXISTS",
+         "a @ tx get c/v -> nil",
+         "a @ tx update c/v {'n': 1} -> INVALID_ARGUMENT",
+         "a phase -> idle");
+}
+
+static void rules(Script *s) {
+  EXPECT(s,
+         "setup commit [['set', 'counters/x', {'n': 1}], ['set', 'members/bob', {}]] -> ok",
+         "a @ get counters/x -> PERMISSION_DENIED",
+         "a @bob query counters {'where': [['__name__', '==', 'x']]} -> counters/x",
+         "a @bob query members -> PERMISSION_DENIED",
+         "a @ann get guarded/x -> nil",
+         "a @cat get guarded/x -> PERMISSION_DENIED",
+         /* Rules come before preconditions, so a stale transaction is denied, not retried. */
+         "a @bob tx get counters/x -> {n: 1}",
+         "b @bob update counters/x {'n': 2} -> ok",
+         "a @bob tx update counters/x {'n': 2} -> PERMISSION_DENIED",
+         /* What a commit only verifies must still be readable. */
+         "a @bob tx get guarded/x -> nil",
+         "b delete members/bob -> ok",
+         "a @bob tx set c/x {} -> PERMISSION_DENIED",
+         /* Rules see the document as it is after a wait. */
+         "b tx get counters/x -> {n: 2}",
+         "a @bob update counters/x {'n': 3} -> waits",
+         "b tx update counters/x {'n': 3} -> ok",
+         "a again -> PERMISSION_DENIED");
+}
+
+static void the_clock(Script *s) {
+  EXPECT(s,
+         "a advance -> ok",
+         "a @ set stamps/x {'at': {'$serverTimestamp': true}} -> ok",
+         "a get stamps/x -> {at: *2026-01-01T00:00:01Z*}",
+         "a advance -> ok",
+         "a @ set stamps/x {'at': {'$serverTimestamp': true}} -> PERMISSION_DENIED");
+}
+
+static void faults_and_triggers(Script *s) {
+  EXPECT(
+      s,
+      "setup set watched/x {'n': 1} -> ok",
+      "a set watched/x {'n': 1} -> ok",
+      "a abort get watched/x -> blocked",
+      "a tx get watched/x -> {n: 1}",
+      "a tx abort delete watched/x -> ABORTED",
+      "a phase -> idle",
+      ("a lose set watched/x {'n': 2} -> DEADLINE_EXCEEDED fires 0 {after: {n: 2}, before: {n: 1},"
+       " id: '*-1', params: {id: 'x'}, path: 'watched/x'}"),
+      "a delete watched/x -> ok fires 0 {before: {n: 2}, id: '*-2', *}");
+}
+
+void facts_check(Script *(*open)(FirestoreOptions options)) {
+  static const char *const TRIGGERS[] = {"watched/{id}"};
+  static void (*const FACTS[])(Script *) = {writes_and_preconditions,
+                                            queries,
+                                            locks,
+                                            the_first_to_commit_can_lose_a_deadlock,
+                                            web_transactions,
+                                            rules,
+                                            the_clock,
+                                            faults_and_triggers};
+  for (size_t i = 0; i < G_N_ELEMENTS(FACTS); i++) {
+    g_autoptr(Script) script = open(
+        (FirestoreOptions){.rules_path = COUNTER_RULES, .triggers = TRIGGERS, .trigger_count = 1});
+    FACTS[i](script);
+  }
+}

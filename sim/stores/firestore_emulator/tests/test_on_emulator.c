@@ -1,0 +1,213 @@
+/* The model beside Google's emulator. These tests are skipped without FIRESTORE_EMULATOR_HOST. */
+#include "sim/base/value_text.h"
+#include "sim/stores/firestore/tests/support_facts.h"
+#include "sim/stores/firestore_emulator/emulator.h"
+
+/* RIFFLE_EMULATOR_PROGRAMS asks for another number of programs. */
+enum { PROGRAMS = 5, WRITES = 40, QUERIES = 60 };
+
+static const char *emulator_url(void) {
+  const char *host = g_getenv("FIRESTORE_EMULATOR_HOST");
+  if (!host) skip();
+  return text_of("firestore://%s", host);
+}
+
+static Script *live_script_new(FirestoreOptions options) {
+  const char *url = emulator_url();
+  riffle_pool *pool = riffle_pool_new();
+  g_auto(Problem) problem = {0};
+  return script_on_new(emulator_new(pool, url, &options, &problem), pool);
+}
+
+static void the_emulator_behaves_as_the_model_does(void **state) {
+  facts_check(live_script_new);
+}
+
+static void assert_reproduces(const char *file, const char *name, const char *violation) {
+  const char *url = emulator_url();
+  Finished search = RIFFLE("run", "--json", "--filter", name, file);
+  assert_status(search, 0);
+  const char *schedule = json_text_at(search.json, "scenarios.0.violations.0.schedule");
+  Finished replay = RIFFLE("run", "--on", url, "--replay", schedule, "--filter", name, file);
+  assert_status(replay, 1);
+  assert_contains(replay.out, text_of("violated: %s", violation));
+  assert_contains(replay.out, "agree at every step");
+}
+
+static void the_double_tap_reproduces(void **state) {
+  assert_reproduces(
+      "scenarios/accept/double_tap.lua", "create-then-flip", "one connection per wave");
+}
+
+static void the_stale_sweep_reproduces(void **state) {
+  assert_reproduces(
+      "scenarios/accept/stale_sweep.lua", "under after.rules", "a connected wave stays accepted");
+}
+
+static void a_deadlock_on_the_emulator_is_not_stuck(void **state) {
+  static const char SCENARIO[] =
+      "local function claim(db)\n"
+      "  local runs = 0\n"
+      "  db:transaction(function(tx) runs = runs + 1; tx:set('c/x', tx:get 'c/x' or {}) end)\n"
+      "  return runs > 1 and 'retried'\n"
+      "end\n"
+      "require('riffle').scenario { name = 'deadlock', store = 'firestore',\n"
+      "  actors = { a = claim, b = claim },\n"
+      "  invariants = { claimed = function(db) return db:get 'c/x' ~= nil end } }\n";
+  const char *url = emulator_url();
+  Finished sample = RIFFLE("run",
+                           "--on",
+                           url,
+                           "--sample",
+                           "4",
+                           "--seed",
+                           "1",
+                           "--outcomes",
+                           scratch_file("deadlock.lua", SCENARIO));
+  assert_status(sample, 3);
+  assert_contains(sample.out, "retried");
+}
+
+#define ONE_OF(random, ...)                                                                        \
+  ((const char *[]){__VA_ARGS__}[g_rand_int_range(                                                 \
+      random, 0, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))])
+
+static const char *some_scalar(GRand *random) {
+  if (g_rand_boolean(random))
+    return ONE_OF(random, "1", "1.0", "2", "'a'", "null", "{'$float': 'nan'}");
+  return ONE_OF(random,
+                "true",
+                "false",
+                "0",
+                "-1.5",
+                "9223372036854775807",
+                "9007199254740993",
+                "9007199254740992.0",
+                "{'$float': '-inf'}",
+                "''",
+                "'b'",
+                "'\\uffff'",
+                "'\\ud83d\\ude00'",
+                "{'$bytes': 'AP8='}",
+                "{'$ref': 'c/a'}",
+                "{'$ref': 'c-/a'}",
+                "{'$latlng': [0, 2.5]}",
+                "{'$timestamp': '2026-01-01T00:00:00.000001Z'}",
+                "{}",
+                "{'a': 1}",
+                "{'a': 1.0, 'b': null}",
+                "{'b': {'$float': 'nan'}}");
+}
+
+static const char *some_list(GRand *random) {
+  const char *first = some_scalar(random);
+  return g_rand_boolean(random) ? text_of("[%s]", first)
+                                : text_of("[%s, %s]", first, some_scalar(random));
+}
+
+static const char *some_value(GRand *random) {
+  return g_rand_int_range(random, 0, 4) ? some_scalar(random) : some_list(random);
+}
+
+static const char *some_field_value(GRand *random) {
+  switch (g_rand_int_range(random, 0, 12)) {
+  case 0: return ONE_OF(random, "{'$delete': true}", "{'$serverTimestamp': true}", "[]");
+  case 1: return ONE_OF(random, "{'$increment': 1}", "{'$increment': 0.5}");
+  case 2: return text_of("{'$arrayUnion': %s}", some_list(random));
+  case 3: return text_of("{'$arrayRemove': %s}", some_list(random));
+  case 4: return text_of("{'a': %s}", some_field_value(random));
+  default: return some_value(random);
+  }
+}
+
+static const char *some_write(GRand *random) {
+  const char *verb =
+      ONE_OF(random, "create", "set", "set", "merge", "merge", "update", "update", "delete");
+  const char *path = ONE_OF(random, "c/a", "c/b", "c/c", "c/d", "c/e", "c/f", "c/a b", "c/a/c/x");
+  const char *key = ONE_OF(random, "b", "b", "b.a", "`1 .`");
+  const char *first = some_field_value(random);
+  return text_of(
+      "['%s', '%s', {'a': %s, '%s': %s}]", verb, path, first, key, some_field_value(random));
+}
+
+static const char *some_filter(GRand *random) {
+  const char *field = ONE_OF(random, "a", "a", "a", "b", "b.a");
+  const char *op = ONE_OF(random,
+                          "==",
+                          "!=",
+                          "<",
+                          "<=",
+                          ">",
+                          ">=",
+                          "array-contains",
+                          "in",
+                          "not-in",
+                          "array-contains-any");
+  bool many = g_str_equal(op, "in") || g_str_equal(op, "not-in") || g_str_has_suffix(op, "any");
+  return text_of("['%s', '%s', %s]", field, op, many ? some_list(random) : some_value(random));
+}
+
+static const char *some_query(GRand *random) {
+  const char *where = g_rand_int_range(random, 0, 8) ? some_filter(random) : "";
+  if (*where && g_rand_int_range(random, 0, 4) == 0)
+    where = text_of("%s, %s", where, some_filter(random));
+  const char *rest = ONE_OF(random,
+                            "",
+                            "",
+                            "",
+                            ", 'order_by': 'a'",
+                            ", 'order_by': [['b', 'desc']]",
+                            ", 'order_by': [['a', 'desc'], 'b']",
+                            ", 'limit': 2",
+                            ", 'group': true");
+  return text_of("a query c {'where': [%s]%s}", where, rest);
+}
+
+static const char *outcome(Script *script, const char *line) {
+  g_autoptr(GString) text = g_string_new(script_step(script, line));
+  if (script->answer.value) value_append_text(g_string_append_c(text, '\n'), script->answer.value);
+  script->answer = (riffle_answer){0};
+  return text_of("%s", text->str);
+}
+
+static int differences(Script *model, Script *live, const char *line) {
+  const char *expected = outcome(model, line);
+  const char *actual = outcome(live, line);
+  if (g_str_equal(expected, actual)) return 0;
+  fprintf(stderr, "%s\nmodel: %s\nemulator: %s\n\n", line, expected, actual);
+  return 1;
+}
+
+static void random_writes_and_queries_agree(void **state) {
+  const char *wanted = g_getenv("RIFFLE_EMULATOR_PROGRAMS");
+  guint64 programs = wanted ? g_ascii_strtoull(wanted, NULL, 10) : PROGRAMS;
+  int differing = 0;
+  for (guint32 seed = 0; seed < programs; seed++) {
+    g_autoptr(Script) live = live_script_new((FirestoreOptions){0});
+    g_autoptr(Script) model = script_new((FirestoreOptions){0});
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    int earlier = differing;
+    for (int n = 0; n < WRITES && differing == earlier; n++) {
+      const char *writes = some_write(random);
+      if (n % 3 == 0) writes = text_of("%s, %s", writes, some_write(random));
+      const char *line = text_of("a commit [%s]", writes);
+      differing += differences(model, live, line) + differences(model, live, "a contents");
+      if (differing > earlier) fprintf(stderr, "after %s\n\n", line);
+    }
+    bool same_contents = differing == earlier;
+    for (int n = 0; n < QUERIES && same_contents; n++)
+      differing += differences(model, live, some_query(random));
+  }
+  assert_int_equal(differing, 0);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_emulator_behaves_as_the_model_does),
+      cmocka_unit_test(the_double_tap_reproduces),
+      cmocka_unit_test(the_stale_sweep_reproduces),
+      cmocka_unit_test(a_deadlock_on_the_emulator_is_not_stuck),
+      cmocka_unit_test(random_writes_and_queries_agree),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,59 @@
+#include "sim/stores/postgres/call/statement.h"
+
+enum { MAX_SETUP_BATCHES = 64 };
+
+struct Batches {
+  Runner *runner;
+  GHashTable *by_text;
+};
+
+static void batch_free(void *item) {
+  Batch *batch = item;
+  for (size_t i = 0; i < batch->script.count; i++)
+    runner_discard(batch->runner, batch->statements[i].plan);
+  arena_free(batch->arena);
+}
+
+Batches *batches_new(Runner *runner) {
+  Batches *batches = g_new(Batches, 1);
+  *batches = (Batches){runner, g_hash_table_new_full(NULL, NULL, NULL, batch_free)};
+  return batches;
+}
+
+void batches_free(Batches *batches) {
+  g_hash_table_unref(batches->by_text);
+  g_free(batches);
+}
+
+const Batch *batches_parse(Batches *batches, const riffle_value *text, int *line, PgError *error) {
+  Batch *batch = g_hash_table_lookup(batches->by_text, text);
+  if (batch) return batch;
+  g_autoptr(Arena) arena = arena_new();
+  Script script;
+  if (!script_parse(arena, text->text, text->length, &script, line, error)) return NULL;
+  batch = ARENA_NEW(arena, Batch, 1);
+  Statement *statements = ARENA_NEW(arena, Statement, script.count);
+  for (uint32_t i = 0; i < script.count; i++)
+    statements[i] = (Statement){.node = script.statements[i]->stmt, .batch = batch, .index = i};
+  *batch = (Batch){text, script, statements, g_steal_pointer(&arena), batches->runner};
+  g_hash_table_insert(batches->by_text, (void *)text, batch);
+  return batch;
+}
+
+void batches_trim(Batches *batches) {
+  if (g_hash_table_size(batches->by_text) > MAX_SETUP_BATCHES)
+    g_hash_table_remove_all(batches->by_text);
+}
+
+Plan *statement_plan(Statement *statement, Run *run, size_t parameter_count) {
+  Names names = statement->planned_for;
+  if (statement->plan && statement->plan->parameter_count == parameter_count &&
+      names.catalog == run->names.catalog && names.path == run->names.path)
+    return statement->plan;
+  runner_discard(run->runner, statement->plan);
+  PlanContext context = run_plan_context(run);
+  statement->plan =
+      runner_attach(run->runner, plan_new(&context, statement->node, parameter_count));
+  statement->planned_for = run->names;
+  return statement->plan;
+}

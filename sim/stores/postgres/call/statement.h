@@ -1,0 +1,39 @@
+/* The SQL texts that have been sent, each parsed once, with the latest plan of each statement. */
+#ifndef SIM_STORES_POSTGRES_CALL_STATEMENT_H
+#define SIM_STORES_POSTGRES_CALL_STATEMENT_H
+
+#include "sim/stores/postgres/run/run.h"
+#include "sim/stores/postgres/sql/script.h"
+
+typedef struct Statement {
+  const Node *node;
+  const struct Batch *batch;
+  uint32_t index; /* in the batch */
+  Plan *plan;     /* or NULL */
+  Names planned_for;
+} Statement;
+
+/* The statements of one call. */
+typedef struct Batch {
+  const riffle_value *text;
+  Script script;
+  Statement *statements;
+  Arena *arena;
+  Runner *runner;
+} Batch;
+
+typedef struct Batches Batches;
+
+Batches *batches_new(Runner *runner);
+void batches_free(Batches *batches);
+
+/* NULL on a syntax error, with its line as script_parse gives it. */
+const Batch *batches_parse(Batches *batches, const riffle_value *text, int *line, PgError *error);
+
+/* Forgets them all if there are many, as there are when a setup spells out its rows. */
+void batches_trim(Batches *batches);
+
+/* The plan of a SELECT, INSERT, UPDATE or DELETE, for the run's names. NULL on an error. */
+Plan *statement_plan(Statement *statement, Run *run, size_t parameter_count);
+
+#endif

@@ -1,0 +1,196 @@
+/*
+ * The schema. A catalog and its objects never change once the DDL statement that made them has
+ * ended, and they last as long as the pool. Objects refer to each other by oid and to columns by
+ * slot, both of which survive renaming; a dropped column keeps its slot.
+ */
+#ifndef SIM_STORES_POSTGRES_CATALOG_CATALOG_H
+#define SIM_STORES_POSTGRES_CATALOG_CATALOG_H
+
+#include "sim/base/tree.h"
+#include "sim/stores/postgres/sql/node.h"
+#include "sim/stores/postgres/types/datum.h"
+
+/* An interned integer. */
+typedef const riffle_value *Oid;
+
+enum { MAX_KEY_COLUMNS = 32, MAX_TABLE_COLUMNS = 1600, NO_SLOT = -1 };
+
+typedef struct Catalog {
+  const Tree *objects; /* oid to Object */
+  const Tree *names;   /* [namespace, schema, name] to oid */
+  int64_t last_oid;
+} Catalog;
+
+/* What names mean at some moment. */
+typedef struct Names {
+  const Catalog *catalog;
+  const riffle_value *path; /* the search path as a list, or NULL for the default */
+} Names;
+
+typedef enum ObjectKind {
+  OBJECT_TABLE,
+  OBJECT_VIEW,
+  OBJECT_SEQUENCE,
+  OBJECT_INDEX,
+  OBJECT_ENUM,
+  OBJECT_SCHEMA
+} ObjectKind;
+
+/* The first member of each kind's own struct. Indexes and schemas have no more than this. */
+typedef struct Object {
+  ObjectKind kind;
+  Oid oid;
+  const char *schema; /* "" for a schema */
+  const char *name;
+  Oid owner;      /* the table of an index, or of a sequence that is dropped with a column */
+  int owner_slot; /* that column */
+} Object;
+
+/* An expression or query of the schema, with what its names meant when it was written. */
+typedef struct Stored {
+  const Node *node;
+  Names names;
+  const riffle_value *columns; /* the table's column names by slot */
+  const Tree *uses;            /* a grid of the oids and slots that it depends on */
+  bool opaque;                 /* riffle cannot translate it, and refuses what would need to */
+} Stored;
+
+typedef enum Identity { IDENTITY_NONE, IDENTITY_BY_DEFAULT, IDENTITY_ALWAYS } Identity;
+
+typedef struct Column {
+  const char *name; /* NULL once dropped */
+  const PgType *type;
+  bool not_null;
+  bool generated; /* `fallback` computes it from the others */
+  Identity identity;
+  Oid sequence;           /* gives the default of a serial or identity column */
+  const Stored *fallback; /* the default, or NULL */
+} Column;
+
+typedef struct Slots {
+  size_t count;
+  int slots[MAX_KEY_COLUMNS];
+} Slots;
+
+/* The first member of each kind of constraint. */
+typedef struct Constraint {
+  Oid oid;
+  const char *name;
+  bool deferrable, deferred;
+  bool unvalidated; /* NOT VALID: rows that were there before it are not held to it */
+} Constraint;
+
+typedef struct Index {
+  Constraint constraint;
+  bool unique, primary, nulls_equal;
+  bool is_constraint; /* PRIMARY KEY or UNIQUE, and not a bare index */
+  bool opaque;        /* not unique, and on an expression that riffle cannot evaluate */
+  Slots columns;      /* NO_SLOT for an expression */
+  const Stored *expressions[MAX_KEY_COLUMNS]; /* NULL for a column */
+  const Stored *predicate;
+  Slots included;
+} Index;
+
+typedef struct Check {
+  Constraint constraint;
+  const Stored *condition;
+} Check;
+
+/* By the letters of the parse tree. */
+typedef enum Action {
+  ACTION_NONE = 'a',
+  ACTION_RESTRICT = 'r',
+  ACTION_CASCADE = 'c',
+  ACTION_SET_NULL = 'n',
+  ACTION_SET_DEFAULT = 'd'
+} Action;
+
+typedef struct ForeignKey {
+  Constraint constraint;
+  Oid parent, parent_index;
+  Slots columns; /* in the order of that index */
+  Slots cleared; /* what ON DELETE SET NULL or SET DEFAULT sets */
+  Action on_delete, on_update;
+  bool match_full;
+} ForeignKey;
+
+typedef struct Table {
+  Object object;
+  Column *columns;
+  Index *indexes;
+  Check *checks; /* by name, which is the order in which they are tried */
+  ForeignKey *foreign_keys;
+  size_t column_count, index_count, check_count, foreign_key_count;
+} Table;
+
+typedef struct View {
+  Object object;
+  Stored query;
+  Node *const *aliases;
+  size_t alias_count;
+} View;
+
+typedef struct Sequence {
+  Object object;
+  int64_t start, increment, min, max;
+  PgKind kind;
+  bool cycles;
+} Sequence;
+
+typedef struct Enum {
+  Object object;
+  const PgType *type;
+} Enum;
+
+/* A catalog with nothing but the schema `public`. */
+const Catalog *catalog_new(riffle_pool *pool);
+/* The object with this oid, or NULL. */
+const void *catalog_get(const Catalog *catalog, Oid oid);
+/* Adds, renames or replaces an object. */
+const Catalog *catalog_put(riffle_pool *pool, const Catalog *catalog, const Object *object);
+const Catalog *catalog_remove(riffle_pool *pool, const Catalog *catalog, const Object *object);
+/* The objects of one kind, oldest first. */
+GPtrArray *catalog_list_new(const Catalog *catalog, ObjectKind kind);
+/* The sequence that a column owns, or NULL. */
+const Object *catalog_owned_sequence(const Catalog *catalog, Oid table, int slot);
+
+/* What a name means among the objects that share a namespace with `kind`, or NULL. */
+const Object *names_find(riffle_pool *pool, Names names, ObjectKind kind, QualifiedName name);
+/* The same, but it is an error if there is none or it is of another kind. */
+const void *names_require(riffle_pool *pool, Names names, ObjectKind kind, QualifiedName name,
+                          PgError *error);
+/* The first schema of the search path that exists, or NULL. */
+const char *names_current_schema(riffle_pool *pool, Names names);
+/* Splits `a."B"` at `separator` into a list of identifiers, as SQL would read them. */
+const riffle_value *identifiers_split(riffle_pool *pool, const char *text, char separator);
+/* Appends a name, in quotes if it needs them. */
+void identifier_append(GString *text, const char *name);
+/* Reads `a."B"` as a name with its schema. */
+QualifiedName name_of_text(riffle_pool *pool, const char *text);
+/* A text that names a relation whatever it comes to be called. */
+const riffle_value *object_lasting_name(riffle_pool *pool, const Object *object);
+/* The text that names an object whatever the search path is. */
+const riffle_value *object_full_name(riffle_pool *pool, const Object *object);
+
+bool column_is_system(const char *name);
+/* The slot of a column, or NO_SLOT. */
+int table_find_column(const Table *table, const char *name);
+/* The same, but it is an error if there is none. */
+int table_require_column(const Table *table, const char *name, PgError *error);
+/* The position of the index with this oid, or NO_SLOT. */
+int table_find_index(const Table *table, Oid oid);
+/* The constraint or index of this name, or NULL. */
+const Constraint *table_find_constraint(const Table *table, const char *name);
+/* The index whose keys are the ids of the rows (the primary key if it can be), or NULL. */
+const Index *table_identity(const Table *table);
+/* Whether changing the column is a key update, which conflicts with FOR KEY SHARE. */
+bool table_is_key_column(const Table *table, int slot);
+
+/* Whether it is unique, on columns alone, and covers every row. */
+bool index_is_plain_key(const Index *index);
+/* Whether it is a plain key that at no moment has duplicates. */
+bool index_finds_one(const Index *index);
+
+bool slots_hold(const Slots *slots, int slot);
+
+#endif

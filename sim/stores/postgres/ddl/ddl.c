@@ -1,0 +1,78 @@
+#include "sim/stores/postgres/ddl/private.h"
+
+#include "sim/stores/postgres/engine/transaction.h"
+
+typedef struct Command {
+  PgQuery__Node__NodeCase kind;
+  const char *name;
+  Handler *run; /* NULL for one that can change no outcome */
+} Command;
+
+static const Command COMMANDS[] = {
+    {NODE_KIND(CREATE_STMT), "CREATE TABLE", table_create},
+    {NODE_KIND(CREATE_TABLE_AS_STMT), "CREATE TABLE AS", table_create_as},
+    {NODE_KIND(SELECT_STMT), "SELECT INTO", table_create_as},
+    {NODE_KIND(ALTER_TABLE_STMT), "ALTER TABLE", table_alter},
+    {NODE_KIND(TRUNCATE_STMT), "TRUNCATE TABLE", tables_truncate},
+    {NODE_KIND(INDEX_STMT), "CREATE INDEX", index_create},
+    {NODE_KIND(VIEW_STMT), "CREATE VIEW", view_create},
+    {NODE_KIND(CREATE_SEQ_STMT), "CREATE SEQUENCE", sequence_create},
+    {NODE_KIND(ALTER_SEQ_STMT), "ALTER SEQUENCE", sequence_alter},
+    {NODE_KIND(CREATE_ENUM_STMT), "CREATE TYPE", enum_create},
+    {NODE_KIND(ALTER_ENUM_STMT), "ALTER TYPE", enum_alter},
+    {NODE_KIND(CREATE_SCHEMA_STMT), "CREATE SCHEMA", schema_create},
+    {NODE_KIND(RENAME_STMT), "ALTER ... RENAME", object_rename},
+    {NODE_KIND(ALTER_OBJECT_SCHEMA_STMT), "ALTER ... SET SCHEMA", object_set_schema},
+    {NODE_KIND(DROP_STMT), "DROP", objects_drop},
+    {NODE_KIND(DO_STMT), "a DO block in PL/pgSQL", block_run},
+    {NODE_KIND(CREATE_EXTENSION_STMT), "CREATE EXTENSION", extension_create},
+    {NODE_KIND(COMMENT_STMT), "COMMENT", object_comment},
+    {NODE_KIND(ALTER_OWNER_STMT), "ALTER ... OWNER", object_set_owner},
+    {NODE_KIND(GRANT_STMT), "GRANT or REVOKE", privileges_grant},
+    {NODE_KIND(GRANT_ROLE_STMT), "GRANT or REVOKE", NULL},
+    {NODE_KIND(ALTER_DEFAULT_PRIVILEGES_STMT), "ALTER DEFAULT PRIVILEGES", NULL},
+    {NODE_KIND(CREATE_ROLE_STMT), "CREATE ROLE", NULL},
+    {NODE_KIND(DROP_ROLE_STMT), "DROP ROLE", NULL},
+    {NODE_KIND(CREATE_STATS_STMT), "CREATE STATISTICS", NULL},
+    {NODE_KIND(ALTER_STATS_STMT), "ALTER STATISTICS", NULL},
+    {NODE_KIND(REINDEX_STMT), "REINDEX", NULL},
+    {NODE_KIND(CLUSTER_STMT), "CLUSTER", NULL},
+};
+
+static const Command *command_of(const Node *statement) {
+  if (NODE_IS(statement, SELECT_STMT) && !statement->select_stmt->into_clause) return NULL;
+  for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+    if (COMMANDS[i].kind == statement->node_case) return &COMMANDS[i];
+  }
+  return NULL;
+}
+
+bool ddl_handles(const Node *statement) {
+  return command_of(statement);
+}
+
+/* Applications send this as they start. It takes no lock on a table that is there. */
+static bool creates_existing_table(Run *run, const Node *statement) {
+  if (!NODE_IS(statement, CREATE_STMT) || !statement->create_stmt->if_not_exists) return false;
+  const PgQuery__RangeVar *range = statement->create_stmt->relation;
+  QualifiedName name = name_of_range(range);
+  if (!name.schema) name.schema = names_current_schema(run->pool, run->names);
+  return *range->relpersistence != 't' && names_find(run->pool, run->names, OBJECT_TABLE, name);
+}
+
+int64_t ddl_run(Run *run, const Node *statement) {
+  const Command *command = command_of(statement);
+  bool truncates = command->run == tables_truncate;
+  RUN_EFFECT(run, effect_allow_write, .subject = command->name,
+             .flags = truncates ? EFFECT_LASTING : 0);
+  if (run_failed(run) || creates_existing_table(run, statement)) return 0;
+  if (run->world->step->role != STORE_SETUP && !truncates)
+    pgerror_refuse(&run->error, "%s outside the setup", command->name);
+  if (run_failed(run) || !command->run) return 0;
+  g_autoptr(Arena) scratch = arena_new();
+  g_autoptr(GPtrArray) drafts = g_ptr_array_new();
+  Ddl ddl = {run, run->pool, scratch, drafts, 0};
+  command->run(&ddl, statement);
+  drafts_finish(&ddl);
+  return ddl.affected;
+}

@@ -1,0 +1,132 @@
+/*
+ * Changing tables. A statement works on its own copy of each. At its end the rows are written
+ * again, which gives them their keys and holds them to the constraints as they now stand.
+ */
+#include "sim/stores/postgres/ddl/private.h"
+
+#include "sim/stores/postgres/run/duties.h"
+#include "sim/stores/postgres/run/write.h"
+
+#include <string.h>
+
+/* An array has room up to the next power of two above its count. */
+static void *copy_items(Ddl *ddl, const void *items, size_t count, size_t size) {
+  if (count == 0) return NULL;
+  void *copy = arena_alloc(pool_arena(ddl->pool), (size_t)1 << g_bit_storage(count), size);
+  return memcpy(copy, items, count * size);
+}
+
+void *draft_grow(Ddl *ddl, void *items, size_t count, size_t size) {
+  if (count == 0) return arena_alloc(pool_arena(ddl->pool), 1, size);
+  return count & (count - 1) ? items : copy_items(ddl, items, count, size);
+}
+
+void draft_shrink(void *items, size_t *count, size_t size, size_t position) {
+  char *place = (char *)items + position * size;
+  memmove(place, place + size, (--*count - position) * size);
+}
+
+static Draft *add_draft(Ddl *ddl, Table *table, const Table *original) {
+  Draft *draft = ARENA_NEW(ddl->scratch, Draft, 1);
+  *draft = (Draft){table, original, NULL};
+  g_ptr_array_add(ddl->drafts, draft);
+  ddl_put(ddl, &table->object);
+  return draft;
+}
+
+Draft *draft_create(Ddl *ddl, const Object *object) {
+  Table *table = DDL_NEW(ddl, Table, 1);
+  table->object = *object;
+  return add_draft(ddl, table, table);
+}
+
+Draft *draft_open(Ddl *ddl, Oid oid) {
+  for (guint i = 0; i < ddl->drafts->len; i++) {
+    Draft *draft = ddl->drafts->pdata[i];
+    if (draft->table->object.oid == oid) return draft;
+  }
+  const Table *old = catalog_get(ddl_catalog(ddl), oid);
+  Table *table = arena_copy(pool_arena(ddl->pool), old, sizeof *old);
+  table->columns = copy_items(ddl, old->columns, old->column_count, sizeof(Column));
+  table->indexes = copy_items(ddl, old->indexes, old->index_count, sizeof(Index));
+  table->checks = copy_items(ddl, old->checks, old->check_count, sizeof(Check));
+  table->foreign_keys =
+      copy_items(ddl, old->foreign_keys, old->foreign_key_count, sizeof(ForeignKey));
+  return add_draft(ddl, table, old);
+}
+
+/* A duty with an old row is owed for a row of the parent, and any other for one of its table. */
+static const void *effect_find_duty(World *world, const Effect *effect) {
+  for (const Duty *duty = world->self.transaction.work.deferred; duty; duty = duty->older) {
+    if (duty->constraint == effect->value) return MEMBER;
+    if (effect->value) continue;
+    const Table *holder = catalog_get(world->database.catalog, duty->table);
+    Oid changed = duty->before ? foreign_key_find(holder, duty->constraint)->parent : duty->table;
+    if (changed == effect->table->object.oid) return MEMBER;
+  }
+  return NULL;
+}
+
+bool require_no_duties(Ddl *ddl, const Table *table, Oid constraint) {
+  if (RUN_EFFECT(ddl->run, effect_find_duty, .table = table, .value = constraint))
+    DDL_RAISE(ddl, "55006", "cannot change table \"%s\" because it has pending trigger events",
+              table->object.name);
+  return !ddl_failed(ddl);
+}
+
+static bool add_cells(void *cells, G_GNUC_UNUSED const riffle_value *id, const void *row) {
+  g_ptr_array_add(cells, (void *)((const Row *)row)->cells);
+  return true;
+}
+
+static void read_cells(Ddl *ddl, const Table *table, GPtrArray *cells) {
+  tree_each(tree_get(ddl->run->world->database.tables, table->object.oid), NULL, add_cells, cells);
+}
+
+GPtrArray *draft_cells(Ddl *ddl, Draft *draft) {
+  if (draft->cells) return draft->cells;
+  require_no_duties(ddl, draft->table, NULL);
+  draft->cells = g_ptr_array_new();
+  read_cells(ddl, draft->table, draft->cells);
+  return draft->cells;
+}
+
+GPtrArray *draft_first_cells_new(Ddl *ddl, const Draft *draft) {
+  GPtrArray *cells = g_ptr_array_new();
+  read_cells(ddl, draft->table, cells);
+  return cells;
+}
+
+void draft_set_cell(Ddl *ddl, Draft *draft, guint row, int slot, Datum value) {
+  Datum old = draft->cells->pdata[row];
+  Datum *cells = g_newa0(Datum, draft->table->column_count);
+  for (size_t i = 0; i < old->length; i++) cells[i] = old->items[i];
+  cells[slot] = value;
+  draft->cells->pdata[row] = (void *)riffle_list(ddl->pool, cells, draft->table->column_count);
+}
+
+static void rewrite(Ddl *ddl, const Draft *draft) {
+  Run *run = ddl->run;
+  Database *database = &run->world->database;
+  database->tables = tree_put(ddl->pool, database->tables, draft->table->object.oid, NULL);
+  for (guint i = 0; i < draft->cells->len && !ddl_failed(ddl); i++) {
+    const Row *row = row_build(run, draft->table, draft->cells->pdata[i], NULL);
+    if (row) write_row(run, draft->table, NULL, row, NULL);
+  }
+}
+
+void drafts_finish(Ddl *ddl) {
+  if (ddl->drafts->len == 0) return;
+  Run *run = ddl->run;
+  runner_forget_tables(run->runner, run->world);
+  run->rebuilding = true;
+  for (guint i = 0; i < ddl->drafts->len; i++) {
+    Draft *draft = ddl->drafts->pdata[i];
+    if (!draft->cells) continue;
+    if (catalog_get(ddl_catalog(ddl), draft->table->object.oid)) rewrite(ddl, draft);
+    g_ptr_array_unref(draft->cells);
+  }
+  duties_discharge(run);
+  run->rebuilding = false;
+  g_ptr_array_set_size(ddl->drafts, 0);
+}

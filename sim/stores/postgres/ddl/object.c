@@ -1,0 +1,129 @@
+/* Finding, naming and replacing the objects of the catalog. */
+#include "sim/stores/postgres/ddl/private.h"
+
+#include <string.h>
+
+void ddl_set_catalog(Ddl *ddl, const Catalog *catalog) {
+  ddl->run->names.catalog = ddl->run->world->database.catalog = catalog;
+}
+
+void ddl_put(Ddl *ddl, const Object *object) {
+  ddl_set_catalog(ddl, catalog_put(ddl->pool, ddl_catalog(ddl), object));
+}
+
+Oid ddl_next_oid(Ddl *ddl) {
+  Catalog next = *ddl_catalog(ddl);
+  next.last_oid++;
+  ddl_set_catalog(ddl, pool_blob(ddl->pool, &next, sizeof next));
+  return riffle_integer(ddl->pool, next.last_oid);
+}
+
+void *object_edit(Ddl *ddl, const Object *object) {
+  static const size_t SIZES[] = {[OBJECT_VIEW] = sizeof(View),
+                                 [OBJECT_SEQUENCE] = sizeof(Sequence),
+                                 [OBJECT_INDEX] = sizeof(Object),
+                                 [OBJECT_ENUM] = sizeof(Enum),
+                                 [OBJECT_SCHEMA] = sizeof(Object)};
+  Object *copy = arena_copy(pool_arena(ddl->pool), object, SIZES[object->kind]);
+  ddl_put(ddl, copy);
+  return copy;
+}
+
+static const Object *find(Ddl *ddl, ObjectKind kind, const char *schema, const char *name) {
+  return names_find(ddl->pool, ddl->run->names, kind, (QualifiedName){schema, name});
+}
+
+const void *object_find(Ddl *ddl, ObjectKind kind, QualifiedName name, bool missing_ok) {
+  if (missing_ok && !find(ddl, kind, name.schema, name.name)) return NULL;
+  if (name.schema && !g_str_has_prefix(name.schema, "pg_") &&
+      !object_find(ddl, OBJECT_SCHEMA, (QualifiedName){NULL, name.schema}, false))
+    return NULL;
+  return names_require(ddl->pool, ddl->run->names, kind, name, &ddl->run->error);
+}
+
+const Object *relation_find(Ddl *ddl, QualifiedName name, bool missing_ok) {
+  const Object *found = find(ddl, OBJECT_TABLE, name.schema, name.name);
+  return found ? found : object_find(ddl, OBJECT_TABLE, name, missing_ok);
+}
+
+bool object_kind_of(PgQuery__ObjectType type, ObjectKind *kind) {
+  static const PgQuery__ObjectType TYPES[] = {
+      [OBJECT_TABLE] = OBJECT_TYPE(TABLE),       [OBJECT_VIEW] = OBJECT_TYPE(VIEW),
+      [OBJECT_SEQUENCE] = OBJECT_TYPE(SEQUENCE), [OBJECT_INDEX] = OBJECT_TYPE(INDEX),
+      [OBJECT_ENUM] = OBJECT_TYPE(TYPE),         [OBJECT_SCHEMA] = OBJECT_TYPE(SCHEMA)};
+  for (*kind = 0; *kind < G_N_ELEMENTS(TYPES); ++*kind) {
+    if (TYPES[*kind] == type) return true;
+  }
+  return false;
+}
+
+QualifiedName name_of_node(const Node *node) {
+  if (NODE_IS(node, LIST)) return name_of_parts(node->list->items, node->list->n_items);
+  if (NODE_IS(node, TYPE_NAME))
+    return name_of_parts(node->type_name->names, node->type_name->n_names);
+  return (QualifiedName){NULL, node_text(node)};
+}
+
+/* A table or a view is a type as well. */
+static bool is_type(ObjectKind kind) {
+  return kind == OBJECT_TABLE || kind == OBJECT_VIEW || kind == OBJECT_ENUM;
+}
+
+bool name_is_free(Ddl *ddl, ObjectKind kind, const char *schema, const char *name) {
+  if (kind == OBJECT_SCHEMA && g_str_has_prefix(name, "pg_"))
+    return DDL_RAISE(ddl, "42939", "unacceptable schema name \"%s\"", name);
+  if (kind == OBJECT_SCHEMA)
+    return !find(ddl, kind, NULL, name) ||
+           DDL_RAISE(ddl, "42P06", "schema \"%s\" already exists", name);
+  const Object *relation = find(ddl, OBJECT_TABLE, schema, name);
+  if (relation && kind != OBJECT_ENUM)
+    return DDL_RAISE(ddl, "42P07", "relation \"%s\" already exists", name);
+  if (is_type(kind) &&
+      (find(ddl, OBJECT_ENUM, schema, name) || (relation && is_type(relation->kind))))
+    return DDL_RAISE(ddl, "42710", "type \"%s\" already exists", name);
+  return true;
+}
+
+static const char *schema_to_create_in(Ddl *ddl, const char *named) {
+  if (!named) named = names_current_schema(ddl->pool, ddl->run->names);
+  if (!named) return DDL_RAISE(ddl, "3F000", "no schema has been selected to create in");
+  if (g_str_has_prefix(named, "pg_")) return DDL_REFUSE(ddl, "creating an object in %s", named);
+  const Object *schema = object_find(ddl, OBJECT_SCHEMA, (QualifiedName){NULL, named}, false);
+  return schema ? schema->name : NULL;
+}
+
+bool object_begin(Ddl *ddl, Object *object, ObjectKind kind, QualifiedName name,
+                  bool if_not_exists) {
+  const char *schema = kind == OBJECT_SCHEMA ? "" : schema_to_create_in(ddl, name.schema);
+  if (!schema || (if_not_exists && find(ddl, kind, schema, name.name)) ||
+      !name_is_free(ddl, kind, schema, name.name))
+    return false;
+  *object = (Object){kind, ddl_next_oid(ddl), schema, ddl_keep(ddl, name.name), NULL, NO_SLOT};
+  return true;
+}
+
+bool relation_begin(Ddl *ddl, Object *object, ObjectKind kind, const PgQuery__RangeVar *range,
+                    bool if_not_exists) {
+  if (*range->relpersistence == 't') return DDL_REFUSE(ddl, "a temporary table, view or sequence");
+  return object_begin(ddl, object, kind, name_of_range(range), if_not_exists);
+}
+
+void schema_create(Ddl *ddl, const Node *statement) {
+  const PgQuery__CreateSchemaStmt *create = statement->create_schema_stmt;
+  const char *name = *create->schemaname ? create->schemaname : create->authrole->rolename;
+  Object *schema = DDL_NEW(ddl, Object, 1);
+  if (create->n_schema_elts)
+    DDL_REFUSE(ddl, "CREATE SCHEMA with statements inside it");
+  else if (!*name)
+    DDL_REFUSE(ddl, "a schema named after the current user");
+  else if (object_begin(ddl, schema, OBJECT_SCHEMA, (QualifiedName){NULL, name},
+                        create->if_not_exists))
+    ddl_put(ddl, schema);
+}
+
+const char *object_type_noun(Ddl *ddl, PgQuery__ObjectType type) {
+  const char *name =
+      protobuf_c_enum_descriptor_get_value(&pg_query__object_type__descriptor, (int)type)->name;
+  g_autofree char *words = g_strdelimit(g_ascii_strdown(name + strlen("OBJECT_"), -1), "_", ' ');
+  return arena_format(ddl->scratch, "an object of type \"%s\"", words);
+}

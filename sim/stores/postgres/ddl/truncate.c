@@ -1,0 +1,60 @@
+/* TRUNCATE. Actors run it too, so it reaches rows and locks only through effects. */
+#include "sim/stores/postgres/ddl/private.h"
+
+#include "sim/stores/postgres/engine/counters.h"
+#include "sim/stores/postgres/engine/locks.h"
+#include "sim/stores/postgres/engine/rows.h"
+
+static void add_table(Ddl *ddl, GPtrArray *tables, const Table *table) {
+  if (!table || g_ptr_array_find(tables, table, NULL)) return;
+  RUN_EFFECT(ddl->run, effect_lock_table, .table = table, .mode = LOCK_ACCESS_EXCLUSIVE);
+  require_no_duties(ddl, table, NULL);
+  g_ptr_array_add(tables, (void *)table);
+}
+
+/* Adds the tables that refer to those that are there now. False if there were none. */
+static bool add_children(Ddl *ddl, GPtrArray *tables, PgQuery__DropBehavior behavior) {
+  guint count = tables->len;
+  g_autoptr(GPtrArray) all = catalog_list_new(ddl_catalog(ddl), OBJECT_TABLE);
+  for (guint i = 0; i < all->len; i++) {
+    for (guint j = 0; j < count; j++) {
+      if (!table_refers_to(all->pdata[i], ((const Object *)tables->pdata[j])->oid) ||
+          g_ptr_array_find(tables, all->pdata[i], NULL))
+        continue;
+      if (!cascades(behavior))
+        return DDL_RAISE(ddl, "0A000",
+                         "cannot truncate a table referenced in a foreign key constraint");
+      add_table(ddl, tables, all->pdata[i]);
+    }
+  }
+  return tables->len > count;
+}
+
+static void restart_sequences(Ddl *ddl, GPtrArray *tables) {
+  World *world = ddl->run->world;
+  g_autoptr(GPtrArray) sequences = catalog_list_new(ddl_catalog(ddl), OBJECT_SEQUENCE);
+  for (guint i = 0; i < sequences->len && !ddl_failed(ddl); i++) {
+    const Sequence *sequence = sequences->pdata[i];
+    Oid owner = sequence->object.owner;
+    if (!owner || !g_ptr_array_find(tables, catalog_get(ddl_catalog(ddl), owner), NULL)) continue;
+    /* That would have to lock the sequence, and be undone by a rollback. */
+    if (world->step->role != STORE_SETUP)
+      DDL_REFUSE(ddl, "TRUNCATE with RESTART IDENTITY outside the setup");
+    else
+      counters_restart(world, sequence, sequence->start);
+  }
+}
+
+void tables_truncate(Ddl *ddl, const Node *statement) {
+  const PgQuery__TruncateStmt *truncate = statement->truncate_stmt;
+  g_autoptr(GPtrArray) tables = g_ptr_array_new();
+  for (size_t i = 0; i < truncate->n_relations; i++)
+    add_table(
+        ddl, tables,
+        object_find(ddl, OBJECT_TABLE, name_of_range(truncate->relations[i]->range_var), false));
+  while (add_children(ddl, tables, truncate->behavior)) {
+  }
+  if (truncate->restart_seqs) restart_sequences(ddl, tables);
+  for (guint i = 0; i < tables->len; i++)
+    RUN_EFFECT(ddl->run, effect_truncate, .table = tables->pdata[i]);
+}

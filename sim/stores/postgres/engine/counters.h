@@ -1,0 +1,24 @@
+/* Sequences and generated ids, which no rollback undoes. */
+#ifndef SIM_STORES_POSTGRES_ENGINE_COUNTERS_H
+#define SIM_STORES_POSTGRES_ENGINE_COUNTERS_H
+
+#include "sim/stores/postgres/engine/world.h"
+
+/* Each takes a Sequence as `subject`. */
+EffectBody effect_next_value;
+/* Sets it to `value`. If `mode` is true, that counts as given out. */
+EffectBody effect_set_value;
+/* Answers [its last value, whether that was given out]. */
+EffectBody effect_read_sequence;
+/* Answers what this connection last drew from it or, if it is NULL, from any. */
+EffectBody effect_current_value;
+
+/* Answers 1, then 2, and so on. */
+EffectBody effect_next_uuid_number;
+
+/* The value that a sequence gave last or, if it has not yet, will give first. */
+int64_t counters_last(const World *world, const Sequence *sequence);
+/* Makes `next` the next value of a sequence. For DDL. */
+void counters_restart(World *world, const Sequence *sequence, int64_t next);
+
+#endif

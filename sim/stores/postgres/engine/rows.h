@@ -1,0 +1,52 @@
+/* The effects that read, lock and write rows. */
+#ifndef SIM_STORES_POSTGRES_ENGINE_ROWS_H
+#define SIM_STORES_POSTGRES_ENGINE_ROWS_H
+
+#include "sim/stores/postgres/engine/world.h"
+
+/* Begins a command, which sees the transaction's writes up to here and none of its own. */
+EffectBody effect_snapshot;
+/* Answers the Rows of `table`. */
+EffectBody effect_scan;
+/* Answers a blob of the Row pointers of `table` that have the key `value`. */
+EffectBody effect_fetch;
+/* The same for those whose slot `mode` has the datum key `value`. */
+EffectBody effect_match;
+/* Notes in the footprint that a row joins or leaves the answers of effect_match. */
+void rows_note_change(const World *world, Oid table, const Row *row);
+
+/*
+ * Locks `row`, which the command's snapshot showed, in `mode`. Answers the version to go on with,
+ * which at read committed may be a newer one, or NULL if it is gone or was skipped. With
+ * EFFECT_LATEST, it is an error if the transaction's own snapshot does not show it.
+ */
+EffectBody effect_lock_row;
+
+/*
+ * These take the key `value` of `table`. They wait for others who are writing it, and see the
+ * newest rows whatever the snapshot.
+ */
+/* Answers a row that has the key, other than `row`; if there is none, claims the key. */
+EffectBody effect_claim_key;
+/* For ON CONFLICT: answers the row that has the key, or NULL, having locked it in any `mode`. */
+EffectBody effect_find_conflict;
+/* For a deferrable key: does not wait, and answers whether it will have to be checked again. */
+EffectBody effect_suspect_key;
+
+/* Replaces `row` with the Row `subject`, either of which may be NULL. Answers it with its id. */
+EffectBody effect_write;
+/* Answers whether `row`, which this transaction wrote, is still as it wrote it. */
+EffectBody effect_is_live;
+/* Removes every row of `table`. */
+EffectBody effect_truncate;
+
+/* Whether an id is a key, and so stays the same while other columns change. */
+static inline bool id_is_key(const riffle_value *id) {
+  return riffle_is(riffle_item(id, 0), RIFFLE_INTEGER);
+}
+
+/* `row` with another origin and, unless its id is a key, an id that is free in `rows`. */
+const Row *row_placed(riffle_pool *pool, const Row *row, const riffle_value *origin,
+                      const Tree *rows);
+
+#endif

@@ -1,0 +1,287 @@
+#include "sim/stores/postgres/engine/settings.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *const LEVELS[] = {[ISOLATION_READ_COMMITTED] = "read committed",
+                                     [ISOLATION_REPEATABLE_READ] = "repeatable read",
+                                     [ISOLATION_SERIALIZABLE] = "serializable"};
+
+static const char TRUE_WORDS[] = "|on|true|yes|1|t|";
+static const char FALSE_WORDS[] = "|off|false|no|0|f|";
+
+typedef struct Setting {
+  const char *name; /* a pattern */
+  const char *initial;
+  const char *allowed; /* the values that riffle models, between bars; NULL for any */
+} Setting;
+
+static const Setting SETTINGS[] = {
+    {"search_path", "\"$user\", public", NULL},
+    {"lock_timeout", "0", NULL},
+    {"statement_timeout", "0", NULL},
+    {"idle_in_transaction_session_timeout", "0", NULL},
+    {"idle_session_timeout", "0", NULL},
+    {"default_transaction_isolation", NULL, NULL},
+    {"default_transaction_read_only", "off", NULL},
+    {"transaction_deferrable", "off", NULL},
+    {"default_transaction_deferrable", "off", NULL},
+    /* Another value of these would change results. */
+    {"timezone", "UTC", "|utc|etc/utc|gmt|0|+00:00|"},
+    {"datestyle", "ISO, MDY", "|iso|iso, mdy|"},
+    {"intervalstyle", "postgres", "|postgres|"},
+    {"bytea_output", "hex", "|hex|"},
+    {"client_encoding", "UTF8", "|utf8|utf-8|"},
+    {"standard_conforming_strings", "on", TRUE_WORDS},
+    {"session_replication_role", "origin", "|origin|"},
+    {"transaction_timeout", "0", "|0|"},
+    {"default_with_oids", "off", FALSE_WORDS},
+    /* These concern logs, storage, speed, or features that are refused anyway. */
+    {"application_name", "", NULL},
+    {"extra_float_digits", "1", "|1|2|3|"},
+    {"check_function_bodies", "on", NULL},
+    {"client_min_messages", "notice", NULL},
+    {"deadlock_timeout", "1s", NULL},
+    {"default_table_access_method", "heap", NULL},
+    {"default_tablespace", "", NULL},
+    {"enable_*", "on", NULL},
+    {"escape_string_warning", "on", NULL},
+    {"jit", "on", NULL},
+    {"maintenance_work_mem", "64MB", NULL},
+    {"max_parallel_workers_per_gather", "2", NULL},
+    {"plan_cache_mode", "auto", NULL},
+    {"random_page_cost", "4", NULL},
+    {"row_security", "on", NULL},
+    {"synchronous_commit", "on", NULL},
+    {"work_mem", "4MB", NULL},
+    {"xmloption", "content", NULL},
+    /* An application's own. */
+    {"*.*", NULL, NULL},
+};
+
+static const Setting *find_setting(const char *name) {
+  for (size_t i = 0; i < G_N_ELEMENTS(SETTINGS); i++) {
+    if (g_pattern_match_simple(SETTINGS[i].name, name)) return &SETTINGS[i];
+  }
+  return NULL;
+}
+
+static bool is_among(const char *value, const char *words) {
+  g_autofree char *word = g_strdup_printf("|%s|", value);
+  return strcasestr(words, word);
+}
+
+/* The value that this connection has given a setting, or NULL. */
+static const char *changed_value(const World *world, const char *name) {
+  const Work *work = &world->self.transaction.work;
+  const Tree *layers[] = {work->local_settings, work->settings, world->self.settings};
+  for (size_t i = 0; i < G_N_ELEMENTS(layers); i++) {
+    const riffle_value *value =
+        layers[i] ? tree_get(layers[i], riffle_string(world->pool, name)) : NULL;
+    if (value) return riffle_as_string(value, NULL);
+  }
+  return NULL;
+}
+
+static bool parse_level(const char *value, Isolation *level) {
+  if (g_ascii_strcasecmp(value, "read uncommitted") == 0) value = LEVELS[ISOLATION_READ_COMMITTED];
+  for (Isolation known = 0; known < G_N_ELEMENTS(LEVELS); known++) {
+    if (g_ascii_strcasecmp(value, LEVELS[known]) != 0) continue;
+    *level = known;
+    return true;
+  }
+  return false;
+}
+
+static const struct {
+  const char *name;
+  double milliseconds;
+} UNITS[] = {{"d", 86400000}, {"h", 3600000}, {"min", 60000}, {"s", 1000},
+             {"ms", 1},       {"", 1},        {"us", 0.001}};
+
+static bool is_duration(const char *name) {
+  return g_str_has_suffix(name, "_timeout") && !strchr(name, '.');
+}
+
+/* Negative if it is not a duration. */
+static double milliseconds_of(const char *value) {
+  char *unit = NULL;
+  double number = g_ascii_strtod(value, &unit);
+  for (size_t i = 0; unit > value && i < G_N_ELEMENTS(UNITS); i++) {
+    double total = rint(number * UNITS[i].milliseconds);
+    if (g_str_equal(unit + strspn(unit, " "), UNITS[i].name) && total <= INT32_MAX) return total;
+  }
+  return -1;
+}
+
+/* As SHOW gives it: in the largest unit that divides it. */
+static const char *duration_text(riffle_pool *pool, const char *value) {
+  double total = milliseconds_of(value);
+  size_t i = 0;
+  while (fmod(total, UNITS[i].milliseconds) != 0) i++;
+  return total == 0
+             ? "0"
+             : riffle_format(pool, "%.0f%s", total / UNITS[i].milliseconds, UNITS[i].name)->text;
+}
+
+static bool is_valid(const char *name, const char *value) {
+  Isolation level = ISOLATION_READ_COMMITTED;
+  if (g_str_has_suffix(name, "transaction_isolation")) return parse_level(value, &level);
+  if (g_str_has_suffix(name, "transaction_read_only") ||
+      g_str_has_suffix(name, "transaction_deferrable"))
+    return is_among(value, TRUE_WORDS) || is_among(value, FALSE_WORDS);
+  return !is_duration(name) || milliseconds_of(value) >= 0;
+}
+
+static void set_isolation(World *world, const char *value) {
+  Transaction *transaction = &world->self.transaction;
+  Isolation level = settings_default_isolation(world);
+  if (value) parse_level(value, &level);
+  if (world->alone || level == transaction->isolation) return;
+  if (transaction->queried)
+    world_fail(world, "25001", "SET TRANSACTION ISOLATION LEVEL must be called before any query");
+  else if (transaction->savepoints)
+    world_fail(world, "25001",
+               "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction");
+  else
+    transaction->isolation = (uint16_t)level;
+}
+
+static void set_read_only(World *world, const char *value) {
+  Transaction *transaction = &world->self.transaction;
+  bool read_only = value && is_among(value, TRUE_WORDS);
+  if (!read_only && transaction->work.read_only &&
+      (transaction->queried || transaction->savepoints))
+    world_fail(world, "25001", "transaction read-write mode must be set before any query");
+  else
+    transaction->work.read_only = read_only;
+}
+
+static void store_value(World *world, const char *name, const char *value, bool local) {
+  riffle_pool *pool = world->pool;
+  Work *work = &world->self.transaction.work;
+  const riffle_value *key = riffle_string(pool, name);
+  const riffle_value *entry =
+      value || strchr(name, '.') ? riffle_string(pool, value ? value : "") : riffle_null();
+  work->local_settings = tree_put(pool, work->local_settings, key, local ? entry : NULL);
+  if (!local) work->settings = tree_put(pool, work->settings, key, entry);
+}
+
+void settings_set(World *world, const char *name, const char *value, bool local) {
+  g_autofree char *folded = g_ascii_strdown(name, -1);
+  const Setting *setting = find_setting(folded);
+  if (value && !is_valid(folded, value)) {
+    world_fail(world, "22023", "invalid value for parameter \"%s\": \"%s\"", name, value);
+    return;
+  }
+  if (value && is_duration(folded)) {
+    value = duration_text(world->pool, value);
+    if (*value != '0' && !world->alone) world->engine->reliance |= RELIES_ON_INSTANT_STATEMENTS;
+  }
+  /* An application's own setting, once it has been named, is empty and never again missing. */
+  if (strchr(name, '.') && !changed_value(world, folded))
+    world->self.settings =
+        tree_put(world->pool, world->self.settings, riffle_string(world->pool, folded),
+                 riffle_string(world->pool, ""));
+  if (g_str_equal(folded, "transaction_isolation"))
+    set_isolation(world, value);
+  else if (g_str_equal(folded, "transaction_read_only"))
+    set_read_only(world, value);
+  else if (!setting)
+    world_refuse(world, "the setting %s", name);
+  else if (value && setting->allowed && !is_among(value, setting->allowed))
+    world_refuse(world, "the setting %s = %s", name, value);
+  else
+    store_value(world, folded, value, local);
+}
+
+static bool reset(void *world, const riffle_value *name, G_GNUC_UNUSED const void *value) {
+  store_value(world, name->text, NULL, false);
+  return true;
+}
+
+void settings_reset_all(World *world) {
+  Work *work = &world->self.transaction.work;
+  work->settings = work->local_settings = NULL;
+  tree_each(world->self.settings, NULL, reset, world);
+}
+
+static bool keep(void *context, const riffle_value *name, const void *value) {
+  World *world = context;
+  world->self.settings =
+      tree_put(world->pool, world->self.settings, name, value == riffle_null() ? NULL : value);
+  return true;
+}
+
+void settings_commit(World *world) {
+  tree_each(world->self.transaction.work.settings, NULL, keep, world);
+}
+
+const char *settings_title(const char *name) {
+  static const char *const TITLES[] = {"TimeZone", "DateStyle", "IntervalStyle"};
+  for (size_t i = 0; i < G_N_ELEMENTS(TITLES); i++) {
+    if (g_ascii_strcasecmp(name, TITLES[i]) == 0) return TITLES[i];
+  }
+  return name;
+}
+
+Isolation settings_default_isolation(const World *world) {
+  if (world->alone) return ISOLATION_READ_COMMITTED;
+  Isolation level = world->engine->options.isolation;
+  const char *value = changed_value(world, "default_transaction_isolation");
+  if (value) parse_level(value, &level);
+  return level;
+}
+
+bool settings_default_read_only(const World *world) {
+  const char *value = changed_value(world, "default_transaction_read_only");
+  return value && is_among(value, TRUE_WORDS);
+}
+
+bool settings_deferrable(const World *world) {
+  const char *value = changed_value(world, "transaction_deferrable");
+  if (!value) value = changed_value(world, "default_transaction_deferrable");
+  return value && is_among(value, TRUE_WORDS);
+}
+
+const riffle_value *settings_search_path(const World *world) {
+  /* pg_dump empties the path, and the setup that loaded its file then goes on with plain names. */
+  const char *value = changed_value(world, "search_path");
+  return value && !is_among(value, "||\"\"|") ? identifiers_split(world->pool, value, ',') : NULL;
+}
+
+const Timeout *settings_timeout(const World *world) {
+  static const Timeout TIMEOUTS[] = {
+      {"lock_timeout", "55P03", "canceling statement due to lock timeout"},
+      {"statement_timeout", "57014", "canceling statement due to statement timeout"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(TIMEOUTS); i++) {
+    const char *value = changed_value(world, TIMEOUTS[i].setting);
+    if (value && *value != '0') return &TIMEOUTS[i];
+  }
+  return NULL;
+}
+
+const void *effect_set_config(World *world, const Effect *effect) {
+  const riffle_value *name = effect->subject;
+  settings_set(world, name->text, riffle_as_string(effect->value, NULL),
+               !(effect->flags & EFFECT_LASTING));
+  return NULL;
+}
+
+static const char *current_value(const World *world, const char *name) {
+  const Transaction *transaction = &world->self.transaction;
+  if (g_str_equal(name, "transaction_isolation")) return LEVELS[transaction->isolation];
+  if (g_str_equal(name, "transaction_read_only")) return transaction->work.read_only ? "on" : "off";
+  if (g_str_equal(name, "default_transaction_isolation"))
+    return LEVELS[settings_default_isolation(world)];
+  const char *value = changed_value(world, name);
+  const Setting *setting = find_setting(name);
+  return value || !setting ? value : setting->initial;
+}
+
+const void *effect_current_setting(World *world, const Effect *effect) {
+  g_autofree char *name = g_ascii_strdown(((const riffle_value *)effect->subject)->text, -1);
+  const char *value = current_value(world, name);
+  if (!value && !find_setting(name)) return world_refuse(world, "the setting %s", name);
+  return value ? riffle_string(world->pool, value) : NULL;
+}

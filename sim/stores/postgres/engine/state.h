@@ -1,0 +1,142 @@
+/*
+ * The model's state, as the blobs that the search compares.
+ *
+ *   Database   the committed rows: table -> id -> Row
+ *   Session
+ *     Transaction   rows added and removed, locks, and at repeatable read a Snapshot
+ *     Call          how far the statement in flight has come, and the lock it waits for
+ *
+ * There are no transaction ids and no row versions. A snapshot is the committed rows of some
+ * moment, and each commit tells the open snapshots what became of the rows that it changed.
+ */
+#ifndef SIM_STORES_POSTGRES_ENGINE_STATE_H
+#define SIM_STORES_POSTGRES_ENGINE_STATE_H
+
+#include "sim/stores/postgres/catalog/catalog.h"
+
+/* These structs are interned by their bytes. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+
+/*
+ * A key is the list [index oid, datum keys...]. A row's id is one of its keys or, if it has none
+ * that can serve, [cells, n], where n tells equal rows apart and is negative until they commit.
+ */
+typedef struct Row {
+  const riffle_value *id;
+  const riffle_value *cells; /* a list of datums by slot */
+  const riffle_value *keys;  /* by index; null where that does not hold the row to be unique */
+  /* NULL once committed. Before that, the id of the committed row that it replaces, or null. */
+  const riffle_value *origin;
+} Row;
+
+typedef struct Database {
+  const Catalog *catalog;
+  const Tree *tables;   /* a grid of Rows */
+  const Tree *counters; /* the oid of a sequence to [last value, whether it was given out] */
+} Database;
+
+/* What has become of a snapshot's row. A row that was written has one even if it looks the same. */
+typedef struct Fate {
+  const riffle_value *id; /* now, or NULL if it is deleted */
+  uint64_t exclusive;     /* whether a writer held it FOR UPDATE, as a change of key does */
+} Fate;
+
+typedef struct Snapshot {
+  const Tree *tables;
+  const Tree *fates; /* a grid, by the ids that the rows have in `tables` */
+} Snapshot;
+
+typedef struct Writes {
+  const Tree *added;   /* a grid of Rows */
+  const Tree *removed; /* a grid of committed ids; it holds null for a table that was truncated */
+} Writes;
+
+/* The check or action that a constraint owes for a changed row. */
+typedef struct Duty {
+  const struct Duty *older;
+  uint64_t kind; /* a DutyKind */
+  Oid table;     /* that has the constraint */
+  Oid constraint;
+  const Row *before, *after;
+} Duty;
+
+/* What ROLLBACK TO restores. */
+typedef struct Work {
+  Writes writes;
+  const Tree *locks; /* a grid of LockMode bits */
+  const Duty *deferred;
+  const Tree *timing; /* SET CONSTRAINTS: a name, or null for all, to whether it is deferred */
+  const Tree *settings, *local_settings;
+  uint64_t read_only;
+} Work;
+
+typedef struct Savepoint {
+  const struct Savepoint *older;
+  const riffle_value *name;
+  Work work;
+  /* Only for the setup, which is alone and so writes straight to the database. */
+  const Catalog *catalog;
+  const Tree *tables;
+} Savepoint;
+
+/* A serializable transaction that has committed, as those it overlapped remember it. */
+typedef struct Summary {
+  const struct Summary *older;
+  const Tree *reads, *writes;
+  uint32_t span;     /* how many such commits came between its snapshot and its own */
+  uint32_t conflict; /* how many commits back is the first whose writes it missed, or 0 */
+} Summary;
+
+typedef enum TransactionStatus {
+  TRANSACTION_NONE,
+  TRANSACTION_IMPLICIT, /* ends with the call */
+  TRANSACTION_OPEN,
+  TRANSACTION_FAILED,
+  TRANSACTION_ENDING /* COMMIT is running its deferred checks */
+} TransactionStatus;
+
+typedef struct Transaction {
+  Work work;
+  const Savepoint *savepoints;
+  const Savepoint *start; /* only for the setup */
+  Snapshot snapshot;
+  const Tree *reads, *writes; /* only if serializable */
+  const Summary *overlapped;
+  riffle_time began;
+  uint16_t status;    /* a TransactionStatus */
+  uint16_t isolation; /* an Isolation */
+  uint16_t queried;   /* whether a statement has taken a snapshot */
+  uint16_t modifying; /* whether a statement has set out to write */
+} Transaction;
+
+typedef struct Lock {
+  const riffle_value *container, *item;
+  uint32_t mode;  /* a LockMode; 0 in a wait that has been woken to look again */
+  uint32_t place; /* in the lock's queue, from 1; 0 for a wait outside it */
+} Lock;
+
+typedef enum Stage { STAGE_NONE, STAGE_STATEMENT, STAGE_DEFERRED, STAGE_COMMIT } Stage;
+
+typedef struct Call {
+  const struct Trace *trace;
+  Snapshot snapshot; /* with `writes`, what the command in hand sees */
+  Writes writes;
+  Lock wait;
+  const riffle_value *result; /* of the statement that has ended */
+  riffle_time began;
+  uint32_t statement; /* its index in the script */
+  uint32_t stage;     /* a Stage */
+} Call;
+
+typedef struct Session {
+  Transaction transaction;
+  Call call;
+  const Tree *settings;
+  const Tree *advisory; /* a grid from key and mode to how often the connection holds that lock */
+  const Tree *drawn;    /* the oid of a sequence, or null for any, to its latest value here */
+} Session;
+
+#pragma GCC diagnostic pop
+
+#endif

@@ -1,0 +1,41 @@
+/* How a transaction begins, is undone in part or whole, and ends. */
+#ifndef SIM_STORES_POSTGRES_ENGINE_TRANSACTION_H
+#define SIM_STORES_POSTGRES_ENGINE_TRANSACTION_H
+
+#include "sim/stores/postgres/engine/world.h"
+
+/* Opens an implicit transaction. */
+void transaction_begin(World *world);
+/* To be called as a query starts: the first one fixes the snapshot, before it waits for any lock.
+ */
+void transaction_query(World *world);
+/* Makes the writes everyone's. The deferred checks and serializable_check must have passed. */
+void transaction_commit(World *world);
+void transaction_rollback(World *world);
+/* After an error: undoes the work since the last savepoint, and frees its locks at once. */
+void transaction_fail(World *world);
+
+void transaction_save(World *world, const char *name);
+void transaction_release(World *world, const char *name);
+void transaction_rollback_to(World *world, const char *name);
+
+/*
+ * Fails if the transaction is read-only. The text `subject` names the command that would write,
+ * and EFFECT_LASTING says that it changes rows, so that there is something to commit.
+ */
+EffectBody effect_allow_write;
+/* Answers whether the transaction was opened by BEGIN. */
+EffectBody effect_in_block;
+/* Answers when the transaction began, the call did, or the time is now. */
+EffectBody effect_transaction_time, effect_statement_time, effect_clock_time;
+
+/* Answers whether the Constraint `subject` is deferred. */
+EffectBody effect_is_deferred;
+/* Keeps the Duty `subject` for later. */
+EffectBody effect_defer;
+/* Answers the deferred duties, newest first, and forgets them. */
+EffectBody effect_take_deferred;
+/* SET CONSTRAINTS for the name `value`, or for all if that is null; `mode` is true to defer. */
+EffectBody effect_set_timing;
+
+#endif

@@ -1,0 +1,114 @@
+/* Plans as wholes, and what expressions may ask of the planner. */
+#include "sim/stores/postgres/plan/change.h"
+#include "sim/stores/postgres/plan/select.h"
+
+/* A subquery that is translated twice still runs once. */
+static Source *subquery_source(Scope *scope, const PgQuery__SelectStmt *select) {
+  Source *source = scope_find_subquery(scope, select);
+  Query *query = source ? NULL : select_plan(scope, select, SELECT_TYPED);
+  if (!query) return source;
+  source = scope_query_source(scope, query);
+  source->written = select;
+  g_ptr_array_add(scope->subqueries, source);
+  return source;
+}
+
+static bool plan_subquery(PgScope *base, const PgQuery__SelectStmt *select, PgSubquery *subquery) {
+  Scope *scope = (Scope *)base;
+  if (scope->forbids_subqueries)
+    return pgerror_raise(SCOPE_ERROR(scope), "0A000", "cannot use subquery in %s", base->clause);
+  const Source *source = subquery_source(scope, select);
+  if (!source) return false;
+  size_t count = source->width;
+  g_autoptr(GString) columns = g_string_new(count ? NULL : "1");
+  for (size_t i = 0; i < count; i++)
+    g_string_append_printf(columns, "%s%s.c%zu AS c%zu", i ? ", " : "", source->name, i + 1, i + 1);
+  *subquery = (PgSubquery){
+      SCOPE_FORMAT(scope, "SELECT %s FROM %s", columns->str, scope_source_sql(scope, source)),
+      count, source->types, source->query->names};
+  return true;
+}
+
+static const PgType *row_type(Scope *scope, const Table *table) {
+  riffle_pool *pool = SCOPE_POOL(scope);
+  const PgType **types = SCOPE_NEW(scope, const PgType *, table->column_count);
+  const riffle_value **names = SCOPE_NEW(scope, const riffle_value *, table->column_count);
+  size_t count = 0;
+  for (size_t i = 0; i < table->column_count; i++) {
+    if (!table->columns[i].name) continue;
+    types[count] = table->columns[i].type;
+    names[count++] = riffle_string(pool, table->columns[i].name);
+  }
+  return pgtype_record(pool, riffle_list(pool, names, count), types);
+}
+
+static const PgType *find_type(PgScope *base, const char *schema, const char *name) {
+  Scope *scope = (Scope *)base;
+  QualifiedName wanted = {schema, name};
+  const Object *named = names_find(SCOPE_POOL(scope), scope->names, OBJECT_ENUM, wanted);
+  if (!named) named = names_find(SCOPE_POOL(scope), scope->names, OBJECT_TABLE, wanted);
+  const void *now = named ? catalog_get(scope->planner->context->names.catalog, named->oid) : NULL;
+  if (!now || (named->kind != OBJECT_ENUM && named->kind != OBJECT_TABLE)) return NULL;
+  scope_note_use(scope, named->oid, NO_SLOT);
+  return named->kind == OBJECT_ENUM ? ((const Enum *)now)->type : row_type(scope, now);
+}
+
+static bool note_call(PgScope *base, const Routine *routine,
+                      G_GNUC_UNUSED const PgExpr *const *args, G_GNUC_UNUSED size_t count) {
+  Scope *scope = (Scope *)base;
+  if (routine->flags & ROUTINE_VOLATILE) {
+    scope->frame->is_volatile = true;
+    scope->planner->volatile_calls++;
+  } else {
+    scope->planner->plan->reads_clock = true;
+  }
+  return true;
+}
+
+Scope *planner_start(const PlanContext *context, size_t parameter_count) {
+  static const PgHooks HOOKS = {scope_column, plan_subquery, find_type, note_call};
+  Arena *arena = arena_new();
+  Plan *plan = ARENA_NEW(arena, Plan, 1);
+  Planner *planner = ARENA_NEW(arena, Planner, 1);
+  *plan = (Plan){.arena = arena,
+                 .arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+                 .parameter_count = parameter_count};
+  *planner = (Planner){{context->pool, arena, context->bridge, &HOOKS, .error = context->error},
+                       .context = context,
+                       .plan = plan};
+  Scope *ground = ARENA_NEW(arena, Scope, 1);
+  *ground = (Scope){.planner = planner, .names = context->names};
+  plan->sources = scope_array(ground);
+  plan->queries = scope_array(ground);
+  plan->writing_ctes = scope_array(ground);
+  Scope *scope = scope_inner(ground);
+  scope->outer = NULL;
+  return scope;
+}
+
+Plan *planner_finish(Scope *scope) {
+  PgStatement *statement = &scope->planner->statement;
+  Plan *plan = scope->planner->plan;
+  if (!statement->error->code && statement->parameter_count != plan->parameter_count)
+    pgerror_raise(statement->error, "42P02",
+                  "the statement takes %zu parameters, but was given %zu",
+                  statement->parameter_count, plan->parameter_count);
+  if (!statement->error->code) plan->parameter_types = pgexpr_parameter_types(statement);
+  if (!statement->error->code) return plan;
+  plan_free(plan);
+  return NULL;
+}
+
+Plan *plan_new(const PlanContext *context, const Node *statement, size_t parameter_count) {
+  Scope *scope = planner_start(context, parameter_count);
+  scope->planner->plan->root = NODE_IS(statement, SELECT_STMT)
+                                   ? select_plan(scope, statement->select_stmt, SELECT_TYPED)
+                                   : change_plan(scope, statement);
+  return planner_finish(scope);
+}
+
+void plan_free(Plan *plan) {
+  if (!plan) return;
+  g_ptr_array_unref(plan->arrays);
+  arena_free(plan->arena);
+}

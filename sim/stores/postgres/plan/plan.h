@@ -1,0 +1,156 @@
+/*
+ * A statement, translated for one schema.
+ *
+ * Each level of a query is one SQLite SELECT, and each entry of its FROM is a Source: a virtual
+ * table over a table's rows or over another Query's. SQLite joins, filters, groups and sorts. What
+ * PostgreSQL does above that (locks, DISTINCT, LIMIT, set operations, writes) is done in run/.
+ *
+ * A Source can be pinned to one row. That is how a row is re-checked after a wait, and how
+ * RETURNING, constraints and the like are evaluated.
+ */
+#ifndef SIM_STORES_POSTGRES_PLAN_PLAN_H
+#define SIM_STORES_POSTGRES_PLAN_PLAN_H
+
+#include "sim/stores/postgres/catalog/catalog.h"
+#include "sim/stores/postgres/expr/expr.h"
+
+typedef struct Query Query;
+
+/* In SQL, a Source has the columns c1, c2..., then this one, which identifies the row. */
+#define SOURCE_HANDLE "handle"
+/* Takes a Source's number and what its query captures, and makes the Source's one argument. */
+#define SOURCE_PACK "riffle_pack"
+
+typedef struct Source {
+  const char *name;
+  struct Plan *plan;
+  /* At most one of these. With none, it is only ever read while pinned. */
+  const Table *table;
+  Query *query;
+  Query *recursion;                   /* whose latest round it shows */
+  const PgQuery__SelectStmt *written; /* for a subquery in an expression */
+  size_t width;
+  const PgType *const *types;
+  unsigned table_lock; /* the LockMode that the statement takes on `table`, or 0 */
+  /* While running. A handle is a Row for a table, and otherwise a list. NULL pins it to no row. */
+  bool pinned;
+  const void *pin;
+} Source;
+
+/* A column of an outer query, which an inner one gets as a parameter. */
+typedef struct Capture {
+  const struct Frame *owner;
+  const PgExpr *expr;
+} Capture;
+
+/* What a Query shares with the smaller ones that serve it, such as its LIMIT. */
+typedef struct Frame {
+  GPtrArray *captures;
+  bool is_volatile;
+  const Query *recursion; /* whose latest round it reads, directly or not */
+} Frame;
+
+typedef struct RowMark {
+  size_t leaf;
+  unsigned mode;  /* a LockMode */
+  unsigned flags; /* EffectFlag bits */
+} RowMark;
+
+typedef enum PartnerKind { PARTNER_IN, PARTNER_EXISTS, PARTNER_NOT_EXISTS } PartnerKind;
+
+/* A term of WHERE whose subquery PostgreSQL joins, so that a re-check keeps the row that it found.
+ */
+typedef struct Partner {
+  PartnerKind kind;
+  Source *source; /* over the subquery */
+  Query *term;    /* has a row if the term holds for the pinned leaves */
+} Partner;
+
+/* Some columns of a Query. */
+typedef struct Span {
+  size_t first, count;
+} Span;
+
+typedef enum QueryKind {
+  QUERY_SELECT,
+  QUERY_UNION,
+  QUERY_INTERSECT,
+  QUERY_EXCEPT,
+  QUERY_RECURSION,
+  QUERY_INSERT,
+  QUERY_UPDATE,
+  QUERY_DELETE
+} QueryKind;
+
+typedef struct Change {
+  const Table *table;
+  Query *rows;      /* INSERT: whole rows. Otherwise what SET gives, with the target as leaf 0 */
+  Query *returning; /* over the same leaves; for INSERT, over the target and its xmax */
+  int *slots;       /* that SET assigns */
+  size_t slot_count;
+  unsigned flags; /* EffectFlag bits for the row locks */
+  /* ON CONFLICT */
+  bool *arbiters; /* by index; NULL without the clause */
+  Query *upsert;  /* what SET gives, over the target and EXCLUDED; NULL for DO NOTHING */
+} Change;
+
+struct Query {
+  QueryKind kind;
+  struct Plan *plan;
+  Frame *frame;
+  size_t count; /* of the columns that it gives */
+  size_t width; /* with those that only serve `distinct` and `ties` */
+  const char **names;
+  const PgType **types;
+  const PgExpr **untyped; /* the literals and parameters among them that await a type */
+  bool is_cte;
+  bool deduplicates;
+  Span distinct;
+  /* A SELECT */
+  const char *sql; /* its columns are followed by the handle of each leaf */
+  GPtrArray *leaves;
+  GPtrArray *marks;    /* RowMark */
+  GPtrArray *partners; /* Partner; set if its rows can be re-checked */
+  GPtrArray *filters;  /* Queries over its own Source, which a row must pass before it is locked */
+  bool locks_later;    /* its marks are applied by the outer query, to the rows that get that far */
+  Query *limits;       /* gives OFFSET and LIMIT */
+  Span ties;           /* for WITH TIES */
+  Query *projection; /* gives the columns after the sort, where it matters when they are computed */
+  /* The other kinds */
+  Query *left, *right;
+  Change *change;
+  /* While running */
+  GSList *idle_statements;
+  struct Buffer *buffer;
+  const GPtrArray *round;
+};
+
+typedef struct Plan {
+  Arena *arena;
+  GPtrArray *arrays, *sources, *queries; /* all that it owns */
+  Query *root;
+  GPtrArray *writing_ctes;
+  size_t parameter_count;
+  const PgType *const *parameter_types;
+  const char *write_command; /* as errors name it, if it writes or locks rows */
+  bool changes_rows;
+  bool joins;       /* so that PostgreSQL might scan a table where riffle goes by key */
+  bool reads_clock; /* or a setting */
+  const Tree *uses; /* a grid of the oids and slots that it depends on; null for no slot */
+} Plan;
+
+/* What translating needs. */
+typedef struct PlanContext {
+  riffle_pool *pool;
+  Bridge *bridge;
+  Names names;
+  uint64_t *source_count; /* keeps the Sources of one connection apart */
+  PgError *error;
+} PlanContext;
+
+/* For SELECT, INSERT, UPDATE and DELETE. NULL on an error. */
+Plan *plan_new(const PlanContext *context, const Node *statement, size_t parameter_count);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+#endif

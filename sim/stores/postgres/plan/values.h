@@ -1,0 +1,13 @@
+/* VALUES. */
+#ifndef SIM_STORES_POSTGRES_PLAN_VALUES_H
+#define SIM_STORES_POSTGRES_PLAN_VALUES_H
+
+#include "sim/stores/postgres/plan/scope.h"
+
+/* `rows` is an array of arrays of expressions, which have the same types in each. */
+Query *values_query(Scope *scope, const GPtrArray *rows);
+
+/* The lists of a VALUES statement, without its other clauses. */
+Query *values_plan(Scope *outer, const PgQuery__SelectStmt *node);
+
+#endif

@@ -1,0 +1,32 @@
+#include "sim/stores/postgres/types/error.h"
+
+#include <string.h>
+
+static void record(PgError *error, const char *code, const char *format, va_list arguments) {
+  error->code = code;
+  g_vsnprintf(error->message, sizeof error->message, format, arguments);
+  /* A long message may have been cut inside a character. */
+  const char *end = NULL;
+  g_utf8_validate(error->message, -1, &end);
+  error->message[end - error->message] = '\0';
+}
+
+void *pgerror_raise(PgError *error, const char *code, const char *format, ...) {
+  if (error->code) return NULL;
+  va_list arguments;
+  va_start(arguments, format);
+  record(error, code, format, arguments);
+  va_end(arguments);
+  return NULL;
+}
+
+void *pgerror_refuse(PgError *error, const char *format, ...) {
+  if (error->code) return NULL;
+  va_list arguments;
+  va_start(arguments, format);
+  record(error, "0A000", format, arguments);
+  va_end(arguments);
+  g_strlcat(error->message, " is not supported", sizeof error->message);
+  error->refused = true;
+  return NULL;
+}

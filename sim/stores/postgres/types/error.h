@@ -1,0 +1,21 @@
+/* Why a statement failed: as PostgreSQL would, or because riffle refuses it. The first one wins. */
+#ifndef SIM_STORES_POSTGRES_TYPES_ERROR_H
+#define SIM_STORES_POSTGRES_TYPES_ERROR_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { PGERROR_MESSAGE_BYTES = 400 };
+
+typedef struct PgError {
+  const char *code; /* a static SQLSTATE, or NULL while all is well */
+  bool refused;     /* PostgreSQL might have run this, so it must end the scenario */
+  char message[PGERROR_MESSAGE_BYTES];
+} PgError;
+
+/* Both return NULL, so that a failing function can end with `return pgerror_raise(...)`. */
+void *pgerror_raise(PgError *error, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* The format names a feature, and the message is "FEATURE is not supported". */
+void *pgerror_refuse(PgError *error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+#endif

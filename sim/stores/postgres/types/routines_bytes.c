@@ -1,0 +1,157 @@
+/* Encodings, digests and hashes. */
+#include "sim/stores/postgres/types/builtin.h"
+#include "sim/stores/postgres/types/bytes.h"
+
+#include <string.h>
+
+static Datum unknown_encoding(const RoutineCall *call) {
+  const char *name = call->args[1]->text;
+  if (g_ascii_strcasecmp(name, "escape") == 0)
+    return pgerror_refuse(call->error, "the encoding \"escape\"");
+  return pgerror_raise(call->error, "22023", "unrecognized encoding: \"%s\"", name);
+}
+
+static Datum encode(const RoutineCall *call) {
+  enum { BYTES_PER_LINE = 57 };
+  Datum bytes = call->args[0];
+  g_autoptr(GString) text = g_string_new(NULL);
+  if (g_ascii_strcasecmp(call->args[1]->text, "hex") == 0) {
+    bytes_print_hex(text, bytes->text, bytes->length);
+    return result_text(call, text);
+  }
+  if (g_ascii_strcasecmp(call->args[1]->text, "base64") != 0) return unknown_encoding(call);
+  for (size_t start = 0; start < bytes->length; start += BYTES_PER_LINE) {
+    size_t count = MIN(BYTES_PER_LINE, bytes->length - start);
+    g_autofree char *line = g_base64_encode((const guchar *)bytes->text + start, count);
+    g_string_append_printf(text, "%s%s", line, count == BYTES_PER_LINE ? "\n" : "");
+  }
+  return result_text(call, text);
+}
+
+static Datum decode(const RoutineCall *call) {
+  const char *text = call->args[0]->text;
+  if (g_ascii_strcasecmp(call->args[1]->text, "hex") == 0)
+    return bytes_parse_hex(call->pool, text, call->error);
+  if (g_ascii_strcasecmp(call->args[1]->text, "base64") != 0) return unknown_encoding(call);
+  /* GLib passes over what is not base64. */
+  if (!g_regex_match_simple("^\\s*+(?:(?:[A-Za-z0-9+/]\\s*+){4})*+"
+                            "(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?\\s*$",
+                            text, 0, 0))
+    return pgerror_raise(call->error, "22023", "invalid base64 sequence");
+  gsize length = 0;
+  g_autofree char *bytes = (char *)g_base64_decode(text, &length);
+  return result_slice(call, bytes, bytes + length);
+}
+
+static Datum convert(const RoutineCall *call) {
+  const char *encoding = call->args[1]->text;
+  Datum given = call->args[0];
+  if (g_ascii_strcasecmp(encoding, "utf8") != 0 && g_ascii_strcasecmp(encoding, "utf-8") != 0)
+    return pgerror_refuse(call->error, "the encoding \"%s\"", encoding);
+  if (!bytes_check_text(given->text, given->length, call->error)) return NULL;
+  return result_slice(call, given->text, given->text + given->length);
+}
+
+static Datum digest(const RoutineCall *call) {
+  g_autofree char *hex = g_compute_checksum_for_string(
+      (GChecksumType)call->routine->variant, call->args[0]->text, (gssize)call->args[0]->length);
+  return call->type->kind == PG_TEXT ? riffle_string(call->pool, hex)
+                                     : bytes_parse_hex(call->pool, hex, call->error);
+}
+
+static Datum get_byte(const RoutineCall *call) {
+  int index = (int)call->args[1]->integer;
+  int last = (int)call->args[0]->length - 1;
+  if (index < 0 || index > last)
+    return pgerror_raise(call->error, "2202E", "index %d out of valid range, 0..%d", index, last);
+  return result_integer(call, (unsigned char)call->args[0]->text[index]);
+}
+
+/* Reads a bit string's text, cuts or pads it to a width, and gives its bits as an integer. */
+static Datum integer_of_bits(const RoutineCall *call) {
+  const char *at = call->args[0]->text;
+  int64_t width = call->args[1]->integer;
+  int digit_bits = g_ascii_tolower(*at) == 'x' ? 4 : 1;
+  at += digit_bits == 4 || g_ascii_tolower(*at) == 'b';
+  uint64_t bits = 0;
+  for (int free_bits = 64; *at; at++) {
+    int digit = g_ascii_xdigit_value(*at);
+    if (digit < 0 || digit >> digit_bits)
+      return pgerror_raise(call->error, "22P02", "\"%.*s\" is not a valid %s digit",
+                           (int)(g_utf8_next_char(at) - at), at,
+                           digit_bits == 4 ? "hexadecimal" : "binary");
+    if (!free_bits) continue;
+    free_bits -= digit_bits;
+    bits |= (uint64_t)digit << free_bits;
+  }
+  bool is_wide = call->type->kind == PG_INT8;
+  if (width > (is_wide ? 64 : 32)) return result_integer(call, UINT64_MAX);
+  bits >>= 64 - width;
+  return result_integer(call, is_wide ? (int64_t)bits : (int32_t)bits);
+}
+
+/* hashtext is Bob Jenkins's lookup3 with PostgreSQL's constants, on a little-endian machine. */
+enum { HASH_WORDS = 3, HASH_BLOCK_BYTES = 12 };
+
+static uint32_t rotate(uint32_t word, int bits) {
+  return word << bits | word >> (32 - bits);
+}
+
+static void hash_mix(uint32_t *state) {
+  static const int TURNS[] = {4, 6, 8, 16, 19, 4};
+  for (size_t i = 0; i < G_N_ELEMENTS(TURNS); i++) {
+    uint32_t *last = &state[(i + 2) % HASH_WORDS];
+    state[i % HASH_WORDS] = (state[i % HASH_WORDS] - *last) ^ rotate(*last, TURNS[i]);
+    *last += state[(i + 1) % HASH_WORDS];
+  }
+}
+
+static void hash_finish(uint32_t *state) {
+  static const int TURNS[] = {14, 11, 25, 16, 4, 14, 24};
+  for (size_t i = 0; i < G_N_ELEMENTS(TURNS); i++) {
+    uint32_t before = state[(i + 1) % HASH_WORDS];
+    uint32_t *word = &state[(i + 2) % HASH_WORDS];
+    *word = (*word ^ before) - rotate(before, TURNS[i]);
+  }
+}
+
+static Datum hash_text(const RoutineCall *call) {
+  Datum text = call->args[0];
+  uint32_t start = 0x9e3779b9U + (uint32_t)text->length + 3923095U;
+  uint32_t state[] = {start, start, start};
+  uint64_t seed = (uint64_t)riffle_as_integer(optional_arg(call, 1), 0);
+  if (seed) {
+    state[0] += (uint32_t)(seed >> 32);
+    state[1] += (uint32_t)seed;
+    hash_mix(state);
+  }
+  size_t in_blocks = text->length / HASH_BLOCK_BYTES * HASH_BLOCK_BYTES;
+  for (size_t i = 0; i < text->length; i++) {
+    size_t place = i % HASH_BLOCK_BYTES;
+    /* The remainder leaves the lowest byte of the last word free. */
+    if (i >= in_blocks && place >= 8) place++;
+    state[place / 4] += (uint32_t)(unsigned char)text->text[i] << (place % 4 * 8);
+    if (i % HASH_BLOCK_BYTES == HASH_BLOCK_BYTES - 1) hash_mix(state);
+  }
+  hash_finish(state);
+  if (call->type->kind == PG_INT4) return result_integer(call, (int32_t)state[2]);
+  return result_integer(call, (int64_t)((uint64_t)state[1] << 32 | state[2]));
+}
+
+const Routine BYTES_ROUTINES[] = {
+    {"encode", "bytea text", "text", encode, 0, 0},
+    {"decode", "text text", "bytea", decode, 0, 0},
+    {"convert_to", "text text", "bytea", convert, 0, 0},
+    {"convert_from", "bytea text", "text", convert, 0, 0},
+    {"md5", "text", "text", digest, 0, G_CHECKSUM_MD5},
+    {"md5", "bytea", "text", digest, 0, G_CHECKSUM_MD5},
+    {"sha256", "bytea", "bytea", digest, 0, G_CHECKSUM_SHA256},
+    {"sha384", "bytea", "bytea", digest, 0, G_CHECKSUM_SHA384},
+    {"sha512", "bytea", "bytea", digest, 0, G_CHECKSUM_SHA512},
+    {"get_byte", "bytea int4", "int4", get_byte, 0, 0},
+    {"int4 of bits", "text int4", "int4", integer_of_bits, 0, 0},
+    {"int8 of bits", "text int4", "int8", integer_of_bits, 0, 0},
+    {"hashtext", "text", "int4", hash_text, 0, 0},
+    {"hashtextextended", "text int8", "int8", hash_text, 0, 0},
+    {0},
+};

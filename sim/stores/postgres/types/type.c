@@ -1,0 +1,141 @@
+#include "sim/stores/postgres/types/type.h"
+
+#include "sim/base/pool.h"
+
+#include <string.h>
+
+#define BUILT_IN(KIND, name, spelling)                                                             \
+  [KIND] = {{.kind = (KIND), .limit = PGTYPE_NO_LIMIT}, name, spelling}
+
+static const struct {
+  PgType type;
+  const char *name;
+  const char *spelling;
+} BUILT_INS[] = {
+    BUILT_IN(PG_UNKNOWN, "unknown", "unknown"),
+    BUILT_IN(PG_BOOL, "bool", "boolean"),
+    BUILT_IN(PG_INT2, "int2", "smallint"),
+    BUILT_IN(PG_INT4, "int4", "integer"),
+    BUILT_IN(PG_INT8, "int8", "bigint"),
+    BUILT_IN(PG_NUMERIC, "numeric", "numeric"),
+    BUILT_IN(PG_FLOAT4, "float4", "real"),
+    BUILT_IN(PG_FLOAT8, "float8", "double precision"),
+    BUILT_IN(PG_TEXT, "text", "text"),
+    BUILT_IN(PG_VARCHAR, "varchar", "character varying"),
+    BUILT_IN(PG_BPCHAR, "bpchar", "character"),
+    BUILT_IN(PG_CITEXT, "citext", "citext"),
+    BUILT_IN(PG_BYTEA, "bytea", "bytea"),
+    BUILT_IN(PG_UUID, "uuid", "uuid"),
+    BUILT_IN(PG_DATE, "date", "date"),
+    BUILT_IN(PG_TIMESTAMP, "timestamp", "timestamp without time zone"),
+    BUILT_IN(PG_TIMESTAMPTZ, "timestamptz", "timestamp with time zone"),
+    BUILT_IN(PG_TIME, "time", "time without time zone"),
+    BUILT_IN(PG_INTERVAL, "interval", "interval"),
+    BUILT_IN(PG_JSON, "json", "json"),
+    BUILT_IN(PG_JSONB, "jsonb", "jsonb"),
+    BUILT_IN(PG_REGCLASS, "regclass", "regclass"),
+    BUILT_IN(PG_VOID, "void", "void"),
+};
+
+static const PgType *intern(riffle_pool *pool, PgType type) {
+  return pool_blob(pool, &type, sizeof type);
+}
+
+const PgType *pgtype(PgKind kind) {
+  return &BUILT_INS[kind].type;
+}
+
+const PgType *pgtype_limited(riffle_pool *pool, PgKind kind, int32_t limit, int32_t scale) {
+  if (limit == PGTYPE_NO_LIMIT) return pgtype(kind);
+  return intern(pool, (PgType){.kind = kind, .limit = limit, .scale = scale});
+}
+
+const PgType *pgtype_enum(riffle_pool *pool, const riffle_value *name, const riffle_value *labels) {
+  return intern(
+      pool, (PgType){.kind = PG_ENUM, .limit = PGTYPE_NO_LIMIT, .name = name, .labels = labels});
+}
+
+const PgType *pgtype_array(riffle_pool *pool, const PgType *element) {
+  return intern(pool, (PgType){.kind = PG_ARRAY, .limit = PGTYPE_NO_LIMIT, .element = element});
+}
+
+const PgType *pgtype_record(riffle_pool *pool, const riffle_value *names,
+                            const PgType *const *fields) {
+  PgType type = {.kind = PG_RECORD, .limit = PGTYPE_NO_LIMIT, .labels = names};
+  if (names->length) type.fields = pool_blob(pool, fields, names->length * sizeof *fields);
+  return intern(pool, type);
+}
+
+const PgType *pgtype_base(riffle_pool *pool, const PgType *type) {
+  if (type->kind == PG_ARRAY) return pgtype_array(pool, pgtype_base(pool, type->element));
+  return type->kind < PG_ENUM ? pgtype(type->kind) : type;
+}
+
+const PgType *pgtype_find(const char *name) {
+  for (size_t i = 0; i < G_N_ELEMENTS(BUILT_INS); i++)
+    if (strcmp(BUILT_INS[i].name, name) == 0) return &BUILT_INS[i].type;
+  return NULL;
+}
+
+const PgType *pgtype_find_opaque(riffle_pool *pool, const char *name) {
+  static const char NAMES[] =
+      "bit box char cidr circle cube daterange geography geometry halfvec hstore inet int4range"
+      " int8range jsonpath line lseg ltree macaddr macaddr8 money name numrange oid path pg_lsn"
+      " point polygon sparsevec timetz tsquery tsrange tstzrange tsvector varbit vector xid8 xml";
+  g_auto(GStrv) names = g_strsplit(NAMES, " ", -1);
+  if (!g_strv_contains((const char *const *)names, name)) return NULL;
+  return intern(
+      pool,
+      (PgType){.kind = PG_OPAQUE, .limit = PGTYPE_NO_LIMIT, .name = riffle_string(pool, name)});
+}
+
+const char *pgtype_name(riffle_pool *pool, const PgType *type) {
+  switch (type->kind) {
+  case PG_ENUM:
+  case PG_OPAQUE: return type->name->text;
+  case PG_ARRAY: return riffle_format(pool, "%s[]", pgtype_name(pool, type->element))->text;
+  case PG_RECORD: return "record";
+  default: return BUILT_INS[type->kind].spelling;
+  }
+}
+
+bool pgtype_is_integer(const PgType *type) {
+  return type->kind >= PG_INT2 && type->kind <= PG_INT8;
+}
+
+bool pgtype_is_number(const PgType *type) {
+  return type->kind >= PG_INT2 && type->kind <= PG_FLOAT8;
+}
+
+bool pgtype_is_string(const PgType *type) {
+  return type->kind >= PG_TEXT && type->kind <= PG_CITEXT;
+}
+
+bool pgtype_is_instant(const PgType *type) {
+  return type->kind >= PG_DATE && type->kind <= PG_TIMESTAMPTZ;
+}
+
+bool pgtype_is_json(const PgType *type) {
+  return type->kind == PG_JSON || type->kind == PG_JSONB;
+}
+
+bool pgtype_is_opaque(const PgType *type) {
+  return (type->element ? type->element : type)->kind == PG_OPAQUE;
+}
+
+bool pgtype_is_ordered(const PgType *type) {
+  if (type->kind == PG_ARRAY) return pgtype_is_ordered(type->element);
+  for (size_t i = 0; type->kind == PG_RECORD && i < type->labels->length; i++)
+    if (!pgtype_is_ordered(type->fields[i])) return false;
+  return type->kind != PG_JSON && type->kind != PG_VOID;
+}
+
+const PgType *pgtype_member(const PgType *type, size_t index) {
+  return type->kind == PG_ARRAY ? type->element : type->fields[index];
+}
+
+int64_t pgtype_label_index(const PgType *type, const riffle_value *label) {
+  for (size_t i = 0; i < type->labels->length; i++)
+    if (type->labels->items[i] == label) return (int64_t)i;
+  return -1;
+}

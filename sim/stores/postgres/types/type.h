@@ -1,0 +1,87 @@
+/* PostgreSQL's types. They are static or interned, so equal types of a pool have one address. */
+#ifndef SIM_STORES_POSTGRES_TYPES_TYPE_H
+#define SIM_STORES_POSTGRES_TYPES_TYPE_H
+
+#include "riffle.h"
+
+typedef enum PgKind {
+  PG_UNKNOWN, /* a quoted literal, NULL or a parameter, until its context gives it a type */
+  PG_BOOL,
+  /* Each number converts implicitly to those after it. */
+  PG_INT2,
+  PG_INT4,
+  PG_INT8,
+  PG_NUMERIC,
+  PG_FLOAT4,
+  PG_FLOAT8,
+  PG_TEXT,
+  PG_VARCHAR,
+  PG_BPCHAR,
+  PG_CITEXT,
+  PG_BYTEA,
+  PG_UUID,
+  PG_DATE,
+  PG_TIMESTAMP,
+  PG_TIMESTAMPTZ,
+  PG_TIME,
+  PG_INTERVAL,
+  PG_JSON,
+  PG_JSONB,
+  PG_REGCLASS, /* the name of a relation as it was written, such as nextval takes */
+  PG_VOID,
+  /* The rest are families of types. */
+  PG_ENUM,
+  PG_OPAQUE, /* such as inet: a schema may have it, but any value other than NULL is refused */
+  PG_ARRAY,
+  PG_RECORD
+} PgKind;
+
+enum { PGTYPE_NO_LIMIT = -1 };
+
+typedef struct PgType PgType;
+struct PgType {
+  PgKind kind;
+  int32_t limit;               /* the modifier: a length or a precision, or PGTYPE_NO_LIMIT */
+  int64_t scale;               /* with a limit: a numeric's scale, or an interval's fields */
+  const PgType *element;       /* of an array */
+  const riffle_value *name;    /* of an enum or an opaque type */
+  const riffle_value *labels;  /* a list: an enum's labels in order, or a record's field names */
+  const PgType *const *fields; /* of a record, one for each label */
+};
+
+/* The type of a kind before PG_ENUM, with no modifier. */
+const PgType *pgtype(PgKind kind);
+const PgType *pgtype_limited(riffle_pool *pool, PgKind kind, int32_t limit, int32_t scale);
+/* The labels are part of the type: after ALTER TYPE, columns need the new one. */
+const PgType *pgtype_enum(riffle_pool *pool, const riffle_value *name, const riffle_value *labels);
+const PgType *pgtype_array(riffle_pool *pool, const PgType *element);
+const PgType *pgtype_record(riffle_pool *pool, const riffle_value *names,
+                            const PgType *const *fields);
+
+/* The type without its modifier, or that of its elements. */
+const PgType *pgtype_base(riffle_pool *pool, const PgType *type);
+
+/* The type with this name in pg_catalog, such as "int4", or NULL. */
+const PgType *pgtype_find(const char *name);
+/* The opaque type of this name, or NULL. */
+const PgType *pgtype_find_opaque(riffle_pool *pool, const char *name);
+/* As messages spell it: "integer", "character varying[]". The text belongs to the pool. */
+const char *pgtype_name(riffle_pool *pool, const PgType *type);
+
+bool pgtype_is_integer(const PgType *type);
+bool pgtype_is_number(const PgType *type);
+bool pgtype_is_string(const PgType *type);
+/* A date or a timestamp. */
+bool pgtype_is_instant(const PgType *type);
+bool pgtype_is_json(const PgType *type);
+/* An opaque type, or an array of one. */
+bool pgtype_is_opaque(const PgType *type);
+/* Whether it has equality and an order, which json lacks. */
+bool pgtype_is_ordered(const PgType *type);
+
+/* The type of an array's elements, or of a record's field. */
+const PgType *pgtype_member(const PgType *type, size_t index);
+/* The position from 0 of an enum's label or a record's field, or -1. */
+int64_t pgtype_label_index(const PgType *type, const riffle_value *label);
+
+#endif

@@ -1,0 +1,92 @@
+#include "sim/stores/postgres_server/backend.h"
+
+#include <poll.h>
+#include <string.h>
+
+static void land(Backend *backend) {
+  backend->answer = marshal_answer(backend->marshal, backend->request->op, backend->result);
+  backend->flight = FLIGHT_LANDED;
+}
+
+static void take_off(Backend *backend, Flight flight, bool sent) {
+  g_clear_pointer(&backend->result, PQclear);
+  backend->flight = flight;
+  if (!sent) land(backend);
+}
+
+static void execute(Backend *backend, const PGresult *description) {
+  g_autoptr(GPtrArray) texts = marshal_new_parameters(backend->marshal, backend->request->argument,
+                                                      description, &backend->answer);
+  if (!texts) {
+    /* As if the server had found the fault, which fails the transaction. */
+    PQclear(PQexec(backend->link, "SELECT 1 / 0"));
+    backend->flight = FLIGHT_LANDED;
+    return;
+  }
+  take_off(backend, FLIGHT_RUNNING,
+           PQsendQueryParams(backend->link, backend->sql, (int)texts->len, NULL,
+                             (const char *const *)texts->pdata, NULL, NULL, 0));
+}
+
+void backend_send(Backend *backend, const char *sql, const riffle_request *request) {
+  backend->sql = sql;
+  backend->request = request;
+  backend->cancelled = false;
+  if (marshal_needs_description(request->argument))
+    take_off(backend, FLIGHT_PREPARING, PQsendPrepare(backend->link, "", sql, 0, NULL));
+  else
+    execute(backend, NULL);
+}
+
+bool backend_is_busy(const Backend *backend) {
+  return backend->flight > FLIGHT_LANDED;
+}
+
+static void go_on(Backend *backend) {
+  if (backend->flight == FLIGHT_RUNNING || dial_error_code(backend->result))
+    land(backend);
+  else if (backend->flight == FLIGHT_PREPARING)
+    take_off(backend, FLIGHT_DESCRIBING, PQsendDescribePrepared(backend->link, ""));
+  else
+    execute(backend, backend->result);
+}
+
+/* An error is sent before its locks are freed, so this waits for the end of all results. */
+void backend_receive(Backend *backend) {
+  if (!backend_is_busy(backend)) return;
+  if (!PQconsumeInput(backend->link)) {
+    take_off(backend, FLIGHT_LANDED, false);
+    return;
+  }
+  while (!PQisBusy(backend->link)) {
+    PGresult *result = PQgetResult(backend->link);
+    if (!result) {
+      go_on(backend);
+      return;
+    }
+    PQclear(backend->result);
+    backend->result = result;
+  }
+}
+
+bool backends_await(Backend *const *backends, size_t count, int microseconds) {
+  struct pollfd sockets[STORE_MAX_SESSIONS];
+  for (size_t i = 0; i < count; i++)
+    sockets[i] = (struct pollfd){
+        .fd = backend_is_busy(backends[i]) ? PQsocket(backends[i]->link) : -1, .events = POLLIN};
+  return ppoll(sockets, count, &(struct timespec){.tv_nsec = microseconds * 1000L}, NULL) > 0;
+}
+
+bool backend_failed_in(const Backend *backend, const char *function) {
+  return g_strcmp0(PQresultErrorField(backend->result, PG_DIAG_SOURCE_FUNCTION), function) == 0;
+}
+
+bool backend_has_mistake(const Backend *backend) {
+  /* A RAISE, or a row that a policy forbids, is the schema's own doing. */
+  if (backend_failed_in(backend, "exec_stmt_raise") ||
+      backend_failed_in(backend, "ExecWithCheckOptions"))
+    return false;
+  /* As on the model, a program may expect that what it creates is there already. */
+  return g_regex_match_simple("^(08|0A|42(?!P06|P07|710)|53|57P|58|XX)", backend->answer.code->text,
+                              0, 0);
+}

@@ -1,0 +1,88 @@
+#include "sim/stores/postgres_server/races.h"
+
+#include <string.h>
+
+typedef struct Race {
+  uint64_t history; /* first, as the key */
+  bool lost[STORE_MAX_SESSIONS];
+  bool won[STORE_MAX_SESSIONS];
+} Race;
+
+struct Races {
+  GHashTable *seen;
+  Race *just_won[STORE_MAX_SESSIONS];
+  bool unrepeatable; /* the order of arrival mattered in one */
+  bool woke_several;
+};
+
+Races *races_new(void) {
+  Races *races = g_new0(Races, 1);
+  races->seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+  return races;
+}
+
+void races_free(Races *races) {
+  g_hash_table_unref(races->seen);
+  g_free(races);
+}
+
+static bool has_woken(const Crowd *crowd, const Wait *before, size_t slot) {
+  return before[slot].lock && crowd->waits[slot].lock != before[slot].lock &&
+         !crowd->backends[slot]->cancelled;
+}
+
+static bool has_drawn(const Crowd *crowd, size_t slot, Problem *problem) {
+  g_autoptr(PGresult) rows =
+      dial_ask_new(crowd->control, problem,
+                   "SELECT FROM pg_locks JOIN pg_sequence ON seqrelid = relation WHERE pid = %d",
+                   PQbackendPID(crowd->backends[slot]->link));
+  return PQntuples(rows) > 0;
+}
+
+static Race *race_at(Races *races, uint64_t history) {
+  Race *race = g_hash_table_lookup(races->seen, &history);
+  if (race) return race;
+  race = g_new0(Race, 1);
+  race->history = history;
+  g_hash_table_add(races->seen, race);
+  return race;
+}
+
+void races_note(Races *races, const Crowd *crowd, const Wait *before, uint64_t history,
+                Problem *problem) {
+  for (size_t loser = 0; loser < crowd->count; loser++) {
+    for (size_t winner = 0; has_woken(crowd, before, loser) && winner < crowd->count; winner++) {
+      if (winner == loser || !has_woken(crowd, before, winner)) continue;
+      races->woke_several = true;
+      if (!crowd->waits[loser].blockers[winner]) continue;
+      races->just_won[winner] = race_at(races, history);
+      races->just_won[winner]->lost[loser] = true;
+      races->unrepeatable |= before[loser].snapshot != before[winner].snapshot ||
+                             has_drawn(crowd, loser, problem) || has_drawn(crowd, winner, problem);
+    }
+  }
+}
+
+void races_follow(Races *races, size_t slot) {
+  if (races->just_won[slot]) races->just_won[slot]->won[slot] = true;
+}
+
+void races_restart(Races *races) {
+  memset(races->just_won, 0, sizeof races->just_won);
+}
+
+bool races_are_explored(const Races *races) {
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, races->seen);
+  for (void *key = NULL; g_hash_table_iter_next(&each, &key, NULL);) {
+    const Race *race = key;
+    for (size_t slot = 0; slot < STORE_MAX_SESSIONS; slot++) {
+      if (race->lost[slot] && !race->won[slot]) return false;
+    }
+  }
+  return !races->unrepeatable;
+}
+
+bool races_could_hide(const Races *races) {
+  return races->woke_several;
+}

@@ -1,0 +1,52 @@
+/*
+ * The part of a server that a scenario may use: a database of its own or, for a role that cannot
+ * create one, a schema. A second schema holds the stand-ins for the clock and for random uuids.
+ *
+ * A janitor process removes it all if this one dies first, even of SIGKILL.
+ */
+#ifndef SIM_STORES_POSTGRES_SERVER_SCRATCH_H
+#define SIM_STORES_POSTGRES_SERVER_SCRATCH_H
+
+#include "riffle.h"
+#include "sim/stores/postgres_server/dial.h"
+
+#include <sys/types.h>
+
+typedef struct Scratch {
+  char *url;
+  char *name;      /* of the database or the schema */
+  char *stand_ins; /* the second schema */
+  bool is_database;
+  GStrv roles;     /* all that the server has */
+  GStrv schemas;   /* those of other people that a statement could reach */
+  PGconn *control; /* for riffle's own statements */
+  riffle_time clock;
+  unsigned wipes;
+  pid_t janitor;
+  int lifeline; /* the janitor sets to work when this closes */
+} Scratch;
+
+Scratch *scratch_new(const char *url, Problem *problem);
+/* Removes it from the server. */
+void scratch_free(Scratch *scratch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
+
+/* A connection that works inside it, with further settings as dial_new takes them. */
+PGconn *scratch_dial_new(const Scratch *scratch, const char *settings, Problem *problem);
+
+/* Closes such a connection, whatever it is doing, and waits until its locks are free. */
+void scratch_hang_up(const Scratch *scratch, PGconn *link);
+
+/*
+ * Runs riffle's own SQL, in which @ is the second schema, and # a query for the oids of the schemas
+ * that belong to the scenario.
+ */
+bool scratch_tell(const Scratch *scratch, const char *sql, Problem *problem);
+
+/* Drops all that scenarios have made. No connection may hold a lock. */
+bool scratch_wipe(Scratch *scratch, Problem *problem);
+
+/* What clock_timestamp() gives. A connection's setting riffle.began is what its now() gives. */
+bool scratch_set_clock(Scratch *scratch, riffle_time now, Problem *problem);
+
+#endif

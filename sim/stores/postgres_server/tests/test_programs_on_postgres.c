@@ -1,0 +1,78 @@
+/* Random concurrent programs have the same outcomes on the model as on PostgreSQL. */
+#include "sim/stores/postgres/tests/support_outcomes.h"
+#include "sim/stores/postgres_server/tests/support_server.h"
+
+enum { SLICE = 10, BATCH = 20 };
+
+/* With one way to read each table, no order of locking hangs on the planner's estimates. */
+#define INDEX_SCANS "&options=-c%20enable_seqscan%3Doff%20-c%20enable_bitmapscan%3Doff"
+
+typedef struct Tally {
+  int agreed;
+  int unsettled; /* not counted, because the server alone picks the winner of a race */
+  int differed;
+} Tally;
+
+static void compare_outcomes(GString *faults, json_t *server, json_t *model, bool settled) {
+  /* The model may then have outcomes that the server did not happen to show. */
+  json_auto_t *possible = json_deep_copy(json_object_get(model, "outcomes"));
+  if (!settled) json_array_extend(json_object_get(server, "outcomes"), possible);
+  outcomes_compare(faults, server, model,
+                   g_str_has_suffix(json_text(server, "name"), "serializable"));
+}
+
+static void compare(Tally *tally, json_t *server, json_t *model) {
+  const char *name = json_text(server, "name");
+  g_autoptr(GString) faults = g_string_new(NULL);
+  bool settled = g_str_equal(json_text(server, "verdict"), "pass");
+  if (!g_str_equal(json_text(model, "verdict"), "pass"))
+    g_string_printf(faults, "%s on the model: %s\n", name, json_text_at(model, "problem"));
+  else if (!settled && !strstr(json_text_at(server, "problem.message"), "the server"))
+    g_string_printf(faults, "%s on the server: %s\n", name, json_text_at(server, "problem"));
+  else
+    compare_outcomes(faults, server, model, settled);
+  fputs(faults->str, stderr);
+  ++*(faults->len ? &tally->differed : settled ? &tally->agreed : &tally->unsettled);
+}
+
+static void compare_batch(Tally *tally, int seed, int count) {
+  const char *argv[] = {built("riffle"),
+                        "run",
+                        "--json",
+                        "--outcomes",
+                        "sim/stores/postgres_server/tests/programs.lua",
+                        "--set",
+                        text_of("seed=%d", seed),
+                        "--set",
+                        text_of("count=%d", count),
+                        "--on",
+                        text_of("%s%s", server_url(), INDEX_SCANS),
+                        NULL};
+  json_t *on_server = json_at(run_program(argv).json, "scenarios");
+  argv[G_N_ELEMENTS(argv) - 3] = NULL;
+  json_t *on_model = json_at(run_program(argv).json, "scenarios");
+  assert_int_equal(json_array_size(on_server), count);
+  for (size_t i = 0; i < count; i++)
+    compare(tally, json_array_get(on_server, i), json_array_get(on_model, i));
+}
+
+static void random_programs_have_the_same_outcomes(void **state) {
+  int wanted = number_from("RIFFLE_TEST_PROGRAMS", SLICE);
+  int seed = number_from("RIFFLE_TEST_SEED", 1);
+  Tally tally = {0};
+  while (tally.agreed + tally.differed < wanted) {
+    int count = MIN(BATCH, wanted - tally.agreed - tally.differed);
+    compare_batch(&tally, seed, count);
+    seed += count;
+    print_message("before seed %d: %d agree, %d differ, %d left to the server's choice\n", seed,
+                  tally.agreed, tally.differed, tally.unsettled);
+    fflush(stdout);
+    assert_true(tally.unsettled <= wanted);
+  }
+  assert_int_equal(tally.differed, 0);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(random_programs_have_the_same_outcomes)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

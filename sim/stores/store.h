@@ -1,0 +1,155 @@
+/*
+ * What the search knows of a store.
+ *
+ * A model is a pure function from (state, connection, request) to successors. Its state is:
+ *
+ *   shared     what outlives a connection: the schema, committed data, sequences. A check reads
+ *              this alone, so nothing uncommitted may be in it.
+ *   sessions   one for each connection: its open transaction, its locks, its call in flight.
+ *              NULL is a connection that holds nothing, and a session returns to NULL when it can.
+ *
+ * Each part is a blob of the scenario's pool (or NULL), and the search compares them by address.
+ * They must be complete, since equal states are merged, and should be canonical: no transaction
+ * ids, commit counters or insertion order.
+ *
+ * No part may name a slot, and permuting the sessions must permute the successors likewise. The
+ * search sorts interchangeable actors, and adds and removes slots as trigger deliveries come and
+ * go. Work out who waits for whom from the locks that the sessions hold.
+ */
+#ifndef SIM_STORES_STORE_H
+#define SIM_STORES_STORE_H
+
+#include "riffle.h"
+#include "sim/base/problem.h"
+#include "sim/stores/footprint.h"
+
+enum { STORE_MAX_SESSIONS = 200 };
+
+typedef struct StoreState {
+  const void *shared;
+  const void *const *sessions;
+  size_t count;
+} StoreState;
+
+typedef enum StoreRole {
+  STORE_ACTOR,
+  STORE_SETUP, /* alone, and fires no trigger */
+  STORE_CHECK  /* alone and read-only: a write is a problem */
+} StoreRole;
+
+typedef enum StoreFault {
+  STORE_NO_FAULT,
+  STORE_ABORT,     /* the commit fails and nothing lands */
+  STORE_LOST_REPLY /* the commit lands, and the caller gets an error */
+} StoreFault;
+
+/* A change that wakes a trigger. */
+typedef struct StoreEvent {
+  size_t trigger;           /* its index among those the store was opened with */
+  const riffle_value *data; /* {id, path, params, before, after} */
+} StoreEvent;
+
+typedef struct StoreSuccessor {
+  StoreState state; /* with as many sessions as before; a step may change any of them */
+  /* If false, the call is still in flight (waiting, or between rows) and is stepped again. */
+  bool answered;
+  riffle_answer answer;
+  bool committed; /* a transaction or a lone write committed, so the `always` checks are due */
+  const StoreEvent *events;
+  size_t event_count;
+} StoreSuccessor;
+
+typedef struct StoreStep StoreStep;
+struct StoreStep {
+  StoreState state;
+  size_t slot;
+  /*
+   * Its op is RIFFLE_OP_CLOSE or one before that. CLOSE rolls back, frees every lock and leaves a
+   * NULL session, in one answered step; it comes only between calls, for a session that is not
+   * NULL.
+   */
+  const riffle_request *request;
+  riffle_time now;
+  StoreRole role;
+  /* With a fault, yield only successors that suffer it: none, unless this step would commit. */
+  StoreFault fault;
+  Footprint *footprint; /* where to note what the step depends on and changes; may be NULL */
+  Problem *problem;     /* set by the store, without a position, to end the scenario with exit 2 */
+  /* Set by the store when it has withdrawn a shortcut for good; the search then starts again. */
+  bool restart;
+  /* Called for each successor, in an order that saved schedules rely on. It copies what it needs.
+   */
+  void (*yield)(StoreStep *step, const StoreSuccessor *successor);
+  void *context;
+};
+
+typedef enum StorePhase {
+  STORE_BETWEEN_CALLS,
+  STORE_IN_FLIGHT, /* waiting, or part of the way through a call */
+  STORE_READY,     /* in flight on a live store, which cannot try a step, and able to move */
+  /* In flight and due: woken, or a possible deadlock victim. While any is, only those may step. */
+  STORE_URGENT
+} StorePhase;
+
+/* What a session has or wants, for reports. Its names are those that `contents` gives. */
+typedef struct StoreHolding {
+  enum { STORE_LOCK, STORE_AWAITED, STORE_DRAFT } kind;
+  const riffle_value *container; /* a table or a collection, or words for another kind of lock */
+  const riffle_value *item;      /* a row or a document; NULL for the container itself */
+  /* The mode of a lock, in words. For a row that is not committed, its fields or NULL if deleted.
+   */
+  const riffle_value *value;
+} StoreHolding;
+
+typedef struct Store Store;
+
+/* How a message begins if it concerns one line of the request's text. */
+#define STORE_LINE_PREFIX "line %d of the SQL: "
+
+typedef struct StoreMethods {
+  /* The shared state of an empty database. A live store wipes its server and its connections. */
+  bool (*start)(Store *store, const void **shared, Problem *problem);
+  /* Yields nothing if the call cannot move now. */
+  void (*step)(Store *store, StoreStep *step);
+  /* Asked only about sessions that are not NULL. */
+  StorePhase (*phase)(Store *store, StoreState state, size_t slot);
+  /*
+   * Whether the request, while the clock stands still, commutes with all that others can ever do:
+   * it has one answered successor, which changes only this session. BEGIN is the example.
+   */
+  bool (*invisible)(Store *store, const void *session, const riffle_request *request);
+  /* For reports: marks in `blockers` the slots that keep this request from moving. */
+  void (*blockers)(Store *store, StoreState state, size_t slot, const riffle_request *request,
+                   bool *blockers);
+  /* For a model's reports: each table or collection, to each row key or id, to its fields. */
+  const riffle_value *(*contents)(Store *store, const void *shared);
+  /* Adds a static sentence for each thing that a pass on the steps taken so far rests on. */
+  void (*assumptions)(Store *store, GPtrArray *sentences);
+  void (*free)(Store *store);
+  /* For reports: adds the StoreHoldings of a session that is not NULL. A live store has NULL. */
+  void (*holdings)(Store *store, StoreState state, size_t slot, GArray *holdings);
+} StoreMethods;
+
+/* The first member of each store's own struct. */
+struct Store {
+  const StoreMethods *methods;
+  riffle_store kind;
+  /*
+   * A real server, where a step really happens: it yields at most one successor, and only the
+   * newest state can be stepped. Each schedule begins with `start` and runs the setup again.
+   */
+  bool live;
+  bool pauses;     /* it is live and stops inside statements, though not where its model does */
+  bool looks_back; /* set before `start`: checks will also read the state before the last step */
+  /* Optional, for a live store: why all its schedules may still not be all that can happen. */
+  const char *(*gap)(Store *store);
+};
+
+/* What a model may do to go faster. Neither changes the outcomes that can be reached. */
+typedef struct StoreShortcuts {
+  bool cache; /* reuse the results of statements */
+  bool
+      skip_waits; /* yield nothing for a call that would wait, where sending it later is the same */
+} StoreShortcuts;
+
+#endif
