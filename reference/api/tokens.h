@@ -5,10 +5,10 @@
 #include "keys.h"
 #include "riffle.h"
 
-typedef enum TokenKind { TOKEN_APP_CHECK, TOKEN_ID } TokenKind;
+typedef enum BearerKind { TOKEN_APP_CHECK, TOKEN_ID } BearerKind;
 
 typedef struct Verifier {
-  TokenKind kind;
+  BearerKind kind;
   const char *project;
   Keys *keys;
 } Verifier;

@@ -6,7 +6,7 @@
 #define GOOD_APP "{" APP_CLAIMS "," SUBJECT "}"
 
 /* The subject, or the reason for the refusal, at second 1000. */
-static const char *verdict_on(TokenKind kind, const char *token) {
+static const char *verdict_on(BearerKind kind, const char *token) {
   static Keys *keys[2];
   Problem problem = {0};
   if (!keys[TOKEN_ID]) {
@@ -25,7 +25,7 @@ static const char *verdict_on(TokenKind kind, const char *token) {
 
 static void judges_headers_and_claims(void **state) {
   const struct {
-    TokenKind kind;
+    BearerKind kind;
     const char *header, *claims, *verdict;
   } cases[] = {
       {TOKEN_ID, RS256, GOOD_ID, "bob"},

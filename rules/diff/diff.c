@@ -25,7 +25,7 @@ typedef struct Comparison {
   int64_t deadline;
   unsigned megabytes;
   size_t first_cell;
-  Finding (*findings)[SIDE_COUNT]; /* by cell, and by the side that grants */
+  DiffFinding (*findings)[SIDE_COUNT]; /* by cell, and by the side that grants */
   json_t *report;
 } Comparison;
 
@@ -74,7 +74,7 @@ static json_t *entry_new(const Comparison *comparison, const Cell *cell) {
 }
 
 static void add_change(Comparison *comparison, const Cell *cell, Side granting,
-                       const Finding *finding) {
+                       const DiffFinding *finding) {
   json_t *change = json_pack("{ss}", "direction", DIRECTIONS[granting]);
   json_object_update_new(change, entry_new(comparison, cell));
   json_array_append_new(json_object_get(comparison->report, "changes"), change);
@@ -140,7 +140,7 @@ static void ask_on_threads(Comparison *comparison, const Ruleset *before, const 
 }
 
 static json_t *report_finding(Comparison *comparison, size_t index, Side granting) {
-  g_auto(Finding) finding = comparison->findings[index][granting];
+  g_auto(DiffFinding) finding = comparison->findings[index][granting];
   if (!finding.witness && !finding.doubt) return json_false();
   add_change(comparison, edits_cell(comparison->edits, index), granting, &finding);
   return finding.witness ? json_true() : json_null();

@@ -23,7 +23,7 @@ enum {
 };
 enum { SHORTEST_ROUTE = RULE_DOCUMENTS_ROOT_SEGMENTS + 2 };
 
-void finding_clear(Finding *finding) {
+void finding_clear(DiffFinding *finding) {
   json_decref(g_steal_pointer(&finding->witness));
   g_free(g_steal_pointer(&finding->doubt));
 }
@@ -173,7 +173,7 @@ static char *run_search_new(Search *search) {
   for (; search->round <= search->last_round && search->ruled_out <= MAX_RULED_OUT;
        search->round++) {
     if (encoder->operations > ENCODER_MAX_OPERATIONS) break;
-    Answer answer = solver_check(encoder->solver);
+    SolverAnswer answer = solver_check(encoder->solver);
     if (answer == ANSWER_IMPOSSIBLE && !search->ruled_out) return NULL;
     if (answer == ANSWER_IMPOSSIBLE) break;
     if (answer != ANSWER_MODEL) return search->witness ? NULL : g_strdup(LIMITS[answer]);
@@ -191,11 +191,11 @@ static char *run_search_new(Search *search) {
 }
 
 /* Sets `*may_overflow` from the granting file's verdict. */
-static Finding solve(Logic *z, Question question, Form form, bool *may_overflow) {
+static DiffFinding solve(Logic *z, Question question, Form form, bool *may_overflow) {
   const Cell *cell = question.cell;
   Side granting = question.granting;
   if (g_get_monotonic_time() >= question.limits.deadline)
-    return (Finding){.doubt = g_strdup("the time limit was reached (--timeout)")};
+    return (DiffFinding){.doubt = g_strdup("the time limit was reached (--timeout)")};
   g_autoptr(Encoder) encoder = encoder_new(z, question.limits);
   Verdict verdicts[SIDE_COUNT];
   Search search = {question,
@@ -204,7 +204,7 @@ static Finding solve(Logic *z, Question question, Form form, bool *may_overflow)
                    pose(encoder, cell, form, verdicts),
                    .last_round = MAX_ROUNDS};
   if (encoder->operations > ENCODER_MAX_OPERATIONS)
-    return (Finding){
+    return (DiffFinding){
         .doubt = g_strdup_printf("with functions inlined, the conditions have over %d operations",
                                  ENCODER_MAX_OPERATIONS)};
   *may_overflow = verdicts[granting].may_overflow;
@@ -216,34 +216,34 @@ static Finding solve(Logic *z, Question question, Form form, bool *may_overflow)
   Term difference =
       ALL(z, by_cell, verdicts[granting].allowed, term_not(z, verdicts[!granting].allowed));
   if (difference == term_false(z) || verdicts[SIDE_OLD].allowed == verdicts[SIDE_NEW].allowed)
-    return (Finding){0};
+    return (DiffFinding){0};
   solver_assume(encoder->solver, difference);
   collection_facts_seed(encoder);
   char *doubt = run_search_new(&search);
-  return (Finding){search.witness, doubt};
+  return (DiffFinding){search.witness, doubt};
 }
 
 /* A write that alone runs out of lookups may get through in a batch, so a proof must cover that. */
-static Finding ask_of_form(Logic *z, Question question, Form form) {
+static DiffFinding ask_of_form(Logic *z, Question question, Form form) {
   bool may_overflow = false;
-  Finding finding = solve(z, question, form, &may_overflow);
+  DiffFinding finding = solve(z, question, form, &may_overflow);
   if (finding.witness || finding.doubt || !may_overflow || question.cell->method < METHOD_CREATE)
     return finding;
   form.helped = question.cell->files[question.granting];
   finding = solve(z, question, form, &may_overflow);
   if (!finding.doubt) return finding;
   finding_clear(&finding);
-  return (Finding){
+  return (DiffFinding){
       .doubt = g_strdup_printf(
           "the write can need over %d lookups, and then the other writes of its batch decide",
           RULES_MAX_LOOKUPS)};
 }
 
 /* No witness can be built in a gap, so where one leaves doubt longer paths are spelled out. */
-static Finding ask_of_form_and_longer(Logic *z, Question question, Form form) {
-  Finding finding = ask_of_form(z, question, form);
+static DiffFinding ask_of_form_and_longer(Logic *z, Question question, Form form) {
+  DiffFinding finding = ask_of_form(z, question, form);
   for (size_t more = 2; form.gap && finding.doubt && more <= MAX_SPELLED_GAP; more += 2) {
-    g_auto(Finding) longer =
+    g_auto(DiffFinding) longer =
         ask_of_form(z, question, (Form){form.view, form.length + more, 0, NULL});
     if (!longer.witness) continue;
     finding_clear(&finding);
@@ -259,15 +259,15 @@ static bool names_other_database(const Match *match) {
          segments[1].kind == SEGMENT_LITERAL && strcmp(segments[1].text, "(default)") != 0;
 }
 
-Finding question_ask(Logic *logic, Question question) {
+DiffFinding question_ask(Logic *logic, Question question) {
   const Match *match = question.cell->match;
   if (names_other_database(match) && cell_has_edits_in(question.cell, question.granting))
-    return (Finding){.doubt = g_strdup_printf("only the database (default) is compared, not %s",
-                                              match->segments[1].text)};
+    return (DiffFinding){.doubt = g_strdup_printf("only the database (default) is compared, not %s",
+                                                  match->segments[1].text)};
   g_autoptr(GArray) forms = forms_new(question.cell);
-  Finding result = {0};
+  DiffFinding result = {0};
   for (guint i = 0; i < forms->len && question.cell->own[question.granting]->len; i++) {
-    Finding finding = ask_of_form_and_longer(logic, question, g_array_index(forms, Form, i));
+    DiffFinding finding = ask_of_form_and_longer(logic, question, g_array_index(forms, Form, i));
     if (finding.witness) {
       finding_clear(&result);
       return finding;

@@ -24,15 +24,15 @@ typedef struct Question {
 } Question;
 
 /* With neither a witness nor a doubt, it is proved that there is no such request. */
-typedef struct Finding {
+typedef struct DiffFinding {
   json_t *witness;
   char *doubt;
-} Finding;
+} DiffFinding;
 
-void finding_clear(Finding *finding);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Finding, finding_clear)
+void finding_clear(DiffFinding *finding);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DiffFinding, finding_clear)
 
-Finding question_ask(Logic *logic, Question question);
+DiffFinding question_ask(Logic *logic, Question question);
 
 /*
  * An unedited allow of the new file that seems to grant what the cell's edited allows refuse, and

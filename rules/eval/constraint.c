@@ -2,7 +2,7 @@
 
 #include "rules/eval/compare.h"
 
-const RuleValue *rule_constraint(Arena *arena, const Constraint *facts) {
+const RuleValue *rule_constraint(Arena *arena, const QueryConstraint *facts) {
   RuleValue *value = ARENA_NEW(arena, RuleValue, 1);
   *value = (RuleValue){
       .type = RULE_CONSTRAINT, .constrained = true, .weight = sizeof *value, .constraint = facts};
@@ -34,13 +34,13 @@ static bool bound_implies(FilterOp known, Relation relation, FilterOp wanted) {
 }
 
 /* No filter that the emulator understands lets a null through. */
-static bool fact_excludes_null(const Constraint *fact) {
+static bool fact_excludes_null(const QueryConstraint *fact) {
   Relation relation = RELATION_NONE;
   if (fact->value->type == RULE_NULL) return fact->op != FILTER_EQUAL;
   return !is_range(fact->op) || rule_relate(fact->value, fact->value, &relation);
 }
 
-static bool fact_implies(const Constraint *fact, FilterOp op, const RuleValue *value) {
+static bool fact_implies(const QueryConstraint *fact, FilterOp op, const RuleValue *value) {
   const RuleValue *known = fact->value;
   if (value->type == RULE_NULL) {
     if (op == FILTER_NOT_EQUAL) return fact_excludes_null(fact);
@@ -59,8 +59,8 @@ static bool fact_implies(const Constraint *fact, FilterOp op, const RuleValue *v
          rule_relate(known, value, &relation) && bound_implies(fact->op, relation, op);
 }
 
-bool constraint_implies(const Constraint *facts, FilterOp op, const RuleValue *value) {
-  for (const Constraint *fact = facts; fact; fact = fact->next) {
+bool constraint_implies(const QueryConstraint *facts, FilterOp op, const RuleValue *value) {
+  for (const QueryConstraint *fact = facts; fact; fact = fact->next) {
     if (fact_implies(fact, op, value)) return true;
   }
   return false;

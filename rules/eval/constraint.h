@@ -12,16 +12,16 @@
 #include "rules/eval/rule_value.h"
 
 /* A list of facts of the form `field op value`. */
-typedef struct Constraint {
+typedef struct QueryConstraint {
   FilterOp op; /* up to FILTER_ARRAY_CONTAINS */
   const RuleValue *value;
-  const struct Constraint *next;
-} Constraint;
+  const struct QueryConstraint *next;
+} QueryConstraint;
 
-const RuleValue *rule_constraint(Arena *arena, const Constraint *facts);
+const RuleValue *rule_constraint(Arena *arena, const QueryConstraint *facts);
 
 /* Whether `field op value` follows. */
-bool constraint_implies(const Constraint *facts, FilterOp op, const RuleValue *value);
+bool constraint_implies(const QueryConstraint *facts, FilterOp op, const RuleValue *value);
 
 /* The relations (see compare.h) of a field to a value under which `field op value` holds. */
 unsigned filter_op_relations(FilterOp op);

@@ -91,9 +91,9 @@ static void describe_path(GString *text, const RuleValue *path) {
   }
 }
 
-static void describe_constraint(GString *text, const Constraint *constraint) {
+static void describe_constraint(GString *text, const QueryConstraint *constraint) {
   g_string_append(text, "any value the query admits (");
-  for (const Constraint *fact = constraint; fact; fact = fact->next) {
+  for (const QueryConstraint *fact = constraint; fact; fact = fact->next) {
     g_string_append_printf(text, "%s%s ", fact == constraint ? "" : ", ", filter_op_name(fact->op));
     describe(text, fact->value);
   }

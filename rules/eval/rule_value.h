@@ -59,7 +59,7 @@ struct RuleValue {
       const RuleEntry *entries;       /* in order of their keys */
       const RuleValue *const *values; /* in the order written */
     };
-    const struct Constraint *constraint;
+    const struct QueryConstraint *constraint;
   };
 };
 

@@ -67,10 +67,10 @@ static const riffle_value *pinned_value(const Filter *filters, size_t count) {
 
 static const RuleValue *view_field(Arena *arena, const Filter *filters, size_t count) {
   if (pinned_value(filters, count)) return rule_from_stored(arena, filters->value);
-  Constraint *facts = ARENA_NEW(arena, Constraint, count);
+  QueryConstraint *facts = ARENA_NEW(arena, QueryConstraint, count);
   for (size_t i = 0; i < count; i++) {
-    facts[i] = (Constraint){filters[i].op, rule_from_stored(arena, filters[i].value),
-                            i + 1 < count ? &facts[i + 1] : NULL};
+    facts[i] = (QueryConstraint){filters[i].op, rule_from_stored(arena, filters[i].value),
+                                 i + 1 < count ? &facts[i + 1] : NULL};
   }
   return rule_constraint(arena, facts);
 }

@@ -16,8 +16,8 @@
 typedef struct Session {
   RunOptions options;
   const Servers *servers;
-  GPtrArray *texts;  /* the errands' files and names */
-  GArray *scenarios; /* of Errand */
+  GPtrArray *texts;  /* the work items' files and names */
+  GArray *scenarios; /* of WorkItem */
   GHashTable *settings_read;
   GHashTable *modules; /* the files that others require */
   Outputs *outputs;
@@ -37,33 +37,33 @@ static void print_and_free(GString *text, FILE *stream) {
   g_string_free(text, TRUE);
 }
 
-static void add_replay_commands(const Session *session, const Errand *errand, json_t *report) {
+static void add_replay_commands(const Session *session, const WorkItem *item, json_t *report) {
   size_t index = 0;
   json_t *violation = NULL;
   json_array_foreach(json_object_get(report, "violations"), index, violation) {
     const char *schedule = json_text(violation, "schedule");
     if (!*schedule) continue;
     g_autofree char *command =
-        run_options_new_replay_command(&session->options, errand->file, errand->name, schedule);
+        run_options_new_replay_command(&session->options, item->file, item->name, schedule);
     json_object_set_new(violation, "command", text_to_new_json(command));
   }
 }
 
-static void add_report(Session *session, const Errand *errand) {
-  json_t *report = errand->reply ? json_incref(json_object_get(errand->reply, "report"))
-                                 : search_new_halted_report(errand->name, errand->file,
-                                                            errand->status, &errand->problem);
+static void add_report(Session *session, const WorkItem *item) {
+  json_t *report =
+      item->reply ? json_incref(json_object_get(item->reply, "report"))
+                  : search_new_halted_report(item->name, item->file, item->status, &item->problem);
   if (!report) return;
-  if (!errand->name) json_object_set_new(report, "name", text_to_new_json(errand->file));
-  json_object_set_new(report, "line", json_integer(errand->line));
-  add_replay_commands(session, errand, report);
+  if (!item->name) json_object_set_new(report, "name", text_to_new_json(item->file));
+  json_object_set_new(report, "line", json_integer(item->line));
+  add_replay_commands(session, item, report);
   json_array_append_new(session->reports, report);
   session->status = status_combine(session->status, report_status(report));
   if (!session->options.json) print_and_free(run_text_new_scenario(report, session->style), stdout);
   print_and_free(run_text_new_diagnostic(report), stderr);
 }
 
-static void add_scenarios(Session *session, const Errand *listing) {
+static void add_scenarios(Session *session, const WorkItem *listing) {
   const json_t *scenarios = json_object_get(listing->reply, "scenarios");
   size_t index = 0;
   json_t *scenario = NULL;
@@ -72,11 +72,11 @@ static void add_scenarios(Session *session, const Errand *listing) {
     g_autofree guchar *bytes = g_base64_decode(json_text(scenario, "name"), &length);
     char *name = g_strndup(length ? (char *)bytes : "", length);
     g_ptr_array_add(session->texts, name);
-    Errand errand = {.file = listing->file,
+    WorkItem item = {.file = listing->file,
                      .name = name,
                      .line = (int)json_integer_value(json_object_get(scenario, "line"))};
     if (!session->options.filter || strstr(name, session->options.filter))
-      g_array_append_val(session->scenarios, errand);
+      g_array_append_val(session->scenarios, item);
   }
   /* Where several files are named, one that declares nothing may be a module of the others. */
   if (scenarios && json_array_size(scenarios) == 0 && !session->options.paths[1] &&
@@ -88,9 +88,9 @@ static void add_scenarios(Session *session, const Errand *listing) {
   }
 }
 
-static json_t *work(void *context, const Errand *errand, Guard *guard) {
+static json_t *work(void *context, const WorkItem *item, SearchControl *control) {
   const Session *session = context;
-  return worker_new_reply(&session->options, session->servers, errand, guard);
+  return worker_new_reply(&session->options, session->servers, item, control);
 }
 
 static void add_texts(GHashTable *set, const json_t *list) {
@@ -98,28 +98,28 @@ static void add_texts(GHashTable *set, const json_t *list) {
     g_hash_table_add(set, g_strdup(json_string_value(json_array_get(list, i))));
 }
 
-static void discard(Errand *errand) {
-  json_decref(g_steal_pointer(&errand->reply));
-  problem_clear(&errand->problem);
+static void discard(WorkItem *item) {
+  json_decref(g_steal_pointer(&item->reply));
+  problem_clear(&item->problem);
 }
 
-static void note_modules(void *context, Errand *listing) {
+static void note_modules(void *context, WorkItem *listing) {
   if (json_object_get(listing->reply, "scenarios"))
     add_texts(((Session *)context)->modules, json_object_get(listing->reply, "modules"));
 }
 
-static void finish(void *context, Errand *errand) {
+static void finish(void *context, WorkItem *item) {
   Session *session = context;
-  add_scenarios(session, errand);
-  add_report(session, errand);
-  add_texts(session->settings_read, json_object_get(errand->reply, "read"));
+  add_scenarios(session, item);
+  add_report(session, item);
+  add_texts(session->settings_read, json_object_get(item->reply, "read"));
   if (session->outputs->coverage)
-    rules_coverage_merge_lcov(session->outputs->coverage, json_text(errand->reply, "lcov"));
-  discard(errand);
+    rules_coverage_merge_lcov(session->outputs->coverage, json_text(item->reply, "lcov"));
+  discard(item);
 }
 
 /* A module need not load on its own: its `require`s start from the folder of its user. */
-static void finish_listing(Session *session, Errand *listing) {
+static void finish_listing(Session *session, WorkItem *listing) {
   g_autofree char *identity = file_identity_new(listing->file);
   if (!json_object_get(listing->reply, "scenarios") &&
       g_hash_table_contains(session->modules, identity))
@@ -128,9 +128,9 @@ static void finish_listing(Session *session, Errand *listing) {
     finish(session, listing);
 }
 
-static void run_errands(Session *session, GArray *errands, void (*after)(void *, Errand *)) {
+static void run_items(Session *session, GArray *items, void (*after)(void *, WorkItem *)) {
   Supervision supervision = {&session->options.limits, work, after, session};
-  supervise(&supervision, (Errand *)errands->data, errands->len);
+  supervise(&supervision, (WorkItem *)items->data, items->len);
 }
 
 static void list_scenarios(Session *session) {
@@ -138,12 +138,12 @@ static void list_scenarios(Session *session) {
   for (GStrv path = session->options.paths; *path; path++) {
     if (!file_find(*path, ".lua", session->texts, &problem)) refuse(session, &problem);
   }
-  g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(Errand));
+  g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(WorkItem));
   for (guint i = 0; i < session->texts->len; i++)
-    g_array_append_vals(listings, &(Errand){.file = session->texts->pdata[i], .line = 1}, 1);
-  run_errands(session, listings, note_modules);
+    g_array_append_vals(listings, &(WorkItem){.file = session->texts->pdata[i], .line = 1}, 1);
+  run_items(session, listings, note_modules);
   for (guint i = 0; i < listings->len; i++)
-    finish_listing(session, &g_array_index(listings, Errand, i));
+    finish_listing(session, &g_array_index(listings, WorkItem, i));
   if (session->scenarios->len || session->status != STATUS_PASS) return;
   const char *filter = session->options.filter;
   problem_set_at(&problem, session->options.paths[0], 0, 0, "no scenario found%s%s%s",
@@ -156,7 +156,7 @@ static void select_replayed(Session *session) {
   GArray *scenarios = session->scenarios;
   if (scenarios->len < 2) return;
   for (guint i = scenarios->len; i-- > 0;) {
-    if (!schedule_is_for(session->options.replay, g_array_index(scenarios, Errand, i).name))
+    if (!schedule_is_for(session->options.replay, g_array_index(scenarios, WorkItem, i).name))
       g_array_remove_index(scenarios, i);
   }
   if (scenarios->len == 1) return;
@@ -172,7 +172,7 @@ static void select_shard(Session *session) {
   GArray *scenarios = session->scenarios;
   guint kept = 0;
   for (uint64_t i = session->options.shard; i < scenarios->len; i += session->options.shards)
-    g_array_index(scenarios, Errand, kept++) = g_array_index(scenarios, Errand, i);
+    g_array_index(scenarios, WorkItem, kept++) = g_array_index(scenarios, WorkItem, i);
   g_array_set_size(scenarios, kept);
 }
 
@@ -216,7 +216,7 @@ Status command_run_with(int argc, char **argv, const Servers *servers) {
   if (!outputs_open(&outputs, &options.reports, options.json, &problem))
     return outputs_give_up(&outputs, &problem);
   g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-  g_autoptr(GArray) scenarios = g_array_new(FALSE, FALSE, sizeof(Errand));
+  g_autoptr(GArray) scenarios = g_array_new(FALSE, FALSE, sizeof(WorkItem));
   g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GHashTable) modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(json_t) reports = json_array();
@@ -227,7 +227,7 @@ Status command_run_with(int argc, char **argv, const Servers *servers) {
   if (options.replay) select_replayed(&session);
   select_shard(&session);
   session.style.expected_in_full = options.verbose || scenarios->len == 1;
-  run_errands(&session, scenarios, finish);
+  run_items(&session, scenarios, finish);
   check_settings(&session);
   write_reports(&session);
   bool allowed = session.status == STATUS_INCONCLUSIVE && outputs.inconclusive_allowed;

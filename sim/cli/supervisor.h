@@ -7,7 +7,7 @@
 #define SIM_CLI_SUPERVISOR_H
 
 #include "sim/base/value_json.h"
-#include "sim/search/actor/guard.h"
+#include "sim/search/actor/control.h"
 
 typedef struct Limits {
   double seconds;
@@ -21,25 +21,25 @@ typedef struct Limits {
 /* A child gets this signal when its running code should be made to halt. */
 #define SUPERVISOR_NUDGE SIGUSR1
 
-typedef struct Errand {
+typedef struct WorkItem {
   const char *file;
   const char *name; /* of the scenario; NULL to list those of the file */
   int line;
   json_t *reply; /* what the child's work returned, or else NULL and the two below */
   Status status;
   Problem problem;
-} Errand;
+} WorkItem;
 
 typedef struct Supervision {
   const Limits *limits;
   /* Runs in the child, whose standard output goes to standard error. */
-  json_t *(*work)(void *context, const Errand *errand, Guard *guard);
-  /* Runs in the parent, for each errand in order. */
-  void (*finish)(void *context, Errand *errand);
+  json_t *(*work)(void *context, const WorkItem *item, SearchControl *control);
+  /* Runs in the parent, for each work item in order. */
+  void (*finish)(void *context, WorkItem *item);
   void *context;
 } Supervision;
 
-void supervise(const Supervision *supervision, Errand *errands, size_t count);
+void supervise(const Supervision *supervision, WorkItem *items, size_t count);
 
 /* Whether Ctrl-C or a request to terminate has come. */
 bool supervisor_was_interrupted(void);

@@ -77,28 +77,29 @@ static json_t *list_scenarios(const GPtrArray *declarations) {
   return list;
 }
 
-static void search_named(Worker *worker, Host *host, const Errand *errand, Guard *guard,
+static void search_named(Worker *worker, Host *host, const WorkItem *item, SearchControl *control,
                          json_t *reply) {
   const GPtrArray *declarations = host_declarations(host);
   for (guint i = 0; i < declarations->len; i++) {
     const Declaration *declaration = declarations->pdata[i];
-    if (strcmp(declaration->scenario.name, errand->name) == 0) worker->declaration = declaration;
+    if (strcmp(declaration->scenario.name, item->name) == 0) worker->declaration = declaration;
   }
   if (!worker->declaration) {
-    guard_halt(guard, STATUS_ERROR, errand->file, errand->line,
-               "the file is not deterministic: loaded again, it does not declare this scenario");
+    control_halt(control, STATUS_ERROR, item->file, item->line,
+                 "the file is not deterministic: loaded again, it does not declare this scenario");
     return;
   }
   g_autoptr(RulesCoverage) coverage =
       output_paths_need_coverage(&worker->options->reports) ? rules_coverage_new() : NULL;
   worker->coverage = coverage;
-  Inquiry inquiry = {.scenario = &worker->declaration->scenario,
-                     .program = host_program(host, worker->declaration),
-                     .pool = worker->pool,
-                     .guard = guard,
-                     .stores = {open_model, worker->options->server ? open_server : NULL, worker},
-                     .options = worker->options->search};
-  json_object_set_new(reply, "report", search_to_new_report(&inquiry));
+  SearchRequest wanted = {
+      .scenario = &worker->declaration->scenario,
+      .program = host_program(host, worker->declaration),
+      .pool = worker->pool,
+      .control = control,
+      .stores = {open_model, worker->options->server ? open_server : NULL, worker},
+      .options = worker->options->search};
+  json_object_set_new(reply, "report", search_to_new_report(&wanted));
   g_autofree char *lcov = coverage ? rules_coverage_to_new_lcov(coverage) : NULL;
   json_object_set_new(reply, "lcov", text_to_new_json(lcov));
 }
@@ -111,26 +112,25 @@ static json_t *list_keys(GHashTable *set) {
   return list;
 }
 
-json_t *worker_new_reply(const RunOptions *options, const Servers *servers, const Errand *errand,
-                         Guard *guard) {
+json_t *worker_new_reply(const RunOptions *options, const Servers *servers, const WorkItem *item,
+                         SearchControl *control) {
   /* os.date and os.time then read the same everywhere. */
   g_setenv("TZ", "UTC0", TRUE);
   g_autoptr(riffle_pool) pool = riffle_pool_new();
   g_autoptr(Host) host = nudged_host =
-      host_new(pool, guard, (const char *const *)options->settings);
+      host_new(pool, control, (const char *const *)options->settings);
   sigaction(SUPERVISOR_NUDGE, &(struct sigaction){.sa_handler = nudge, .sa_flags = SA_RESTART},
             NULL);
   json_t *reply = json_object();
   Worker worker = {.options = options, .servers = servers, .pool = pool};
-  if (host_load(host, errand->file) && errand->name)
-    search_named(&worker, host, errand, guard, reply);
+  if (host_load(host, item->file) && item->name) search_named(&worker, host, item, control, reply);
   nudged_host = NULL;
-  if (!guard->halt && !errand->name)
+  if (!control->halt && !item->name)
     json_object_set_new(reply, "scenarios", list_scenarios(host_declarations(host)));
   else if (!worker.declaration)
     json_object_set_new(
         reply, "report",
-        search_new_halted_report(errand->name, errand->file, guard->halt, &guard->problem));
+        search_new_halted_report(item->name, item->file, control->halt, &control->problem));
   json_object_set_new(reply, "read", list_keys(host_settings_read(host)));
   json_object_set_new(reply, "modules", list_keys(host_modules(host)));
   return reply;

@@ -20,7 +20,7 @@ typedef struct Servers {
  * and `line`, or a `report` and the `lcov` of its rules. A file that cannot be loaded gives a
  * report.
  */
-json_t *worker_new_reply(const RunOptions *options, const Servers *servers, const Errand *errand,
-                         Guard *guard);
+json_t *worker_new_reply(const RunOptions *options, const Servers *servers, const WorkItem *item,
+                         SearchControl *control);
 
 #endif

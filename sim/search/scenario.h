@@ -62,8 +62,8 @@ typedef struct Task {
 
 typedef enum EndingKind {
   ENDING_RETURNED,
-  ENDING_RAISED, /* an error of the store, or one that the code raised on purpose */
-  ENDING_SLIPPED /* an error of the language, such as indexing nil */
+  ENDING_RAISED,       /* an error of the store, or one that the code raised on purpose */
+  ENDING_RUNTIME_ERROR /* an error of the language, such as indexing nil */
 } EndingKind;
 
 typedef struct Ending {
@@ -93,7 +93,7 @@ typedef struct ProgramMethods {
    * Whether a task has done so. If it has, the change is undone, and the next job is watched: it
    * will halt with a problem that names the line.
    */
-  bool (*tampered)(Program *program);
+  bool (*variables_changed)(Program *program);
   /* As the method of a store. */
   void (*assumptions)(Program *program, GPtrArray *sentences);
 } ProgramMethods;
@@ -101,7 +101,7 @@ typedef struct ProgramMethods {
 struct Program {
   const ProgramMethods *methods;
   GHashTable *files_read;  /* from the interned text of each file to its path; may be NULL */
-  bool has_unwatched_code; /* whose variables `tampered` cannot see */
+  bool has_unwatched_code; /* whose variables `variables_changed` cannot see */
 };
 
 #endif

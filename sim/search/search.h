@@ -3,7 +3,7 @@
 #define SIM_SEARCH_SEARCH_H
 
 #include "sim/base/value_json.h"
-#include "sim/search/actor/guard.h"
+#include "sim/search/actor/control.h"
 #include "sim/search/scenario.h"
 #include "sim/stores/store.h"
 
@@ -39,16 +39,16 @@ typedef struct Stores {
   void *context;
 } Stores;
 
-typedef struct Inquiry {
+typedef struct SearchRequest {
   const Scenario *scenario;
   Program *program;
   riffle_pool *pool;
-  Guard *guard;
+  SearchControl *control;
   Stores stores;
   SearchOptions options;
-} Inquiry;
+} SearchRequest;
 
-json_t *search_to_new_report(const Inquiry *inquiry);
+json_t *search_to_new_report(const SearchRequest *wanted);
 
 /* The report of a scenario that ended with this problem before it could be searched. */
 json_t *search_new_halted_report(const char *name, const char *file, Status status,

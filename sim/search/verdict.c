@@ -9,14 +9,14 @@ json_t *verdict_new_report(const char *name, const char *file) {
                    "0", "assumptions", "violations");
 }
 
-json_t *verdict_add_violation(json_t *report, const Breach *breach, json_t *trace) {
-  json_t *violation = json_pack("{so so so sb ss s[]}", "name", text_to_new_json(breach->name),
-                                "message", text_to_new_json(breach->message), "source",
-                                position_to_new_json(breach->file, breach->line), "expected", false,
-                                "schedule", "", "steps");
-  if (trace) json_object_update_new(violation, trace);
-  json_array_append_new(json_object_get(report, "violations"), violation);
-  return violation;
+json_t *verdict_add_violation(json_t *report, const Violation *violation, json_t *trace) {
+  json_t *json = json_pack("{so so so sb ss s[]}", "name", text_to_new_json(violation->name),
+                           "message", text_to_new_json(violation->message), "source",
+                           position_to_new_json(violation->file, violation->line), "expected",
+                           false, "schedule", "", "steps");
+  if (trace) json_object_update_new(json, trace);
+  json_array_append_new(json_object_get(report, "violations"), json);
+  return json;
 }
 
 static json_t *outcomes_to_json(GHashTable *outcomes) {
@@ -32,11 +32,12 @@ static json_t *outcomes_to_json(GHashTable *outcomes) {
   return list;
 }
 
-void verdict_add_extent(json_t *report, const Extent *extent, const Ledger *ledger, bool outcomes) {
-  json_object_update_new(report, json_pack("{sb sI ss}", "exhaustive", extent->complete, "states",
-                                           (json_int_t)extent->states, "schedules",
-                                           extent->schedules ? extent->schedules : "0"));
-  if (outcomes) json_object_set_new(report, "outcomes", outcomes_to_json(ledger->outcomes));
+void verdict_add_progress(json_t *report, const Progress *progress, const Findings *findings,
+                          bool outcomes) {
+  json_object_update_new(report, json_pack("{sb sI ss}", "exhaustive", progress->complete, "states",
+                                           (json_int_t)progress->states, "schedules",
+                                           progress->schedules ? progress->schedules : "0"));
+  if (outcomes) json_object_set_new(report, "outcomes", outcomes_to_json(findings->outcomes));
 }
 
 static bool is_listed(const Scenario *scenario, const char *name) {
@@ -47,8 +48,8 @@ static bool is_listed(const Scenario *scenario, const char *name) {
 }
 
 static bool has_message(const Scenario *scenario, const json_t *violation) {
-  return breach_has_expected_message(scenario,
-                                     &(Breach){.message = json_text(violation, "message")});
+  return violation_has_expected_message(scenario,
+                                        &(Violation){.message = json_text(violation, "message")});
 }
 
 /* The violation of this name, preferring one with the expected message; or NULL. */
@@ -62,17 +63,17 @@ static json_t *find_violation(json_t *violations, const Scenario *scenario, cons
   return found;
 }
 
-static void add_unreached(json_t *report, const Ledger *ledger) {
-  const Routines *checks = &ledger->scenario->routines[TASK_REACHABLE];
+static void add_unreached(json_t *report, const Findings *findings) {
+  const Routines *checks = &findings->scenario->routines[TASK_REACHABLE];
   for (size_t i = 0; i < checks->count; i++) {
-    if (ledger->reached[i]) continue;
+    if (findings->reached[i]) continue;
     const Routine *check = &checks->items[i];
     g_autofree char *name = g_strconcat(UNREACHED, check->name, NULL);
-    Breach breach = {.name = name,
-                     .message = "it is true at the end of no schedule",
-                     .file = check->file,
-                     .line = check->line};
-    verdict_add_violation(report, &breach, NULL);
+    Violation violation = {.name = name,
+                           .message = "it is true at the end of no schedule",
+                           .file = check->file,
+                           .line = check->line};
+    verdict_add_violation(report, &violation, NULL);
   }
 }
 
@@ -114,8 +115,8 @@ static json_t *list_unmet(json_t *violations, const Scenario *scenario) {
   return unmet;
 }
 
-static void add_proved(json_t *report, const Ledger *ledger) {
-  const Scenario *scenario = ledger->scenario;
+static void add_proved(json_t *report, const Findings *findings) {
+  const Scenario *scenario = findings->scenario;
   json_t *violations = json_object_get(report, "violations");
   json_t *proved = json_array();
   /* A schedule that ends in an error or never ends has no results to check. */
@@ -133,13 +134,13 @@ static void add_proved(json_t *report, const Ledger *ledger) {
   json_object_set_new(report, "proved", proved);
 }
 
-Status verdict_weigh(json_t *report, const Ledger *ledger, bool complete) {
+Status verdict_decide(json_t *report, const Findings *findings, bool complete) {
   json_t *violations = json_object_get(report, "violations");
-  if (complete) add_unreached(report, ledger);
-  bool as_expected = mark_expected(violations, ledger->scenario);
+  if (complete) add_unreached(report, findings);
+  bool as_expected = mark_expected(violations, findings->scenario);
   if (!complete) return as_expected ? STATUS_INCONCLUSIVE : STATUS_FAIL;
-  add_proved(report, ledger);
-  g_autoptr(json_t) unmet = list_unmet(violations, ledger->scenario);
+  add_proved(report, findings);
+  g_autoptr(json_t) unmet = list_unmet(violations, findings->scenario);
   if (json_array_size(unmet)) json_object_set(report, "unmet", unmet);
   return as_expected && json_array_size(unmet) == 0 ? STATUS_PASS : STATUS_FAIL;
 }

@@ -9,12 +9,13 @@
 json_t *verdict_new_report(const char *name, const char *file);
 
 /* Takes over `trace`, which may be NULL. */
-json_t *verdict_add_violation(json_t *report, const Breach *breach, json_t *trace);
+json_t *verdict_add_violation(json_t *report, const Violation *violation, json_t *trace);
 
-void verdict_add_extent(json_t *report, const Extent *extent, const Ledger *ledger, bool outcomes);
+void verdict_add_progress(json_t *report, const Progress *progress, const Findings *findings,
+                          bool outcomes);
 
 /* Marks the violations that `expect` covers. For a complete search, says what it lacks. */
-Status verdict_weigh(json_t *report, const Ledger *ledger, bool complete);
+Status verdict_decide(json_t *report, const Findings *findings, bool complete);
 
 /* `problem` says why it is an error or inconclusive; it may be NULL. */
 void verdict_close(json_t *report, Status status, const Problem *problem);

@@ -3,18 +3,18 @@
 #include "rules/diff/encode/collections.h"
 #include "rules/diff/encode/strings.h"
 
-const Symbol *access_map(Encoder *encoder, Call call) {
+const Symbol *access_map(Encoder *encoder, OpaqueCall call) {
   const Symbol *map = call.operands[0];
   const Symbol *key =
       call.expr->kind == EXPR_FIELD ? symbol_string(encoder, call.expr->name) : call.operands[1];
   return symbol_provided(encoder, map_has(encoder, map, key), map_value(encoder, map, key));
 }
 
-const Symbol *access_list(Encoder *encoder, Call call) {
+const Symbol *access_list(Encoder *encoder, OpaqueCall call) {
   return list_item(encoder, call.operands[0], symbol_content(encoder, call.operands[1], RULE_INT));
 }
 
-const Symbol *access_string(Encoder *encoder, Call call) {
+const Symbol *access_string(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   const Symbol *string = call.operands[0];
   Term zero = term_int(z, 0);
@@ -36,7 +36,7 @@ const Symbol *access_string(Encoder *encoder, Call call) {
   return symbol_choose(encoder, whole, string, symbol_provided(encoder, in_range, piece));
 }
 
-const Symbol *collection_size(Encoder *encoder, Call call) {
+const Symbol *collection_size(Encoder *encoder, OpaqueCall call) {
   return symbol_boxed(encoder, RULE_INT, size_of(encoder, call.operands[0]));
 }
 
@@ -54,7 +54,7 @@ static const Symbol *unless_constrained(Encoder *encoder, const Symbol *compared
   return symbol_provided(encoder, term_not(z, constrained), result);
 }
 
-const Symbol *collection_has(Encoder *encoder, Call call) {
+const Symbol *collection_has(Encoder *encoder, OpaqueCall call) {
   const Symbol *element = call.operands[0];
   const Symbol *whole = call.operands[1];
   if (call.variant) return symbol_bool(encoder, map_has(encoder, whole, element));
@@ -63,7 +63,7 @@ const Symbol *collection_has(Encoder *encoder, Call call) {
   return whole->shape >= SHAPE_SET ? unless_constrained(encoder, element, found) : found;
 }
 
-const Symbol *collection_contains(Encoder *encoder, Call call) {
+const Symbol *collection_contains(Encoder *encoder, OpaqueCall call) {
   const Symbol *self = call.operands[0];
   const Symbol *other = call.operands[1];
   if (self->shape >= SHAPE_SET) other = group_as_set(encoder, other);
@@ -74,7 +74,7 @@ const Symbol *collection_contains(Encoder *encoder, Call call) {
   return symbol_bool(encoder, group_within(encoder, inner, group_searched(encoder, outer)));
 }
 
-const Symbol *collection_derive(Encoder *encoder, Call call) {
+const Symbol *collection_derive(Encoder *encoder, OpaqueCall call) {
   Shape shape = (Shape)call.variant;
   const Symbol *self = call.operands[0];
   if (shape >= SHAPE_ADDED)
@@ -94,7 +94,7 @@ const Symbol *collection_derive(Encoder *encoder, Call call) {
   return symbol_shaped(encoder, SHAPE_LIST, (const Symbol *const *)items->pdata, items->len);
 }
 
-const Symbol *collection_values(Encoder *encoder, Call call) {
+const Symbol *collection_values(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   const Symbol *map = call.operands[0];
   if (map->shape == SHAPE_OPAQUE) return SHAPED(encoder, SHAPE_VALUES, map);
@@ -120,7 +120,7 @@ static const Symbol *get_nested(Encoder *encoder, const Symbol *value, const Sym
 }
 
 /* `get` with a list of keys that the rules do not spell out. It is exact for the first few. */
-static const Symbol *get_by_list(Encoder *encoder, Call call) {
+static const Symbol *get_by_list(Encoder *encoder, OpaqueCall call) {
   enum { FOLLOWED_KEYS = 2 };
   Logic *z = encoder->logic;
   const Symbol *list = call.operands[1];
@@ -150,7 +150,7 @@ static const Symbol *get_by_list(Encoder *encoder, Call call) {
   return symbol_choose(encoder, longer, rest, found);
 }
 
-const Symbol *collection_get(Encoder *encoder, Call call) {
+const Symbol *collection_get(Encoder *encoder, OpaqueCall call) {
   const Symbol *key = call.operands[1];
   if (!call.variant) return get_nested(encoder, call.operands[0], &key, 1, call.operands[2]);
   if (key->shape != SHAPE_LIST || key->count > RULES_MAX_EXPRESSION_DEPTH)

@@ -63,7 +63,7 @@ static const Symbol *guaranteed(Encoder *encoder, const Symbol *field, FilterOp 
                          symbol_bool(encoder, term_true(encoder->logic)));
 }
 
-const Symbol *comparison_of(Encoder *encoder, Call call) {
+const Symbol *comparison_of(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   ExprKind kind = call.expr->kind;
   const Symbol *const *sides = call.operands;
@@ -82,11 +82,11 @@ const Symbol *comparison_of(Encoder *encoder, Call call) {
   return result;
 }
 
-const Symbol *constraint_holds(Encoder *encoder, Call call) {
+const Symbol *constraint_holds(Encoder *encoder, OpaqueCall call) {
   return guaranteed(encoder, call.operands[1], FILTER_ARRAY_CONTAINS, call.operands[0]);
 }
 
-const Symbol *constraint_holds_any(Encoder *encoder, Call call) {
+const Symbol *constraint_holds_any(Encoder *encoder, OpaqueCall call) {
   const Symbol *sought = SHAPED(encoder, SHAPE_SOUGHT, call.operands[0]);
   return symbol_bool(encoder, groups_overlap(encoder, call.operands[1], sought));
 }

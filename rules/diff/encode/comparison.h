@@ -9,10 +9,10 @@ Term values_equal(Encoder *encoder, const Symbol *a, const Symbol *b);
 const Symbol *values_order(Encoder *encoder, ExprKind kind, const Symbol *a, const Symbol *b);
 
 /* Any of the six operators, on any values. */
-const Symbol *comparison_of(Encoder *encoder, Call call);
+const Symbol *comparison_of(Encoder *encoder, OpaqueCall call);
 
 /* `in` and `hasAny` on a constraint. */
-const Symbol *constraint_holds(Encoder *encoder, Call call);
-const Symbol *constraint_holds_any(Encoder *encoder, Call call);
+const Symbol *constraint_holds(Encoder *encoder, OpaqueCall call);
+const Symbol *constraint_holds_any(Encoder *encoder, OpaqueCall call);
 
 #endif

@@ -37,7 +37,7 @@ typedef enum NoteKind {
   NOTE_SPLIT,     /* -                     string        its pieces  operands */
   NOTE_ROUNDING,  /* the nearest double                              position: the exact real */
   NOTE_YEAR,      /* a year of the calendar */
-  NOTE_OPAQUE,    /* -                     result                    position: Call.applies */
+  NOTE_OPAQUE,    /* -                     result                    position: OpaqueCall.applies */
   NOTE_IMPLIED,   /* filters imply it      constraint    value       position: the FilterOp */
   NOTE_LOOKUP,    /* it names a document   path */
   NOTE_WRITTEN,   /* the batch writes it   path */

@@ -93,7 +93,7 @@ Term divide_towards_zero(Logic *logic, Term dividend, Nanoseconds divisor) {
 }
 
 /* Whether the solver's arithmetic, which is linear, can express the operation. */
-static bool is_linear(Call call) {
+static bool is_linear(OpaqueCall call) {
   const RuleValue *right = call.operands[1]->constant;
   const RuleValue *factor = right ? right : call.operands[0]->constant;
   switch (call.expr->kind) {
@@ -115,7 +115,7 @@ static Term exact_result(Logic *z, ExprKind kind, Term a, Term b) {
   }
 }
 
-static const Symbol *calculate_ints(Encoder *encoder, Call call) {
+static const Symbol *calculate_ints(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   ExprKind kind = call.expr->kind;
   Term a = symbol_content(encoder, call.operands[0], RULE_INT);
@@ -133,7 +133,7 @@ static Term is_finite(Logic *z, Term real) {
              term_less(z, real, term_real(z, INFINITY)));
 }
 
-static Term both_numbers(Encoder *encoder, Call call) {
+static Term both_numbers(Encoder *encoder, OpaqueCall call) {
   return ALL(encoder->logic, symbol_is(encoder, call.operands[0], TYPES_NUMBER),
              symbol_is(encoder, call.operands[1], TYPES_NUMBER));
 }
@@ -148,7 +148,7 @@ static Term describes_sum(Logic *z, Term x, Term y, Term sum) {
              term_implies(z, term_at_most(z, y, zero), term_at_most(z, sum, x)));
 }
 
-static const Symbol *calculate_floats(Encoder *encoder, Call call) {
+static const Symbol *calculate_floats(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   ExprKind kind = call.expr->kind;
   const Symbol *a = call.operands[0];
@@ -177,7 +177,7 @@ static const Symbol *calculate_floats(Encoder *encoder, Call call) {
 }
 
 /* A product that is above or below zero has factors whose signs make it so. */
-static void describe_signs(Encoder *encoder, Call call, const Symbol *product) {
+static void describe_signs(Encoder *encoder, OpaqueCall call, const Symbol *product) {
   Logic *z = encoder->logic;
   const Symbol *zero = symbol_int(encoder, 0);
   const Symbol *numbers[] = {call.operands[0], call.operands[1], product};
@@ -195,7 +195,7 @@ static void describe_signs(Encoder *encoder, Call call, const Symbol *product) {
 }
 
 /* An int product is no smaller than its factors, and is zero only if one of them is. */
-static void describe_product(Encoder *encoder, Call call, const Symbol *product, Term ints) {
+static void describe_product(Encoder *encoder, OpaqueCall call, const Symbol *product, Term ints) {
   Logic *z = encoder->logic;
   Term a = symbol_content(encoder, call.operands[0], RULE_INT);
   Term b = symbol_content(encoder, call.operands[1], RULE_INT);
@@ -209,7 +209,7 @@ static void describe_product(Encoder *encoder, Call call, const Symbol *product,
                            ANY(z, term_equal(z, a, zero), term_equal(z, b, zero))));
 }
 
-const Symbol *numbers_calculate(Encoder *encoder, Call call) {
+const Symbol *numbers_calculate(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   Term ints = both_ints(encoder, call.operands[0], call.operands[1]);
   if (is_linear(call))
@@ -226,7 +226,7 @@ const Symbol *numbers_calculate(Encoder *encoder, Call call) {
   return result;
 }
 
-const Symbol *number_negate(Encoder *encoder, Call call) {
+const Symbol *number_negate(Encoder *encoder, OpaqueCall call) {
   const Symbol *number = call.operands[0];
   Logic *z = encoder->logic;
   Term real = real_of_float(encoder, number);
@@ -240,7 +240,7 @@ const Symbol *number_negate(Encoder *encoder, Call call) {
       symbol_opaque(encoder, negated, TYPE(FLOAT), 0));
 }
 
-const Symbol *number_magnitude(Encoder *encoder, Call call) {
+const Symbol *number_magnitude(Encoder *encoder, OpaqueCall call) {
   const Symbol *number = call.operands[0];
   Logic *z = encoder->logic;
 
@@ -252,15 +252,15 @@ const Symbol *number_magnitude(Encoder *encoder, Call call) {
   return symbol_choose(encoder, negative, number_negate(encoder, call), number);
 }
 
-const Symbol *number_is_nan(Encoder *encoder, Call call) {
+const Symbol *number_is_nan(Encoder *encoder, OpaqueCall call) {
   return symbol_bool(encoder, is_nan(encoder, call.operands[0]));
 }
 
-const Symbol *number_to_float(Encoder *encoder, Call call) {
+const Symbol *number_to_float(Encoder *encoder, OpaqueCall call) {
   return symbol_boxed(encoder, RULE_FLOAT, real_of_int(encoder, call.operands[0]));
 }
 
-const Symbol *number_to_whole(Encoder *encoder, Call call) {
+const Symbol *number_to_whole(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   const Symbol *number = call.operands[0];
   Wholeness wholeness = (Wholeness)call.variant;
@@ -284,7 +284,7 @@ const Symbol *number_to_whole(Encoder *encoder, Call call) {
   return result;
 }
 
-const Symbol *number_coordinate(Encoder *encoder, Call call) {
+const Symbol *number_coordinate(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   const Symbol *result = opaque_result(encoder, call, TYPE(FLOAT));
   Term degrees = APPLY(z, call.expr->name, SORT_REAL, call.operands[0]->value);

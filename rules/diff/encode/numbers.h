@@ -14,20 +14,20 @@ Term numbers_compare(Encoder *encoder, ExprKind kind, const Symbol *a, const Sym
 Term terms_compare(Logic *logic, ExprKind kind, Term a, Term b);
 
 /* + - * / %, given that both operands are numbers. */
-const Symbol *numbers_calculate(Encoder *encoder, Call call);
+const Symbol *numbers_calculate(Encoder *encoder, OpaqueCall call);
 
-const Symbol *number_negate(Encoder *encoder, Call call);
-const Symbol *number_magnitude(Encoder *encoder, Call call);
-const Symbol *number_is_nan(Encoder *encoder, Call call);
+const Symbol *number_negate(Encoder *encoder, OpaqueCall call);
+const Symbol *number_magnitude(Encoder *encoder, OpaqueCall call);
+const Symbol *number_is_nan(Encoder *encoder, OpaqueCall call);
 /* Of an int. */
-const Symbol *number_to_float(Encoder *encoder, Call call);
+const Symbol *number_to_float(Encoder *encoder, OpaqueCall call);
 
 /* math.floor, math.ceil, math.round and int, by the variant. */
 typedef enum Wholeness { WHOLE_BELOW, WHOLE_ABOVE, WHOLE_NEAREST, WHOLE_TOWARDS_ZERO } Wholeness;
-const Symbol *number_to_whole(Encoder *encoder, Call call);
+const Symbol *number_to_whole(Encoder *encoder, OpaqueCall call);
 
 /* latitude() and longitude(). The variant is the most degrees that there can be. */
-const Symbol *number_coordinate(Encoder *encoder, Call call);
+const Symbol *number_coordinate(Encoder *encoder, OpaqueCall call);
 
 /* Division that drops the fraction. `divisor` is not zero. */
 Term divide_towards_zero(Logic *logic, Term dividend, Nanoseconds divisor);

@@ -6,7 +6,7 @@
 
 /* Each set of `types` has a function of its own, since each stands for one case of the operation.
  */
-static Term apply_unknown(Encoder *encoder, Call call, Types types, Sort sort) {
+static Term apply_unknown(Encoder *encoder, OpaqueCall call, Types types, Sort sort) {
   Logic *z = encoder->logic;
   const Expr *expr = call.expr;
   g_autoptr(GString) name = g_string_new(NULL);
@@ -23,7 +23,7 @@ static Term apply_unknown(Encoder *encoder, Call call, Types types, Sort sort) {
   return term_apply(z, name->str, sort, values, count);
 }
 
-const Symbol *opaque_watch(Encoder *encoder, Call call, const Symbol *result) {
+const Symbol *opaque_watch(Encoder *encoder, OpaqueCall call, const Symbol *result) {
   size_t size = call.expr->count * sizeof *call.operands;
   encoder_note(encoder, NOTE_OPAQUE,
                (Note){.term = result->failed,
@@ -35,7 +35,7 @@ const Symbol *opaque_watch(Encoder *encoder, Call call, const Symbol *result) {
   return result;
 }
 
-static const Symbol *unknown_value(Encoder *encoder, Call call, Types types) {
+static const Symbol *unknown_value(Encoder *encoder, OpaqueCall call, Types types) {
   bool holds_text = call.expr->kind == EXPR_METHOD && strcmp(call.expr->name, "split") == 0;
   unsigned origins = ORIGIN_COMPUTED;
   for (size_t i = 0; i < call.expr->count; i++)
@@ -44,11 +44,11 @@ static const Symbol *unknown_value(Encoder *encoder, Call call, Types types) {
                        holds_text ? ORIGIN_TEXT : origins);
 }
 
-const Symbol *opaque_result(Encoder *encoder, Call call, Types types) {
+const Symbol *opaque_result(Encoder *encoder, OpaqueCall call, Types types) {
   return opaque_watch(encoder, call, unknown_value(encoder, call, types));
 }
 
-const Symbol *opaque_attempt(Encoder *encoder, Call call, Types types) {
+const Symbol *opaque_attempt(Encoder *encoder, OpaqueCall call, Types types) {
   Term succeeds = apply_unknown(encoder, call, types, SORT_BOOL);
   solver_prefer(encoder->solver, PRIORITY_GUESS, succeeds);
   return opaque_watch(encoder, call,

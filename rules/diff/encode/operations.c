@@ -13,7 +13,7 @@
 
 enum { MAX_TYPED_OPERANDS = 4 };
 
-typedef const Symbol *Encoding(Encoder *encoder, Call call);
+typedef const Symbol *Encoding(Encoder *encoder, OpaqueCall call);
 
 /* Of the rows with one name, at most one fits any operands; if none does, that is an error. */
 typedef struct Overload {
@@ -23,26 +23,26 @@ typedef struct Overload {
   unsigned variant;
 } Overload;
 
-static const Symbol *itself(G_GNUC_UNUSED Encoder *encoder, Call call) {
+static const Symbol *itself(G_GNUC_UNUSED Encoder *encoder, OpaqueCall call) {
   return call.operands[0];
 }
 
 /* For these two the variant is the Types of the result. */
-static const Symbol *unknown(Encoder *encoder, Call call) {
+static const Symbol *unknown(Encoder *encoder, OpaqueCall call) {
   return opaque_result(encoder, call, call.variant);
 }
 
-static const Symbol *unknown_or_error(Encoder *encoder, Call call) {
+static const Symbol *unknown_or_error(Encoder *encoder, OpaqueCall call) {
   return opaque_attempt(encoder, call, call.variant);
 }
 
-static const Symbol *logical_not(Encoder *encoder, Call call) {
+static const Symbol *logical_not(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   return symbol_bool(encoder,
                      term_equal(z, call.operands[0]->value, term_box(z, RULE_BOOL, term_false(z))));
 }
 
-static const Symbol *has_type(Encoder *encoder, Call call) {
+static const Symbol *has_type(Encoder *encoder, OpaqueCall call) {
   Types types = strcmp(call.expr->name, "number") == 0 ? TYPES_NUMBER : 0;
   for (RuleType type = 0; type < RULE_PLACEHOLDER; type++) {
     if (type != RULE_SET && strcmp(call.expr->name, rule_type_name(type)) == 0) types = 1U << type;
@@ -51,7 +51,7 @@ static const Symbol *has_type(Encoder *encoder, Call call) {
   return symbol_bool(encoder, symbol_is(encoder, call.operands[0], types));
 }
 
-static const Symbol *add_strings(Encoder *encoder, Call call) {
+static const Symbol *add_strings(Encoder *encoder, OpaqueCall call) {
   return string_join(encoder, call.operands[0], call.operands[1]);
 }
 
@@ -194,7 +194,7 @@ static const char *overload_name(Encoder *encoder, const Expr *expr) {
   return OPERATORS[expr->kind] ? OPERATORS[expr->kind] : "compare";
 }
 
-static const Symbol *try_overload(Encoder *encoder, const Overload *overload, Call call,
+static const Symbol *try_overload(Encoder *encoder, const Overload *overload, OpaqueCall call,
                                   const Symbol *otherwise) {
   Logic *z = encoder->logic;
   size_t count = call.expr->count;
@@ -218,7 +218,7 @@ static const Symbol *try_overload(Encoder *encoder, const Overload *overload, Ca
                        otherwise);
 }
 
-static const Symbol *dispatch_overloads(Encoder *encoder, Call call) {
+static const Symbol *dispatch_overloads(Encoder *encoder, OpaqueCall call) {
   const Expr *expr = call.expr;
   const char *name = overload_name(encoder, expr);
   const Symbol *result = NULL;
@@ -232,7 +232,7 @@ static const Symbol *dispatch_overloads(Encoder *encoder, Call call) {
   return strcmp(name, "debug") == 0 ? call.operands[0] : opaque_attempt(encoder, call, TYPES_ALL);
 }
 
-static const Symbol *build_map(Encoder *encoder, Call call) {
+static const Symbol *build_map(Encoder *encoder, OpaqueCall call) {
   const Symbol **parts =
       arena_copy(encoder->arena, call.operands, call.expr->count * sizeof *parts);
   Term valid = term_true(encoder->logic);
@@ -246,7 +246,7 @@ static const Symbol *build_map(Encoder *encoder, Call call) {
 }
 
 /* The evaluator's own result if every operand is a constant, or NULL. */
-static const Symbol *fold(Encoder *encoder, Call call) {
+static const Symbol *fold(Encoder *encoder, OpaqueCall call) {
   const RuleValue **values = ARENA_NEW(encoder->arena, const RuleValue *, call.expr->count);
   for (size_t i = 0; i < call.expr->count; i++) {
     if (call.operands[i] && !call.operands[i]->constant) return NULL;
@@ -261,7 +261,7 @@ static const Symbol *fold(Encoder *encoder, Call call) {
 }
 
 /* The operation on each side of the first operand that is a choice, or NULL if none is. */
-static const Symbol *distribute(Encoder *encoder, Call call) {
+static const Symbol *distribute(Encoder *encoder, OpaqueCall call) {
   for (size_t i = 0; i < call.expr->count; i++) {
     const Symbol *choice = call.operands[i];
     if (!choice || choice->shape != SHAPE_CHOICE) continue;
@@ -277,7 +277,7 @@ static const Symbol *distribute(Encoder *encoder, Call call) {
   return NULL;
 }
 
-static const Symbol *operate_on_values(Encoder *encoder, Call call) {
+static const Symbol *operate_on_values(Encoder *encoder, OpaqueCall call) {
   const Symbol *result = fold(encoder, call);
   if (result) return result;
   if (call.expr->kind == EXPR_LIST)
@@ -297,6 +297,7 @@ const Symbol *operate(Encoder *encoder, const Expr *expr, const Symbol *const *o
   }
   if (failed == term_true(z) || ++encoder->operations > ENCODER_MAX_OPERATIONS)
     return symbol_error(encoder);
-  return symbol_provided(encoder, term_not(z, failed),
-                         operate_on_values(encoder, (Call){.expr = expr, .operands = operands}));
+  return symbol_provided(
+      encoder, term_not(z, failed),
+      operate_on_values(encoder, (OpaqueCall){.expr = expr, .operands = operands}));
 }

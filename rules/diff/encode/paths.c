@@ -46,15 +46,15 @@ static Term append(Encoder *encoder, Term path, Term rest) {
 }
 
 /* What string() makes of a value that is no path. */
-static const Symbol *as_segment(Encoder *encoder, Call call, const Symbol *part) {
+static const Symbol *as_segment(Encoder *encoder, OpaqueCall call, const Symbol *part) {
   if (part->types == TYPE(STRING)) return part;
   Expr conversion = {EXPR_BUILTIN, call.expr->span, .count = 1, .name = "string"};
-  Call convert = {.expr = arena_copy(encoder->arena, &conversion, sizeof conversion),
-                  .operands = &part};
+  OpaqueCall convert = {.expr = arena_copy(encoder->arena, &conversion, sizeof conversion),
+                        .operands = &part};
   return string_of_value(encoder, convert);
 }
 
-const Symbol *path_build(Encoder *encoder, Call call) {
+const Symbol *path_build(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   Term steps = path_end(z);
   Term valid = term_true(z);
@@ -85,7 +85,7 @@ const Symbol *path_build(Encoder *encoder, Call call) {
   return symbol_choose(encoder, irregular, opaque_attempt(encoder, call, types), path);
 }
 
-const Symbol *path_segment(Encoder *encoder, Call call) {
+const Symbol *path_segment(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   const RuleValue *index = call.operands[1]->constant;
   if (!index || index->integer > MAX_FOLLOWED_INDEX)

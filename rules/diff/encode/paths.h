@@ -5,9 +5,9 @@
 #include "rules/diff/encode/opaque.h"
 
 /* The EXPR_PATH of `call`. */
-const Symbol *path_build(Encoder *encoder, Call call);
+const Symbol *path_build(Encoder *encoder, OpaqueCall call);
 /* A path indexed by an int. */
-const Symbol *path_segment(Encoder *encoder, Call call);
+const Symbol *path_segment(Encoder *encoder, OpaqueCall call);
 
 /* The segments that the term itself spells out, as string Symbols. Returns the rest of the path. */
 Term path_known_segments(Encoder *encoder, Term path, GPtrArray *segments);

@@ -158,7 +158,7 @@ static bool is_valid_pattern(Encoder *encoder, const Symbol *pattern) {
   return tried && tried->type == RULE_BOOL;
 }
 
-const Symbol *string_method_split(Encoder *encoder, Call call) {
+const Symbol *string_method_split(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   if (!is_valid_pattern(encoder, call.operands[1]))
     return opaque_attempt(encoder, call, TYPE(LIST));
@@ -273,7 +273,7 @@ void strings_refine(Encoder *encoder) {
 
 /* Other methods ------------------------------------------------------------------------------- */
 
-const Symbol *string_of_value(Encoder *encoder, Call call) {
+const Symbol *string_of_value(Encoder *encoder, OpaqueCall call) {
   const Symbol *value = call.operands[0];
   const Types convertible = TYPE(NULL) | TYPE(BOOL) | TYPES_NUMBER | TYPE(PATH);
   const Symbol *converted = opaque_attempt(encoder, call, TYPE(STRING));
@@ -304,7 +304,7 @@ static Term append_instance(Encoder *encoder, GString *text, const Symbol *strin
   return term_equal(z, string->value, symbol_string(encoder, word)->value);
 }
 
-const Symbol *string_method_matches(Encoder *encoder, Call call) {
+const Symbol *string_method_matches(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   const Symbol *string = call.operands[0];
   if (is_valid_pattern(encoder, call.operands[1]))
@@ -325,7 +325,8 @@ const Symbol *string_method_matches(Encoder *encoder, Call call) {
 }
 
 /* A method whose results, and the strings that it leaves as they are, are those of `fixed`. */
-static const Symbol *normalise(Encoder *encoder, Call call, const char *fixed, bool keeps_size) {
+static const Symbol *normalise(Encoder *encoder, OpaqueCall call, const char *fixed,
+                               bool keeps_size) {
   Logic *z = encoder->logic;
   const Symbol *string = call.operands[0];
   const Symbol *result = opaque_result(encoder, call, TYPE(STRING));
@@ -342,15 +343,15 @@ static const Symbol *normalise(Encoder *encoder, Call call, const char *fixed, b
   return result;
 }
 
-const Symbol *string_method_lower(Encoder *encoder, Call call) {
+const Symbol *string_method_lower(Encoder *encoder, OpaqueCall call) {
   return normalise(encoder, call, "[^A-Z]*", true);
 }
 
-const Symbol *string_method_upper(Encoder *encoder, Call call) {
+const Symbol *string_method_upper(Encoder *encoder, OpaqueCall call) {
   return normalise(encoder, call, "[^a-z]*", true);
 }
 
-const Symbol *string_method_trim(Encoder *encoder, Call call) {
+const Symbol *string_method_trim(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   const Symbol *result = normalise(encoder, call, "(?s)|[^\\x00- ](.*[^\\x00- ])?", false);
   encoder_imply(encoder, is_string(encoder, call.operands[0]),
@@ -359,7 +360,7 @@ const Symbol *string_method_trim(Encoder *encoder, Call call) {
   return result;
 }
 
-const Symbol *string_method_to_utf8(Encoder *encoder, Call call) {
+const Symbol *string_method_to_utf8(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   const Symbol *string = call.operands[0];
   const Symbol *result = opaque_result(encoder, call, TYPE(BYTES));

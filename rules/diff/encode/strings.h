@@ -24,15 +24,15 @@ const Symbol *string_join(Encoder *encoder, const Symbol *a, const Symbol *b);
 const Symbol *string_piece(Encoder *encoder, const Symbol *string, Term from, Term to);
 
 /* string(), of any value. */
-const Symbol *string_of_value(Encoder *encoder, Call call);
+const Symbol *string_of_value(Encoder *encoder, OpaqueCall call);
 
 /* The methods. */
-const Symbol *string_method_matches(Encoder *encoder, Call call);
-const Symbol *string_method_split(Encoder *encoder, Call call);
-const Symbol *string_method_lower(Encoder *encoder, Call call);
-const Symbol *string_method_upper(Encoder *encoder, Call call);
-const Symbol *string_method_trim(Encoder *encoder, Call call);
-const Symbol *string_method_to_utf8(Encoder *encoder, Call call);
+const Symbol *string_method_matches(Encoder *encoder, OpaqueCall call);
+const Symbol *string_method_split(Encoder *encoder, OpaqueCall call);
+const Symbol *string_method_lower(Encoder *encoder, OpaqueCall call);
+const Symbol *string_method_upper(Encoder *encoder, OpaqueCall call);
+const Symbol *string_method_trim(Encoder *encoder, OpaqueCall call);
+const Symbol *string_method_to_utf8(Encoder *encoder, OpaqueCall call);
 
 /* States how the strings that the latest model cuts or splits are made of their parts. */
 void strings_refine(Encoder *encoder);

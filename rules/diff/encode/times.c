@@ -21,7 +21,7 @@ static const Symbol *checked(Encoder *encoder, RuleType type, Term nanos) {
                          symbol_boxed(encoder, type, nanos));
 }
 
-const Symbol *times_calculate(Encoder *encoder, Call call) {
+const Symbol *times_calculate(Encoder *encoder, OpaqueCall call) {
   RuleType left = (RuleType)(call.variant / RULE_ERROR);
   RuleType right = (RuleType)(call.variant % RULE_ERROR);
   Term result = (call.expr->kind == EXPR_ADD ? term_add : term_subtract)(
@@ -134,7 +134,7 @@ static Term calendar_field(Encoder *encoder, Term today, TimeField field) {
   return field == TIME_MONTH ? date.month : date.day;
 }
 
-const Symbol *timestamp_from_date(Encoder *encoder, Call call) {
+const Symbol *timestamp_from_date(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   Date date = {symbol_content(encoder, call.operands[0], RULE_INT),
                symbol_content(encoder, call.operands[1], RULE_INT),
@@ -191,7 +191,7 @@ static Term integer_field(Encoder *encoder, Term nanos, TimeField field) {
   }
 }
 
-const Symbol *timestamp_field(Encoder *encoder, Call call) {
+const Symbol *timestamp_field(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   Term nanos = symbol_content(encoder, call.operands[0], RULE_TIMESTAMP);
   if (call.variant == TIME_DATE)
@@ -201,7 +201,7 @@ const Symbol *timestamp_field(Encoder *encoder, Call call) {
   return symbol_boxed(encoder, RULE_INT, integer_field(encoder, nanos, (TimeField)call.variant));
 }
 
-const Symbol *duration_field(Encoder *encoder, Call call) {
+const Symbol *duration_field(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   Term nanos = symbol_content(encoder, call.operands[0], RULE_DURATION);
   Term seconds = divide_towards_zero(z, nanos, RULE_SECOND);
@@ -211,12 +211,12 @@ const Symbol *duration_field(Encoder *encoder, Call call) {
                           : term_subtract(z, nanos, times(z, seconds, RULE_SECOND)));
 }
 
-const Symbol *timestamp_from_millis(Encoder *encoder, Call call) {
+const Symbol *timestamp_from_millis(Encoder *encoder, OpaqueCall call) {
   Term millis = symbol_content(encoder, call.operands[0], RULE_INT);
   return checked(encoder, RULE_TIMESTAMP, times(encoder->logic, millis, MILLISECOND));
 }
 
-const Symbol *duration_from_units(Encoder *encoder, Call call) {
+const Symbol *duration_from_units(Encoder *encoder, OpaqueCall call) {
   const RuleValue *name = call.operands[1]->constant;
   if (!name) return opaque_attempt(encoder, call, TYPE(DURATION));
   const RuleValue *unit =
@@ -226,7 +226,7 @@ const Symbol *duration_from_units(Encoder *encoder, Call call) {
   return checked(encoder, RULE_DURATION, times(encoder->logic, count, (int64_t)rule_nanos(unit)));
 }
 
-const Symbol *duration_from_time(Encoder *encoder, Call call) {
+const Symbol *duration_from_time(Encoder *encoder, OpaqueCall call) {
   static const int64_t UNITS[] = {HOUR, MINUTE, RULE_SECOND, 1};
   Term parts[G_N_ELEMENTS(UNITS)];
   for (size_t i = 0; i < G_N_ELEMENTS(UNITS); i++)
@@ -234,12 +234,12 @@ const Symbol *duration_from_time(Encoder *encoder, Call call) {
   return checked(encoder, RULE_DURATION, term_sum(encoder->logic, parts, G_N_ELEMENTS(parts)));
 }
 
-const Symbol *duration_negate(Encoder *encoder, Call call) {
+const Symbol *duration_negate(Encoder *encoder, OpaqueCall call) {
   Term nanos = symbol_content(encoder, call.operands[0], RULE_DURATION);
   return symbol_boxed(encoder, RULE_DURATION, term_negate(encoder->logic, nanos));
 }
 
-const Symbol *duration_magnitude(Encoder *encoder, Call call) {
+const Symbol *duration_magnitude(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
   Term nanos = symbol_content(encoder, call.operands[0], RULE_DURATION);
   return symbol_choose(encoder, term_less(z, nanos, term_int(z, 0)), duration_negate(encoder, call),

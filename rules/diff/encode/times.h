@@ -8,7 +8,7 @@ Term time_is_in_range(Logic *logic, RuleType type, Term nanos);
 
 /* + and -. The variant is TIME_OPERANDS of the types of the operands. */
 #define TIME_OPERANDS(left, right) (RULE_##left * RULE_ERROR + RULE_##right)
-const Symbol *times_calculate(Encoder *encoder, Call call);
+const Symbol *times_calculate(Encoder *encoder, OpaqueCall call);
 
 typedef enum TimeField {
   TIME_YEAR,
@@ -26,15 +26,15 @@ typedef enum TimeField {
 } TimeField;
 
 /* The variant is a TimeField. A duration has TIME_SECONDS and TIME_NANOS. */
-const Symbol *timestamp_field(Encoder *encoder, Call call);
-const Symbol *duration_field(Encoder *encoder, Call call);
+const Symbol *timestamp_field(Encoder *encoder, OpaqueCall call);
+const Symbol *duration_field(Encoder *encoder, OpaqueCall call);
 
-const Symbol *timestamp_from_millis(Encoder *encoder, Call call);
-const Symbol *timestamp_from_date(Encoder *encoder, Call call);
-const Symbol *duration_from_units(Encoder *encoder, Call call);
-const Symbol *duration_from_time(Encoder *encoder, Call call);
-const Symbol *duration_negate(Encoder *encoder, Call call);
-const Symbol *duration_magnitude(Encoder *encoder, Call call);
+const Symbol *timestamp_from_millis(Encoder *encoder, OpaqueCall call);
+const Symbol *timestamp_from_date(Encoder *encoder, OpaqueCall call);
+const Symbol *duration_from_units(Encoder *encoder, OpaqueCall call);
+const Symbol *duration_from_time(Encoder *encoder, OpaqueCall call);
+const Symbol *duration_negate(Encoder *encoder, OpaqueCall call);
+const Symbol *duration_magnitude(Encoder *encoder, OpaqueCall call);
 
 /* States when the years begin and end that the latest model has wrong. */
 void times_refine(Encoder *encoder, unsigned round);

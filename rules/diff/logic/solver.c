@@ -105,7 +105,7 @@ static void start(Solver *solver) {
   Z3_solver_inc_ref(solver->z3, solver->solver);
 }
 
-static Answer check_assuming(Solver *solver, const GPtrArray *assumptions) {
+static SolverAnswer check_assuming(Solver *solver, const GPtrArray *assumptions) {
   int64_t left = solver->limits.deadline - g_get_monotonic_time();
   if (left <= 0) return ANSWER_OUT_OF_TIME;
   configure(solver, left / MICROSECONDS_PER_MILLISECOND + 1);
@@ -150,7 +150,7 @@ static void select_preferences(Solver *solver, GPtrArray *selectors) {
   }
 }
 
-Answer solver_check(Solver *solver) {
+SolverAnswer solver_check(Solver *solver) {
   if (g_hash_table_contains(solver->facts, term_false(solver->logic))) return ANSWER_IMPOSSIBLE;
   if (!solver->solver) start(solver);
   for (guint i = 0; i < solver->pending->len; i++)
@@ -158,7 +158,7 @@ Answer solver_check(Solver *solver) {
   g_ptr_array_set_size(solver->pending, 0);
   /* A proof needs no preferences, so ask without them first. */
   g_autoptr(GPtrArray) selectors = g_ptr_array_new();
-  Answer answer = check_assuming(solver, selectors);
+  SolverAnswer answer = check_assuming(solver, selectors);
   if (answer != ANSWER_MODEL) return answer;
   do {
     select_preferences(solver, selectors);

@@ -14,13 +14,13 @@ typedef struct SolverLimits {
   unsigned megabytes;
 } SolverLimits;
 
-typedef enum Answer {
+typedef enum SolverAnswer {
   ANSWER_IMPOSSIBLE,
   ANSWER_MODEL,
   ANSWER_OUT_OF_TIME,
   ANSWER_OUT_OF_MEMORY,
   ANSWER_GAVE_UP
-} Answer;
+} SolverAnswer;
 
 /* Of preferences in conflict, the lowest goes first, and of those the oldest. */
 typedef enum Priority {
@@ -43,7 +43,7 @@ void solver_favour_guesses(Solver *solver);
 /* Grows with each new fact or preference that the latest model breaks. */
 size_t solver_progress(const Solver *solver);
 
-Answer solver_check(Solver *solver);
+SolverAnswer solver_check(Solver *solver);
 
 /* The value of any term in the latest model. Equal values are one pointer. */
 Term solver_value(Solver *solver, Term term);

@@ -8,16 +8,16 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-typedef struct Position {
+typedef struct LuaPosition {
   const char *file; /* lasts as long as the pool; or NULL */
   int line;
-} Position;
+} LuaPosition;
 
-typedef struct Dice {
+typedef struct RandomState {
   uint64_t state;
-  bool rolled;
+  bool drawn;
   bool seeded; /* by the user, who then wants a fixed sequence */
-} Dice;
+} RandomState;
 
 struct Job {
   lua_State *thread;
@@ -26,19 +26,19 @@ struct Job {
   Task task; /* without a routine, and without handles, while the file loads */
   riffle_db *db;
   riffle_db *previous;
-  Dice dice;
+  RandomState random;
   Ending ending;
   /* The error in flight, and where it was first raised. */
   const void *error;
-  Position error_position;
-  bool error_is_slip;
+  LuaPosition error_position;
+  bool is_runtime_error;
 };
 
 struct Host {
   Program program;
   lua_State *lua;
   riffle_pool *pool;
-  Guard *guard;
+  SearchControl *control;
   const char *path;
   GPtrArray *declarations;
   const Declaration *running;
@@ -46,13 +46,13 @@ struct Host {
   GHashTable *modules;
   Job *volatile job; /* the one that is running, or ran last */
   uint64_t job_count;
-  bool rolled_fixed_dice;
+  bool drew_fixed_numbers;
   int functions; /* a reference to the list of the routines' functions */
   /* References to snapshots of the variables, or LUA_NOREF. */
   int before_setup;
   int sealed;
   bool watch_next_job;
-  Position watched_line;
+  LuaPosition watched_line;
 };
 
 /* Names of metatables in the registry. */
@@ -69,7 +69,7 @@ static inline Host *host_of(lua_State *lua) {
 }
 
 /* The line of the nearest Lua function, from `level` outwards. */
-Position position_at(lua_State *lua, int level);
+LuaPosition position_at(lua_State *lua, int level);
 
 /* Ends the scenario with exit 2 at the caller's line, whatever pcall may do with the error. */
 _Noreturn void refuse(lua_State *lua, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -78,7 +78,7 @@ _Noreturn void refuse(lua_State *lua, const char *format, ...) G_GNUC_PRINTF(2, 
 _Noreturn void refuse_unknown(lua_State *lua, const char *what, const char *word,
                               const char *const *known);
 
-/* Raises an error, to unwind code after the guard has halted. */
+/* Raises an error, to unwind code after the control has halted. */
 _Noreturn void unwind(lua_State *lua);
 
 /* Makes reading a key that the table on top lacks a refusal, which calls such a key `what`. */
@@ -160,7 +160,7 @@ void make_repeatable(lua_State *lua);
 /* Pushes a list of the keys of the table at `index`, in the order of `pairs`. */
 void push_sorted_keys(lua_State *lua, int index);
 /* dice.c: math.random, and the clock of `os`. */
-void replace_dice_and_clock(lua_State *lua);
+void replace_random_and_clock(lua_State *lua);
 
 /* snapshot.c: a copy of every variable that the scenario's functions can reach. */
 

@@ -22,7 +22,7 @@ riffle_db *check_handle(lua_State *lua) {
     refuse(lua, "the first argument must be a database handle; write db:query(...), with a colon");
   if (handle->job != host_of(lua)->job->serial)
     refuse(lua, "this handle was given to another function; each must use its own");
-  Position position = position_at(lua, 1);
+  LuaPosition position = position_at(lua, 1);
   return riffle_at(handle->db, position.file, position.line);
 }
 
@@ -34,7 +34,7 @@ bool call_work(riffle_db *tx, void *context) {
   lua_pushvalue(lua, WORK_FUNCTION);
   push_handle(lua, tx);
   if (lua_pcall(lua, 1, LUA_MULTRET, WORK_HANDLER) == LUA_OK) return true;
-  if (host_of(lua)->guard->halt) unwind(lua);
+  if (host_of(lua)->control->halt) unwind(lua);
   error_to_handle(lua, tx);
   lua_pushboolean(lua, true);
   lua_replace(lua, WORK_RAISED);

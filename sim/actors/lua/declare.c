@@ -2,7 +2,7 @@
  */
 #include "sim/actors/lua/binding.h"
 #include "sim/base/pool.h"
-#include "sim/search/semantics/judge.h"
+#include "sim/search/semantics/checker.h"
 
 #include <string.h>
 
@@ -210,7 +210,7 @@ int declare_scenario(lua_State *lua) {
   scenario->file = host->path;
   /* The line is that of the scenario's own file, even if a helper module makes the call. */
   for (int level = 1; level < LUA_MINSTACK && !scenario->line; level++) {
-    Position position = position_at(lua, level);
+    LuaPosition position = position_at(lua, level);
     if (position.file == host->path) scenario->line = position.line;
   }
   read_store(lua, declaration);

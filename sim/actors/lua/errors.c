@@ -21,12 +21,12 @@ int note_error(lua_State *lua) {
   if (error && error == job->error) return 1;
   job->error = error;
   job->error_position = position_at(lua, 1);
-  job->error_is_slip = lua_type(lua, 1) == LUA_TSTRING && !raised_on_purpose(lua);
+  job->is_runtime_error = lua_type(lua, 1) == LUA_TSTRING && !raised_on_purpose(lua);
   return 1;
 }
 
 /* Lua's "file:line: " goes, where the position says the same. A long path is cut to "...tail". */
-static const char *without_position(const char *message, Position position) {
+static const char *without_position(const char *message, LuaPosition position) {
   char marker[32];
   size_t length = (size_t)g_snprintf(marker, sizeof marker, ":%d: ", position.line);
   const char *found = strstr(message, marker);
@@ -55,7 +55,7 @@ Ending error_to_ending(lua_State *lua, const Job *job) {
   bool described = lua_pcall(lua, 1, 1, 0) == LUA_OK;
   const char *message = described ? without_position(lua_tostring(lua, -1), job->error_position)
                                   : "an error that cannot be put into words";
-  Ending ending = {.kind = job->error_is_slip ? ENDING_SLIPPED : ENDING_RAISED,
+  Ending ending = {.kind = job->is_runtime_error ? ENDING_RUNTIME_ERROR : ENDING_RAISED,
                    .message = riffle_string(host_of(lua)->pool, message),
                    .file = job->error_position.file,
                    .line = job->error_position.line};

@@ -6,11 +6,11 @@
 /* Hooks ------------------------------------------------------------------------------------- */
 
 static void halt_here(lua_State *lua, G_GNUC_UNUSED lua_Debug *event) {
-  Guard *guard = host_of(lua)->guard;
-  Position position = position_at(lua, 0);
-  guard->finishing = false;
-  guard_allows(guard);
-  problem_locate(&guard->problem, position.file, position.line);
+  SearchControl *control = host_of(lua)->control;
+  LuaPosition position = position_at(lua, 0);
+  control->finishing = false;
+  control_may_continue(control);
+  problem_locate(&control->problem, position.file, position.line);
   unwind(lua);
 }
 
@@ -24,10 +24,10 @@ void host_interrupt(Host *host) {
 static void watch_variables(lua_State *lua, lua_Debug *event) {
   Host *host = host_of(lua);
   if (snapshot_differs(lua, host->sealed)) {
-    guard_halt(host->guard, STATUS_ERROR, host->watched_line.file, host->watched_line.line,
-               "%s changes %s, which is shared mutable state; keep state in local variables of "
-               "the function, or in the store",
-               host->job->task.routine->title, lua_tostring(lua, -1));
+    control_halt(host->control, STATUS_ERROR, host->watched_line.file, host->watched_line.line,
+                 "%s changes %s, which is shared mutable state; keep state in local variables of "
+                 "the function, or in the store",
+                 host->job->task.routine->title, lua_tostring(lua, -1));
     unwind(lua);
   }
   host->watched_line = position_at(lua, event->event == LUA_HOOKRET);
@@ -85,7 +85,7 @@ static Ending run(G_GNUC_UNUSED Program *program, Job *job, Task task, riffle_db
   job->task = task;
   job->db = db;
   job->previous = previous;
-  job->error_position = (Position){task.routine->file, task.routine->line};
+  job->error_position = (LuaPosition){task.routine->file, task.routine->line};
   return call_protected(job, call_routine);
 }
 
@@ -112,7 +112,7 @@ static void seal(Program *program) {
   host->sealed = snapshot_take(host->lua);
 }
 
-static bool tampered(Program *program) {
+static bool variables_changed(Program *program) {
   Host *host = (Host *)program;
   if (host->sealed == LUA_NOREF || !snapshot_differs(host->lua, host->sealed)) return false;
   lua_pop(host->lua, 1);
@@ -122,15 +122,15 @@ static bool tampered(Program *program) {
 }
 
 static void assumptions(Program *program, GPtrArray *sentences) {
-  if (((Host *)program)->rolled_fixed_dice)
+  if (((Host *)program)->drew_fixed_numbers)
     g_ptr_array_add(sentences, "math.random gives one fixed sequence; db:choose explores all");
 }
 
 /* The host ---------------------------------------------------------------------------------- */
 
-Host *host_new(riffle_pool *pool, Guard *guard, const char *const *settings) {
-  static const ProgramMethods METHODS = {job_new, job_free, enter,    run,
-                                         reset,   seal,     tampered, assumptions};
+Host *host_new(riffle_pool *pool, SearchControl *control, const char *const *settings) {
+  static const ProgramMethods METHODS = {job_new, job_free,          enter,      run, reset,
+                                         seal,    variables_changed, assumptions};
   lua_State *lua = luaL_newstate();
   if (!lua) g_error("out of memory");
   Host *host = g_new(Host, 1);
@@ -139,7 +139,7 @@ Host *host_new(riffle_pool *pool, Guard *guard, const char *const *settings) {
   *host = (Host){.program = {.methods = &METHODS, .files_read = g_hash_table_new(NULL, NULL)},
                  .lua = lua,
                  .pool = pool,
-                 .guard = guard,
+                 .control = control,
                  .declarations = g_ptr_array_new(),
                  .settings_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -177,13 +177,13 @@ bool host_load(Host *host, const char *path) {
   host->path = riffle_string(host->pool, path)->text;
   Job *job = host->job = job_new(&host->program);
   job->error_position.file = host->path;
-  guard_begin(host->guard, ACTIVITY_USER_CODE, "the file", host->path, 1);
+  control_begin(host->control, ACTIVITY_USER_CODE, "the file", host->path, 1);
   Ending ending = call_protected(job, run_file);
-  guard_end(host->guard);
+  control_end(host->control);
   job_free(&host->program, job);
   if (ending.kind != ENDING_RETURNED)
-    guard_halt(host->guard, STATUS_ERROR, ending.file, ending.line, "%s", ending.message->text);
-  return !host->guard->halt;
+    control_halt(host->control, STATUS_ERROR, ending.file, ending.line, "%s", ending.message->text);
+  return !host->control->halt;
 }
 
 const GPtrArray *host_declarations(const Host *host) {

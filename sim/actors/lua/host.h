@@ -2,7 +2,7 @@
 #ifndef SIM_ACTORS_LUA_HOST_H
 #define SIM_ACTORS_LUA_HOST_H
 
-#include "sim/search/actor/guard.h"
+#include "sim/search/actor/control.h"
 #include "sim/search/scenario.h"
 
 /* A scenario, and the store that it asks for. */
@@ -21,7 +21,7 @@ extern const char *const ISOLATION_NAMES[];
 typedef struct Host Host;
 
 /* `settings` are KEY=VALUE texts for riffle.params; the list ends with NULL, or is NULL. */
-Host *host_new(riffle_pool *pool, Guard *guard, const char *const *settings);
+Host *host_new(riffle_pool *pool, SearchControl *control, const char *const *settings);
 void host_free(Host *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
 

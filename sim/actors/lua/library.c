@@ -15,16 +15,17 @@ const char *path_beside(const Host *host, const char *name) {
 
 /* Pushes the text of a file, without its byte-order mark. */
 static void push_file(lua_State *lua, const char *path) {
-  Guard *guard = host_of(lua)->guard;
-  GString *text = file_read_new(path, MAX_FILE_BYTES, &guard->problem);
+  SearchControl *control = host_of(lua)->control;
+  GString *text = file_read_new(path, MAX_FILE_BYTES, &control->problem);
   if (text && memchr(text->str, 0, text->len))
-    problem_set_at(&guard->problem, path, 1, 0, "the file is UTF-16 or not text; save it as UTF-8");
+    problem_set_at(&control->problem, path, 1, 0,
+                   "the file is UTF-16 or not text; save it as UTF-8");
   if (text) {
     size_t skipped = g_str_has_prefix(text->str, FILE_BOM) ? strlen(FILE_BOM) : 0;
     lua_pushlstring(lua, text->str + skipped, text->len - skipped);
     g_string_free(text, TRUE);
   }
-  if (!guard_adopt_problem(guard, path, 0)) unwind(lua);
+  if (!control_adopt_problem(control, path, 0)) unwind(lua);
 }
 
 void load_chunk(lua_State *lua, const char *path) {
@@ -38,9 +39,10 @@ void load_chunk(lua_State *lua, const char *path) {
     char *rest = NULL;
     int line = *message == ':' ? (int)strtol(message + 1, &rest, 10) : 1;
     bool stray = g_regex_match_simple("near '<\\\\\\d{3}>'$", message, G_REGEX_RAW, 0);
-    guard_halt(
-        host_of(lua)->guard, STATUS_ERROR, path, line, "%s%s", rest ? rest + strlen(": ") : message,
-        stray ? ", a character outside ASCII, such as a no-break space or a curly quote" : "");
+    control_halt(host_of(lua)->control, STATUS_ERROR, path, line, "%s%s",
+                 rest ? rest + strlen(": ") : message,
+                 stray ? ", a character outside ASCII, such as a no-break space or a curly quote"
+                       : "");
     unwind(lua);
   }
   lua_replace(lua, -3);
@@ -141,7 +143,7 @@ static void open_require(lua_State *lua) {
 
 /* Lua drops a field whose value is nil, so a misspelt name would drop an actor or a check. */
 static int read_undefined_global(lua_State *lua) {
-  Position position = position_at(lua, 1);
+  LuaPosition position = position_at(lua, 1);
   const Host *host = host_of(lua);
   if (host->running || position.file != host->path || lua_type(lua, 2) != LUA_TSTRING) return 0;
   /* The upvalue holds the places that have been looked at. */

@@ -4,18 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-Position position_at(lua_State *lua, int level) {
+LuaPosition position_at(lua_State *lua, int level) {
   lua_Debug frame;
   for (; lua_getstack(lua, level, &frame); level++) {
     lua_getinfo(lua, "Sl", &frame);
     if (frame.currentline > 0 && *frame.source == '@')
-      return (Position){riffle_string(host_of(lua)->pool, frame.source + 1)->text,
-                        frame.currentline};
+      return (LuaPosition){riffle_string(host_of(lua)->pool, frame.source + 1)->text,
+                           frame.currentline};
   }
   /* A tail call leaves no frame behind. */
   const Job *job = host_of(lua)->job;
   const Routine *routine = job ? job->task.routine : NULL;
-  return routine ? (Position){routine->file, routine->line} : (Position){host_of(lua)->path, 0};
+  return routine ? (LuaPosition){routine->file, routine->line}
+                 : (LuaPosition){host_of(lua)->path, 0};
 }
 
 void unwind(lua_State *lua) {
@@ -25,8 +26,8 @@ void unwind(lua_State *lua) {
 }
 
 static _Noreturn void refuse_problem(lua_State *lua) {
-  Position position = position_at(lua, 0);
-  guard_adopt_problem(host_of(lua)->guard, position.file, position.line);
+  LuaPosition position = position_at(lua, 0);
+  control_adopt_problem(host_of(lua)->control, position.file, position.line);
   unwind(lua);
 }
 
@@ -35,13 +36,13 @@ void refuse(lua_State *lua, const char *format, ...) {
   va_start(arguments, format);
   char *message = g_strdup_vprintf(format, arguments);
   va_end(arguments);
-  problem_set(&host_of(lua)->guard->problem, "%s", message);
+  problem_set(&host_of(lua)->control->problem, "%s", message);
   g_free(message);
   refuse_problem(lua);
 }
 
 void refuse_unknown(lua_State *lua, const char *what, const char *word, const char *const *known) {
-  problem_unknown(&host_of(lua)->guard->problem, what, word, known);
+  problem_unknown(&host_of(lua)->control->problem, what, word, known);
   refuse_problem(lua);
 }
 

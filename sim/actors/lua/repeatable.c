@@ -170,5 +170,5 @@ void make_repeatable(lua_State *lua) {
   lua_pushcfunction(lua, stable_sort);
   lua_setfield(lua, -2, "sort");
   lua_pop(lua, 1);
-  replace_dice_and_clock(lua);
+  replace_random_and_clock(lua);
 }

@@ -4,12 +4,12 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autofree char *schedule = g_strndup((const char *)data, size);
   RunOptions options = {.isolation = -1, .search = {.replay = schedule}};
-  Errand errand = {.file = "sim/cli/tests/fuzz_schedule.lua", .name = "fuzz"};
-  Pulse pulse = {0};
-  Guard guard = {.pulse = &pulse, .max_calls = 100};
-  g_autoptr(json_t) reply = worker_new_reply(&options, NULL, &errand, &guard);
+  WorkItem item = {.file = "sim/cli/tests/fuzz_schedule.lua", .name = "fuzz"};
+  Heartbeat heartbeat = {0};
+  SearchControl control = {.heartbeat = &heartbeat, .max_calls = 100};
+  g_autoptr(json_t) reply = worker_new_reply(&options, NULL, &item, &control);
   const char *verdict = json_text(json_object_get(reply, "report"), "verdict");
   g_assert(*verdict && !g_str_equal(verdict, "pass"));
-  problem_clear(&guard.problem);
+  problem_clear(&control.problem);
   return 0;
 }

@@ -12,7 +12,7 @@
 #include <ucontext.h>
 
 /* As much as a main thread has. Only the pages that are touched cost memory. */
-enum { STACK_BYTES = 8 * 1024 * 1024, GUARD_BYTES = 64 * 1024, POISONED_BYTES = 256 * 1024 };
+enum { STACK_BYTES = 8 * 1024 * 1024, CONTROL_BYTES = 64 * 1024, POISONED_BYTES = 256 * 1024 };
 
 typedef struct Side {
   sigjmp_buf registers;
@@ -53,7 +53,7 @@ Fiber *fiber_new(void) {
   char *stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (stack == MAP_FAILED) g_error("out of memory");
-  mprotect(stack, GUARD_BYTES, PROT_NONE);
+  mprotect(stack, CONTROL_BYTES, PROT_NONE);
   Fiber *fiber = g_new0(Fiber, 1);
   fiber->inside.stack = stack;
   fiber->inside.stack_size = STACK_BYTES;

@@ -93,28 +93,28 @@ static void run_body(void *context) {
 }
 
 static bool accept_call(const Run *run) {
-  Guard *guard = run->runner->guard;
+  SearchControl *control = run->runner->control;
   const riffle_request *request = &run->turn.request;
   const Routine *routine = run->task.routine;
   if (request->op == RIFFLE_OP_MISUSE)
-    return guard_halt(guard, STATUS_ERROR, request->file, request->line, "%s",
-                      request->target->text);
+    return control_halt(control, STATUS_ERROR, request->file, request->line, "%s",
+                        request->target->text);
   if (request->op == RIFFLE_OP_CHOOSE && request->argument->integer > MAX_CHOICES)
-    return guard_halt(guard, STATUS_ERROR, request->file, request->line,
-                      "choose takes a count of at most %d", MAX_CHOICES);
+    return control_halt(control, STATUS_ERROR, request->file, request->line,
+                        "choose takes a count of at most %d", MAX_CHOICES);
   bool races = routine->kind == TASK_ACTOR || routine->kind == TASK_TRIGGER;
-  uint32_t limit = races ? guard->max_calls : MAX(guard->max_calls, MAX_SETUP_CALLS);
+  uint32_t limit = races ? control->max_calls : MAX(control->max_calls, MAX_SETUP_CALLS);
   if (run->answers->len < limit) return true;
-  return guard_halt(guard, STATUS_INCONCLUSIVE, request->file, request->line,
-                    "%s has made %u calls and not finished (--max-calls); bound its loop%s",
-                    routine->title, limit, races ? ", or put db:checkpoint in it" : "");
+  return control_halt(control, STATUS_INCONCLUSIVE, request->file, request->line,
+                      "%s has made %u calls and not finished (--max-calls); bound its loop%s",
+                      routine->title, limit, races ? ", or put db:checkpoint in it" : "");
 }
 
 const Turn *run_repeat(Run *run, const riffle_answer *answer) {
-  Guard *guard = run->runner->guard;
-  if (!guard_allows(guard)) return NULL;
-  guard_begin(guard, ACTIVITY_USER_CODE, run->task.routine->title, run->turn.request.file,
-              run->turn.request.line);
+  SearchControl *control = run->runner->control;
+  if (!control_may_continue(control)) return NULL;
+  control_begin(control, ACTIVITY_USER_CODE, run->task.routine->title, run->turn.request.file,
+                run->turn.request.line);
   run->runner->program->methods->enter(run->runner->program, run->job);
   run->turn.checkpoint = NULL;
   if (answer) {
@@ -123,29 +123,29 @@ const Turn *run_repeat(Run *run, const riffle_answer *answer) {
   } else {
     fiber_start(run->fiber, run_body, run);
   }
-  guard_end(guard);
-  if (guard->halt || (run->turn.kind == TURN_CALL && !accept_call(run))) return NULL;
+  control_end(control);
+  if (control->halt || (run->turn.kind == TURN_CALL && !accept_call(run))) return NULL;
   return &run->turn;
 }
 
 /* Runs the task again under the program's watch, which halts at the line that is to blame. */
-static void blame_tampering(const Run *run) {
+static void report_changed_variable(const Run *run) {
   g_autoptr(Run) again = run_new(run->runner, run->task);
   const Turn *turn = run_repeat(again, NULL);
   for (guint i = 0; turn && turn->kind == TURN_CALL && i < run->answers->len; i++)
     turn = run_repeat(again, &g_array_index(run->answers, riffle_answer, i));
   const Routine *routine = run->task.routine;
-  guard_halt(run->runner->guard, STATUS_ERROR, routine->file, routine->line,
-             "%s changes shared state: a variable that outlives it", routine->title);
+  control_halt(run->runner->control, STATUS_ERROR, routine->file, routine->line,
+               "%s changes shared state: a variable that outlives it", routine->title);
 }
 
-bool run_is_innocent(const Run *run) {
-  if (!run->runner->program->methods->tampered(run->runner->program)) return true;
-  blame_tampering(run);
+bool run_left_variables_alone(const Run *run) {
+  if (!run->runner->program->methods->variables_changed(run->runner->program)) return true;
+  report_changed_variable(run);
   return false;
 }
 
 const Turn *run_advance(Run *run, const riffle_answer *answer) {
   const Turn *turn = run_repeat(run, answer);
-  return turn && run_is_innocent(run) ? turn : NULL;
+  return turn && run_left_variables_alone(run) ? turn : NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef SIM_SEARCH_ACTOR_RUN_H
 #define SIM_SEARCH_ACTOR_RUN_H
 
-#include "sim/search/actor/guard.h"
+#include "sim/search/actor/control.h"
 #include "sim/search/scenario.h"
 
 typedef enum TurnKind { TURN_CALL, TURN_ENDED, TURN_CRASHED } TurnKind;
@@ -25,7 +25,7 @@ typedef struct Runner {
   riffle_pool *pool;
   Program *program;
   riffle_store store;
-  Guard *guard;
+  SearchControl *control;
   GPtrArray *spare_fibers;
 } Runner;
 
@@ -47,6 +47,6 @@ const Turn *run_advance(Run *run, const riffle_answer *answer);
 /* The two halves of that. The second is slow, and need not follow code that has passed it before.
  */
 const Turn *run_repeat(Run *run, const riffle_answer *answer);
-bool run_is_innocent(const Run *run);
+bool run_left_variables_alone(const Run *run);
 
 #endif

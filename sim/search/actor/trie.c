@@ -20,9 +20,9 @@ enum {
 /* A history that was not the first to reach its node, or that ended there. */
 typedef struct Arrival {
   Task task;
-  const Node *parent;
+  const TrieNode *parent;
   const riffle_answer *answer;
-  const Node *node;
+  const TrieNode *node;
   bool settled; /* every way on from it has been run */
 } Arrival;
 
@@ -33,7 +33,7 @@ struct Trie {
   GPtrArray *nodes;
   WordSet children; /* [node, answer] to child */
   GArray *arrivals;
-  Node *parked[MAX_PARKED_RUNS];
+  TrieNode *parked[MAX_PARKED_RUNS];
   size_t parked_count;
   const riffle_value *merging_checkpoint;
 };
@@ -73,10 +73,10 @@ const riffle_answer *trie_answer(Trie *trie, const riffle_answer *answer) {
 }
 
 /* Where the node of this name is kept. */
-static Node **named(Trie *trie, Naming naming, Task task, const riffle_value *value) {
+static TrieNode **named(Trie *trie, Naming naming, Task task, const riffle_value *value) {
   const uintptr_t key[] = {naming, (uintptr_t)task.routine, (uintptr_t)task.argument,
                            (uintptr_t)value};
-  return (Node **)blob_memo(pool_blob(trie->keys, key, sizeof key));
+  return (TrieNode **)blob_memo(pool_blob(trie->keys, key, sizeof key));
 }
 
 static uint32_t call_id(Trie *trie, const Routine *routine, const riffle_request *request) {
@@ -87,10 +87,11 @@ static uint32_t call_id(Trie *trie, const Routine *routine, const riffle_request
   return blob_id(pool_blob(trie->keys, key, sizeof key));
 }
 
-static Node *add_node(Trie *trie, Task task, const Node *parent, const riffle_answer *answer,
-                      const Turn *turn) {
-  Node *node = ARENA_NEW(pool_arena(trie->keys), Node, 1);
-  *node = (Node){.id = trie->nodes->len,
+static TrieNode *add_node(Trie *trie, Task task, const TrieNode *parent,
+                          const riffle_answer *answer, const Turn *turn) {
+  TrieNode *node = ARENA_NEW(pool_arena(trie->keys), TrieNode, 1);
+  *node =
+      (TrieNode){.id = trie->nodes->len,
                  .call = turn->kind == TURN_CALL ? call_id(trie, task.routine, &turn->request) : 0,
                  .is_root = !parent,
                  .task = task,
@@ -101,9 +102,9 @@ static Node *add_node(Trie *trie, Task task, const Node *parent, const riffle_an
   return node;
 }
 
-Node *trie_crashed(Trie *trie, const Routine *routine) {
+TrieNode *trie_crashed(Trie *trie, const Routine *routine) {
   Task task = {routine, NULL};
-  Node **crashed = named(trie, BY_CRASH, task, NULL);
+  TrieNode **crashed = named(trie, BY_CRASH, task, NULL);
   if (!*crashed) *crashed = add_node(trie, task, NULL, NULL, &(Turn){.kind = TURN_CRASHED});
   return *crashed;
 }
@@ -111,35 +112,36 @@ Node *trie_crashed(Trie *trie, const Routine *routine) {
 /* Disagreements ----------------------------------------------------------------------------- */
 
 /* Halts unless `turn` is the node's. `checkpoint` is the promise that said it would be, or NULL. */
-static bool agrees(Trie *trie, const Node *node, const Turn *turn, const riffle_value *checkpoint) {
+static bool agrees(Trie *trie, const TrieNode *node, const Turn *turn,
+                   const riffle_value *checkpoint) {
   if (!turn) return false;
   if (turn_equals(&node->turn, turn)) return true;
   g_autofree char *first = describe_turn_new(&node->turn);
   g_autofree char *second = describe_turn_new(turn);
   const Routine *routine = node->task.routine;
-  Guard *guard = trie->runner->guard;
+  SearchControl *control = trie->runner->control;
   if (checkpoint)
-    return guard_halt(guard, STATUS_ERROR, riffle_as_string(checkpoint->items[0], NULL),
-                      (int)checkpoint->items[1]->integer,
-                      "this checkpoint leaves out something that %s depends on: with the same "
-                      "values and answers, one run %s and another %s",
-                      routine->title, first, second);
+    return control_halt(control, STATUS_ERROR, riffle_as_string(checkpoint->items[0], NULL),
+                        (int)checkpoint->items[1]->integer,
+                        "this checkpoint leaves out something that %s depends on: with the same "
+                        "values and answers, one run %s and another %s",
+                        routine->title, first, second);
   const riffle_request *call = turn->kind == TURN_CALL ? &turn->request : &node->turn.request;
-  return guard_halt(guard, STATUS_ERROR, call->file ? call->file : routine->file,
-                    call->file ? call->line : routine->line,
-                    "%s is not deterministic: after the same answers, one run %s and another %s",
-                    routine->title, first, second);
+  return control_halt(control, STATUS_ERROR, call->file ? call->file : routine->file,
+                      call->file ? call->line : routine->line,
+                      "%s is not deterministic: after the same answers, one run %s and another %s",
+                      routine->title, first, second);
 }
 
 /* The node and those before it, back to the root. */
-static GPtrArray *new_history(const Node *node) {
+static GPtrArray *new_history(const TrieNode *node) {
   GPtrArray *history = g_ptr_array_new();
   for (; node; node = node->parent) g_ptr_array_add(history, (void *)node);
   return history;
 }
 
 /* A new run that has been through the first history of `node`, or has not begun if that is NULL. */
-static Run *replay(Trie *trie, Task task, const Node *node) {
+static Run *replay(Trie *trie, Task task, const TrieNode *node) {
   g_autoptr(GPtrArray) history = new_history(node);
   g_autoptr(Run) run = run_new(trie->runner, task);
   for (guint i = history->len; i-- > 0;) {
@@ -151,7 +153,7 @@ static Run *replay(Trie *trie, Task task, const Node *node) {
 
 /* Growth ------------------------------------------------------------------------------------ */
 
-static Node **merge_point(Trie *trie, Task task, const Turn *turn) {
+static TrieNode **merge_point(Trie *trie, Task task, const Turn *turn) {
   if (turn->checkpoint && trie->options.merge_checkpoints)
     return named(trie, BY_CHECKPOINT, task, turn->checkpoint);
   if (turn->kind == TURN_ENDED && !turn_is_error(turn) && trie->options.merge_endings)
@@ -159,11 +161,11 @@ static Node **merge_point(Trie *trie, Task task, const Turn *turn) {
   return NULL;
 }
 
-static Node *arrive(Trie *trie, Task task, const Node *parent, const riffle_answer *answer,
-                    const Turn *turn) {
+static TrieNode *arrive(Trie *trie, Task task, const TrieNode *parent, const riffle_answer *answer,
+                        const Turn *turn) {
   /* Nothing merges with a root, which has to mean that the actor has not begun. */
-  Node **merged = parent ? merge_point(trie, task, turn) : NULL;
-  Node *node = merged ? *merged : NULL;
+  TrieNode **merged = parent ? merge_point(trie, task, turn) : NULL;
+  TrieNode *node = merged ? *merged : NULL;
   if (node && !agrees(trie, node, turn, turn->checkpoint)) return NULL;
   bool second = node != NULL;
   if (!node) node = add_node(trie, task, parent, answer, turn);
@@ -177,37 +179,37 @@ static Node *arrive(Trie *trie, Task task, const Node *parent, const riffle_answ
   return node;
 }
 
-Node *trie_find(Trie *trie, Task task, const Node *parent, const riffle_answer *answer) {
+TrieNode *trie_find(Trie *trie, Task task, const TrieNode *parent, const riffle_answer *answer) {
   if (!parent) return *named(trie, BY_TASK, task, NULL);
   const uint32_t key[] = {parent->id, blob_id(answer)};
   uint32_t record = word_set_find(&trie->children, key, 2, word_set_hash(key, 2));
   return record ? trie->nodes->pdata[*word_set_payload(&trie->children, record)] : NULL;
 }
 
-static Node *add(Trie *trie, Task task, Node *parent, const riffle_answer *answer,
-                 const Turn *turn) {
-  Node *node = turn ? arrive(trie, task, parent, answer, turn) : NULL;
+static TrieNode *add(Trie *trie, Task task, TrieNode *parent, const riffle_answer *answer,
+                     const Turn *turn) {
+  TrieNode *node = turn ? arrive(trie, task, parent, answer, turn) : NULL;
   if (!node) return NULL;
   if (!parent) return *named(trie, BY_TASK, task, NULL) = node;
   const uint32_t key[] = {parent->id, blob_id(answer)};
   uint32_t record = word_set_add(&trie->children, key, 2, word_set_hash(key, 2));
   *word_set_payload(&trie->children, record) = node->id;
-  Branch *branch = ARENA_NEW(pool_arena(trie->keys), Branch, 1);
-  *branch = (Branch){parent->branches, answer, node};
+  TrieBranch *branch = ARENA_NEW(pool_arena(trie->keys), TrieBranch, 1);
+  *branch = (TrieBranch){parent->branches, answer, node};
   parent->branches = branch;
   return node;
 }
 
 /* The node's first child then costs no replay. The oldest parked run makes room. */
-static void park(Trie *trie, Node *node, Run *run) {
-  Node **place = &trie->parked[trie->parked_count++ % MAX_PARKED_RUNS];
+static void park(Trie *trie, TrieNode *node, Run *run) {
+  TrieNode **place = &trie->parked[trie->parked_count++ % MAX_PARKED_RUNS];
   if (*place) run_free(g_steal_pointer(&(*place)->parked));
   *place = node;
   node->parked = run;
 }
 
-static Node *extend(Trie *trie, Task task, Node *parent, const riffle_answer *answer) {
-  Node *node = trie_find(trie, task, parent, answer);
+static TrieNode *extend(Trie *trie, Task task, TrieNode *parent, const riffle_answer *answer) {
+  TrieNode *node = trie_find(trie, task, parent, answer);
   if (node) return node;
   g_autoptr(Run) run =
       parent && parent->parked ? g_steal_pointer(&parent->parked) : replay(trie, task, parent);
@@ -217,21 +219,21 @@ static Node *extend(Trie *trie, Task task, Node *parent, const riffle_answer *an
   return node;
 }
 
-Node *trie_root(Trie *trie, Task task) {
+TrieNode *trie_root(Trie *trie, Task task) {
   return extend(trie, task, NULL, NULL);
 }
 
-Node *trie_child(Trie *trie, Node *node, const riffle_answer *answer) {
-  const Branch *branch = node->branches;
+TrieNode *trie_child(Trie *trie, TrieNode *node, const riffle_answer *answer) {
+  const TrieBranch *branch = node->branches;
   for (int i = 0; branch && i < SCANNED_BRANCHES; i++, branch = branch->next) {
     if (branch->answer == answer) return branch->child;
   }
   return extend(trie, node->task, node, answer);
 }
 
-Node *trie_witness(Trie *trie, Task task, Node *node, const riffle_answer *answer,
-                   const Turn *turn) {
-  Node *known = trie_find(trie, task, node, answer);
+TrieNode *trie_record(Trie *trie, Task task, TrieNode *node, const riffle_answer *answer,
+                      const Turn *turn) {
+  TrieNode *known = trie_find(trie, task, node, answer);
   if (!known) return add(trie, task, node, answer, turn);
   return agrees(trie, known, turn, NULL) ? known : NULL;
 }
@@ -242,7 +244,7 @@ typedef struct Audit {
   Trie *trie;
   GRand *random;
   GHashTable *spent; /* hashes of the ways from an arrival that have no untried way on */
-  GPtrArray *way;    /* of Branch */
+  GPtrArray *way;    /* of TrieBranch */
   size_t calls;
 } Audit;
 
@@ -255,14 +257,14 @@ static uint64_t scramble(uint64_t number) {
 }
 
 /* Extends the way, which is at `node`, to an end at random, but never as it has done before. */
-static bool plan_way(Audit *audit, const Node *node, uint64_t hash) {
+static bool plan_way(Audit *audit, const TrieNode *node, uint64_t hash) {
   void *key = GSIZE_TO_POINTER(hash);
   if (g_hash_table_contains(audit->spent, key)) return false;
   if (!node->branches || audit->way->len == AUDIT_PATH_CALLS)
     return g_hash_table_add(audit->spent, key);
   size_t count = 0;
-  const Branch *branch = node->branches;
-  for (const Branch *other = branch; other; other = other->next) {
+  const TrieBranch *branch = node->branches;
+  for (const TrieBranch *other = branch; other; other = other->next) {
     if (random_below(audit, ++count) == 0) branch = other;
   }
   for (; count > 0; count--, branch = branch->next ? branch->next : node->branches) {
@@ -293,12 +295,12 @@ static bool audit_arrival(Audit *audit, size_t index) {
   g_autoptr(Run) run = replay_arrival(trie, arrival);
   if (!run) return false;
   for (guint i = 0; i < audit->way->len; i++, audit->calls++) {
-    const Branch *branch = audit->way->pdata[i];
+    const TrieBranch *branch = audit->way->pdata[i];
     if (!agrees(trie, branch->child, run_repeat(run, branch->answer),
                 arrival->node->turn.checkpoint))
       return false;
   }
-  return run_is_innocent(run);
+  return run_left_variables_alone(run);
 }
 
 /* Runs a history with the whole of another, picked at random, before each of its answers. */
@@ -307,7 +309,7 @@ static bool audit_intrusions(Audit *audit, const Arrival *arrival) {
   g_autoptr(GPtrArray) history = new_history(arrival->parent);
   g_autoptr(Run) run = run_new(trie->runner, arrival->task);
   for (guint i = history->len; i-- > 0 && audit->calls < INTRUSION_CALLS;) {
-    const Node *node = history->pdata[i];
+    const TrieNode *node = history->pdata[i];
     if (!agrees(trie, node, run_repeat(run, node->answer), NULL)) return false;
     const Arrival *other = arrival_at(trie, random_below(audit, trie->arrivals->len));
     g_autoptr(Run) intruder = replay_arrival(trie, other);

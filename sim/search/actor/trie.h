@@ -13,16 +13,16 @@
 
 #include "sim/search/actor/run.h"
 
-typedef struct Node Node;
-typedef struct Branch Branch;
+typedef struct TrieNode TrieNode;
+typedef struct TrieBranch TrieBranch;
 
-struct Branch {
-  const Branch *next;
+struct TrieBranch {
+  const TrieBranch *next;
   const riffle_answer *answer;
-  Node *child;
+  TrieNode *child;
 };
 
-struct Node {
+struct TrieNode {
   uint32_t id;
   uint32_t call; /* equal for equal requests of one routine; 0 unless the turn is a call */
   bool is_root;
@@ -31,9 +31,9 @@ struct Node {
   Task task;
   Turn turn;
   /* The first history that led here. */
-  const Node *parent;
+  const TrieNode *parent;
   const riffle_answer *answer;
-  const Branch *branches;
+  const TrieBranch *branches;
   Run *parked; /* the run of that history, while it has not gone on */
 };
 
@@ -54,19 +54,19 @@ const GPtrArray *trie_nodes(const Trie *trie);
 const riffle_answer *trie_answer(Trie *trie, const riffle_answer *answer);
 
 /* These run real code if they must, and return NULL if that halts. */
-Node *trie_root(Trie *trie, Task task);
-Node *trie_child(Trie *trie, Node *node, const riffle_answer *answer);
-Node *trie_crashed(Trie *trie, const Routine *routine);
+TrieNode *trie_root(Trie *trie, Task task);
+TrieNode *trie_child(Trie *trie, TrieNode *node, const riffle_answer *answer);
+TrieNode *trie_crashed(Trie *trie, const Routine *routine);
 
 /* The child, or the root if `parent` is NULL, if it is known already. */
-Node *trie_find(Trie *trie, Task task, const Node *parent, const riffle_answer *answer);
+TrieNode *trie_find(Trie *trie, Task task, const TrieNode *parent, const riffle_answer *answer);
 
 /*
  * For a caller with a run of its own: records that `turn` followed `answer` at `node`, or began
  * `task` if `node` is NULL. Halts if another turn did before.
  */
-Node *trie_witness(Trie *trie, Task task, Node *node, const riffle_answer *answer,
-                   const Turn *turn);
+TrieNode *trie_record(Trie *trie, Task task, TrieNode *node, const riffle_answer *answer,
+                      const Turn *turn);
 
 /*
  * Runs each history that ended or merged once more, and on to an end along known answers. Halts if

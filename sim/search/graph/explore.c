@@ -35,7 +35,7 @@ typedef struct Search {
   size_t depth;
   GArray *open; /* records whose frame is gone but whose component is not complete */
   GArray *limbs;
-  Standing standing;
+  StateReport state_report;
   bool reached_end;
 } Search;
 
@@ -44,11 +44,12 @@ static Edge *edge_under_way(const Search *search, size_t depth) {
 }
 
 /* Frame 0 stands before the first state, and holds the edge to it. */
-static void note_breach(Search *search, const Breach *breach, size_t depth, bool circling) {
-  if (search->graph->policy.ranks && strcmp(breach->name, STUCK) == 0)
+static void note_violation(Search *search, const Violation *violation, size_t depth,
+                           bool circling) {
+  if (search->graph->policy.ranks && strcmp(violation->name, STUCK) == 0)
     search->graph->rank_is_stuck = true;
-  if (graph_is_void(search->graph)) return;
-  Finding *finding = ledger_note_breach(search->options.ledger, breach);
+  if (graph_must_restart(search->graph)) return;
+  Finding *finding = findings_note_violation(search->options.findings, violation);
   /* A path can be retraced only from the start state. */
   if (!finding || search->options.from) return;
   finding->circling = circling;
@@ -57,39 +58,42 @@ static void note_breach(Search *search, const Breach *breach, size_t depth, bool
   graph_retrace(search->graph, path, depth - 1, finding->moves);
 }
 
-static void judge_state(Search *search, Frame *frame) {
-  Standing *standing = &search->standing;
-  if (!graph_judge(search->graph, search->options.judge,
-                   word_set_key(&search->visited, frame->record),
-                   search->edges.items + frame->first_edge, search->edges.count - frame->first_edge,
-                   standing))
+static void check_state(Search *search, Frame *frame) {
+  StateReport *state_report = &search->state_report;
+  if (!graph_check_state(search->graph, search->options.checker,
+                         word_set_key(&search->visited, frame->record),
+                         search->edges.items + frame->first_edge,
+                         search->edges.count - frame->first_edge, state_report))
     return;
-  frame->is_end = standing->finished;
-  frame->escapes = standing->finished;
-  search->reached_end |= standing->finished;
-  if (standing->finale) ledger_note_finale(search->options.ledger, standing->finale);
-  for (guint i = 0; i < standing->breaches->len; i++)
-    note_breach(search, &g_array_index(standing->breaches, Breach, i), search->depth - 1, false);
+  frame->is_end = state_report->finished;
+  frame->escapes = state_report->finished;
+  search->reached_end |= state_report->finished;
+  if (state_report->end_result)
+    findings_note_end_result(search->options.findings, state_report->end_result);
+  for (guint i = 0; i < state_report->violations->len; i++)
+    note_violation(search, &g_array_index(state_report->violations, Violation, i),
+                   search->depth - 1, false);
 }
 
 static void halt_endless_schedule(const Search *search) {
   const Frame *frame = &search->frames[search->depth - 1];
-  const Node *node = graph_node(search->graph, word_set_key(&search->visited, frame->record),
-                                edge_under_way(search, search->depth - 1)->slot);
-  guard_halt(search->graph->stage->guard, STATUS_INCONCLUSIVE, node->turn.request.file,
-             node->turn.request.line,
-             "a schedule has passed %d steps, and %s is still making calls; does it loop for ever?",
-             MAX_DEPTH, node->task.routine->title);
+  const TrieNode *node = graph_node(search->graph, word_set_key(&search->visited, frame->record),
+                                    edge_under_way(search, search->depth - 1)->slot);
+  control_halt(
+      search->graph->system->control, STATUS_INCONCLUSIVE, node->turn.request.file,
+      node->turn.request.line,
+      "a schedule has passed %d steps, and %s is still making calls; does it loop for ever?",
+      MAX_DEPTH, node->task.routine->title);
 }
 
 static void descend(Search *search, Edge *edge) {
-  if (!guard_allows_states(search->graph->stage->guard, search->visited.count + 1)) return;
+  if (!control_may_grow_to(search->graph->system->control, search->visited.count + 1)) return;
   if (search->depth == MAX_DEPTH) {
     halt_endless_schedule(search);
     return;
   }
   size_t actors = search->frames[search->depth - 1].actors + edge->deliveries;
-  if (!stage_admits(search->graph->stage, actors, search->graph->last_trigger)) return;
+  if (!system_has_room(search->graph->system, actors, search->graph->last_trigger)) return;
   uint32_t record = edge->record =
       word_set_add(&search->visited, search->edges.words + edge->offset, edge->length, edge->hash);
   word_set_payload(&search->visited, record)[PAYLOAD_SIZE] = OPEN;
@@ -98,15 +102,16 @@ static void descend(Search *search, Edge *edge) {
   if (!graph_expand(search->graph, word_set_key(&search->visited, record), &search->edges)) return;
   for (size_t i = frame->first_edge; i < search->edges.count; i++)
     word_set_prefetch(&search->visited, search->edges.items[i].hash);
-  if (search->options.ledger) judge_state(search, frame);
+  if (search->options.findings) check_state(search, frame);
 }
 
 static void follow_next_edge(Search *search) {
   Frame *frame = &search->frames[search->depth - 1];
   Edge *edge = &search->edges.items[frame->next_edge++];
   if (edge->fault && search->options.from) return;
-  for (size_t i = 0; search->options.ledger && edge->breaches && i < edge->breaches->count; i++)
-    note_breach(search, &edge->breaches->items[i], search->depth, false);
+  for (size_t i = 0; search->options.findings && edge->violations && i < edge->violations->count;
+       i++)
+    note_violation(search, &edge->violations->items[i], search->depth, false);
   edge->record =
       word_set_find(&search->visited, search->edges.words + edge->offset, edge->length, edge->hash);
   if (!edge->record)
@@ -156,9 +161,9 @@ static void close_component(Search *search, const Frame *root) {
     uint32_t member = g_array_index(open, uint32_t, open->len - 1);
     word_set_payload(&search->visited, member)[PAYLOAD_SIZE] &= ~OPEN;
   }
-  if (root->escapes || !search->options.ledger) return;
-  Breach stuck = judge_stuck(search->graph->stage->scenario);
-  note_breach(search, &stuck, search->depth, true);
+  if (root->escapes || !search->options.findings) return;
+  Violation stuck = violation_of_stuck(search->graph->system->scenario);
+  note_violation(search, &stuck, search->depth, true);
 }
 
 /* `finished` says that all the frame's edges have been followed. */
@@ -179,9 +184,10 @@ static void ascend(Search *search, bool finished) {
 }
 
 static bool must_stop(const Search *search) {
-  const Ledger *ledger = search->options.ledger;
-  return search->graph->stage->guard->halt || graph_is_void(search->graph) ||
-         (ledger && ledger_is_satisfied(ledger)) || (search->options.from && search->reached_end);
+  const Findings *findings = search->options.findings;
+  return search->graph->system->control->halt || graph_must_restart(search->graph) ||
+         (findings && findings_end_search(findings)) ||
+         (search->options.from && search->reached_end);
 }
 
 static char *total_to_new_text(const Search *search) {
@@ -194,11 +200,11 @@ static char *total_to_new_text(const Search *search) {
   return mpz_get_str(g_malloc(mpz_sizeinbase(total, 10) + 2), 10, total);
 }
 
-Extent explore(Graph *graph, ExploreOptions options) {
+Progress explore(Graph *graph, ExploreOptions options) {
   g_autofree Frame *frames = g_new(Frame, MAX_DEPTH);
   g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   g_autoptr(GArray) limbs = g_array_new(FALSE, TRUE, sizeof(mp_limb_t));
-  g_autoptr(GArray) breaches = g_array_new(FALSE, FALSE, sizeof(Breach));
+  g_autoptr(GArray) violations = g_array_new(FALSE, FALSE, sizeof(Violation));
   g_array_append_vals(limbs, &(mp_limb_t){1}, 1);
   Search search = {.graph = graph,
                    .options = options,
@@ -207,8 +213,8 @@ Extent explore(Graph *graph, ExploreOptions options) {
                    .depth = 1,
                    .open = open,
                    .limbs = limbs,
-                   .standing = {.breaches = breaches}};
-  frames[0] = (Frame){.actors = graph->stage->seat_count};
+                   .state_report = {.violations = violations}};
+  frames[0] = (Frame){.actors = graph->system->actor_count};
   bool started = graph_start(graph, options.from, &search.edges);
   if (started) follow_next_edge(&search);
   while (search.depth > 1 && !must_stop(&search)) {
@@ -217,10 +223,11 @@ Extent explore(Graph *graph, ExploreOptions options) {
     else
       ascend(&search, true);
   }
-  bool complete = started && search.depth == 1 && !graph->stage->guard->halt;
+  bool complete = started && search.depth == 1 && !graph->system->control->halt;
   while (search.depth > 1) ascend(&search, false);
-  Extent extent = {complete, search.reached_end, search.visited.count, total_to_new_text(&search)};
+  Progress progress = {complete, search.reached_end, search.visited.count,
+                       total_to_new_text(&search)};
   word_set_clear(&search.visited);
   edges_clear(&search.edges);
-  return extent;
+  return progress;
 }

@@ -3,24 +3,24 @@
 #define SIM_SEARCH_GRAPH_EXPLORE_H
 
 #include "sim/search/graph/graph.h"
-#include "sim/search/semantics/ledger.h"
+#include "sim/search/semantics/findings.h"
 
 /* How far a search of any kind got. */
-typedef struct Extent {
+typedef struct Progress {
   bool complete;
   bool reached_end; /* by some schedule without a further fault, if faults were shunned */
   uint64_t states;
   char *schedules; /* in decimal; the caller frees it. Going round a loop makes no new schedule */
-} Extent;
+} Progress;
 
 typedef struct ExploreOptions {
-  Judge *judge; /* both NULL: only visit */
-  Ledger *ledger;
+  Checker *checker; /* both NULL: only visit */
+  Findings *findings;
   const GArray
       *from; /* moves to start after, or NULL. With them: shun faults, and stop at an end */
 } ExploreOptions;
 
-/* Stops early if the guard halts, the graph is void or the ledger is satisfied. */
-Extent explore(Graph *graph, ExploreOptions options);
+/* Stops early if the control halts, the graph is void or a finding ends the search. */
+Progress explore(Graph *graph, ExploreOptions options);
 
 #endif

@@ -1,7 +1,7 @@
 /*
  * The state graph, and with it the reductions that decide which edges a state has.
  *
- * A state is a vector of words: a place, then a trie node for each slot.
+ * A state is a vector of words: a world node, then a trie node for each slot.
  *
  * - Symmetry. Interchangeable actors are sorted by session and node, and of equal ones only the
  *   first moves. Its edges weigh as much as all of theirs.
@@ -13,7 +13,7 @@
 #ifndef SIM_SEARCH_GRAPH_GRAPH_H
 #define SIM_SEARCH_GRAPH_GRAPH_H
 
-#include "sim/search/graph/places.h"
+#include "sim/search/graph/world_cache.h"
 #include "sim/search/semantics/schedule.h"
 
 /* Which edges to follow. It may change between searches of one graph. */
@@ -28,12 +28,12 @@ typedef struct Policy {
 } Policy;
 
 typedef struct Graph {
-  Stage *stage;
+  System *system;
   Trie *trie;
-  Judge *judge;
-  Places *places;
-  const GPtrArray *nodes_by_id; /* the trie's and the places' own, kept at hand */
-  const GPtrArray *places_by_id;
+  Checker *checker;
+  WorldCache *worlds;
+  const GPtrArray *nodes_by_id; /* the trie's and the world nodes' own, kept at hand */
+  const GPtrArray *worlds_by_id;
   Policy policy;
   bool assumed_still_clock;
   bool rank_is_stuck;          /* and so may be hiding all that the later ranks would do */
@@ -41,7 +41,7 @@ typedef struct Graph {
 } Graph;
 
 /* Whether a reduction has turned out to be unsound here, so that a search must start again. */
-bool graph_is_void(const Graph *graph);
+bool graph_must_restart(const Graph *graph);
 
 typedef struct Edge {
   uint32_t offset; /* of the target among the words */
@@ -54,7 +54,7 @@ typedef struct Edge {
   uint8_t deliveries; /* that it starts */
   Fault fault;
   uint32_t record; /* for the search's own use */
-  const Breaches *breaches;
+  const Violations *violations;
 } Edge;
 
 /* A stack of edges, with the states that they lead to. */
@@ -83,17 +83,17 @@ bool graph_expand(Graph *graph, const uint32_t *state, Edges *edges);
 bool graph_retrace(Graph *graph, const Edge *path, size_t count, GArray *moves);
 
 size_t graph_state_length(const Graph *graph, const uint32_t *state);
-const Node *graph_node(const Graph *graph, const uint32_t *state, size_t slot);
+const TrieNode *graph_node(const Graph *graph, const uint32_t *state, size_t slot);
 
 /* What there is to say about a state. */
-typedef struct Standing {
-  bool finished;        /* by every actor */
-  const Finale *finale; /* of a finished state without errors */
-  GArray *breaches;     /* of Breach; the caller makes it once, and it is refilled */
-} Standing;
+typedef struct StateReport {
+  bool finished;               /* by every actor */
+  const EndResult *end_result; /* of a finished state without errors */
+  GArray *violations;          /* of Violation; the caller makes it once, and it is refilled */
+} StateReport;
 
-/* Judges a state whose edges are these. */
-bool graph_judge(Graph *graph, Judge *judge, const uint32_t *state, const Edge *edges, size_t count,
-                 Standing *standing);
+/* Checks a state whose edges are these. */
+bool graph_check_state(Graph *graph, Checker *checker, const uint32_t *state, const Edge *edges,
+                       size_t count, StateReport *state_report);
 
 #endif

@@ -40,15 +40,15 @@ static bool probe_parties(Graph *graph, Parties *parties) {
     if (parties->ranks[rank] != rank || !parties->unexplored[rank]) continue;
     parties->unexplored[rank] = false;
     graph->policy.probed_rank = (uint8_t)rank;
-    Extent extent = explore(graph, (ExploreOptions){0});
-    g_free(extent.schedules);
-    if (!extent.complete) return false;
+    Progress progress = explore(graph, (ExploreOptions){0});
+    g_free(progress.schedules);
+    if (!progress.complete) return false;
   }
   return true;
 }
 
 bool independence_rank(Graph *graph, uint8_t *ranks) {
-  const Scenario *scenario = graph->stage->scenario;
+  const Scenario *scenario = graph->system->scenario;
   Parties parties = {.actors = scenario->routines[TASK_ACTOR].count};
   if (parties.actors < 2 || scenario->routines[TASK_ALWAYS].count) return false;
   for (size_t i = 0; i <= parties.actors; i++) {

@@ -3,9 +3,9 @@
 #define SIM_SEARCH_GRAPH_SHORTEST_H
 
 #include "sim/search/graph/graph.h"
-#include "sim/search/semantics/ledger.h"
+#include "sim/search/semantics/findings.h"
 
 /* Gives up after `max_states`, and leaves the findings that it has not reached as they were. */
-void shortest_improve(Graph *graph, Ledger *ledger, size_t max_states);
+void shortest_improve(Graph *graph, Findings *findings, size_t max_states);
 
 #endif

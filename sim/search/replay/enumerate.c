@@ -10,8 +10,8 @@ typedef struct Fork {
 } Fork;
 
 typedef struct Enumeration {
-  Trail *trail;
-  Ledger *ledger;
+  Executor *executor;
+  Findings *findings;
   GArray *forks;
   uint64_t states;
   uint64_t schedules;
@@ -23,8 +23,8 @@ static void clear_fork(void *fork) {
   g_array_unref(((Fork *)fork)->moves);
 }
 
-static bool follow_fork(Walk *walk, const Fork *fork) {
-  return walk_take(walk, g_array_index(fork->moves, Move, fork->taken));
+static bool follow_fork(Execution *execution, const Fork *fork) {
+  return execution_take(execution, g_array_index(fork->moves, Move, fork->taken));
 }
 
 /* Only the step itself tells whether a call on a server can suffer a fault. */
@@ -33,42 +33,42 @@ static bool is_dead_end(const GArray *forks, guint index) {
   return index + 1 == forks->len && g_array_index(fork->moves, Move, fork->taken).fault;
 }
 
-static void keep_eager_move(Enumeration *enumeration, const Walk *walk, GArray *moves) {
-  Store *store = walk->trail->stage->store;
+static void keep_eager_move(Enumeration *enumeration, const Execution *execution, GArray *moves) {
+  Store *store = execution->executor->system->store;
   const Move *eager = NULL;
   for (guint i = moves->len; i-- > 0;) {
     const Move *move = &g_array_index(moves, Move, i);
-    const Turn *turn = &walk->players[move->actor].turn;
+    const Turn *turn = &execution->actors[move->actor].turn;
     if (turn->kind != TURN_CALL) continue;
     enumeration->clock_moves |= turn->request.op == RIFFLE_OP_ADVANCE;
     if (turn->request.op == RIFFLE_OP_NOW ||
         (turn->request.op < RIFFLE_OP_CLOSE &&
-         store->methods->invisible(store, walk->sessions[move->actor], &turn->request)))
+         store->methods->invisible(store, execution->sessions[move->actor], &turn->request)))
       eager = move;
   }
-  if (!eager || walk->world.ambient->faults[FAULT_CRASH]) return;
+  if (!eager || execution->world.environment->faults[FAULT_CRASH]) return;
   g_array_index(moves, Move, 0) = (Move){.actor = eager->actor};
   g_array_set_size(moves, 1);
 }
 
 /* Follows the forks, then the first move of each new one. False if a move could not be made. */
-static bool run_schedule(Enumeration *enumeration, Walk *walk) {
+static bool run_schedule(Enumeration *enumeration, Execution *execution) {
   GArray *forks = enumeration->forks;
   for (guint i = 0; i < forks->len; i++) {
-    if (!follow_fork(walk, &g_array_index(forks, Fork, i))) return is_dead_end(forks, i);
+    if (!follow_fork(execution, &g_array_index(forks, Fork, i))) return is_dead_end(forks, i);
   }
-  while (guard_allows_states(enumeration->trail->stage->guard, enumeration->states + 1)) {
+  while (control_may_grow_to(enumeration->executor->system->control, enumeration->states + 1)) {
     enumeration->states++;
     Fork fork = {moves_new(), 0};
     g_array_append_val(forks, fork);
-    walk_conclude(walk);
-    walk_list_moves(walk, fork.moves);
-    if (enumeration->eager) keep_eager_move(enumeration, walk, fork.moves);
+    execution_conclude(execution);
+    execution_list_moves(execution, fork.moves);
+    if (enumeration->eager) keep_eager_move(enumeration, execution, fork.moves);
     if (fork.moves->len == 0) {
-      enumeration->schedules += walk_is_finished(walk);
+      enumeration->schedules += execution_is_finished(execution);
       return true;
     }
-    if (!follow_fork(walk, &fork)) return false;
+    if (!follow_fork(execution, &fork)) return false;
   }
   return false;
 }
@@ -82,35 +82,36 @@ static bool backtrack(GArray *forks) {
   return false;
 }
 
-Extent enumerate(Trail *trail, Ledger *ledger, bool eager) {
+Progress enumerate(Executor *executor, Findings *findings, bool eager) {
   g_autoptr(GArray) forks = g_array_new(FALSE, FALSE, sizeof(Fork));
   g_array_set_clear_func(forks, clear_fork);
-  Enumeration enumeration = {.trail = trail, .ledger = ledger, .forks = forks, .eager = eager};
-  const Scenario *scenario = trail->stage->scenario;
-  Guard *guard = trail->stage->guard;
+  Enumeration enumeration = {
+      .executor = executor, .findings = findings, .forks = forks, .eager = eager};
+  const Scenario *scenario = executor->system->scenario;
+  SearchControl *control = executor->system->control;
   bool more = true;
   bool skipped = false;
-  for (int misses = 0; more && !guard->halt && !ledger_is_satisfied(ledger);) {
-    g_autoptr(Walk) walk = walk_new(trail, false);
-    if (!walk) break;
-    bool ran = run_schedule(&enumeration, walk);
-    walk_report(walk, ledger);
+  for (int misses = 0; more && !control->halt && !findings_end_search(findings);) {
+    g_autoptr(Execution) execution = execution_new(executor, false);
+    if (!execution) break;
+    bool ran = run_schedule(&enumeration, execution);
+    execution_report(execution, findings);
     if (enumeration.clock_moves) {
       /* A BEGIN reads the clock, so it is not invisible after all. */
-      g_clear_pointer(&walk, walk_free);
-      return enumerate(trail, ledger, false);
+      g_clear_pointer(&execution, execution_free);
+      return enumerate(executor, findings, false);
     }
     if (!ran && ++misses < LIVE_RETRIES) continue;
     skipped |= !ran;
     misses = 0;
     more = backtrack(forks);
   }
-  Store *store = trail->stage->store;
+  Store *store = executor->system->store;
   const char *gap = !more && store->gap ? store->gap(store) : NULL;
   if (skipped)
     gap = "some schedules could not be repeated, because the server settles a race itself";
-  if (gap) guard_halt(guard, STATUS_INCONCLUSIVE, scenario->file, scenario->line, "%s", gap);
-  return (Extent){.complete = !more && !guard->halt,
-                  .states = enumeration.states,
-                  .schedules = g_strdup_printf("%" G_GUINT64_FORMAT, enumeration.schedules)};
+  if (gap) control_halt(control, STATUS_INCONCLUSIVE, scenario->file, scenario->line, "%s", gap);
+  return (Progress){.complete = !more && !control->halt,
+                    .states = enumeration.states,
+                    .schedules = g_strdup_printf("%" G_GUINT64_FORMAT, enumeration.schedules)};
 }

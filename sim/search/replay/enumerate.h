@@ -6,12 +6,12 @@
 #define SIM_SEARCH_REPLAY_ENUMERATE_H
 
 #include "sim/search/graph/explore.h"
-#include "sim/search/replay/walk.h"
+#include "sim/search/replay/execution.h"
 
 /*
  * Its states are the distinct beginnings of schedules. With `eager`, for a server, a call that is
  * invisible to the other actors is taken at once.
  */
-Extent enumerate(Trail *trail, Ledger *ledger, bool eager);
+Progress enumerate(Executor *executor, Findings *findings, bool eager);
 
 #endif

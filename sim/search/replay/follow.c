@@ -1,32 +1,32 @@
 #include "sim/search/replay/follow.h"
 
-static const char *hindrance(Walk *walk, Move move) {
-  if (move.actor >= walk->world.store.count) return "has not begun";
-  if (walk_has_finished(walk, move.actor)) return "has finished";
-  if (!walk_branches(walk, move.actor, FAULT_NONE)) return "has to wait";
+static const char *why_disabled(Execution *execution, Move move) {
+  if (move.actor >= execution->world.store.count) return "has not begun";
+  if (execution_has_finished(execution, move.actor)) return "has finished";
+  if (!execution_branches(execution, move.actor, FAULT_NONE)) return "has to wait";
   return move.fault ? "cannot have that fault" : "does not have that choice";
 }
 
-bool follow_moves(Walk *walk, const GArray *moves, bool unfinished, Problem *problem) {
+bool follow_moves(Execution *execution, const GArray *moves, bool unfinished, Problem *problem) {
   for (guint i = 0; i < moves->len; i++) {
     Move move = g_array_index(moves, Move, i);
-    if (walk_take(walk, move)) continue;
-    const char *who =
-        move.actor < walk->world.store.count ? walk->players[move.actor].name : "the delivery";
+    if (execution_take(execution, move)) continue;
+    const char *who = move.actor < execution->world.store.count ? execution->actors[move.actor].name
+                                                                : "the delivery";
     return problem_set(problem, "the schedule no longer fits: at step %u, %s %s", i + 1, who,
-                       hindrance(walk, move));
+                       why_disabled(execution, move));
   }
-  return walk_conclude(walk) || unfinished ||
+  return execution_conclude(execution) || unfinished ||
          problem_set(problem,
                      "the schedule no longer fits: actors are still running after its "
                      "%u steps",
                      moves->len);
 }
 
-void follow_turns(Walk *walk, bool backwards) {
-  const uint32_t count = (uint32_t)walk->trail->stage->seat_count;
+void follow_turns(Execution *execution, bool backwards) {
+  const uint32_t count = (uint32_t)execution->executor->system->actor_count;
   for (uint32_t i = 0; i < count; i++) {
-    while (walk_take(walk, (Move){.actor = backwards ? count - 1 - i : i})) continue;
+    while (execution_take(execution, (Move){.actor = backwards ? count - 1 - i : i})) continue;
   }
-  while (walk_on(walk)) continue;
+  while (execution_continue(execution)) continue;
 }

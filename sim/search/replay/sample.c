@@ -35,20 +35,20 @@ static void drop(Sampler *sampler, size_t place) {
   sampler->queue[sampler->count - 1] = actor;
 }
 
-static bool try_move(Sampler *sampler, Walk *walk, uint32_t actor, Fault fault) {
-  size_t branches = walk_branches(walk, actor, fault);
+static bool try_move(Sampler *sampler, Execution *execution, uint32_t actor, Fault fault) {
+  size_t branches = execution_branches(execution, actor, fault);
   return branches &&
-         walk_take(walk, (Move){actor, fault, (uint32_t)random_below(sampler, branches)});
+         execution_take(execution, (Move){actor, fault, (uint32_t)random_below(sampler, branches)});
 }
 
-static bool move_actor(Sampler *sampler, Walk *walk, uint32_t actor) {
+static bool move_actor(Sampler *sampler, Execution *execution, uint32_t actor) {
   for (Fault fault = FAULT_ABORT; fault < FAULT_KINDS; fault++) {
-    if (walk->world.ambient->faults[fault] &&
+    if (execution->world.environment->faults[fault] &&
         g_rand_double(sampler->random) < sampler->fault_chance &&
-        try_move(sampler, walk, actor, fault))
+        try_move(sampler, execution, actor, fault))
       return true;
   }
-  return try_move(sampler, walk, actor, FAULT_NONE);
+  return try_move(sampler, execution, actor, FAULT_NONE);
 }
 
 /* Few drops find a shallow bug among few actors; among many actors, many drops do. */
@@ -61,34 +61,36 @@ static void plan(Sampler *sampler, uint64_t round) {
   sampler->count = 0;
 }
 
-static void run_schedule(Sampler *sampler, Walk *walk) {
+static void run_schedule(Sampler *sampler, Execution *execution) {
   for (size_t lead = 0;;) {
-    admit_actors(sampler, walk->world.store.count);
+    admit_actors(sampler, execution->world.store.count);
     size_t place = 0;
-    while (place < sampler->count && !move_actor(sampler, walk, sampler->queue[place])) place++;
+    while (place < sampler->count && !move_actor(sampler, execution, sampler->queue[place]))
+      place++;
     if (place == sampler->count) break;
     if (++lead < LONGEST_LEAD && g_rand_double(sampler->random) >= sampler->drop_chance) continue;
     drop(sampler, place);
     lead = 0;
   }
-  walk_conclude(walk);
-  sampler->length = MAX(walk->moves->len, 1);
+  execution_conclude(execution);
+  sampler->length = MAX(execution->moves->len, 1);
 }
 
-Extent sample(Trail *trail, Ledger *ledger, uint64_t count, uint64_t seed) {
+Progress sample(Executor *executor, Findings *findings, uint64_t count, uint64_t seed) {
   const guint32 words[] = {(guint32)seed, (guint32)(seed >> 32)};
   g_autoptr(GRand) random = g_rand_new_with_seed_array(words, G_N_ELEMENTS(words));
   Sampler sampler = {.random = random, .length = FIRST_LENGTH_GUESS};
   uint64_t steps = 0;
   uint64_t round = 0;
-  for (; round < count && !ledger_is_satisfied(ledger); round++) {
-    g_autoptr(Walk) walk =
-        guard_allows_states(trail->stage->guard, steps) ? walk_new(trail, false) : NULL;
-    if (!walk) break;
+  for (; round < count && !findings_end_search(findings); round++) {
+    g_autoptr(Execution) execution = control_may_grow_to(executor->system->control, steps)
+                                         ? execution_new(executor, false)
+                                         : NULL;
+    if (!execution) break;
     plan(&sampler, round);
-    run_schedule(&sampler, walk);
-    walk_report(walk, ledger);
-    steps += walk->moves->len;
+    run_schedule(&sampler, execution);
+    execution_report(execution, findings);
+    steps += execution->moves->len;
   }
-  return (Extent){.states = steps, .schedules = g_strdup_printf("%" G_GUINT64_FORMAT, round)};
+  return (Progress){.states = steps, .schedules = g_strdup_printf("%" G_GUINT64_FORMAT, round)};
 }

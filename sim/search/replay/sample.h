@@ -7,9 +7,9 @@
 #define SIM_SEARCH_REPLAY_SAMPLE_H
 
 #include "sim/search/graph/explore.h"
-#include "sim/search/replay/walk.h"
+#include "sim/search/replay/execution.h"
 
 /* Its states are the steps taken. It is never complete. */
-Extent sample(Trail *trail, Ledger *ledger, uint64_t count, uint64_t seed);
+Progress sample(Executor *executor, Findings *findings, uint64_t count, uint64_t seed);
 
 #endif

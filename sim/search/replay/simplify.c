@@ -3,8 +3,8 @@
 enum { STEP_BUDGET = 100000 };
 
 typedef struct Simplifier {
-  Trail *trail;
-  const Ledger *ledger;
+  Executor *executor;
+  const Findings *findings;
   Finding *finding;
   size_t steps;
 } Simplifier;
@@ -22,24 +22,25 @@ static uint64_t cost_of(const GArray *moves) {
 /* Makes those of the moves that can be made, and then lets the actors run on. */
 static bool attempt_below(Simplifier *simplifier, const GArray *plan, uint64_t cost_to_beat) {
   Finding *finding = simplifier->finding;
-  g_autoptr(Walk) walk =
-      simplifier->steps < STEP_BUDGET ? walk_new(simplifier->trail, false) : NULL;
-  if (!walk) return false;
-  const Incident *incident = walk_find_incident(walk, simplifier->ledger, &finding->breach);
-  for (guint next = 0; !incident && walk->moves->len < finding->moves->len;) {
+  g_autoptr(Execution) execution =
+      simplifier->steps < STEP_BUDGET ? execution_new(simplifier->executor, false) : NULL;
+  if (!execution) return false;
+  const Occurrence *occurrence =
+      execution_find_occurrence(execution, simplifier->findings, &finding->violation);
+  for (guint next = 0; !occurrence && execution->moves->len < finding->moves->len;) {
     if (next < plan->len)
-      walk_take(walk, move_at(plan, next++));
-    else if (!walk_on(walk))
+      execution_take(execution, move_at(plan, next++));
+    else if (!execution_continue(execution))
       break;
-    incident = walk_find_incident(walk, simplifier->ledger, &finding->breach);
+    occurrence = execution_find_occurrence(execution, simplifier->findings, &finding->violation);
   }
-  simplifier->steps += walk->moves->len + walk->world.store.count;
-  if (!incident) walk_conclude(walk);
-  if (!walk_find_incident(walk, simplifier->ledger, &finding->breach) ||
-      cost_of(walk->moves) >= cost_to_beat)
+  simplifier->steps += execution->moves->len + execution->world.store.count;
+  if (!occurrence) execution_conclude(execution);
+  if (!execution_find_occurrence(execution, simplifier->findings, &finding->violation) ||
+      cost_of(execution->moves) >= cost_to_beat)
     return false;
   g_array_unref(finding->moves);
-  finding->moves = g_array_ref(walk->moves);
+  finding->moves = g_array_ref(execution->moves);
   return true;
 }
 
@@ -106,7 +107,7 @@ static bool join_stretches(Simplifier *simplifier, guint start) {
 /* Moves each actor that has no part in the race to the end, so that a long trace begins with it. */
 static void postpone_bystanders(Simplifier *simplifier) {
   simplifier->steps = 0;
-  for (uint32_t actor = 0; actor < simplifier->trail->stage->seat_count; actor++) {
+  for (uint32_t actor = 0; actor < simplifier->executor->system->actor_count; actor++) {
     g_autoptr(GArray) others = moves_by(simplifier->finding->moves, actor, false);
     g_autoptr(GArray) own = moves_by(simplifier->finding->moves, actor, true);
     attempt_equal(simplifier, g_array_append_vals(others, own->data, own->len));
@@ -115,25 +116,27 @@ static void postpone_bystanders(Simplifier *simplifier) {
 
 /* Numbers the copies of each riffle.times in the order in which they first move. */
 static void renumber(Simplifier *simplifier) {
-  const Stage *stage = simplifier->trail->stage;
+  const System *system = simplifier->executor->system;
   g_autoptr(GArray) plan = g_array_copy(simplifier->finding->moves);
-  const Seat *seat_of[STORE_MAX_SESSIONS] = {0};
+  const ActorSlot *renamed[STORE_MAX_SESSIONS] = {0};
   bool taken[STORE_MAX_SESSIONS] = {0};
   for (guint i = 0; i < plan->len; i++) {
     uint32_t *actor = &g_array_index(plan, Move, i).actor;
-    if (*actor >= stage->seat_count) continue;
-    for (size_t seat = 0; !seat_of[*actor]; seat++) {
-      if (taken[seat] || stage->seats[seat].routine != stage->seats[*actor].routine) continue;
-      seat_of[*actor] = &stage->seats[seat];
-      taken[seat] = true;
+    if (*actor >= system->actor_count) continue;
+    for (size_t actor_slot = 0; !renamed[*actor]; actor_slot++) {
+      if (taken[actor_slot] ||
+          system->actor_slots[actor_slot].routine != system->actor_slots[*actor].routine)
+        continue;
+      renamed[*actor] = &system->actor_slots[actor_slot];
+      taken[actor_slot] = true;
     }
-    *actor = (uint32_t)(seat_of[*actor] - stage->seats);
+    *actor = (uint32_t)(renamed[*actor] - system->actor_slots);
   }
   attempt_equal(simplifier, plan);
 }
 
-void simplify(Trail *trail, const Ledger *ledger, Finding *finding) {
-  Simplifier simplifier = {trail, ledger, finding, 0};
+void simplify(Executor *executor, const Findings *findings, Finding *finding) {
+  Simplifier simplifier = {executor, findings, finding, 0};
   if (finding->circling) return;
   for (bool improved = true; improved;) {
     improved = false;

@@ -2,9 +2,9 @@
 #ifndef SIM_SEARCH_REPLAY_SIMPLIFY_H
 #define SIM_SEARCH_REPLAY_SIMPLIFY_H
 
-#include "sim/search/replay/walk.h"
+#include "sim/search/replay/execution.h"
 
 /* Tries rearrangements within a fixed budget of steps, and keeps those that still break it. */
-void simplify(Trail *trail, const Ledger *ledger, Finding *finding);
+void simplify(Executor *executor, const Findings *findings, Finding *finding);
 
 #endif

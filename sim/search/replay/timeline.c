@@ -104,20 +104,22 @@ static void advance(Timeline *timeline, Owner *owner, const char *actor, GArray 
 }
 
 /* False if it gives up. */
-static bool follow(Timeline *timeline, const Walk *walk, size_t count) {
-  const Stage *stage = walk->trail->stage;
+static bool follow(Timeline *timeline, const Execution *execution, size_t count) {
+  const System *system = execution->executor->system;
   Owner database = {0};
   Owner actors[STORE_MAX_SESSIONS] = {0};
-  StoreState state = {.shared = stage->start.store.shared};
+  StoreState state = {.shared = system->start.store.shared};
   for (; timeline->step <= count && timeline->looks <= MAX_LOOKS; timeline->step++) {
-    if (timeline->step) state = g_array_index(walk->steps, Step, timeline->step - 1).state;
+    if (timeline->step)
+      state = g_array_index(execution->steps, TraceStep, timeline->step - 1).state;
     if (!database.open || database.blob != state.shared)
-      advance(timeline, &database, NULL, rows_new(stage->store, state.shared));
+      advance(timeline, &database, NULL, rows_new(system->store, state.shared));
     database.blob = state.shared;
     for (size_t i = 0; i < state.count; i++) {
       if (actors[i].blob == state.sessions[i]) continue;
       actors[i].blob = state.sessions[i];
-      advance(timeline, &actors[i], walk->players[i].name, holdings_new(stage->store, state, i));
+      advance(timeline, &actors[i], execution->actors[i].name,
+              holdings_new(system->store, state, i));
     }
   }
   g_hash_table_unref(database.open);
@@ -160,8 +162,9 @@ static json_t *spans_to_json(const GPtrArray *spans) {
   return list;
 }
 
-json_t *timeline_to_new_json(const Walk *walk, size_t count) {
+json_t *timeline_to_new_json(const Execution *execution, size_t count) {
   g_autoptr(GPtrArray) spans = g_ptr_array_new_with_free_func(g_free);
-  bool known = !walk->trail->stage->store->live && follow(&(Timeline){.spans = spans}, walk, count);
+  bool known = !execution->executor->system->store->live &&
+               follow(&(Timeline){.spans = spans}, execution, count);
   return known ? spans_to_json(spans) : NULL;
 }

@@ -8,10 +8,10 @@ json_t *position_to_new_json(const char *file, int line) {
   return text_to_new_json(text);
 }
 
-json_t *trace_new_call(const Walk *walk, uint32_t actor, const riffle_request *request) {
+json_t *trace_new_call(const Execution *execution, uint32_t actor, const riffle_request *request) {
   g_autofree char *call = describe_call_new(request);
-  const Routine *routine = walk->players[actor].task.routine;
-  json_t *json = json_pack("{so so so}", "actor", text_to_new_json(walk->players[actor].name),
+  const Routine *routine = execution->actors[actor].task.routine;
+  json_t *json = json_pack("{so so so}", "actor", text_to_new_json(execution->actors[actor].name),
                            "call", text_to_new_json(call), "source",
                            request->file ? position_to_new_json(request->file, request->line)
                                          : position_to_new_json(routine->file, routine->line));
@@ -20,18 +20,19 @@ json_t *trace_new_call(const Walk *walk, uint32_t actor, const riffle_request *r
   return json;
 }
 
-static void add_blockers(json_t *json, const Walk *walk, StoreState state, size_t actor,
+static void add_blockers(json_t *json, const Execution *execution, StoreState state, size_t actor,
                          const bool *blockers) {
   json_t *names = json_array();
   for (size_t other = 0; other < state.count; other++) {
-    if (blockers[other]) json_array_append_new(names, text_to_new_json(walk->players[other].name));
+    if (blockers[other])
+      json_array_append_new(names, text_to_new_json(execution->actors[other].name));
   }
   json_object_set_new(json, "waits_for", names);
-  json_t *lock = timeline_new_awaited(walk->trail->stage->store, state, actor);
+  json_t *lock = timeline_new_awaited(execution->executor->system->store, state, actor);
   if (lock) json_object_set_new(json, "waits_on", lock);
 }
 
-void trace_add_answer(json_t *json, const Step *step) {
+void trace_add_answer(json_t *json, const TraceStep *step) {
   json_object_set_new(json, "result", value_to_new_json(step->answer.value));
   if (step->answer.code)
     json_object_set_new(json, "error",
@@ -39,13 +40,13 @@ void trace_add_answer(json_t *json, const Step *step) {
                                   "message", value_to_new_json(step->answer.message)));
 }
 
-static json_t *step_to_json(const Walk *walk, const Step *step) {
+static json_t *step_to_json(const Execution *execution, const TraceStep *step) {
   static const char *const FAULTS[FAULT_KINDS] = {[FAULT_ABORT] = "abort",
                                                   [FAULT_LOST_REPLY] = "lost reply",
                                                   [FAULT_CRASH] = "crash",
                                                   [FAULT_REDELIVERY] = "redelivery"};
   Fault fault = step->move.fault;
-  json_t *json = trace_new_call(walk, step->move.actor, &step->request);
+  json_t *json = trace_new_call(execution, step->move.actor, &step->request);
   trace_add_answer(json, step);
   if (fault) json_object_set_new(json, "fault", json_string(FAULTS[fault]));
   if (fault >= FAULT_CRASH) {
@@ -54,7 +55,7 @@ static json_t *step_to_json(const Walk *walk, const Step *step) {
     return json;
   }
   if (step->resumed) json_object_set_new(json, "resumed", json_true());
-  if (!step->answered) add_blockers(json, walk, step->state, step->move.actor, step->blockers);
+  if (!step->answered) add_blockers(json, execution, step->state, step->move.actor, step->blockers);
   if (step->next.kind != TURN_ENDED || step->request.op == RIFFLE_OP_CLOSE) return json;
   if (turn_is_error(&step->next))
     json_object_set_new(json, "raised", text_to_new_json(step->next.ending.message->text));
@@ -63,31 +64,33 @@ static json_t *step_to_json(const Walk *walk, const Step *step) {
   return json;
 }
 
-static json_t *waiting_to_json(const Walk *walk) {
+static json_t *waiting_to_json(const Execution *execution) {
   json_t *waiting = json_array();
-  for (uint32_t actor = 0; actor < walk->world.store.count; actor++) {
-    if (walk->players[actor].turn.kind != TURN_CALL) continue;
+  for (uint32_t actor = 0; actor < execution->world.store.count; actor++) {
+    if (execution->actors[actor].turn.kind != TURN_CALL) continue;
     bool blockers[STORE_MAX_SESSIONS] = {0};
-    walk_blockers(walk, actor, blockers);
-    json_t *json = trace_new_call(walk, actor, &walk->players[actor].turn.request);
-    add_blockers(json, walk, walk->world.store, actor, blockers);
+    execution_blockers(execution, actor, blockers);
+    json_t *json = trace_new_call(execution, actor, &execution->actors[actor].turn.request);
+    add_blockers(json, execution, execution->world.store, actor, blockers);
     json_array_append_new(waiting, json);
   }
   return waiting;
 }
 
-json_t *trace_to_new_json(const Walk *walk, size_t count) {
-  const Stage *stage = walk->trail->stage;
-  bool whole = count == walk->moves->len;
-  g_autoptr(GArray) moves = g_array_set_size(g_array_copy(walk->moves), (guint)count);
-  g_autofree char *schedule = schedule_to_new_text(stage, moves, !whole || !walk_is_finished(walk));
+json_t *trace_to_new_json(const Execution *execution, size_t count) {
+  const System *system = execution->executor->system;
+  bool whole = count == execution->moves->len;
+  g_autoptr(GArray) moves = g_array_set_size(g_array_copy(execution->moves), (guint)count);
+  g_autofree char *schedule =
+      schedule_to_new_text(system, moves, !whole || !execution_is_finished(execution));
   json_t *steps = json_array();
   for (size_t i = 0; i < count; i++)
-    json_array_append_new(steps, step_to_json(walk, &g_array_index(walk->steps, Step, i)));
+    json_array_append_new(steps,
+                          step_to_json(execution, &g_array_index(execution->steps, TraceStep, i)));
   json_t *trace = json_pack("{ss so}", "schedule", schedule, "steps", steps);
-  if (whole && !walk_is_finished(walk))
-    json_object_set_new(trace, "unfinished", waiting_to_json(walk));
-  json_t *timeline = timeline_to_new_json(walk, count);
+  if (whole && !execution_is_finished(execution))
+    json_object_set_new(trace, "unfinished", waiting_to_json(execution));
+  json_t *timeline = timeline_to_new_json(execution, count);
   if (timeline) json_object_set_new(trace, "timeline", timeline);
   return trace;
 }

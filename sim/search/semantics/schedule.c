@@ -34,19 +34,19 @@ bool schedule_is_for(const char *text, const char *scenario_name) {
   return g_str_has_prefix(text, heading);
 }
 
-static char *actor_word_new(const Stage *stage, uint32_t actor) {
-  if (actor >= stage->seat_count) return g_strdup_printf("+%zu", actor - stage->seat_count + 1);
-  return g_uri_escape_string(stage->seats[actor].name, "#", FALSE);
+static char *actor_word_new(const System *system, uint32_t actor) {
+  if (actor >= system->actor_count) return g_strdup_printf("+%zu", actor - system->actor_count + 1);
+  return g_uri_escape_string(system->actor_slots[actor].name, "#", FALSE);
 }
 
-char *schedule_to_new_text(const Stage *stage, const GArray *moves, bool unfinished) {
-  g_autofree char *heading = heading_new(stage->scenario->name);
+char *schedule_to_new_text(const System *system, const GArray *moves, bool unfinished) {
+  g_autofree char *heading = heading_new(system->scenario->name);
   GString *text = g_string_new(heading);
   for (guint i = 0, repeats = 0; i < moves->len; i += repeats) {
     const Move *move = &g_array_index(moves, Move, i);
     repeats = 1;
     while (i + repeats < moves->len && memcmp(move, move + repeats, sizeof *move) == 0) repeats++;
-    g_autofree char *actor = actor_word_new(stage, move->actor);
+    g_autofree char *actor = actor_word_new(system, move->actor);
     g_string_append_printf(text, ",%s", actor);
     if (move->fault) g_string_append_printf(text, "@%s", FAULT_WORDS[move->fault]);
     if (move->branch) g_string_append_printf(text, "@%u", move->branch + 1);
@@ -63,14 +63,14 @@ static bool parse_count(const char *digits, uint32_t *count) {
   return true;
 }
 
-static bool parse_actor(const Stage *stage, const char *word, uint32_t *actor) {
+static bool parse_actor(const System *system, const char *word, uint32_t *actor) {
   if (*word == '+' && parse_count(word + 1, actor)) {
-    *actor += (uint32_t)stage->seat_count - 1;
+    *actor += (uint32_t)system->actor_count - 1;
     return true;
   }
   g_autofree char *name = g_uri_unescape_string(word, NULL);
-  for (*actor = 0; name && *actor < stage->seat_count; ++*actor) {
-    if (strcmp(name, stage->seats[*actor].name) == 0) return true;
+  for (*actor = 0; name && *actor < system->actor_count; ++*actor) {
+    if (strcmp(name, system->actor_slots[*actor].name) == 0) return true;
   }
   return false;
 }
@@ -86,7 +86,7 @@ static bool parse_choice(const char *word, Move *move) {
   return true;
 }
 
-static bool parse_moves(const Stage *stage, const char *word, GArray *moves, Problem *problem) {
+static bool parse_moves(const System *system, const char *word, GArray *moves, Problem *problem) {
   g_auto(GStrv) halves = g_strsplit(word, ":", 2);
   g_auto(GStrv) parts = g_strsplit(*halves ? *halves : "", "@", -1);
   Move move = {0};
@@ -94,7 +94,7 @@ static bool parse_moves(const Stage *stage, const char *word, GArray *moves, Pro
   bool formed = *parts && (!halves[1] || parse_count(halves[1], &repeats));
   for (size_t i = 1; formed && parts[i]; i++) formed = parse_choice(parts[i], &move);
   if (!formed) return problem_set(problem, "the schedule is malformed at '%s'", word);
-  if (!parse_actor(stage, *parts, &move.actor))
+  if (!parse_actor(system, *parts, &move.actor))
     return problem_set(problem, "the schedule no longer fits: there is no actor '%s'", *parts);
   if (moves->len + repeats > MAX_MOVES)
     return problem_set(problem, "the schedule is over the limit of %d steps", MAX_MOVES);
@@ -102,7 +102,7 @@ static bool parse_moves(const Stage *stage, const char *word, GArray *moves, Pro
   return true;
 }
 
-GArray *schedule_parse_new(const Stage *stage, const char *text, bool *unfinished,
+GArray *schedule_parse_new(const System *system, const char *text, bool *unfinished,
                            Problem *problem) {
   if (!g_str_has_prefix(text, VERSION_PREFIX)) {
     problem_set(problem, "'%.40s' is not a schedule; one starts with '" VERSION_PREFIX "'", text);
@@ -113,7 +113,7 @@ GArray *schedule_parse_new(const Stage *stage, const char *text, bool *unfinishe
   *unfinished = false;
   for (size_t i = 1; words[i]; i++) {
     *unfinished = !words[i + 1] && strcmp(words[i], UNFINISHED) == 0;
-    if (!*unfinished && !parse_moves(stage, words[i], moves, problem)) return NULL;
+    if (!*unfinished && !parse_moves(system, words[i], moves, problem)) return NULL;
   }
   return g_steal_pointer(&moves);
 }

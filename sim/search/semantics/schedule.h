@@ -10,10 +10,10 @@
 #ifndef SIM_SEARCH_SEMANTICS_SCHEDULE_H
 #define SIM_SEARCH_SEMANTICS_SCHEDULE_H
 
-#include "sim/search/semantics/stage.h"
+#include "sim/search/semantics/system.h"
 
 typedef struct Move {
-  uint32_t actor; /* a seat; deliveries follow in the order in which they began */
+  uint32_t actor; /* an actor slot; deliveries follow in the order in which they began */
   Fault fault;
   uint32_t branch;
 } Move;
@@ -21,10 +21,10 @@ typedef struct Move {
 GArray *moves_new(void);
 size_t moves_count_switches(const GArray *moves);
 
-char *schedule_to_new_text(const Stage *stage, const GArray *moves, bool unfinished);
+char *schedule_to_new_text(const System *system, const GArray *moves, bool unfinished);
 
-/* NULL, with a problem, if the text is malformed or names an actor that the stage lacks. */
-GArray *schedule_parse_new(const Stage *stage, const char *text, bool *unfinished,
+/* NULL, with a problem, if the text is malformed or names an actor that the system lacks. */
+GArray *schedule_parse_new(const System *system, const char *text, bool *unfinished,
                            Problem *problem);
 
 /* Whether the text was written for a scenario of this name. */

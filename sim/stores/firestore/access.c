@@ -3,13 +3,13 @@
 #include "rules/eval/judge.h"
 
 static const riffle_value *fetch(void *context, const riffle_value *path) {
-  const Move *move = context;
+  const FirestoreStep *move = context;
   move_note_document(move, path, ACCESS_READ);
-  Target target = {.path = path, .collection = path_parent(move->pool, path)};
+  WriteTarget target = {.path = path, .collection = path_parent(move->pool, path)};
   return database_get(&move->database, &target);
 }
 
-static RulesVerdict judge(const RulesRequest *request, const Call *call) {
+static RulesVerdict judge(const RulesRequest *request, const FirestoreCall *call) {
   if (call->op == RIFFLE_OP_SELECT) return rules_judge_list(request, &call->selection.query);
   RulesVerdict verdict = RULES_ALLOW;
   if (call->write_count > 0) verdict = rules_judge_writes(request, call->writes, call->write_count);
@@ -21,7 +21,7 @@ static RulesVerdict judge(const RulesRequest *request, const Call *call) {
   return verdict;
 }
 
-bool access_granted(Move *move) {
+bool access_granted(FirestoreStep *move) {
   if (!move->call->auth) return true;
   RulesRequest request = {.ruleset = move->model->ruleset,
                           .pool = move->pool,

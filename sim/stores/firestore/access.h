@@ -8,6 +8,6 @@
  * Whether the rules let the call go on, judged on the documents as they are now. If not, the move
  * has ended: with PERMISSION_DENIED and the reason, or with a problem if no verdict was reached.
  */
-bool access_granted(Move *move);
+bool access_granted(FirestoreStep *move);
 
 #endif

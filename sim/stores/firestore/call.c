@@ -10,7 +10,7 @@
 
 typedef struct Parser {
   riffle_pool *pool;
-  Call *call;
+  FirestoreCall *call;
   Problem *malformed; /* what an SDK would not send */
   Problem *invalid;   /* what the server would not accept */
 } Parser;
@@ -31,8 +31,8 @@ static bool parse_path(const Parser *parser, const riffle_value *path, bool of_d
 
 static void parse_get(const Parser *parser, const riffle_value *path) {
   if (!parse_path(parser, path, true)) return;
-  Target *target = ARENA_NEW(pool_arena(parser->pool), Target, 1);
-  *target = (Target){.path = path, .collection = path_parent(parser->pool, path)};
+  WriteTarget *target = ARENA_NEW(pool_arena(parser->pool), WriteTarget, 1);
+  *target = (WriteTarget){.path = path, .collection = path_parent(parser->pool, path)};
   parser->call->targets = target;
   parser->call->target_count = 1;
 }
@@ -79,7 +79,7 @@ static void measure(const riffle_value *value, Measure *total) {
   }
 }
 
-static bool check_target(const Target *target, Measure *total, Problem *invalid) {
+static bool check_target(const WriteTarget *target, Measure *total, Problem *invalid) {
   const char *path = target->path->text;
   total->transforms = 0;
   for (size_t i = 0; i < target->write_count; i++) {
@@ -102,7 +102,7 @@ static bool check_target(const Target *target, Measure *total, Problem *invalid)
 }
 
 static int compare_targets(const void *a, const void *b, G_GNUC_UNUSED void *context) {
-  return value_order(((const Target *)a)->path, ((const Target *)b)->path);
+  return value_order(((const WriteTarget *)a)->path, ((const WriteTarget *)b)->path);
 }
 
 static int compare_writes(const void *a, const void *b, G_GNUC_UNUSED void *context) {
@@ -126,20 +126,20 @@ static bool parse_writes(const Parser *parser, const riffle_value *list) {
 
 static bool add_verification(void *context, const riffle_value *path,
                              G_GNUC_UNUSED const void *item) {
-  Target **end = context;
+  WriteTarget **end = context;
   (*end)++->path = path;
   return true;
 }
 
 static void parse_commit(const Parser *parser, const riffle_value *list, const Tree *verified) {
   if (!parse_writes(parser, list)) return;
-  Call *call = parser->call;
-  Target *targets =
-      ARENA_NEW(pool_arena(parser->pool), Target, call->write_count + tree_size(verified));
-  Target *end = targets;
+  FirestoreCall *call = parser->call;
+  WriteTarget *targets =
+      ARENA_NEW(pool_arena(parser->pool), WriteTarget, call->write_count + tree_size(verified));
+  WriteTarget *end = targets;
   for (const Write *write = call->writes; write < call->writes + call->write_count; write++) {
     if (end == targets || end[-1].path != write->path) {
-      *end++ = (Target){.path = write->path, .writes = write};
+      *end++ = (WriteTarget){.path = write->path, .writes = write};
       if (verified) verified = tree_put(parser->pool, verified, write->path, NULL);
     }
     end[-1].write_count++;
@@ -147,7 +147,7 @@ static void parse_commit(const Parser *parser, const riffle_value *list, const T
   tree_each(verified, NULL, add_verification, &end);
   g_qsort_with_data(targets, (int)(end - targets), sizeof *targets, compare_targets, NULL);
   Measure total = {0};
-  for (Target *target = targets; target < end; target++) {
+  for (WriteTarget *target = targets; target < end; target++) {
     target->collection = path_parent(parser->pool, target->path);
     if (!check_target(target, &total, parser->invalid)) return;
   }
@@ -156,8 +156,8 @@ static void parse_commit(const Parser *parser, const riffle_value *list, const T
   call->timed = total.timed || call->auth;
 }
 
-const Call *call_parse(riffle_pool *pool, const riffle_request *request, const Tree *verified,
-                       Problem *problem) {
+const FirestoreCall *call_parse(riffle_pool *pool, const riffle_request *request,
+                                const Tree *verified, Problem *problem) {
   static const char KIND[] = "call";
   const uintptr_t identity[] = {(uintptr_t)KIND,
                                 request->op,
@@ -169,7 +169,8 @@ const Call *call_parse(riffle_pool *pool, const riffle_request *request, const T
   void **memo = blob_memo(pool_blob(pool, identity, sizeof identity));
   if (*memo) return *memo;
 
-  Call call = {.op = request->op, .transactional = request->transactional, .auth = request->auth};
+  FirestoreCall call = {
+      .op = request->op, .transactional = request->transactional, .auth = request->auth};
   g_auto(Problem) malformed = {0};
   g_auto(Problem) invalid = {0};
   const Parser parser = {pool, &call, &malformed, &invalid};
@@ -189,7 +190,7 @@ const Call *call_parse(riffle_pool *pool, const riffle_request *request, const T
   return *memo = arena_copy(pool_arena(pool), &call, sizeof call);
 }
 
-const riffle_value *target_apply(riffle_pool *pool, const Target *target,
+const riffle_value *target_apply(riffle_pool *pool, const WriteTarget *target,
                                  const riffle_value *before, riffle_time time) {
   const riffle_value *fields = before;
   for (size_t i = 0; i < target->write_count; i++)
@@ -217,7 +218,7 @@ riffle_answer call_fault(riffle_pool *pool, StoreFault fault) {
   return (riffle_answer){0};
 }
 
-bool call_permitted(const Call *call, const StoreStep *step, bool has_rules) {
+bool call_permitted(const FirestoreCall *call, const StoreStep *step, bool has_rules) {
   if (call->auth && !has_rules)
     return problem_set(step->problem, "a web client (db:as) needs the scenario to have `rules`");
   bool writes = call->op == RIFFLE_OP_COMMIT && step->request->argument->length > 0;
@@ -225,10 +226,10 @@ bool call_permitted(const Call *call, const StoreStep *step, bool has_rules) {
          problem_set(step->problem, "a check cannot write: its handle is read-only");
 }
 
-riffle_answer call_refusal(riffle_pool *pool, const Call *call, const Tree *reads) {
+riffle_answer call_refusal(riffle_pool *pool, const FirestoreCall *call, const Tree *reads) {
   if (call->invalid) return call_failure(pool, "INVALID_ARGUMENT", "%s", call->invalid->text);
   for (size_t i = 0; call->transactional && i < call->target_count; i++) {
-    const Target *target = &call->targets[i];
+    const WriteTarget *target = &call->targets[i];
     if (target->write_count > 0 && target->writes->kind == RIFFLE_UPDATE &&
         tree_get(reads, target->path) == READ_MISSING)
       return call_failure(pool, "INVALID_ARGUMENT", "cannot update '%s', which was read as missing",

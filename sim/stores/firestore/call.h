@@ -17,36 +17,36 @@ enum {
 #define READ_MISSING riffle_boolean(false)
 
 /* A document that a call names. */
-typedef struct Target {
+typedef struct WriteTarget {
   const riffle_value *path;
   const riffle_value *collection;
   const Write *writes; /* in the caller's order; none for a read or a mere verification */
   size_t write_count;
-} Target;
+} WriteTarget;
 
-typedef struct Call {
+typedef struct FirestoreCall {
   riffle_op op;
   bool transactional;
   const riffle_value *auth;
   const riffle_value *invalid; /* why the answer is INVALID_ARGUMENT, or NULL */
-  const Target *targets;       /* in order of their paths, which is the order of locking */
+  const WriteTarget *targets;  /* in order of their paths, which is the order of locking */
   size_t target_count;
   const Write *writes; /* those of all the targets */
   size_t write_count;
   bool timed;          /* its outcome can depend on when it arrives */
   Selection selection; /* of a query */
-} Call;
+} FirestoreCall;
 
 /*
  * The call lasts as long as the pool, and equal requests give the same pointer. `verified` is NULL,
  * or for a web transaction's commit a tree whose keys are the paths it has read. Returns NULL for a
  * call so malformed that no SDK would send it.
  */
-const Call *call_parse(riffle_pool *pool, const riffle_request *request, const Tree *verified,
-                       Problem *problem);
+const FirestoreCall *call_parse(riffle_pool *pool, const riffle_request *request,
+                                const Tree *verified, Problem *problem);
 
 /* The fields that the target's writes leave, or NULL. */
-const riffle_value *target_apply(riffle_pool *pool, const Target *target,
+const riffle_value *target_apply(riffle_pool *pool, const WriteTarget *target,
                                  const riffle_value *before, riffle_time time);
 
 /* The server timestamp and `request.time` of a call that arrives now: whole milliseconds. */
@@ -63,12 +63,12 @@ riffle_answer call_fault(riffle_pool *pool, StoreFault fault);
  * Whether the store can take the call at all. It is a problem for a check to write, and for a web
  * client to call where there are no rules.
  */
-bool call_permitted(const Call *call, const StoreStep *step, bool has_rules);
+bool call_permitted(const FirestoreCall *call, const StoreStep *step, bool has_rules);
 
 /*
  * The error, if any, that an SDK gives without asking the server or that the server gives at once.
  * `reads` are those of the session's transaction.
  */
-riffle_answer call_refusal(riffle_pool *pool, const Call *call, const Tree *reads);
+riffle_answer call_refusal(riffle_pool *pool, const FirestoreCall *call, const Tree *reads);
 
 #endif

@@ -5,7 +5,8 @@
 #include "sim/stores/firestore/locks.h"
 
 /* The preconditions that the web SDK derives from a transaction's reads. */
-static riffle_answer verify(const Move *move, const Target *target, const riffle_value *fields) {
+static riffle_answer verify(const FirestoreStep *move, const WriteTarget *target,
+                            const riffle_value *fields) {
   const void *read = tree_get(move->own.reads, target->path);
   const char *path = target->path->text;
   if (read == READ_CHANGED)
@@ -17,7 +18,7 @@ static riffle_answer verify(const Move *move, const Target *target, const riffle
   return (riffle_answer){0};
 }
 
-static riffle_answer check_existence(riffle_pool *pool, const Target *target,
+static riffle_answer check_existence(riffle_pool *pool, const WriteTarget *target,
                                      const riffle_value *fields) {
   const char *path = target->path->text;
   if (target->write_count == 0) return (riffle_answer){0};
@@ -29,12 +30,12 @@ static riffle_answer check_existence(riffle_pool *pool, const Target *target,
 }
 
 /* Works out the change to each target. The answer has a code if the commit must fail. */
-static riffle_answer prepare(const Move *move, Change *changes) {
-  const Call *call = move->call;
+static riffle_answer prepare(const FirestoreStep *move, DocumentChange *changes) {
+  const FirestoreCall *call = move->call;
   if (call->transactional && move->own.attempt == ATTEMPT_STALE)
     return call_failure(move->pool, "ABORTED", "what the transaction read has changed since");
   for (size_t i = 0; i < call->target_count; i++) {
-    const Target *target = &call->targets[i];
+    const WriteTarget *target = &call->targets[i];
     const riffle_value *before = database_get(&move->database, target);
     riffle_answer refusal = {0};
     if (call->transactional) refusal = verify(move, target, before);
@@ -44,13 +45,13 @@ static riffle_answer prepare(const Move *move, Change *changes) {
     g_auto(Problem) excess = {0};
     if (after && after != before && !document_check_size(target->path, after, &excess))
       return call_failure(move->pool, "INVALID_ARGUMENT", "%s", excess.message);
-    changes[i] = (Change){target->path, before, after};
+    changes[i] = (DocumentChange){target->path, before, after};
   }
   return (riffle_answer){0};
 }
 
 /* Tells an optimistic transaction of a change, and says whether that concerned it. */
-static bool outdate(riffle_pool *pool, Session *session, Change change) {
+static bool outdate(riffle_pool *pool, FirestoreSession *session, DocumentChange change) {
   if (session->attempt == ATTEMPT_WEB) {
     if (tree_get(session->reads, change.path) != READ_FOUND) return false;
     session->reads = tree_put(pool, session->reads, change.path, READ_CHANGED);
@@ -64,17 +65,17 @@ static bool outdate(riffle_pool *pool, Session *session, Change change) {
   return stale;
 }
 
-static void outdate_readers(Move *move, Change change) {
+static void outdate_readers(FirestoreStep *move, DocumentChange change) {
   if (!move->call->transactional) outdate(move->pool, &move->own, change);
   for (size_t slot = 0; slot < move->step->state.count; slot++) {
     if (slot == move->step->slot || !move->sessions[slot]) continue;
-    Session session = *session_at(move_state(move), slot);
+    FirestoreSession session = *session_at(move_state(move), slot);
     if (outdate(move->pool, &session, change)) move_replace(move, slot, &session);
   }
 }
 
-static void land(Move *move, const Change *changes) {
-  const Call *call = move->call;
+static void land(FirestoreStep *move, const DocumentChange *changes) {
+  const FirestoreCall *call = move->call;
   for (size_t i = 0; i < call->target_count; i++) {
     if (changes[i].after == changes[i].before) continue;
     database_put(move->pool, &move->database, &call->targets[i], changes[i].after);
@@ -86,8 +87,8 @@ static void land(Move *move, const Change *changes) {
   move->committed = call->write_count > 0;
 }
 
-void commit_step(Move *move) {
-  const Call *call = move->call;
+void commit_step(FirestoreStep *move) {
+  const FirestoreCall *call = move->call;
   const StoreStep *step = move->step;
   if (call->transactional) move_note_reads(move, &move->own);
   size_t won = locks_won(move->pool, step->state, (Claim){step->slot, call, move->time});
@@ -96,7 +97,7 @@ void commit_step(Move *move) {
     return;
   }
   if (!access_granted(move)) return;
-  g_autofree Change *changes = g_new0(Change, call->target_count);
+  g_autofree DocumentChange *changes = g_new0(DocumentChange, call->target_count);
   riffle_answer answer = prepare(move, changes);
   if (answer.code) {
     if (step->fault == STORE_NO_FAULT) move_answer(move, answer);

@@ -6,6 +6,6 @@
 
 /* As on the emulator, a commit waits for its locks, then meets the rules, then its preconditions.
  */
-void commit_step(Move *move);
+void commit_step(FirestoreStep *move);
 
 #endif

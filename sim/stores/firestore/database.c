@@ -1,18 +1,18 @@
 #include "sim/stores/firestore/database.h"
 
-const riffle_value *database_get(const Database *database, const Target *target) {
+const riffle_value *database_get(const FirestoreDatabase *database, const WriteTarget *target) {
   return tree_get(tree_get(database->collections, target->collection), target->path);
 }
 
-void database_put(riffle_pool *pool, Database *database, const Target *target,
+void database_put(riffle_pool *pool, FirestoreDatabase *database, const WriteTarget *target,
                   const riffle_value *fields) {
   const Tree *documents = tree_get(database->collections, target->collection);
   documents = tree_put(pool, documents, target->path, fields);
   database->collections = tree_put(pool, database->collections, target->collection, documents);
 }
 
-void database_wake(riffle_pool *pool, Database *database, const Triggers *triggers, Change change,
-                   GArray *events) {
+void database_wake(riffle_pool *pool, FirestoreDatabase *database, const Triggers *triggers,
+                   DocumentChange change, GArray *events) {
   int64_t serial = riffle_as_integer(tree_get(database->serials, change.path), 0) + 1;
   if (triggers_fire(triggers, change, serial, events))
     database->serials =
@@ -37,7 +37,7 @@ static bool scan_collection(void *context, const riffle_value *path, const void 
          tree_each(documents, NULL, scan_document, context);
 }
 
-const riffle_value *database_select(riffle_pool *pool, const Database *database,
+const riffle_value *database_select(riffle_pool *pool, const FirestoreDatabase *database,
                                     const Selection *selection) {
   g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(Document));
   tree_each(database->collections, NULL, scan_collection, &(Scan){selection, matches});
@@ -69,6 +69,6 @@ static bool list_collection(void *context, const riffle_value *path, const void 
   return true;
 }
 
-const riffle_value *database_contents(riffle_pool *pool, const Database *database) {
+const riffle_value *database_contents(riffle_pool *pool, const FirestoreDatabase *database) {
   return map_of(pool, database->collections, list_collection);
 }

@@ -1,21 +1,21 @@
 #include "sim/stores/firestore/fairness.h"
 
-void fairness_note(const Move *move, const riffle_value *ticket, Access access) {
+void fairness_note(const FirestoreStep *move, const riffle_value *ticket, Access access) {
   move_note_document(move, ticket->items[0], access);
 }
 
-static Session session_in(const Move *move, size_t slot) {
+static FirestoreSession session_in(const FirestoreStep *move, size_t slot) {
   return slot == move->step->slot ? move->own : *session_at(move_state(move), slot);
 }
 
-static void put_session(Move *move, size_t slot, const Session *session) {
+static void put_session(FirestoreStep *move, size_t slot, const FirestoreSession *session) {
   if (slot == move->step->slot)
     move->own = *session;
   else
     move_replace(move, slot, session);
 }
 
-static bool is_followed(const Move *move, const riffle_value *ticket) {
+static bool is_followed(const FirestoreStep *move, const riffle_value *ticket) {
   for (size_t slot = 0; slot < move->step->state.count; slot++) {
     if (session_in(move, slot).follows == ticket) return true;
   }
@@ -23,10 +23,10 @@ static bool is_followed(const Move *move, const riffle_value *ticket) {
 }
 
 /* Takes the ticket from all who have it. */
-static void withdraw(Move *move, const riffle_value *ticket) {
+static void withdraw(FirestoreStep *move, const riffle_value *ticket) {
   fairness_note(move, ticket, ACCESS_WRITE);
   for (size_t slot = 0; slot < move->step->state.count; slot++) {
-    Session session = session_in(move, slot);
+    FirestoreSession session = session_in(move, slot);
     if (session.follows == ticket) {
       session.follows = NULL;
     } else if (session.leads == ticket) {
@@ -41,8 +41,8 @@ static void withdraw(Move *move, const riffle_value *ticket) {
 }
 
 /* A ticket lasts only while someone follows it, which keeps the states canonical. */
-static void stop_following(Move *move, size_t slot) {
-  Session session = session_in(move, slot);
+static void stop_following(FirestoreStep *move, size_t slot) {
+  FirestoreSession session = session_in(move, slot);
   const riffle_value *ticket = g_steal_pointer(&session.follows);
   if (!ticket) return;
   fairness_note(move, ticket, ACCESS_WRITE);
@@ -50,7 +50,7 @@ static void stop_following(Move *move, size_t slot) {
   if (!is_followed(move, ticket)) withdraw(move, ticket);
 }
 
-static const riffle_value *unused_ticket(const Move *move, const riffle_value *contested) {
+static const riffle_value *unused_ticket(const FirestoreStep *move, const riffle_value *contested) {
   for (int64_t number = 0;; number++) {
     const riffle_value *ticket =
         RIFFLE_LIST_OF(move->pool, contested, riffle_integer(move->pool, number));
@@ -58,10 +58,10 @@ static const riffle_value *unused_ticket(const Move *move, const riffle_value *c
   }
 }
 
-void fairness_follow(Move *move, Winner winner) {
+void fairness_follow(FirestoreStep *move, Winner winner) {
   move->model->assumes[ASSUMES_FAIRNESS] = true;
   stop_following(move, winner.slot);
-  Session leader = session_in(move, winner.slot);
+  FirestoreSession leader = session_in(move, winner.slot);
   if (!leader.leads) leader.leads = unused_ticket(move, winner.contested);
   leader.leads_transaction |= leader.waiting->transactional || leader.attempt != ATTEMPT_NONE;
   move_replace(move, winner.slot, &leader);
@@ -69,17 +69,17 @@ void fairness_follow(Move *move, Winner winner) {
   fairness_note(move, leader.leads, ACCESS_WRITE);
 }
 
-bool fairness_defers(const Session *session, const Call *call) {
+bool fairness_defers(const FirestoreSession *session, const FirestoreCall *call) {
   return session->follows && session->attempt == ATTEMPT_NONE && call->transactional &&
          call->op != RIFFLE_OP_ROLLBACK;
 }
 
-static void stop_leading(Move *move) {
+static void stop_leading(FirestoreStep *move) {
   if (move->own.leads) withdraw(move, move->own.leads);
 }
 
-void fairness_end_call(Move *move) {
-  Session *own = &move->own;
+void fairness_end_call(FirestoreStep *move) {
+  FirestoreSession *own = &move->own;
   if (!own->leads_transaction) {
     stop_leading(move);
   } else if (!move->call->transactional) {
@@ -92,7 +92,7 @@ void fairness_end_call(Move *move) {
   }
 }
 
-void fairness_end_attempt(Move *move, bool will_retry) {
+void fairness_end_attempt(FirestoreStep *move, bool will_retry) {
   move->own.asides = NULL;
   if (will_retry) return;
   stop_leading(move);

@@ -13,21 +13,21 @@
 #include "sim/stores/firestore/move.h"
 
 /* Makes the stepping session follow the winner. */
-void fairness_follow(Move *move, Winner winner);
+void fairness_follow(FirestoreStep *move, Winner winner);
 
 /* Whether this call would begin an attempt too early. */
-bool fairness_defers(const Session *session, const Call *call);
+bool fairness_defers(const FirestoreSession *session, const FirestoreCall *call);
 
 /*
  * The stepping session has its answer to a call that ends no attempt. Its victims go on if it led
  * for that call alone, or if it repeats a call beside its transaction: it may be polling for them.
  */
-void fairness_end_call(Move *move);
+void fairness_end_call(FirestoreStep *move);
 
 /* The stepping session's attempt is over. Unless another comes, it neither leads nor follows. */
-void fairness_end_attempt(Move *move, bool will_retry);
+void fairness_end_attempt(FirestoreStep *move, bool will_retry);
 
 /* Notes in the footprint that the step depends on a ticket, or changes who has it. */
-void fairness_note(const Move *move, const riffle_value *ticket, Access access);
+void fairness_note(const FirestoreStep *move, const riffle_value *ticket, Access access);
 
 #endif

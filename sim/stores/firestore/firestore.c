@@ -21,31 +21,32 @@ static const char *const ASSUMPTIONS[ASSUMPTION_COUNT] = {
                            "changed"};
 
 static bool model_start(Store *store, const void **shared, G_GNUC_UNUSED Problem *problem) {
-  *shared = pool_blob(((Model *)store)->pool, &(Database){0}, sizeof(Database));
+  *shared = pool_blob(((FirestoreModel *)store)->pool, &(FirestoreDatabase){0},
+                      sizeof(FirestoreDatabase));
   return true;
 }
 
-static const Call *call_of(const Model *model, const Session *session,
-                           const riffle_request *request, Problem *problem) {
+static const FirestoreCall *call_of(const FirestoreModel *model, const FirestoreSession *session,
+                                    const riffle_request *request, Problem *problem) {
   if (session->waiting) return session->waiting;
   bool verifies =
       request->op == RIFFLE_OP_COMMIT && request->transactional && session->attempt == ATTEMPT_WEB;
   return call_parse(model->pool, request, verifies ? session->reads : NULL, problem);
 }
 
-static riffle_time arrival(const Session *session, riffle_time now) {
+static riffle_time arrival(const FirestoreSession *session, riffle_time now) {
   if (session->waiting && session->waiting->timed) return session->arrived;
   return call_time(now);
 }
 
-static riffle_answer refusal_of(const Move *move) {
+static riffle_answer refusal_of(const FirestoreStep *move) {
   if (move->call->transactional && move->own.attempt == ATTEMPT_ABORTED)
     return call_failure(move->pool, "ABORTED", "the transaction has lost a deadlock");
   return call_refusal(move->pool, move->call, move->own.reads);
 }
 
-static void dispatch(Move *move) {
-  const Call *call = move->call;
+static void dispatch(FirestoreStep *move) {
+  const FirestoreCall *call = move->call;
   if (call->op == RIFFLE_OP_ROLLBACK || call->op == RIFFLE_OP_CLOSE) {
     move_answer(move, (riffle_answer){0});
     return;
@@ -66,29 +67,29 @@ static void dispatch(Move *move) {
 }
 
 static void model_step(Store *store, StoreStep *step) {
-  Model *model = (Model *)store;
+  FirestoreModel *model = (FirestoreModel *)store;
   if (step->fault != STORE_NO_FAULT && step->request->op != RIFFLE_OP_COMMIT) return;
-  const Session *session = session_at(step->state, step->slot);
-  const Call *call = call_of(model, session, step->request, step->problem);
+  const FirestoreSession *session = session_at(step->state, step->slot);
+  const FirestoreCall *call = call_of(model, session, step->request, step->problem);
   if (!call || !call_permitted(call, step, model->ruleset != NULL)) return;
   const void *sessions[STORE_MAX_SESSIONS];
   memcpy(sessions, step->state.sessions, step->state.count * sizeof *sessions);
   if (model->events->len > 0) g_array_set_size(model->events, 0);
-  dispatch(&(Move){.model = model,
-                   .pool = model->pool,
-                   .step = step,
-                   .call = call,
-                   .time = arrival(session, step->now),
-                   .database = *(const Database *)step->state.shared,
-                   .own = *session,
-                   .sessions = sessions});
+  dispatch(&(FirestoreStep){.model = model,
+                            .pool = model->pool,
+                            .step = step,
+                            .call = call,
+                            .time = arrival(session, step->now),
+                            .database = *(const FirestoreDatabase *)step->state.shared,
+                            .own = *session,
+                            .sessions = sessions});
 }
 
 /* A waiter whose lock has come free is not urgent: others may act before its commit lands. */
 static StorePhase model_phase(Store *store, StoreState state, size_t slot) {
   if (!session_at(state, slot)->waiting) return STORE_BETWEEN_CALLS;
   Winner winners[STORE_MAX_SESSIONS];
-  bool victim = locks_deadlock(((Model *)store)->pool, state, slot, winners, NULL) > 0;
+  bool victim = locks_deadlock(((FirestoreModel *)store)->pool, state, slot, winners, NULL) > 0;
   return victim ? STORE_URGENT : STORE_IN_FLIGHT;
 }
 
@@ -100,10 +101,10 @@ static bool model_invisible(G_GNUC_UNUSED Store *store, const void *session,
 
 static void model_blockers(Store *store, StoreState state, size_t slot,
                            const riffle_request *request, bool *blockers) {
-  const Model *model = (Model *)store;
-  const Session *session = session_at(state, slot);
+  const FirestoreModel *model = (FirestoreModel *)store;
+  const FirestoreSession *session = session_at(state, slot);
   g_auto(Problem) reported_by_step = {0};
-  const Call *call = call_of(model, session, request, &reported_by_step);
+  const FirestoreCall *call = call_of(model, session, request, &reported_by_step);
   if (!call || call->invalid) return;
   bool deferred = fairness_defers(session, call);
   bool commits = call->op == RIFFLE_OP_COMMIT;
@@ -118,21 +119,21 @@ static void model_blockers(Store *store, StoreState state, size_t slot,
 }
 
 static const riffle_value *model_contents(Store *store, const void *shared) {
-  return database_contents(((Model *)store)->pool, shared);
+  return database_contents(((FirestoreModel *)store)->pool, shared);
 }
 
 static void model_holdings(Store *store, StoreState state, size_t slot, GArray *holdings) {
-  holdings_list(((Model *)store)->pool, session_at(state, slot), holdings);
+  holdings_list(((FirestoreModel *)store)->pool, session_at(state, slot), holdings);
 }
 
 static void model_assumptions(Store *store, GPtrArray *sentences) {
   for (size_t i = 0; i < ASSUMPTION_COUNT; i++) {
-    if (((Model *)store)->assumes[i]) g_ptr_array_add(sentences, (void *)ASSUMPTIONS[i]);
+    if (((FirestoreModel *)store)->assumes[i]) g_ptr_array_add(sentences, (void *)ASSUMPTIONS[i]);
   }
 }
 
 static void model_free(Store *store) {
-  Model *model = (Model *)store;
+  FirestoreModel *model = (FirestoreModel *)store;
   if (model->ruleset) ruleset_free(model->ruleset);
   g_hash_table_unref(model->views);
   g_array_unref(model->events);
@@ -150,15 +151,16 @@ Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem
   if (options->rules_path && !ruleset) return NULL;
   /* Rules that no call reaches must still show in the report, as not covered. */
   if (ruleset && options->coverage) rules_coverage_include(options->coverage, ruleset);
-  Model *model = g_new(Model, 1);
-  *model = (Model){.store = {.methods = &METHODS, .kind = RIFFLE_FIRESTORE},
-                   .pool = pool,
-                   .optimistic = options->optimistic,
-                   .shortcuts = options->shortcuts,
-                   .ruleset = ruleset,
-                   .coverage = options->coverage,
-                   .triggers = triggers,
-                   .views = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)view_free),
-                   .events = g_array_new(FALSE, FALSE, sizeof(StoreEvent))};
+  FirestoreModel *model = g_new(FirestoreModel, 1);
+  *model =
+      (FirestoreModel){.store = {.methods = &METHODS, .kind = RIFFLE_FIRESTORE},
+                       .pool = pool,
+                       .optimistic = options->optimistic,
+                       .shortcuts = options->shortcuts,
+                       .ruleset = ruleset,
+                       .coverage = options->coverage,
+                       .triggers = triggers,
+                       .views = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)view_free),
+                       .events = g_array_new(FALSE, FALSE, sizeof(StoreEvent))};
   return &model->store;
 }

@@ -24,13 +24,13 @@ static bool add_range(void *lister, const riffle_value *key, G_GNUC_UNUSED const
   return true;
 }
 
-void holdings_list(riffle_pool *pool, const Session *session, GArray *holdings) {
+void holdings_list(riffle_pool *pool, const FirestoreSession *session, GArray *holdings) {
   Lister lister = {pool, holdings};
   if (session->attempt == ATTEMPT_LOCKING) {
     tree_each(session->reads, NULL, add_read, &lister);
     tree_each(session->ranges, NULL, add_range, &lister);
   }
-  const Call *call = session->waiting;
+  const FirestoreCall *call = session->waiting;
   for (size_t i = 0; call && i <= session->held && i < call->target_count; i++)
     add_lock(&lister, i == session->held, call->targets[i].collection, call->targets[i].path,
              call->op == RIFFLE_OP_COMMIT ? "write" : "read");

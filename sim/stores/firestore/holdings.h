@@ -5,6 +5,6 @@
 #include "sim/stores/firestore/session.h"
 
 /* Appends StoreHoldings. There are no drafts: writes stay with the client until it commits. */
-void holdings_list(riffle_pool *pool, const Session *session, GArray *holdings);
+void holdings_list(riffle_pool *pool, const FirestoreSession *session, GArray *holdings);
 
 #endif

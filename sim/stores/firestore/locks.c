@@ -4,25 +4,25 @@
 #include "sim/stores/firestore/database.h"
 
 static int compare_to_target(const void *path, const void *target) {
-  return value_order(path, ((const Target *)target)->path);
+  return value_order(path, ((const WriteTarget *)target)->path);
 }
 
-static bool holds_write_lock(const Session *holder, const riffle_value *path) {
-  return holder->held > 0 &&
-         bsearch(path, holder->waiting->targets, holder->held, sizeof(Target), compare_to_target);
+static bool holds_write_lock(const FirestoreSession *holder, const riffle_value *path) {
+  return holder->held > 0 && bsearch(path, holder->waiting->targets, holder->held,
+                                     sizeof(WriteTarget), compare_to_target);
 }
 
 /* The target as it is, and as a commit would leave it. */
-static void versions_of(riffle_pool *pool, StoreState state, const Target *target, riffle_time time,
-                        Document versions[2]) {
+static void versions_of(riffle_pool *pool, StoreState state, const WriteTarget *target,
+                        riffle_time time, Document versions[2]) {
   const riffle_value *before = database_get(state.shared, target);
   versions[0] = (Document){target->path, before};
   versions[1] = (Document){target->path, target_apply(pool, target, before, time)};
 }
 
 static bool shared_lock_stops(riffle_pool *pool, StoreState state, Claim claim,
-                              const Target *target, size_t slot) {
-  const Session *holder = session_at(state, slot);
+                              const WriteTarget *target, size_t slot) {
+  const FirestoreSession *holder = session_at(state, slot);
   if (holder->attempt != ATTEMPT_LOCKING || (slot == claim.slot && claim.call->transactional))
     return false;
   if (tree_get(holder->reads, target->path)) return true;
@@ -32,7 +32,7 @@ static bool shared_lock_stops(riffle_pool *pool, StoreState state, Claim claim,
   return session_ranges_hold(holder, versions[0]) || session_ranges_hold(holder, versions[1]);
 }
 
-static bool stops_write(riffle_pool *pool, StoreState state, Claim claim, const Target *target,
+static bool stops_write(riffle_pool *pool, StoreState state, Claim claim, const WriteTarget *target,
                         size_t slot) {
   return shared_lock_stops(pool, state, claim, target, slot) ||
          (slot != claim.slot && holds_write_lock(session_at(state, slot), target->path));
@@ -49,7 +49,8 @@ size_t locks_won(riffle_pool *pool, StoreState state, Claim claim) {
 }
 
 static const riffle_value *contested_by_query(riffle_pool *pool, StoreState state,
-                                              const Selection *selection, const Session *holder) {
+                                              const Selection *selection,
+                                              const FirestoreSession *holder) {
   for (size_t i = 0; i < holder->held; i++) {
     Document versions[2];
     versions_of(pool, state, &holder->waiting->targets[i], holder->arrived, versions);
@@ -61,12 +62,12 @@ static const riffle_value *contested_by_query(riffle_pool *pool, StoreState stat
 
 const riffle_value *locks_contested(riffle_pool *pool, StoreState state, Claim claim, size_t won,
                                     size_t holder) {
-  const Call *call = claim.call;
-  const Session *session = session_at(state, holder);
+  const FirestoreCall *call = claim.call;
+  const FirestoreSession *session = session_at(state, holder);
   if (call->op == RIFFLE_OP_SELECT)
     return contested_by_query(pool, state, &call->selection, session);
   if (won == call->target_count) return NULL;
-  const Target *target = &call->targets[won];
+  const WriteTarget *target = &call->targets[won];
   bool stopped = call->op == RIFFLE_OP_GET ? holds_write_lock(session, target->path)
                                            : stops_write(pool, state, claim, target, holder);
   return stopped ? target->path : NULL;
@@ -80,13 +81,13 @@ bool locks_stop_read(riffle_pool *pool, StoreState state, Claim claim) {
 }
 
 static Claim claim_of(StoreState state, size_t slot) {
-  const Session *session = session_at(state, slot);
+  const FirestoreSession *session = session_at(state, slot);
   return (Claim){slot, session->waiting, session->arrived};
 }
 
 static const riffle_value *waits_for(riffle_pool *pool, StoreState state, size_t waiter,
                                      size_t holder) {
-  const Session *session = session_at(state, waiter);
+  const FirestoreSession *session = session_at(state, waiter);
   return locks_contested(pool, state, claim_of(state, waiter), session->held, holder);
 }
 
@@ -107,7 +108,7 @@ static bool gains_from(riffle_pool *pool, StoreState state, size_t winner, size_
   if (session_at(state, victim)->waiting->transactional) return true;
   Claim claim = claim_of(state, winner);
   if (claim.call->op != RIFFLE_OP_COMMIT) return false;
-  const Target *target = &claim.call->targets[session_at(state, winner)->held];
+  const WriteTarget *target = &claim.call->targets[session_at(state, winner)->held];
   return shared_lock_stops(pool, state, claim, target, victim);
 }
 

@@ -14,7 +14,7 @@
 /* A call that needs locks. */
 typedef struct Claim {
   size_t slot;
-  const Call *call;
+  const FirestoreCall *call;
   riffle_time arrived;
 } Claim;
 

@@ -16,7 +16,7 @@ typedef enum Assumption {
   ASSUMPTION_COUNT
 } Assumption;
 
-typedef struct Model {
+typedef struct FirestoreModel {
   Store store;
   riffle_pool *pool;
   bool optimistic;
@@ -24,9 +24,9 @@ typedef struct Model {
   Ruleset *ruleset; /* or NULL */
   RulesCoverage *coverage;
   const Triggers *triggers;
-  GHashTable *views; /* Selection -> View */
+  GHashTable *views; /* Selection -> QueryView */
   GArray *events;    /* those of the step under way */
   bool assumes[ASSUMPTION_COUNT];
-} Model;
+} FirestoreModel;
 
 #endif

@@ -7,15 +7,15 @@
 
 #include <string.h>
 
-StoreState move_state(const Move *move) {
+StoreState move_state(const FirestoreStep *move) {
   return (StoreState){&move->database, move->sessions, move->step->state.count};
 }
 
-void move_replace(Move *move, size_t slot, const Session *session) {
+void move_replace(FirestoreStep *move, size_t slot, const FirestoreSession *session) {
   move->sessions[slot] = session_intern(move->pool, session);
 }
 
-static void yield(Move *move, bool answered, riffle_answer answer) {
+static void yield(FirestoreStep *move, bool answered, riffle_answer answer) {
   StoreStep *step = move->step;
   move_replace(move, step->slot, &move->own);
   const GArray *events = move->model->events;
@@ -31,17 +31,17 @@ static void yield(Move *move, bool answered, riffle_answer answer) {
   step->yield(step, &successor);
 }
 
-static bool will_retry(const Move *move, riffle_answer answer) {
-  const Call *call = move->call;
+static bool will_retry(const FirestoreStep *move, riffle_answer answer) {
+  const FirestoreCall *call = move->call;
   Client client = call->auth ? CLIENT_FIRESTORE_WEB : CLIENT_FIRESTORE_SERVER;
   return move->step->request->may_retry &&
          (call->op == RIFFLE_OP_ROLLBACK ||
           client_retries(client, riffle_as_string(answer.code, NULL), ""));
 }
 
-void move_answer(Move *move, riffle_answer answer) {
-  const Call *call = move->call;
-  Session *own = &move->own;
+void move_answer(FirestoreStep *move, riffle_answer answer) {
+  const FirestoreCall *call = move->call;
+  FirestoreSession *own = &move->own;
   own->waiting = NULL;
   own->held = 0;
   own->arrived = 0;
@@ -57,13 +57,13 @@ void move_answer(Move *move, riffle_answer answer) {
 }
 
 /* Nobody can wait for a session that holds no lock, so its call may as well be sent later. */
-static bool wait_is_unseen(const Move *move, size_t won) {
+static bool wait_is_unseen(const FirestoreStep *move, size_t won) {
   return move->model->shortcuts.skip_waits && won == 0 && !move->call->timed &&
          move->own.attempt != ATTEMPT_LOCKING;
 }
 
 /* Aborts the transaction in favour of each possible winner in turn, if it is in a deadlock. */
-static void lose_deadlock(const Move *move) {
+static void lose_deadlock(const FirestoreStep *move) {
   const StoreStep *step = move->step;
   Winner winners[STORE_MAX_SESSIONS];
   bool involved[STORE_MAX_SESSIONS];
@@ -74,7 +74,7 @@ static void lose_deadlock(const Move *move) {
     move_note_reads(move, session_at(step->state, slot));
   }
   for (size_t i = 0; i < count; i++) {
-    Move lost = *move;
+    FirestoreStep lost = *move;
     memcpy(lost.sessions, step->state.sessions, step->state.count * sizeof *lost.sessions);
     session_drop_reads(&lost.own, ATTEMPT_ABORTED);
     fairness_follow(&lost, winners[i]);
@@ -86,9 +86,9 @@ static void lose_deadlock(const Move *move) {
   }
 }
 
-void move_wait(Move *move, size_t won) {
+void move_wait(FirestoreStep *move, size_t won) {
   StoreStep *step = move->step;
-  Session *own = &move->own;
+  FirestoreSession *own = &move->own;
   if (step->role != STORE_ACTOR) {
     problem_set(step->problem, "this write waits for ever for a lock of the transaction around it; "
                                "make it on the transaction's own handle");
@@ -110,7 +110,7 @@ static const riffle_value *group_of(riffle_pool *pool, const riffle_value *colle
   return RIFFLE_LIST_OF(pool, path_last(pool, collection));
 }
 
-void move_note_document(const Move *move, const riffle_value *path, Access access) {
+void move_note_document(const FirestoreStep *move, const riffle_value *path, Access access) {
   Footprint *footprint = move->step->footprint;
   if (!footprint) return;
   const riffle_value *collection = path_parent(move->pool, path);
@@ -119,13 +119,13 @@ void move_note_document(const Move *move, const riffle_value *path, Access acces
     footprint_note(footprint, group_of(move->pool, collection), path, access);
 }
 
-static void note_query(const Move *move, const Query *query) {
+static void note_query(const FirestoreStep *move, const Query *query) {
   const riffle_value *container = query->collection;
   if (query->group) container = group_of(move->pool, container);
   footprint_note(move->step->footprint, container, NULL, ACCESS_READ);
 }
 
-void move_note_call(const Move *move, const Call *call) {
+void move_note_call(const FirestoreStep *move, const FirestoreCall *call) {
   if (!move->step->footprint || call->invalid) return;
   if (call->op == RIFFLE_OP_SELECT) note_query(move, &call->selection.query);
   Access access = call->op == RIFFLE_OP_COMMIT ? ACCESS_WRITE : ACCESS_READ;
@@ -143,7 +143,7 @@ static bool note_range(void *move, G_GNUC_UNUSED const riffle_value *key, const 
   return true;
 }
 
-void move_note_reads(const Move *move, const Session *session) {
+void move_note_reads(const FirestoreStep *move, const FirestoreSession *session) {
   if (!move->step->footprint) return;
   tree_each(session->reads, NULL, note_read, (void *)move);
   tree_each(session->ranges, NULL, note_range, (void *)move);

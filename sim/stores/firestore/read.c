@@ -4,7 +4,8 @@
 #include "sim/stores/firestore/locks.h"
 #include "sim/stores/firestore/view.h"
 
-Attempt read_attempt(const Model *model, const Session *session, const Call *call) {
+Attempt read_attempt(const FirestoreModel *model, const FirestoreSession *session,
+                     const FirestoreCall *call) {
   if (!call->transactional) return ATTEMPT_NONE;
   if (session->attempt != ATTEMPT_NONE) return session->attempt;
   if (call->auth) return ATTEMPT_WEB;
@@ -15,8 +16,8 @@ static bool keeps_reads(Attempt attempt) {
   return attempt != ATTEMPT_NONE && attempt != ATTEMPT_STALE;
 }
 
-static riffle_answer get(Move *move, Attempt attempt) {
-  const Target *target = move->call->targets;
+static riffle_answer get(FirestoreStep *move, Attempt attempt) {
+  const WriteTarget *target = move->call->targets;
   const riffle_value *fields = database_get(&move->database, target);
   if (keeps_reads(attempt)) {
     const void *seen = attempt == ATTEMPT_WEB && !fields ? READ_MISSING : READ_FOUND;
@@ -29,9 +30,9 @@ static riffle_answer get(Move *move, Attempt attempt) {
   return (riffle_answer){.value = fields};
 }
 
-static const riffle_value *select_documents(const Move *move, const Selection *selection) {
+static const riffle_value *select_documents(const FirestoreStep *move, const Selection *selection) {
   GHashTable *views = move->model->views;
-  View *view = g_hash_table_lookup(views, selection);
+  QueryView *view = g_hash_table_lookup(views, selection);
   if (!view && move->model->shortcuts.cache) {
     view = view_new(move->pool, selection);
     g_hash_table_insert(views, (void *)selection, view);
@@ -40,8 +41,8 @@ static const riffle_value *select_documents(const Move *move, const Selection *s
               : database_select(move->pool, &move->database, selection);
 }
 
-static riffle_answer query(Move *move, Attempt attempt) {
-  Model *model = move->model;
+static riffle_answer query(FirestoreStep *move, Attempt attempt) {
+  FirestoreModel *model = move->model;
   const Selection *selection = &move->call->selection;
   const riffle_value *documents = select_documents(move, selection);
   if (keeps_reads(attempt))
@@ -55,7 +56,7 @@ static riffle_answer query(Move *move, Attempt attempt) {
   return (riffle_answer){.value = documents};
 }
 
-void read_step(Move *move) {
+void read_step(FirestoreStep *move) {
   const StoreStep *step = move->step;
   Attempt attempt = read_attempt(move->model, &move->own, move->call);
   if (attempt == ATTEMPT_LOCKING) {

@@ -5,8 +5,9 @@
 #include "sim/stores/firestore/move.h"
 
 /* The kind of attempt that a read belongs to, or begins. Only a locking one ever waits. */
-Attempt read_attempt(const Model *model, const Session *session, const Call *call);
+Attempt read_attempt(const FirestoreModel *model, const FirestoreSession *session,
+                     const FirestoreCall *call);
 
-void read_step(Move *move);
+void read_step(FirestoreStep *move);
 
 #endif

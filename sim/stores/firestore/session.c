@@ -2,25 +2,25 @@
 
 #include "sim/base/pool.h"
 
-static const Session IDLE = {0};
+static const FirestoreSession IDLE = {0};
 
-const Session *session_at(StoreState state, size_t slot) {
+const FirestoreSession *session_at(StoreState state, size_t slot) {
   return state.sessions[slot] ? state.sessions[slot] : &IDLE;
 }
 
-const Session *session_intern(riffle_pool *pool, const Session *session) {
+const FirestoreSession *session_intern(riffle_pool *pool, const FirestoreSession *session) {
   bool idle =
       session->attempt == ATTEMPT_NONE && !session->waiting && !session->leads && !session->follows;
   return idle ? NULL : pool_blob(pool, session, sizeof *session);
 }
 
-void session_drop_reads(Session *session, Attempt attempt) {
+void session_drop_reads(FirestoreSession *session, Attempt attempt) {
   session->reads = NULL;
   session->ranges = NULL;
   session->attempt = attempt;
 }
 
-void session_note_range(riffle_pool *pool, Session *session, const riffle_request *request,
+void session_note_range(riffle_pool *pool, FirestoreSession *session, const riffle_request *request,
                         const Selection *selection, const riffle_value *answer) {
   Range range = {.selection = selection};
   if ((int64_t)answer->length == selection->query.limit) {
@@ -39,6 +39,6 @@ static bool lies_outside(void *context, G_GNUC_UNUSED const riffle_value *key, c
          (range->last.path && selection_compare(range->selection, *document, range->last) > 0);
 }
 
-bool session_ranges_hold(const Session *session, Document document) {
+bool session_ranges_hold(const FirestoreSession *session, Document document) {
   return !tree_each(session->ranges, NULL, lies_outside, &document);
 }

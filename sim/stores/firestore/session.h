@@ -35,10 +35,10 @@ typedef struct Range {
 } Range;
 
 /* It has no padding, so that it can be interned. */
-typedef struct Session {
+typedef struct FirestoreSession {
   const Tree *reads;  /* document path -> READ_FOUND, READ_MISSING or READ_CHANGED */
   const Tree *ranges; /* [collection, options] -> Range */
-  const Call *waiting;
+  const FirestoreCall *waiting;
   size_t held;         /* a waiting commit has the write locks of this many targets */
   riffle_time arrived; /* of a waiting commit, if that matters to it */
   /* The tickets of fairness.h. */
@@ -47,21 +47,21 @@ typedef struct Session {
   const Tree *asides; /* the calls that a leader's attempt has made beside its transaction */
   uint32_t leads_transaction; /* it leads until its transaction returns, not just this call */
   Attempt attempt;
-} Session;
+} FirestoreSession;
 
 /* An idle session in place of NULL. */
-const Session *session_at(StoreState state, size_t slot);
+const FirestoreSession *session_at(StoreState state, size_t slot);
 
 /* NULL for an idle session. */
-const Session *session_intern(riffle_pool *pool, const Session *session);
+const FirestoreSession *session_intern(riffle_pool *pool, const FirestoreSession *session);
 
 /* Forgets what the attempt has read, which frees its shared locks. */
-void session_drop_reads(Session *session, Attempt attempt);
+void session_drop_reads(FirestoreSession *session, Attempt attempt);
 
-void session_note_range(riffle_pool *pool, Session *session, const riffle_request *request,
+void session_note_range(riffle_pool *pool, FirestoreSession *session, const riffle_request *request,
                         const Selection *selection, const riffle_value *answer);
 
 /* Whether one of the session's queries would have returned this document. */
-bool session_ranges_hold(const Session *session, Document document);
+bool session_ranges_hold(const FirestoreSession *session, Document document);
 
 #endif

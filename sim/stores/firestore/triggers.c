@@ -102,7 +102,8 @@ static const riffle_value *match(riffle_pool *pool, const Pattern *pattern, char
   return params;
 }
 
-bool triggers_fire(const Triggers *triggers, Change change, int64_t serial, GArray *events) {
+bool triggers_fire(const Triggers *triggers, DocumentChange change, int64_t serial,
+                   GArray *events) {
   if (triggers->count == 0) return false;
   riffle_pool *pool = triggers->pool;
   g_auto(GStrv) parts = g_strsplit(change.path->text, "/", -1);

@@ -12,17 +12,17 @@ const Triggers *triggers_parse(riffle_pool *pool, const char *const *patterns, s
                                Problem *problem);
 
 /* One document's part in a commit. `before` or `after` is NULL where it does not exist. */
-typedef struct Change {
+typedef struct DocumentChange {
   const riffle_value *path;
   const riffle_value *before;
   const riffle_value *after;
-} Change;
+} DocumentChange;
 
 /*
  * Appends a StoreEvent for each trigger that the change wakes, and says whether there was one.
  * `serial` counts the changes of this one document, so an event's id does not depend on the order
  * in which different documents changed.
  */
-bool triggers_fire(const Triggers *triggers, Change change, int64_t serial, GArray *events);
+bool triggers_fire(const Triggers *triggers, DocumentChange change, int64_t serial, GArray *events);
 
 #endif

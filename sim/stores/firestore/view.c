@@ -1,6 +1,6 @@
 #include "sim/stores/firestore/view.h"
 
-struct View {
+struct QueryView {
   riffle_pool *pool;
   const Selection *selection;
   const Tree *collections;
@@ -9,16 +9,16 @@ struct View {
   GHashTable *answers; /* by `matches` */
 };
 
-View *view_new(riffle_pool *pool, const Selection *selection) {
-  View *view = g_new(View, 1);
-  *view = (View){.pool = pool,
-                 .selection = selection,
-                 .ordered = g_tree_new_full(selection_order, (void *)selection, g_free, NULL),
-                 .answers = g_hash_table_new(NULL, NULL)};
+QueryView *view_new(riffle_pool *pool, const Selection *selection) {
+  QueryView *view = g_new(QueryView, 1);
+  *view = (QueryView){.pool = pool,
+                      .selection = selection,
+                      .ordered = g_tree_new_full(selection_order, (void *)selection, g_free, NULL),
+                      .answers = g_hash_table_new(NULL, NULL)};
   return view;
 }
 
-void view_free(View *view) {
+void view_free(QueryView *view) {
   g_tree_unref(view->ordered);
   g_hash_table_unref(view->answers);
   g_free(view);
@@ -26,7 +26,7 @@ void view_free(View *view) {
 
 static void refresh_document(void *context, const riffle_value *path, const void *before,
                              const void *after) {
-  View *view = context;
+  QueryView *view = context;
   Document document = {path, after};
   bool matched = before && tree_get(view->matches, path);
   bool matches = selection_matches(view->selection, document);
@@ -38,12 +38,12 @@ static void refresh_document(void *context, const riffle_value *path, const void
 
 static void refresh_collection(void *context, const riffle_value *path, const void *before,
                                const void *after) {
-  View *view = context;
+  QueryView *view = context;
   if (selection_looks_in(view->selection, path->text, path->length))
     tree_diff(before, after, refresh_document, view);
 }
 
-static const riffle_value *first_entries(const View *view) {
+static const riffle_value *first_entries(const QueryView *view) {
   size_t count = selection_limit(view->selection, tree_size(view->matches));
   g_autofree const riffle_value **entries = g_new(const riffle_value *, count);
   GTreeNode *node = g_tree_node_first(view->ordered);
@@ -52,7 +52,7 @@ static const riffle_value *first_entries(const View *view) {
   return riffle_list(view->pool, entries, count);
 }
 
-const riffle_value *view_answer(View *view, const Database *database) {
+const riffle_value *view_answer(QueryView *view, const FirestoreDatabase *database) {
   tree_diff(view->collections, database->collections, refresh_collection, view);
   view->collections = database->collections;
   const riffle_value *answer = g_hash_table_lookup(view->answers, view->matches);

@@ -8,12 +8,12 @@
 
 #include "sim/stores/firestore/database.h"
 
-typedef struct View View;
+typedef struct QueryView QueryView;
 
-View *view_new(riffle_pool *pool, const Selection *selection);
-void view_free(View *view);
+QueryView *view_new(riffle_pool *pool, const Selection *selection);
+void view_free(QueryView *view);
 
 /* A list of {id, path, data}. */
-const riffle_value *view_answer(View *view, const Database *database);
+const riffle_value *view_answer(QueryView *view, const FirestoreDatabase *database);
 
 #endif

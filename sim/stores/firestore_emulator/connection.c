@@ -9,7 +9,7 @@ static const riffle_value *text_at(const Wire *wire, const json_t *json, const c
   return NULL;
 }
 
-static void begin(Connection *connection, const Project *project, const Wire *wire) {
+static void begin(EmulatorConnection *connection, const Project *project, const Wire *wire) {
   json_t *body = json_pack("{s{s{}}}", "options", "readWrite");
   g_autoptr(json_t) reply = project_ask_new(project, "beginTransaction", body, wire->problem);
   connection->transaction = text_at(wire, reply, "transaction");
@@ -21,10 +21,10 @@ static json_t *new_precondition(const riffle_value *version) {
 }
 
 /* What a web transaction has read is a precondition of the first write to it, or of a `verify`. */
-static json_t *new_writes(const Wire *wire, const Call *call, const Tree *versions,
+static json_t *new_writes(const Wire *wire, const FirestoreCall *call, const Tree *versions,
                           riffle_time time) {
   json_t *writes = json_array();
-  for (const Target *target = call->targets; target < call->targets + call->target_count;
+  for (const WriteTarget *target = call->targets; target < call->targets + call->target_count;
        target++) {
     size_t first = json_array_size(writes);
     for (size_t i = 0; i < target->write_count; i++)
@@ -39,8 +39,8 @@ static json_t *new_writes(const Wire *wire, const Call *call, const Tree *versio
   return writes;
 }
 
-bool connection_send(Connection *connection, const Project *project, const Call *call,
-                     riffle_time time, Problem *problem) {
+bool connection_send(EmulatorConnection *connection, const Project *project,
+                     const FirestoreCall *call, riffle_time time, Problem *problem) {
   const Wire wire = project_wire(project, problem);
   g_autoptr(json_t) body = json_object();
   const riffle_value *parent = NULL;
@@ -71,8 +71,9 @@ bool connection_send(Connection *connection, const Project *project, const Call 
   return true;
 }
 
-static riffle_answer read_get(Connection *connection, const Wire *wire, const json_t *reply) {
-  const Call *call = connection->call;
+static riffle_answer read_get(EmulatorConnection *connection, const Wire *wire,
+                              const json_t *reply) {
+  const FirestoreCall *call = connection->call;
   const json_t *item = json_array_get(reply, 0);
   const json_t *found = json_object_get(item, "found");
   riffle_answer answer = {0};
@@ -100,12 +101,12 @@ static riffle_answer read_query(const Wire *wire, const json_t *reply) {
   return (riffle_answer){.value = riffle_list(wire->pool, entries, count)};
 }
 
-bool connection_receive(Connection *connection, const Project *project, riffle_answer *answer,
-                        const riffle_value **commit_time, Problem *problem) {
+bool connection_receive(EmulatorConnection *connection, const Project *project,
+                        riffle_answer *answer, const riffle_value **commit_time, Problem *problem) {
   g_autoptr(json_t) reply = exchange_to_new_json(connection->exchange, problem);
   exchange_free(g_steal_pointer(&connection->exchange));
   if (!reply) return false;
-  const Call *call = connection->call;
+  const FirestoreCall *call = connection->call;
   const Wire wire = project_wire(project, problem);
   /* A commit closes its transaction, even when it fails. */
   if (call->op == RIFFLE_OP_COMMIT && call->transactional) {
@@ -125,7 +126,8 @@ bool connection_receive(Connection *connection, const Project *project, riffle_a
   return !problem->message;
 }
 
-bool connection_roll_back(Connection *connection, const Project *project, Problem *problem) {
+bool connection_roll_back(EmulatorConnection *connection, const Project *project,
+                          Problem *problem) {
   connection->versions = NULL;
   const riffle_value *transaction = g_steal_pointer(&connection->transaction);
   if (!transaction) return true;

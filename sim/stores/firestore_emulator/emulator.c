@@ -1,7 +1,8 @@
 /*
- * A session names a Connection. The shared state is a mirror of the database, in the model's form,
- * that is filled only by reading back from the emulator what each commit left. Triggers take their
- * events from it, and the model answers from it when a check reads an earlier state.
+ * A session names an EmulatorConnection. The shared state is a mirror of the database, in the
+ * model's form, that is filled only by reading back from the emulator what each commit left.
+ * Triggers take their events from it, and the model answers from it when a check reads an earlier
+ * state.
  */
 #include "sim/stores/firestore_emulator/emulator.h"
 
@@ -17,20 +18,21 @@ enum { SILENCE_MILLISECONDS = 300, GLANCE_MILLISECONDS = 10 };
 typedef struct Emulator {
   Store store;
   Project project;
-  Model *model;
+  FirestoreModel *model;
   GPtrArray *connections; /* those that hold something */
-  const Database *newest;
+  const FirestoreDatabase *newest;
   gint64 freed_at; /* when a step last may have freed a lock, on the monotonic clock */
 } Emulator;
 
 /* NULL for an idle session, and for one that the model has given to a check. */
-static Connection *connection_of(const void *session) {
-  return session && blob_size(session) == sizeof(Connection *) ? *(Connection *const *)session
-                                                               : NULL;
+static EmulatorConnection *connection_of(const void *session) {
+  return session && blob_size(session) == sizeof(EmulatorConnection *)
+             ? *(EmulatorConnection *const *)session
+             : NULL;
 }
 
 static void free_connection(void *connection) {
-  exchange_free(((Connection *)connection)->exchange);
+  exchange_free(((EmulatorConnection *)connection)->exchange);
   g_free(connection);
 }
 
@@ -44,7 +46,8 @@ static bool emulator_start(Store *store, const void **shared, Problem *problem) 
 }
 
 /* Whether `holder` could have a lock that `call`, made on `waiter`, needs. */
-static bool may_block(const Connection *holder, const Connection *waiter, const Call *call) {
+static bool may_block(const EmulatorConnection *holder, const EmulatorConnection *waiter,
+                      const FirestoreCall *call) {
   if (holder == waiter)
     return holder->transaction && call->op == RIFFLE_OP_COMMIT && !call->transactional;
   bool commits = holder->exchange && holder->call->op == RIFFLE_OP_COMMIT;
@@ -53,11 +56,12 @@ static bool may_block(const Connection *holder, const Connection *waiter, const 
 }
 
 /* Whether a lock can explain the waiter's silence, and a step of another could free that lock. */
-static bool needs_others(const Emulator *emulator, const Connection *waiter, bool just_sent) {
+static bool needs_others(const Emulator *emulator, const EmulatorConnection *waiter,
+                         bool just_sent) {
   bool contended = false;
   bool others_can_move = just_sent;
   for (guint i = 0; i < emulator->connections->len; i++) {
-    const Connection *other = emulator->connections->pdata[i];
+    const EmulatorConnection *other = emulator->connections->pdata[i];
     contended |= may_block(other, waiter, waiter->call);
     if (other != waiter)
       others_can_move |= other->exchange ? exchange_wait(other->exchange, 0) : !!other->transaction;
@@ -66,7 +70,8 @@ static bool needs_others(const Emulator *emulator, const Connection *waiter, boo
 }
 
 /* Silence is counted from when the call was sent or a lock was freed, so asking again is free. */
-static bool await_reply(const Emulator *emulator, const Connection *waiter, bool just_sent) {
+static bool await_reply(const Emulator *emulator, const EmulatorConnection *waiter,
+                        bool just_sent) {
   gint64 since = just_sent ? g_get_monotonic_time() : emulator->freed_at;
   gint64 deadline = since + SILENCE_MILLISECONDS * G_TIME_SPAN_MILLISECOND;
   while (g_get_monotonic_time() < deadline || !needs_others(emulator, waiter, just_sent)) {
@@ -76,7 +81,7 @@ static bool await_reply(const Emulator *emulator, const Connection *waiter, bool
 }
 
 /* Reads back what a commit has left, as of that commit: a waiter may have landed since. */
-static bool mirror(Emulator *emulator, const StoreStep *step, const Call *call,
+static bool mirror(Emulator *emulator, const StoreStep *step, const FirestoreCall *call,
                    const riffle_value *commit_time, GArray *events) {
   riffle_pool *pool = emulator->project.pool;
   const Wire wire = project_wire(&emulator->project, step->problem);
@@ -91,11 +96,11 @@ static bool mirror(Emulator *emulator, const StoreStep *step, const Call *call,
     Document document = json ? wire_read_document(&wire, json) : (Document){0};
     g_hash_table_insert(found, (void *)document.path, (void *)document.fields);
   }
-  Database database = *emulator->newest;
-  for (const Target *target = call->targets; target < call->targets + call->target_count;
+  FirestoreDatabase database = *emulator->newest;
+  for (const WriteTarget *target = call->targets; target < call->targets + call->target_count;
        target++) {
-    Change change = {target->path, database_get(&database, target),
-                     g_hash_table_lookup(found, target->path)};
+    DocumentChange change = {target->path, database_get(&database, target),
+                             g_hash_table_lookup(found, target->path)};
     if (change.before == change.after) continue;
     database_put(pool, &database, target, change.after);
     if (step->role == STORE_ACTOR)
@@ -105,7 +110,7 @@ static bool mirror(Emulator *emulator, const StoreStep *step, const Call *call,
   return !step->problem->message;
 }
 
-static void yield(Emulator *emulator, StoreStep *step, Connection *connection,
+static void yield(Emulator *emulator, StoreStep *step, EmulatorConnection *connection,
                   StoreSuccessor successor) {
   const void *sessions[STORE_MAX_SESSIONS];
   memcpy(sessions, step->state.sessions, step->state.count * sizeof *sessions);
@@ -117,7 +122,7 @@ static void yield(Emulator *emulator, StoreStep *step, Connection *connection,
   step->yield(step, &successor);
 }
 
-static void await_call(Emulator *emulator, StoreStep *step, Connection *connection,
+static void await_call(Emulator *emulator, StoreStep *step, EmulatorConnection *connection,
                        bool just_sent) {
   if (!await_reply(emulator, connection, just_sent)) {
     if (just_sent) yield(emulator, step, connection, (StoreSuccessor){0});
@@ -138,8 +143,8 @@ static void await_call(Emulator *emulator, StoreStep *step, Connection *connecti
   yield(emulator, step, connection, successor);
 }
 
-static void begin_call(Emulator *emulator, StoreStep *step, Connection *connection,
-                       const Call *call) {
+static void begin_call(Emulator *emulator, StoreStep *step, EmulatorConnection *connection,
+                       const FirestoreCall *call) {
   Project *project = &emulator->project;
   riffle_answer answer = call_refusal(project->pool, call, connection->versions);
   if (!answer.code && step->fault == STORE_ABORT) answer = call_fault(project->pool, STORE_ABORT);
@@ -167,25 +172,25 @@ static void emulator_step(Store *store, StoreStep *step) {
     return;
   }
   if (step->fault != STORE_NO_FAULT && request->op != RIFFLE_OP_COMMIT) return;
-  Connection *connection = connection_of(step->state.sessions[step->slot]);
+  EmulatorConnection *connection = connection_of(step->state.sessions[step->slot]);
   if (connection && connection->exchange) {
     if (step->fault == STORE_LOST_REPLY) connection->fault = step->fault;
     await_call(emulator, step, connection, false);
     return;
   }
   bool verifies = connection && request->op == RIFFLE_OP_COMMIT && request->transactional;
-  const Call *call = call_parse(emulator->project.pool, request,
-                                verifies ? connection->versions : NULL, step->problem);
+  const FirestoreCall *call = call_parse(emulator->project.pool, request,
+                                         verifies ? connection->versions : NULL, step->problem);
   if (!call || !call_permitted(call, step, emulator->model->ruleset != NULL)) return;
   if (!connection) {
-    connection = g_new0(Connection, 1);
+    connection = g_new0(EmulatorConnection, 1);
     g_ptr_array_add(emulator->connections, connection);
   }
   begin_call(emulator, step, connection, call);
 }
 
 static StorePhase emulator_phase(Store *store, StoreState state, size_t slot) {
-  const Connection *connection = connection_of(state.sessions[slot]);
+  const EmulatorConnection *connection = connection_of(state.sessions[slot]);
   if (!connection || !connection->exchange) return STORE_BETWEEN_CALLS;
   return await_reply((Emulator *)store, connection, false) ? STORE_URGENT : STORE_IN_FLIGHT;
 }
@@ -198,9 +203,9 @@ static bool emulator_invisible(G_GNUC_UNUSED Store *store, G_GNUC_UNUSED const v
 /* The emulator names no holder, so this marks all that could be one. */
 static void emulator_blockers(G_GNUC_UNUSED Store *store, StoreState state, size_t slot,
                               G_GNUC_UNUSED const riffle_request *request, bool *blockers) {
-  const Connection *waiter = connection_of(state.sessions[slot]);
+  const EmulatorConnection *waiter = connection_of(state.sessions[slot]);
   for (size_t other = 0; waiter && waiter->exchange && other < state.count; other++) {
-    const Connection *holder = connection_of(state.sessions[other]);
+    const EmulatorConnection *holder = connection_of(state.sessions[other]);
     if (holder && may_block(holder, waiter, waiter->call)) blockers[other] = true;
   }
 }
@@ -243,7 +248,7 @@ Store *emulator_new(riffle_pool *pool, const char *url, const FirestoreOptions *
   if (options->optimistic)
     problem_set(problem, "the emulator has no optimistic server transactions");
   if (problem->message) return NULL;
-  Model *model = (Model *)firestore_new(pool, options, problem);
+  FirestoreModel *model = (FirestoreModel *)firestore_new(pool, options, problem);
   if (!model) return NULL;
   const char *rules = model->ruleset ? model->ruleset->source : NULL;
   Emulator *emulator = g_new(Emulator, 1);

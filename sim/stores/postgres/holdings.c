@@ -96,7 +96,7 @@ static bool add_draft(void *context, Oid oid, const riffle_value *id,
 
 void holdings_of_session(riffle_pool *pool, StoreState state, size_t slot, GArray *holdings) {
   const Session *session = state.sessions[slot];
-  const Work *work = &session->transaction.work;
+  const TransactionWork *work = &session->transaction.work;
   Lister lister = {pool, state, state.shared, session, holdings};
   grid_each(work->locks, add_held, &lister);
   tree_each(session->advisory, NULL, add_advisory, &lister);

@@ -9,15 +9,15 @@
 #include "sim/stores/postgres/engine/transaction.h"
 #include "sim/stores/postgres/holdings.h"
 
-typedef struct Model {
+typedef struct PgModel {
   Store store;
   Engine engine;
-  Runner *runner;
+  PgExecutor *executor;
   Batches *batches;
-} Model;
+} PgModel;
 
 static bool model_start(Store *store, const void **shared, G_GNUC_UNUSED Problem *problem) {
-  riffle_pool *pool = ((Model *)store)->engine.pool;
+  riffle_pool *pool = ((PgModel *)store)->engine.pool;
   *shared = pool_blob(pool, &(Database){.catalog = catalog_new(pool)}, sizeof(Database));
   return true;
 }
@@ -44,66 +44,68 @@ static void report(Problem *problem, const PgError *error, int line) {
     problem_set(problem, "%s%s (SQLSTATE %s)", place, error->message, error->code);
 }
 
-static riffle_answer fail_call(World *world, const Batch *batch) {
-  const PgError *error = &world->error;
-  bool has_place = batch->script.count > 0 && (is_mistake(error) || world->alone);
-  int line = has_place ? script_line(&batch->script, world->self.call.statement) : 0;
+static riffle_answer fail_call(PgStep *step, const Batch *batch) {
+  const PgError *error = &step->error;
+  bool has_place = batch->script.count > 0 && (is_mistake(error) || step->alone);
+  int line = has_place ? script_line(&batch->script, step->self.call.statement) : 0;
   if (line == 1 && batch->script.count == 1) line = 0;
-  if (is_mistake(error)) report(world->step->problem, error, line);
-  transaction_fail(world);
-  world->self.call = (Call){0};
+  if (is_mistake(error)) report(step->store_step->problem, error, line);
+  transaction_fail(step);
+  step->self.call = (Call){0};
   return (riffle_answer){
-      NULL, riffle_string(world->pool, error->code),
-      line ? riffle_format(world->pool, STORE_LINE_PREFIX "%s", line, error->message)
-           : riffle_string(world->pool, error->message)};
+      NULL, riffle_string(step->pool, error->code),
+      line ? riffle_format(step->pool, STORE_LINE_PREFIX "%s", line, error->message)
+           : riffle_string(step->pool, error->message)};
 }
 
 /* Steps -------------------------------------------------------------------------------------- */
 
-static void conclude(World *world, const Batch *batch, Progress progress) {
-  StoreStep *step = world->step;
-  if (world->halt == HALT_DROPPED || (step->fault != STORE_NO_FAULT && !progress.faulted)) return;
-  StoreSuccessor successor = {.answered = world->halt != HALT_SUSPENDED,
+static void conclude(PgStep *step, const Batch *batch, CallProgress progress) {
+  StoreStep *store_step = step->store_step;
+  if (step->halt == HALT_DROPPED || (store_step->fault != STORE_NO_FAULT && !progress.faulted))
+    return;
+  StoreSuccessor successor = {.answered = step->halt != HALT_SUSPENDED,
                               .answer.value = progress.result,
                               .committed = progress.committed};
-  if (batch && world->halt == HALT_ERROR) successor.answer = fail_call(world, batch);
-  successor.state = world_close(world);
-  if (!step->problem->message) step->yield(step, &successor);
+  if (batch && step->halt == HALT_ERROR) successor.answer = fail_call(step, batch);
+  successor.state = step_close(step);
+  if (!store_step->problem->message) store_step->yield(store_step, &successor);
 }
 
-static Standing standing_of(StoreState state, size_t slot, bool *blockers) {
-  if (!state.sessions[slot]) return STANDING_FREE;
-  return locks_standing((const Session *const *)state.sessions, state.count, slot, blockers);
+static WaitStatus wait_status_of(StoreState state, size_t slot, bool *blockers) {
+  if (!state.sessions[slot]) return WAIT_OVER;
+  return locks_wait_status((const Session *const *)state.sessions, state.count, slot, blockers);
 }
 
 /* The ways in which a wait can change without getting its lock. */
-static void step_blocked(Model *model, StoreStep *step, const Batch *batch, Standing standing) {
-  World world;
-  world_open(&world, &model->engine, step);
-  locks_note_wait(&world);
-  const Timeout *timeout = settings_timeout(&world);
-  if (standing == STANDING_DEADLOCKED) world_fail(&world, "40P01", "deadlock detected");
-  if (standing == STANDING_MISQUEUED) {
-    locks_leave_queue(&world);
-    world.halt = HALT_SUSPENDED;
+static void step_blocked(PgModel *model, StoreStep *store_step, const Batch *batch,
+                         WaitStatus status) {
+  PgStep step;
+  step_open(&step, &model->engine, store_step);
+  locks_note_wait(&step);
+  const PgTimeout *timeout = settings_timeout(&step);
+  if (status == WAIT_DEADLOCKED) step_fail(&step, "40P01", "deadlock detected");
+  if (status == WAIT_SOFT_DEADLOCKED) {
+    locks_leave_queue(&step);
+    step.halt = HALT_SUSPENDED;
   }
-  if (world.halt != HALT_NONE) conclude(&world, batch, (Progress){0});
+  if (step.halt != HALT_NONE) conclude(&step, batch, (CallProgress){0});
   if (!timeout) return;
-  world_open(&world, &model->engine, step);
-  world_fail(&world, timeout->code, "%s", timeout->message);
-  conclude(&world, batch, (Progress){0});
+  step_open(&step, &model->engine, store_step);
+  step_fail(&step, timeout->code, "%s", timeout->message);
+  conclude(&step, batch, (CallProgress){0});
 }
 
-static void close_connection(Model *model, StoreStep *step) {
-  World world;
-  world_open(&world, &model->engine, step);
-  transaction_rollback(&world);
-  effect_unlock_advisory(&world, &(Effect){0});
-  world.self = (Session){0};
-  conclude(&world, NULL, (Progress){0});
+static void close_connection(PgModel *model, StoreStep *store_step) {
+  PgStep step;
+  step_open(&step, &model->engine, store_step);
+  transaction_rollback(&step);
+  effect_unlock_advisory(&step, &(Effect){0});
+  step.self = (Session){0};
+  conclude(&step, NULL, (CallProgress){0});
 }
 
-static const Batch *batch_of(Model *model, const riffle_request *request, Problem *problem) {
+static const Batch *batch_of(PgModel *model, const riffle_request *request, Problem *problem) {
   PgError error;
   error.code = NULL;
   error.refused = false;
@@ -113,26 +115,27 @@ static const Batch *batch_of(Model *model, const riffle_request *request, Proble
   return batch;
 }
 
-static void model_step(Store *store, StoreStep *step) {
-  Model *model = (Model *)store;
-  if (step->request->op == RIFFLE_OP_CLOSE) {
-    close_connection(model, step);
+static void model_step(Store *store, StoreStep *store_step) {
+  PgModel *model = (PgModel *)store;
+  if (store_step->request->op == RIFFLE_OP_CLOSE) {
+    close_connection(model, store_step);
     return;
   }
-  if (step->role == STORE_SETUP) batches_trim(model->batches);
-  const Batch *batch = batch_of(model, step->request, step->problem);
+  if (store_step->role == STORE_SETUP) batches_trim(model->batches);
+  const Batch *batch = batch_of(model, store_step->request, store_step->problem);
   if (!batch) return;
-  if (step->fault != STORE_NO_FAULT && !call_may_commit(step->state.sessions[step->slot], batch))
+  if (store_step->fault != STORE_NO_FAULT &&
+      !call_may_commit(store_step->state.sessions[store_step->slot], batch))
     return;
-  Standing standing = standing_of(step->state, step->slot, NULL);
-  if (standing != STANDING_FREE) {
-    step_blocked(model, step, batch, standing);
+  WaitStatus status = wait_status_of(store_step->state, store_step->slot, NULL);
+  if (status != WAIT_OVER) {
+    step_blocked(model, store_step, batch, status);
     return;
   }
-  World world;
-  world_open(&world, &model->engine, step);
-  Progress progress = call_advance(&world, batch);
-  conclude(&world, batch, progress);
+  PgStep step;
+  step_open(&step, &model->engine, store_step);
+  CallProgress progress = call_advance(&step, batch);
+  conclude(&step, batch, progress);
 }
 
 /* Where statements are atomic, a waiter that has been woken runs before anything new is sent. */
@@ -140,15 +143,15 @@ static StorePhase model_phase(Store *store, StoreState state, size_t slot) {
   const Call *call = &((const Session *)state.sessions[slot])->call;
   if (call->stage == STAGE_NONE) return STORE_BETWEEN_CALLS;
   if (!call->wait.container) return STORE_IN_FLIGHT;
-  Standing standing = standing_of(state, slot, NULL);
-  bool can_be_overtaken = ((Model *)store)->engine.options.row_granularity;
-  if (standing == STANDING_FREE) return can_be_overtaken ? STORE_IN_FLIGHT : STORE_URGENT;
-  return standing == STANDING_BLOCKED ? STORE_IN_FLIGHT : STORE_URGENT;
+  WaitStatus status = wait_status_of(state, slot, NULL);
+  bool can_be_overtaken = ((PgModel *)store)->engine.options.row_granularity;
+  if (status == WAIT_OVER) return can_be_overtaken ? STORE_IN_FLIGHT : STORE_URGENT;
+  return status == WAIT_BLOCKED ? STORE_IN_FLIGHT : STORE_URGENT;
 }
 
 static bool model_invisible(Store *store, const void *session, const riffle_request *request) {
   if (request->op == RIFFLE_OP_CLOSE) return false;
-  const Batch *batch = batch_of((Model *)store, request, NULL);
+  const Batch *batch = batch_of((PgModel *)store, request, NULL);
   return batch && call_is_invisible(session, batch);
 }
 
@@ -156,27 +159,27 @@ static bool model_invisible(Store *store, const void *session, const riffle_requ
 
 static void model_blockers(Store *store, StoreState state, size_t slot,
                            const riffle_request *request, bool *blockers) {
-  Model *model = (Model *)store;
-  if (standing_of(state, slot, blockers) != STANDING_FREE || !model->engine.has_skipped ||
+  PgModel *model = (PgModel *)store;
+  if (wait_status_of(state, slot, blockers) != WAIT_OVER || !model->engine.has_skipped ||
       request->op >= RIFFLE_OP_CLOSE)
     return;
   /* A wait that was left out is in no session, so this tries the call on a copy of the engine. */
   const Batch *batch = batch_of(model, request, NULL);
   if (!batch) return;
   Engine engine = model->engine;
-  StoreStep step = {.state = state, .slot = slot, .request = request};
-  World world;
-  world_open(&world, &engine, &step);
-  call_advance(&world, batch);
-  if (world.halt == HALT_DROPPED) locks_standing(world.sessions, world.count, slot, blockers);
+  StoreStep store_step = {.state = state, .slot = slot, .request = request};
+  PgStep step;
+  step_open(&step, &engine, &store_step);
+  call_advance(&step, batch);
+  if (step.halt == HALT_DROPPED) locks_wait_status(step.sessions, step.count, slot, blockers);
 }
 
 static const riffle_value *model_contents(Store *store, const void *shared) {
-  return contents_of(((Model *)store)->engine.pool, shared);
+  return contents_of(((PgModel *)store)->engine.pool, shared);
 }
 
 static void model_holdings(Store *store, StoreState state, size_t slot, GArray *holdings) {
-  holdings_of_session(((Model *)store)->engine.pool, state, slot, holdings);
+  holdings_of_session(((PgModel *)store)->engine.pool, state, slot, holdings);
 }
 
 static void model_assumptions(Store *store, GPtrArray *sentences) {
@@ -192,7 +195,7 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
                                   "unique key; PostgreSQL's plan may put a 40001 elsewhere"},
       {RELIES_ON_UUID_ORDER, "nothing depends on the order of random uuids"},
       {RELIES_ON_INSTANT_STATEMENTS, "a timeout strikes only a statement that waits for a lock"}};
-  const Engine *engine = &((Model *)store)->engine;
+  const Engine *engine = &((PgModel *)store)->engine;
   g_ptr_array_add(sentences, engine->options.row_granularity
                                  ? "a statement is atomic between its row locks"
                                  : "statements are atomic");
@@ -203,9 +206,9 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
 }
 
 static void model_free(Store *store) {
-  Model *model = (Model *)store;
+  PgModel *model = (PgModel *)store;
   batches_free(model->batches);
-  runner_free(model->runner);
+  executor_free(model->executor);
   lookups_free(model->engine.lookups);
   g_free(model);
 }
@@ -214,11 +217,11 @@ Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
   static const StoreMethods METHODS = {model_start,       model_step,     model_phase,
                                        model_invisible,   model_blockers, model_contents,
                                        model_assumptions, model_free,     model_holdings};
-  Model *model = g_new(Model, 1);
-  Runner *runner = runner_new(pool);
-  *model = (Model){.store = {.methods = &METHODS, .kind = RIFFLE_POSTGRES},
-                   .engine = {.pool = pool, .options = *options, .lookups = lookups_new(pool)},
-                   .runner = runner,
-                   .batches = batches_new(runner)};
+  PgModel *model = g_new(PgModel, 1);
+  PgExecutor *executor = executor_new(pool);
+  *model = (PgModel){.store = {.methods = &METHODS, .kind = RIFFLE_POSTGRES},
+                     .engine = {.pool = pool, .options = *options, .lookups = lookups_new(pool)},
+                     .executor = executor,
+                     .batches = batches_new(executor)};
   return &model->store;
 }

@@ -43,7 +43,7 @@ bool backend_is_busy(const Backend *backend) {
 }
 
 static void go_on(Backend *backend) {
-  if (backend->flight == FLIGHT_RUNNING || dial_error_code(backend->result))
+  if (backend->flight == FLIGHT_RUNNING || result_error_code(backend->result))
     land(backend);
   else if (backend->flight == FLIGHT_PREPARING)
     take_off(backend, FLIGHT_DESCRIBING, PQsendDescribePrepared(backend->link, ""));

@@ -36,8 +36,8 @@ char *gates_new_select(const Scratch *scratch, const char *select) {
 
 bool gates_shut(const Scratch *scratch, const PGconn *link, int *turns, Problem *problem) {
   ++*turns;
-  return dial_tell(scratch->control, problem,
-                   "SELECT pg_advisory_lock(key, %d), pg_advisory_unlock(key, %d)"
-                   " FROM (SELECT " KEY_BASE " + %d) keys (key)",
-                   *turns, *turns - 1, PQbackendPID(link));
+  return link_execute(scratch->control, problem,
+                      "SELECT pg_advisory_lock(key, %d), pg_advisory_unlock(key, %d)"
+                      " FROM (SELECT " KEY_BASE " + %d) keys (key)",
+                      *turns, *turns - 1, PQbackendPID(link));
 }

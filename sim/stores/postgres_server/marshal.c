@@ -30,7 +30,7 @@ static const PgType *type_of(Marshal *marshal, Oid oid) {
   const PgType *type = g_hash_table_lookup(marshal->types, GUINT_TO_POINTER(oid));
   if (type) return type;
   g_auto(Problem) ignored = {0};
-  g_autoptr(PGresult) row = dial_ask_new(
+  g_autoptr(PGresult) row = link_query_new(
       marshal->catalog, &ignored,
       "SELECT typbasetype, CASE WHEN typcategory = 'A' THEN typelem ELSE 0 END,"
       " CASE WHEN typtype = 'b' THEN typname END FROM pg_catalog.pg_type WHERE oid = %u",
@@ -105,8 +105,8 @@ static const riffle_value *rows_of(Marshal *marshal, const PGresult *result) {
 }
 
 riffle_answer marshal_answer(Marshal *marshal, riffle_op op, PGresult *result) {
-  const char *code = dial_error_code(result);
-  if (code) return error_answer(marshal->pool, code, dial_error_message(result));
+  const char *code = result_error_code(result);
+  if (code) return error_answer(marshal->pool, code, result_error_message(result));
   if (op == RIFFLE_OP_QUERY) return (riffle_answer){.value = rows_of(marshal, result)};
   int64_t count = g_ascii_strtoll(PQcmdTuples(result), NULL, 10);
   return (riffle_answer){.value = riffle_integer(marshal->pool, count)};

@@ -3,7 +3,7 @@
 #define SIM_STORES_POSTGRES_SERVER_MARSHAL_H
 
 #include "riffle.h"
-#include "sim/stores/postgres_server/dial.h"
+#include "sim/stores/postgres_server/connect.h"
 
 typedef struct Marshal Marshal;
 

@@ -26,16 +26,16 @@ void races_free(Races *races) {
   g_free(races);
 }
 
-static bool has_woken(const Crowd *crowd, const Wait *before, size_t slot) {
-  return before[slot].lock && crowd->waits[slot].lock != before[slot].lock &&
-         !crowd->backends[slot]->cancelled;
+static bool has_woken(const WaitGraph *wait_graph, const Wait *before, size_t slot) {
+  return before[slot].lock && wait_graph->waits[slot].lock != before[slot].lock &&
+         !wait_graph->backends[slot]->cancelled;
 }
 
-static bool has_drawn(const Crowd *crowd, size_t slot, Problem *problem) {
+static bool has_drawn(const WaitGraph *wait_graph, size_t slot, Problem *problem) {
   g_autoptr(PGresult) rows =
-      dial_ask_new(crowd->control, problem,
-                   "SELECT FROM pg_locks JOIN pg_sequence ON seqrelid = relation WHERE pid = %d",
-                   PQbackendPID(crowd->backends[slot]->link));
+      link_query_new(wait_graph->control, problem,
+                     "SELECT FROM pg_locks JOIN pg_sequence ON seqrelid = relation WHERE pid = %d",
+                     PQbackendPID(wait_graph->backends[slot]->link));
   return PQntuples(rows) > 0;
 }
 
@@ -48,17 +48,19 @@ static Race *race_at(Races *races, uint64_t history) {
   return race;
 }
 
-void races_note(Races *races, const Crowd *crowd, const Wait *before, uint64_t history,
+void races_note(Races *races, const WaitGraph *wait_graph, const Wait *before, uint64_t history,
                 Problem *problem) {
-  for (size_t loser = 0; loser < crowd->count; loser++) {
-    for (size_t winner = 0; has_woken(crowd, before, loser) && winner < crowd->count; winner++) {
-      if (winner == loser || !has_woken(crowd, before, winner)) continue;
+  for (size_t loser = 0; loser < wait_graph->count; loser++) {
+    for (size_t winner = 0; has_woken(wait_graph, before, loser) && winner < wait_graph->count;
+         winner++) {
+      if (winner == loser || !has_woken(wait_graph, before, winner)) continue;
       races->woke_several = true;
-      if (!crowd->waits[loser].blockers[winner]) continue;
+      if (!wait_graph->waits[loser].blockers[winner]) continue;
       races->just_won[winner] = race_at(races, history);
       races->just_won[winner]->lost[loser] = true;
       races->unrepeatable |= before[loser].snapshot != before[winner].snapshot ||
-                             has_drawn(crowd, loser, problem) || has_drawn(crowd, winner, problem);
+                             has_drawn(wait_graph, loser, problem) ||
+                             has_drawn(wait_graph, winner, problem);
     }
   }
 }

@@ -7,16 +7,17 @@
 #ifndef SIM_STORES_POSTGRES_SERVER_RACES_H
 #define SIM_STORES_POSTGRES_SERVER_RACES_H
 
-#include "sim/stores/postgres_server/waits.h"
+#include "sim/stores/postgres_server/wait_graph.h"
 
 typedef struct Races Races;
 
 Races *races_new(void);
 void races_free(Races *races);
 
-/* Compares the crowd with its waits before it settled. `history` is a hash of all answers so far.
+/* Compares the wait graph with its waits before it settled. `history` is a hash of all answers so
+ * far.
  */
-void races_note(Races *races, const Crowd *crowd, const Wait *before, uint64_t history,
+void races_note(Races *races, const WaitGraph *wait_graph, const Wait *before, uint64_t history,
                 Problem *problem);
 
 /* A win counts once the winner has taken its next step, as the search then follows that branch. */

@@ -41,27 +41,29 @@ static const char STAND_INS[] =
     "  RETURN @.current_timestamp(digits);"
     "CREATE FUNCTION @.current_date() RETURNS date STABLE RETURN @.now()";
 
-static PGconn *dial_named(const Scratch *scratch, bool inside, const char *more, Problem *problem) {
+static PGconn *connect_named(const Scratch *scratch, bool inside, const char *more,
+                             Problem *problem) {
   g_autofree char *settings =
       g_strdup_printf(SETTINGS " -c search_path=%s -c riffle.began=%s %s",
                       scratch->is_database ? "public" : scratch->name,
                       timestamp_format(TIMESTAMP_SCENARIO_START).text, more);
   const char *database = inside && scratch->is_database ? scratch->name : NULL;
-  return dial_new(scratch->url, database, scratch->name, settings, problem);
+  return connect_new(scratch->url, database, scratch->name, settings, problem);
 }
 
-PGconn *scratch_dial_new(const Scratch *scratch, const char *settings, Problem *problem) {
-  return dial_named(scratch, true, settings, problem);
+PGconn *scratch_connect_new(const Scratch *scratch, const char *settings, Problem *problem) {
+  return connect_named(scratch, true, settings, problem);
 }
 
 /* Ends the other connections that meet the condition, and waits until they have gone. */
 static void dismiss(PGconn *link, const char *condition) {
   g_auto(Problem) ignored = {0};
   for (;; g_usleep(GLANCE_MICROSECONDS)) {
-    g_autoptr(PGresult) left = dial_ask_new(link, &ignored,
-                                            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
-                                            " WHERE pid <> pg_backend_pid() AND %s",
-                                            condition);
+    g_autoptr(PGresult) left =
+        link_query_new(link, &ignored,
+                       "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                       " WHERE pid <> pg_backend_pid() AND %s",
+                       condition);
     if (PQntuples(left) == 0) return;
   }
 }
@@ -75,14 +77,14 @@ void scratch_hang_up(const Scratch *scratch, PGconn *link) {
 /* A statement of a process that has died may still be running, even CREATE DATABASE. */
 static bool remove_from_server(const Scratch *scratch) {
   g_auto(Problem) problem = {0};
-  g_autoptr(PGconn) link = dial_named(scratch, false, "", &problem);
+  g_autoptr(PGconn) link = connect_named(scratch, false, "", &problem);
   if (!link) return false;
   g_autofree char *condition = g_strdup_printf("application_name = '%s'", scratch->name);
   dismiss(link, condition);
   return scratch->is_database
-             ? dial_tell(link, &problem, "DROP DATABASE IF EXISTS %s (FORCE)", scratch->name)
-             : dial_tell(link, &problem, "DROP SCHEMA IF EXISTS %s, %s CASCADE", scratch->name,
-                         scratch->stand_ins);
+             ? link_execute(link, &problem, "DROP DATABASE IF EXISTS %s (FORCE)", scratch->name)
+             : link_execute(link, &problem, "DROP SCHEMA IF EXISTS %s, %s CASCADE", scratch->name,
+                            scratch->stand_ins);
 }
 
 /* The janitor inherits the pipe that riffle's parent reads, which therefore waits for it too. */
@@ -104,7 +106,7 @@ static bool hire_janitor(Scratch *scratch, Problem *problem) {
 }
 
 static GStrv names_new(PGconn *link, const char *query, Problem *problem) {
-  g_autoptr(PGresult) rows = dial_ask_new(link, problem, "%s", query);
+  g_autoptr(PGresult) rows = link_query_new(link, problem, "%s", query);
   GStrv names = g_new0(char *, (size_t)PQntuples(rows) + 1);
   for (int i = 0; i < PQntuples(rows); i++) names[i] = g_strdup(PQgetvalue(rows, i, 0));
   return names;
@@ -118,14 +120,14 @@ bool scratch_tell(const Scratch *scratch, const char *sql, Problem *problem) {
   g_string_replace(
       text, "#", scratch->is_database ? "SELECT oid " USERS_SCHEMAS " AND nspname <> '@'" : one, 0);
   g_string_replace(text, "@", scratch->stand_ins, 0);
-  return dial_tell(scratch->control, problem, "%s", text->str);
+  return link_execute(scratch->control, problem, "%s", text->str);
 }
 
 static bool survey(Scratch *scratch, PGconn *link, Problem *problem) {
   g_autoptr(PGresult) rights =
-      dial_ask_new(link, problem,
-                   "SELECT rolsuper OR rolcreatedb, has_database_privilege(current_database(),"
-                   " 'CREATE') FROM pg_roles WHERE rolname = current_user");
+      link_query_new(link, problem,
+                     "SELECT rolsuper OR rolcreatedb, has_database_privilege(current_database(),"
+                     " 'CREATE') FROM pg_roles WHERE rolname = current_user");
   if (!rights) return false;
   scratch->is_database = *PQgetvalue(rights, 0, 0) == 't';
   if (!scratch->is_database && *PQgetvalue(rights, 0, 1) != 't')
@@ -137,12 +139,12 @@ static bool survey(Scratch *scratch, PGconn *link, Problem *problem) {
 }
 
 static bool create(Scratch *scratch, PGconn *link, Problem *problem) {
-  if (!dial_tell(link, problem,
-                 scratch->is_database ? "CREATE DATABASE %s TEMPLATE template0"
-                                      : "CREATE SCHEMA %s",
-                 scratch->name))
+  if (!link_execute(link, problem,
+                    scratch->is_database ? "CREATE DATABASE %s TEMPLATE template0"
+                                         : "CREATE SCHEMA %s",
+                    scratch->name))
     return false;
-  scratch->control = scratch_dial_new(scratch, "", problem);
+  scratch->control = scratch_connect_new(scratch, "", problem);
   if (!scratch->control) return false;
   /* A connection pooler may lead any name to one database, which a wipe would then empty. */
   g_auto(GStrv) reached = names_new(scratch->control, "SELECT current_database()", problem);
@@ -152,13 +154,13 @@ static bool create(Scratch *scratch, PGconn *link, Problem *problem) {
 }
 
 Scratch *scratch_new(const char *url, Problem *problem) {
-  if (!dial_check_url(url, problem)) return NULL;
+  if (!connect_check_url(url, problem)) return NULL;
   g_autoptr(Scratch) scratch = g_new0(Scratch, 1);
   g_autofree char *uuid = g_uuid_string_random();
   scratch->url = g_strdup(url);
   scratch->name = g_strdelimit(g_strdup_printf("riffle_%.18s", uuid), "-", '_');
   scratch->stand_ins = g_strconcat(scratch->name, "_clock", NULL);
-  g_autoptr(PGconn) link = dial_named(scratch, false, "", problem);
+  g_autoptr(PGconn) link = connect_named(scratch, false, "", problem);
   bool made = link && survey(scratch, link, problem) && hire_janitor(scratch, problem) &&
               create(scratch, link, problem);
   g_clear_pointer(&link, PQfinish);
@@ -183,7 +185,8 @@ void scratch_free(Scratch *scratch) {
 
 static bool wipe_database(Scratch *scratch, Problem *problem) {
   /* Each wipe leaves dead rows in the catalogs, faster than autovacuum comes for them. */
-  if (++scratch->wipes % WIPES_PER_VACUUM == 0 && !dial_tell(scratch->control, problem, "VACUUM"))
+  if (++scratch->wipes % WIPES_PER_VACUUM == 0 &&
+      !link_execute(scratch->control, problem, "VACUUM"))
     return false;
   return scratch_tell(scratch,
                       "DO $$ DECLARE made regnamespace; BEGIN FOR made IN # LOOP"
@@ -194,15 +197,15 @@ static bool wipe_database(Scratch *scratch, Problem *problem) {
 
 bool scratch_wipe(Scratch *scratch, Problem *problem) {
   bool wiped = scratch->is_database ? wipe_database(scratch, problem)
-                                    : dial_tell(scratch->control, problem,
-                                                "DROP SCHEMA %s CASCADE; CREATE SCHEMA %s",
-                                                scratch->name, scratch->name);
+                                    : link_execute(scratch->control, problem,
+                                                   "DROP SCHEMA %s CASCADE; CREATE SCHEMA %s",
+                                                   scratch->name, scratch->name);
   return wiped && scratch_tell(scratch, "SELECT setval('@.uuids', 1, false)", problem);
 }
 
 bool scratch_set_clock(Scratch *scratch, riffle_time now, Problem *problem) {
   if (now == scratch->clock) return true;
   scratch->clock = now;
-  return dial_tell(scratch->control, problem, "SELECT setval('%s.clock', %" PRId64 ")",
-                   scratch->stand_ins, now);
+  return link_execute(scratch->control, problem, "SELECT setval('%s.clock', %" PRId64 ")",
+                      scratch->stand_ins, now);
 }

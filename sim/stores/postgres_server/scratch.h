@@ -8,7 +8,7 @@
 #define SIM_STORES_POSTGRES_SERVER_SCRATCH_H
 
 #include "riffle.h"
-#include "sim/stores/postgres_server/dial.h"
+#include "sim/stores/postgres_server/connect.h"
 
 #include <sys/types.h>
 
@@ -31,8 +31,8 @@ Scratch *scratch_new(const char *url, Problem *problem);
 void scratch_free(Scratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
 
-/* A connection that works inside it, with further settings as dial_new takes them. */
-PGconn *scratch_dial_new(const Scratch *scratch, const char *settings, Problem *problem);
+/* A connection that works inside it, with further settings as connect_new takes them. */
+PGconn *scratch_connect_new(const Scratch *scratch, const char *settings, Problem *problem);
 
 /* Closes such a connection, whatever it is doing, and waits until its locks are free. */
 void scratch_hang_up(const Scratch *scratch, PGconn *link);

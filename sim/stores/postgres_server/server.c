@@ -5,8 +5,8 @@
 #include "sim/stores/postgres_server/server.h"
 
 #include "sim/base/pool.h"
+#include "sim/stores/postgres_server/connection.h"
 #include "sim/stores/postgres_server/gates.h"
-#include "sim/stores/postgres_server/visitor.h"
 
 #include <string.h>
 
@@ -16,107 +16,114 @@
 typedef struct Server {
   Store store;
   PostgresOptions options;
-  Site site;
-  Visitor actors[STORE_MAX_SESSIONS];
-  Visitor setup, checker, historian;
+  ServerContext shared;
+  Connection actors[STORE_MAX_SESSIONS];
+  Connection setup, checker, snapshot_keeper;
   int64_t commits;
   bool lacks_gates; /* on this schedule's tables */
 } Server;
 
 static const void *newest(const Server *server) {
-  return pool_blob(server->site.pool, &server->commits, sizeof server->commits);
+  return pool_blob(server->shared.pool, &server->commits, sizeof server->commits);
 }
 
-static bool server_start(Store *store, const void **shared, Problem *problem) {
+static bool server_start(Store *store, const void **start, Problem *problem) {
   Server *server = (Server *)store;
-  Site *site = &server->site;
-  for (size_t slot = 0; slot < site->crowd.count; slot++) {
-    visitor_reset(&server->actors[slot], site);
-    site->crowd.waits[slot] = (Wait){0};
+  ServerContext *shared = &server->shared;
+  for (size_t slot = 0; slot < shared->wait_graph.count; slot++) {
+    connection_reset(&server->actors[slot], shared);
+    shared->wait_graph.waits[slot] = (Wait){0};
   }
-  Visitor *const others[] = {&server->setup, &server->checker, &server->historian};
-  for (size_t i = 0; i < G_N_ELEMENTS(others); i++) visitor_reset(others[i], site);
-  if (store->looks_back && !visitor_arrive(&server->historian, site, CHECK_SETTINGS, problem))
+  Connection *const others[] = {&server->setup, &server->checker, &server->snapshot_keeper};
+  for (size_t i = 0; i < G_N_ELEMENTS(others); i++) connection_reset(others[i], shared);
+  if (store->looks_back &&
+      !connection_open(&server->snapshot_keeper, shared, CHECK_SETTINGS, problem))
     return false;
-  site->historian = server->historian.backend.link;
-  site->history = 0;
-  races_restart(site->races);
+  shared->snapshot_keeper = server->snapshot_keeper.backend.link;
+  shared->history = 0;
+  races_restart(shared->races);
   server->commits = 0;
-  server->lacks_gates = site->gated;
-  *shared = newest(server);
-  return scratch_wipe(site->scratch, problem);
+  server->lacks_gates = shared->gated;
+  *start = newest(server);
+  return scratch_wipe(shared->scratch, problem);
 }
 
-static Visitor *visitor_for(Server *server, const StoreStep *step) {
+static Connection *connection_for(Server *server, const StoreStep *step) {
   static const char *const LEVELS[] = {[ISOLATION_READ_COMMITTED] = "read\\ committed",
                                        [ISOLATION_REPEATABLE_READ] = "repeatable\\ read",
                                        [ISOLATION_SERIALIZABLE] = "serializable"};
-  Visitor *visitor = &server->actors[step->slot];
-  if (step->role == STORE_SETUP) visitor = &server->setup;
+  Connection *connection = &server->actors[step->slot];
+  if (step->role == STORE_SETUP) connection = &server->setup;
   if (step->role == STORE_CHECK)
-    visitor = step->state.shared == newest(server) ? &server->checker : &server->historian;
+    connection = step->state.shared == newest(server) ? &server->checker : &server->snapshot_keeper;
   g_autofree char *settings = g_strdup_printf(
       "%s -c default_transaction_isolation=%s",
       step->role == STORE_CHECK ? CHECK_SETTINGS : NO_TIMEOUTS,
       LEVELS[step->role == STORE_ACTOR ? server->options.isolation : ISOLATION_READ_COMMITTED]);
-  Crowd *crowd = &server->site.crowd;
-  for (; crowd->count < step->state.count; crowd->count++)
-    crowd->backends[crowd->count] = &server->actors[crowd->count].backend;
-  return visitor_arrive(visitor, &server->site, settings, step->problem) ? visitor : NULL;
+  WaitGraph *wait_graph = &server->shared.wait_graph;
+  for (; wait_graph->count < step->state.count; wait_graph->count++)
+    wait_graph->backends[wait_graph->count] = &server->actors[wait_graph->count].backend;
+  return connection_open(connection, &server->shared, settings, step->problem) ? connection : NULL;
 }
 
 /* The snapshot outlasts the check's own transactions, and keeps no lock between its calls. */
-static StoreSuccessor look_back(Server *server, const StoreStep *step, const Orders *orders) {
-  static const Orders NOTHING = {0};
+static StoreSuccessor look_back(Server *server, const StoreStep *step,
+                                const Statements *statements) {
+  static const Statements NOTHING = {0};
   bool reads = true;
-  for (size_t i = 0; i < orders->count; i++)
-    reads &= orders->items[i].kind <= ORDER_WRITE || orders->items[i].kind == ORDER_OTHER;
-  StoreSuccessor successor =
-      visitor_step(&server->historian, &server->site, step, reads ? orders : &NOTHING);
-  if (successor.answered) dial_tell(server->site.historian, step->problem, "ROLLBACK TO past");
+  for (size_t i = 0; i < statements->count; i++)
+    reads &= statements->items[i].kind <= STATEMENT_WRITE ||
+             statements->items[i].kind == STATEMENT_OTHER;
+  StoreSuccessor successor = connection_step(&server->snapshot_keeper, &server->shared, step,
+                                             reads ? statements : &NOTHING);
+  if (successor.answered)
+    link_execute(server->shared.snapshot_keeper, step->problem, "ROLLBACK TO past");
   return successor;
 }
 
-static bool can_move(const Visitor *visitor, const Wait *wait) {
-  return !backend_is_busy(&visitor->backend) || visitor->timeout || wait->deadlocked ||
+static bool can_move(const Connection *connection, const Wait *wait) {
+  return !backend_is_busy(&connection->backend) || connection->timeout || wait->deadlocked ||
          wait->at_gate;
 }
 
-static bool make_move(Server *server, Visitor *visitor, const StoreStep *step,
+static bool make_move(Server *server, Connection *connection, const StoreStep *step,
                       StoreSuccessor *successor) {
-  Site *site = &server->site;
+  ServerContext *shared = &server->shared;
   if (step->request->op == RIFFLE_OP_CLOSE) {
-    *successor = visitor_leave(visitor, site, step);
+    *successor = connection_close(connection, shared, step);
     return true;
   }
-  const Orders *orders = order_book_translate(site->book, step->request->target, step->problem);
-  if (!orders || (step->fault && !visitor_may_commit(visitor, orders))) return false;
-  if (orders->count > 1 && step->request->argument)
+  const Statements *statements =
+      statement_cache_translate(shared->cache, step->request->target, step->problem);
+  if (!statements || (step->fault && !connection_may_commit(connection, statements))) return false;
+  if (statements->count > 1 && step->request->argument)
     return problem_set(step->problem, "a call with parameters takes one statement, not %zu",
-                       orders->count);
-  if (!can_move(visitor, &site->crowd.waits[step->slot])) return false;
+                       statements->count);
+  if (!can_move(connection, &shared->wait_graph.waits[step->slot])) return false;
   if (step->role == STORE_ACTOR) {
-    races_follow(site->races, step->slot);
-    if (server->lacks_gates) gates_fit(site->scratch, step->problem);
+    races_follow(shared->races, step->slot);
+    if (server->lacks_gates) gates_fit(shared->scratch, step->problem);
     server->lacks_gates = false;
   }
-  scratch_set_clock(site->scratch, step->now, step->problem);
-  *successor = visitor == &server->historian ? look_back(server, step, orders)
-                                             : visitor_step(visitor, site, step, orders);
+  scratch_set_clock(shared->scratch, step->now, step->problem);
+  *successor = connection == &server->snapshot_keeper
+                   ? look_back(server, step, statements)
+                   : connection_step(connection, shared, step, statements);
   return true;
 }
 
 static void server_step(Store *store, StoreStep *step) {
   Server *server = (Server *)store;
-  Visitor *visitor = visitor_for(server, step);
+  Connection *connection = connection_for(server, step);
   StoreSuccessor successor = {0};
-  if (!visitor || !make_move(server, visitor, step, &successor) || step->problem->message) return;
+  if (!connection || !make_move(server, connection, step, &successor) || step->problem->message)
+    return;
   bool is_check = step->role == STORE_CHECK;
   server->commits += successor.committed && !is_check;
   const void *sessions[STORE_MAX_SESSIONS];
   memcpy(sessions, step->state.sessions, step->state.count * sizeof *sessions);
-  bool idle = visitor == &server->historian || visitor_is_idle(visitor);
-  sessions[step->slot] = idle ? NULL : pool_blob(server->site.pool, "", 1);
+  bool idle = connection == &server->snapshot_keeper || connection_is_idle(connection);
+  sessions[step->slot] = idle ? NULL : pool_blob(server->shared.pool, "", 1);
   successor.state =
       (StoreState){is_check ? step->state.shared : newest(server), sessions, step->state.count};
   step->yield(step, &successor);
@@ -124,60 +131,61 @@ static void server_step(Store *store, StoreStep *step) {
 
 static StorePhase server_phase(Store *store, G_GNUC_UNUSED StoreState state, size_t slot) {
   const Server *server = (Server *)store;
-  const Visitor *visitor = &server->actors[slot];
-  const Wait *wait = &server->site.crowd.waits[slot];
-  if (!visitor->orders) return STORE_BETWEEN_CALLS;
-  if (visitor->backend.flight == FLIGHT_LANDED || wait->deadlocked) return STORE_URGENT;
-  return can_move(visitor, wait) ? STORE_READY : STORE_IN_FLIGHT;
+  const Connection *connection = &server->actors[slot];
+  const Wait *wait = &server->shared.wait_graph.waits[slot];
+  if (!connection->statements) return STORE_BETWEEN_CALLS;
+  if (connection->backend.flight == FLIGHT_LANDED || wait->deadlocked) return STORE_URGENT;
+  return can_move(connection, wait) ? STORE_READY : STORE_IN_FLIGHT;
 }
 
 static bool server_invisible(Store *store, const void *session, const riffle_request *request) {
   g_auto(Problem) later = {0};
-  const Orders *orders =
-      session ? NULL : order_book_translate(((Server *)store)->site.book, request->target, &later);
-  return orders && orders->count == 1 && orders->items->kind > ORDER_WRITE &&
-         orders->items->kind != ORDER_OTHER;
+  const Statements *statements =
+      session ? NULL
+              : statement_cache_translate(((Server *)store)->shared.cache, request->target, &later);
+  return statements && statements->count == 1 && statements->items->kind > STATEMENT_WRITE &&
+         statements->items->kind != STATEMENT_OTHER;
 }
 
 static void server_blockers(Store *store, StoreState state, size_t slot,
                             G_GNUC_UNUSED const riffle_request *request, bool *blockers) {
-  memcpy(blockers, ((Server *)store)->site.crowd.waits[slot].blockers, state.count);
+  memcpy(blockers, ((Server *)store)->shared.wait_graph.waits[slot].blockers, state.count);
 }
 
 static void server_assumptions(Store *store, GPtrArray *sentences) {
-  const Site *site = &((Server *)store)->site;
-  if (!site->gated) g_ptr_array_add(sentences, "statements are atomic");
+  const ServerContext *shared = &((Server *)store)->shared;
+  if (!shared->gated) g_ptr_array_add(sentences, "statements are atomic");
   g_ptr_array_add(sentences, "the server plans each statement as it did for these few rows");
-  if (races_could_hide(site->races))
+  if (races_could_hide(shared->races))
     g_ptr_array_add(sentences, "waiters that are woken together, and do not then wait for each "
                                "other, are independent");
-  if (order_book_mentions(site->book, MENTIONS_TIMEOUTS))
+  if (statement_cache_mentions(shared->cache, MENTIONS_TIMEOUTS))
     g_ptr_array_add(sentences, "a timeout strikes only a statement that waits for a lock");
 }
 
 static const char *server_gap(Store *store) {
   const Server *server = (Server *)store;
-  if (server->site.gated)
+  if (server->shared.gated)
     return "a server can switch actors at only some of the points that granularity = \"row\" asks "
            "for";
-  if (server->site.crowd.detector_struck)
+  if (server->shared.wait_graph.detector_struck)
     return "the server picked a deadlock's victim before riffle could try the others";
-  if (races_are_explored(server->site.races)) return NULL;
+  if (races_are_explored(server->shared.races)) return NULL;
   return "when waiters are woken together the server picks the winner, and not every winner was "
          "seen";
 }
 
 static void server_free(Store *store) {
   Server *server = (Server *)store;
-  for (size_t slot = 0; slot < server->site.crowd.count; slot++)
-    visitor_clear(&server->actors[slot]);
-  visitor_clear(&server->setup);
-  visitor_clear(&server->checker);
-  visitor_clear(&server->historian);
-  races_free(server->site.races);
-  marshal_free(server->site.marshal);
-  order_book_free(server->site.book);
-  scratch_free(server->site.scratch);
+  for (size_t slot = 0; slot < server->shared.wait_graph.count; slot++)
+    connection_clear(&server->actors[slot]);
+  connection_clear(&server->setup);
+  connection_clear(&server->checker);
+  connection_clear(&server->snapshot_keeper);
+  races_free(server->shared.races);
+  marshal_free(server->shared.marshal);
+  statement_cache_free(server->shared.cache);
+  scratch_free(server->shared.scratch);
   g_free(server);
 }
 
@@ -199,12 +207,12 @@ Store *libpq_server_new(riffle_pool *pool, const char *url, const PostgresOption
                           .pauses = options->row_granularity,
                           .gap = server_gap};
   server->options = *options;
-  server->site = (Site){.pool = pool,
-                        .gated = options->row_granularity,
-                        .book = order_book_new(scratch),
-                        .marshal = marshal_new(pool, scratch->control),
-                        .races = races_new(),
-                        .crowd.control = scratch->control};
-  server->site.scratch = g_steal_pointer(&scratch);
+  server->shared = (ServerContext){.pool = pool,
+                                   .gated = options->row_granularity,
+                                   .cache = statement_cache_new(scratch),
+                                   .marshal = marshal_new(pool, scratch->control),
+                                   .races = races_new(),
+                                   .wait_graph.control = scratch->control};
+  server->shared.scratch = g_steal_pointer(&scratch);
   return &server->store;
 }

@@ -1,6 +1,6 @@
 #include "sim/stores/firestore/tests/support_facts.h"
 
-static void writes_and_preconditions(Script *s) {
+static void writes_and_preconditions(CallScript *s) {
   EXPECT(s,
          "a get c/x -> nil",
          "a update c/x {'n': 1} -> NOT_FOUND",
@@ -24,7 +24,7 @@ static void writes_and_preconditions(Script *s) {
          "check delete c/x -> problem: a check cannot write*");
 }
 
-static void queries(Script *s) {
+static void queries(CallScript *s) {
   EXPECT(s,
          ("setup commit [['set', 'c/a', {'n': 2, 't': ['x']}], ['set', 'c/b', {'n': 1.0}],"
           " ['set', 'c/c', {'n': null}], ['set', 'c/d', {'n': {'$float': 'nan'}}],"
@@ -54,7 +54,7 @@ static void queries(Script *s) {
          "a query d/a/c {'group': true} -> d/a/c/h");
 }
 
-static void locks(Script *s) {
+static void locks(CallScript *s) {
   EXPECT(s,
          "a tx get c/x -> nil",
          "b tx get c/x -> nil",
@@ -78,7 +78,7 @@ static void locks(Script *s) {
          "b again -> ok");
 }
 
-static void the_first_to_commit_can_lose_a_deadlock(Script *s) {
+static void the_first_to_commit_can_lose_a_deadlock(CallScript *s) {
   EXPECT(s,
          "a tx get c/x -> nil",
          "b tx get c/x -> nil",
@@ -89,7 +89,7 @@ static void the_first_to_commit_can_lose_a_deadlock(Script *s) {
          "a get c/x -> {by: 'b'}");
 }
 
-static void web_transactions(Script *s) {
+static void web_transactions(CallScript *s) {
   EXPECT(s,
          "setup set c/x {'n': 1} -> ok",
          "a @ tx get c/x -> {n: 1}",
@@ -115,7 +115,7 @@ static void web_transactions(Script *s) {
          "a phase -> idle");
 }
 
-static void rules(Script *s) {
+static void rules(CallScript *s) {
   EXPECT(s,
          "setup commit [['set', 'counters/x', {'n': 1}], ['set', 'members/bob', {}]] -> ok",
          "a @ get counters/x -> PERMISSION_DENIED",
@@ -138,7 +138,7 @@ static void rules(Script *s) {
          "a again -> PERMISSION_DENIED");
 }
 
-static void the_clock(Script *s) {
+static void the_clock(CallScript *s) {
   EXPECT(s,
          "a advance -> ok",
          "a @ set stamps/x {'at': {'$serverTimestamp': true}} -> ok",
@@ -147,7 +147,7 @@ static void the_clock(Script *s) {
          "a @ set stamps/x {'at': {'$serverTimestamp': true}} -> PERMISSION_DENIED");
 }
 
-static void faults_and_triggers(Script *s) {
+static void faults_and_triggers(CallScript *s) {
   EXPECT(
       s,
       "setup set watched/x {'n': 1} -> ok",
@@ -161,18 +161,18 @@ static void faults_and_triggers(Script *s) {
       "a delete watched/x -> ok fires 0 {before: {n: 2}, id: '*-2', *}");
 }
 
-void facts_check(Script *(*open)(FirestoreOptions options)) {
+void facts_check(CallScript *(*open)(FirestoreOptions options)) {
   static const char *const TRIGGERS[] = {"watched/{id}"};
-  static void (*const FACTS[])(Script *) = {writes_and_preconditions,
-                                            queries,
-                                            locks,
-                                            the_first_to_commit_can_lose_a_deadlock,
-                                            web_transactions,
-                                            rules,
-                                            the_clock,
-                                            faults_and_triggers};
+  static void (*const FACTS[])(CallScript *) = {writes_and_preconditions,
+                                                queries,
+                                                locks,
+                                                the_first_to_commit_can_lose_a_deadlock,
+                                                web_transactions,
+                                                rules,
+                                                the_clock,
+                                                faults_and_triggers};
   for (size_t i = 0; i < G_N_ELEMENTS(FACTS); i++) {
-    g_autoptr(Script) script = open(
+    g_autoptr(CallScript) script = open(
         (FirestoreOptions){.rules_path = COUNTER_RULES, .triggers = TRIGGERS, .trigger_count = 1});
     FACTS[i](script);
   }

@@ -7,6 +7,6 @@
 #define COUNTER_RULES "sim/stores/firestore/tests/counters.rules"
 
 /* `open` makes a script on an empty store. */
-void facts_check(Script *(*open)(FirestoreOptions options));
+void facts_check(CallScript *(*open)(FirestoreOptions options));
 
 #endif

@@ -5,9 +5,9 @@
 
 static const char *const WRITES[] = {"create", "set", "merge", "update", "delete"};
 
-Script *script_on_new(Store *store, riffle_pool *pool) {
-  Script *script = g_new(Script, 1);
-  *script = (Script){.pool = pool, .store = store, .now = TIMESTAMP_SCENARIO_START};
+CallScript *script_on_new(Store *store, riffle_pool *pool) {
+  CallScript *script = g_new(CallScript, 1);
+  *script = (CallScript){.pool = pool, .store = store, .now = TIMESTAMP_SCENARIO_START};
   g_auto(Problem) problem = {0};
   assert_non_null(store);
   if (!store->methods->start(store, &script->position.shared, &problem))
@@ -15,13 +15,13 @@ Script *script_on_new(Store *store, riffle_pool *pool) {
   return script;
 }
 
-Script *script_new(FirestoreOptions options) {
+CallScript *script_new(FirestoreOptions options) {
   riffle_pool *pool = riffle_pool_new();
   g_auto(Problem) problem = {0};
   return script_on_new(firestore_new(pool, &options, &problem), pool);
 }
 
-void script_free(Script *script) {
+void script_free(CallScript *script) {
   script->store->methods->free(script->store);
   riffle_pool_free(script->pool);
   g_free(script);
@@ -82,7 +82,7 @@ static void parse_call(riffle_pool *pool, const char *verb, const char *rest,
 }
 
 typedef struct Taker {
-  Script *script;
+  CallScript *script;
   int skip;
   GString *result;
 } Taker;
@@ -104,7 +104,7 @@ static void describe(GString *text, riffle_op op, riffle_answer answer) {
 
 static void take(StoreStep *step, const StoreSuccessor *successor) {
   Taker *taker = step->context;
-  Script *script = taker->script;
+  CallScript *script = taker->script;
   if (taker->skip-- != 0) return;
   script->answer = successor->answer;
   if (successor->committed) script->previous = step->state.shared;
@@ -123,7 +123,7 @@ static void take(StoreStep *step, const StoreSuccessor *successor) {
 }
 
 /* The verbs that are not calls. */
-static bool inspect(Script *script, const StoreStep *step, const char *verb, GString *result) {
+static bool inspect(CallScript *script, const StoreStep *step, const char *verb, GString *result) {
   static const char *const PHASES[] = {[STORE_BETWEEN_CALLS] = "between calls",
                                        [STORE_IN_FLIGHT] = "in flight",
                                        [STORE_URGENT] = "urgent"};
@@ -169,11 +169,11 @@ static bool parse_flag(riffle_pool *pool, const char *word, riffle_request *requ
   return true;
 }
 
-const char *script_step(Script *script, const char *line) {
+const char *script_step(CallScript *script, const char *line) {
   riffle_pool *pool = script->pool;
   g_autoptr(GString) result = g_string_new(NULL);
   g_auto(Problem) problem = {0};
-  Position from = script->position;
+  ScriptPosition from = script->position;
   riffle_request request = {0};
   StoreStep step = {.request = &request,
                     .now = script->now,
@@ -188,7 +188,8 @@ const char *script_step(Script *script, const char *line) {
     step.role = STORE_SETUP;
   else
     step.role = STORE_CHECK;
-  if (step.role == STORE_CHECK) from = (Position){*who == 'p' ? script->previous : from.shared};
+  if (step.role == STORE_CHECK)
+    from = (ScriptPosition){*who == 'p' ? script->previous : from.shared};
   step.state = (StoreState){from.shared, from.sessions, SCRIPT_SESSIONS};
   const char *verb = take_word(pool, &line);
   while (parse_flag(pool, verb, &request, &step)) verb = take_word(pool, &line);
@@ -204,7 +205,7 @@ const char *script_step(Script *script, const char *line) {
   return riffle_string(pool, result->len ? g_strdelimit(result->str, "\"", '\'') : "blocked")->text;
 }
 
-void script_expect(Script *script, const char *const *lines) {
+void script_expect(CallScript *script, const char *const *lines) {
   for (; *lines; lines++) {
     const char *arrow = strstr(*lines, " -> ");
     g_autofree char *call = g_strndup(*lines, (size_t)(arrow - *lines));

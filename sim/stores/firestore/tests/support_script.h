@@ -22,33 +22,33 @@
 enum { SCRIPT_SESSIONS = 6 };
 
 /* All that a step can change. It can be copied, and compared with memcmp. */
-typedef struct Position {
+typedef struct ScriptPosition {
   const void *shared;
   const void *sessions[SCRIPT_SESSIONS];
-} Position;
+} ScriptPosition;
 
-typedef struct Script {
+typedef struct CallScript {
   riffle_pool *pool;
   Store *store;
-  Position position;
+  ScriptPosition position;
   const void *previous;
   riffle_time now;
   riffle_request requests[SCRIPT_SESSIONS]; /* the latest of each session */
   Footprint *footprint;                     /* for the steps to come, or NULL */
   riffle_answer answer;                     /* the latest */
-} Script;
+} CallScript;
 
 /* The first takes a store and its pool, and the second makes a model. */
-Script *script_on_new(Store *store, riffle_pool *pool);
-Script *script_new(FirestoreOptions options);
-void script_free(Script *script);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Script, script_free)
+CallScript *script_on_new(Store *store, riffle_pool *pool);
+CallScript *script_new(FirestoreOptions options);
+void script_free(CallScript *script);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallScript, script_free)
 
 /* Runs a line without its RESULT, and returns that. It lasts as long as the script. */
-const char *script_step(Script *script, const char *line);
+const char *script_step(CallScript *script, const char *line);
 
 /* Fails the test at the first line whose result differs. `lines` ends with NULL. */
-void script_expect(Script *script, const char *const *lines);
+void script_expect(CallScript *script, const char *const *lines);
 #define EXPECT(script, ...) script_expect(script, (const char *const[]){__VA_ARGS__, NULL})
 
 #endif

@@ -2,7 +2,7 @@
 #include "sim/stores/firestore/tests/support_facts.h"
 
 static void malformed_calls_end_the_scenario(void **state) {
-  g_autoptr(Script) s = script_new((FirestoreOptions){0});
+  g_autoptr(CallScript) s = script_new((FirestoreOptions){0});
   EXPECT(s,
          "a get c -> problem: *names a collection*",
          "a blockers -> none",
@@ -24,7 +24,7 @@ static const char *repeated(const char *format, int count) {
 }
 
 static void breaches_of_limits_are_invalid_arguments(void **state) {
-  g_autoptr(Script) s = script_new((FirestoreOptions){0});
+  g_autoptr(CallScript) s = script_new((FirestoreOptions){0});
   g_autofree char *large = g_strnfill(600000, 'x');
   g_autofree char *huge = g_strnfill(1048488, 'x');
   EXPECT(
@@ -49,7 +49,7 @@ static void breaches_of_limits_are_invalid_arguments(void **state) {
 }
 
 static void queries_see_only_the_start_of_a_long_string(void **state) {
-  g_autoptr(Script) s = script_new((FirestoreOptions){0});
+  g_autoptr(CallScript) s = script_new((FirestoreOptions){0});
   g_autofree char *start = g_strnfill(1500, 'x');
   EXPECT(s,
          text_of("a set c/a {'s': '%sb'} -> ok", start),
@@ -60,7 +60,7 @@ static void queries_see_only_the_start_of_a_long_string(void **state) {
 
 static void a_denial_says_which_condition_failed(void **state) {
   g_autoptr(RulesCoverage) coverage = rules_coverage_new();
-  g_autoptr(Script) s =
+  g_autoptr(CallScript) s =
       script_new((FirestoreOptions){.rules_path = COUNTER_RULES, .coverage = coverage});
   EXPECT(s, "a @ lose set stamps/x {} -> blocked", "a @ get counters/x -> PERMISSION_DENIED");
   assert_contains(s->answer.message->text, "request.auth != null");
@@ -71,7 +71,8 @@ static void a_denial_says_which_condition_failed(void **state) {
 
 static void wildcards_become_parameters(void **state) {
   static const char *const PATTERNS[] = {"/a/{x}/b/{y=*}", "*/one", "deep/{rest=**}/end"};
-  g_autoptr(Script) s = script_new((FirestoreOptions){.triggers = PATTERNS, .trigger_count = 3});
+  g_autoptr(CallScript) s =
+      script_new((FirestoreOptions){.triggers = PATTERNS, .trigger_count = 3});
   EXPECT(s,
          "a set a/1/b/2 {} -> ok fires 0 {after: {}, id: '*', params: {x: '1', y: '2'}, *}",
          "a set a/1/c/2 {} -> ok",
@@ -84,11 +85,12 @@ static void wildcards_become_parameters(void **state) {
 
 static void event_ids_do_not_depend_on_the_order_of_other_changes(void **state) {
   static const char *const PATTERNS[] = {"c/{id}"};
-  g_autoptr(Script) s = script_new((FirestoreOptions){.triggers = PATTERNS, .trigger_count = 1});
-  Position start = s->position;
+  g_autoptr(CallScript) s =
+      script_new((FirestoreOptions){.triggers = PATTERNS, .trigger_count = 1});
+  ScriptPosition start = s->position;
   const char *first = script_step(s, "a set c/x {}");
   script_step(s, "a set c/y {}");
-  Position end = s->position;
+  ScriptPosition end = s->position;
   s->position = start;
   script_step(s, "a set c/y {}");
   assert_string_equal(script_step(s, "a set c/x {}"), first);

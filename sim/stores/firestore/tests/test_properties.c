@@ -7,7 +7,7 @@ typedef enum Kind { OUTSIDE, SERVER, WEB } Kind;
 
 /* The actors make up their calls as they go, in an order that a handle could send. */
 typedef struct Walk {
-  Script *script;
+  CallScript *script;
   GRand *random;
   Kind inside[ACTORS];
   const char *next[ACTORS];
@@ -76,12 +76,12 @@ static int walk_about(Property *property) {
     FirestoreOptions options = {.optimistic = seed % 4 == 0,
                                 .rules_path = COUNTER_RULES,
                                 .shortcuts = {seed % 2, seed % 3 == 0}};
-    g_autoptr(Script) script = script_new(options);
+    g_autoptr(CallScript) script = script_new(options);
     Walk walk = {script, random};
     for (int actor = 0; actor < ACTORS; actor++) plan(&walk, actor);
     for (int n = 0; n < STEPS; n++) {
       int actor = g_rand_int_range(random, 0, ACTORS);
-      Position here = script->position;
+      ScriptPosition here = script->position;
       property(&walk, actor, (actor + g_rand_int_range(random, 1, ACTORS)) % ACTORS, &checked);
       script->position = here;
       const char *result = step(&walk, actor, actor);
@@ -93,7 +93,7 @@ static int walk_about(Property *property) {
 }
 
 static Footprint *footprint_of(Walk *walk, int actor) {
-  Position here = walk->script->position;
+  ScriptPosition here = walk->script->position;
   walk->script->footprint = footprint_new();
   step(walk, actor, actor);
   walk->script->position = here;
@@ -106,10 +106,10 @@ static void commutes(Walk *walk, int first, int second, int *checked) {
   footprint_free(footprints[0]);
   footprint_free(footprints[1]);
   if (conflict) return;
-  Position here = walk->script->position;
+  ScriptPosition here = walk->script->position;
   const char *first_result = step(walk, first, first);
   const char *second_result = step(walk, second, second);
-  Position there = walk->script->position;
+  ScriptPosition there = walk->script->position;
   walk->script->position = here;
   assert_string_equal(step(walk, second, second), second_result);
   assert_string_equal(step(walk, first, first), first_result);
@@ -121,7 +121,7 @@ static void steps_whose_footprints_do_not_conflict_commute(void **state) {
   assert_true(walk_about(commutes) > WALKS * STEPS / 4);
 }
 
-static void swap(Position *position, int first, int second) {
+static void swap(ScriptPosition *position, int first, int second) {
   const void *session = position->sessions[first];
   position->sessions[first] = position->sessions[second];
   position->sessions[second] = session;
@@ -130,10 +130,10 @@ static void swap(Position *position, int first, int second) {
 static void ignores_slots(Walk *walk, int first, int second, int *checked) {
   /* A victim has a successor for each winner, in the order of their slots. */
   if (is_urgent(walk, first)) return;
-  Position *position = &walk->script->position;
-  Position here = *position;
+  ScriptPosition *position = &walk->script->position;
+  ScriptPosition here = *position;
   const char *result = step(walk, first, first);
-  Position there = *position;
+  ScriptPosition there = *position;
   *position = here;
   swap(position, first, second);
   assert_string_equal(step(walk, second, first), result);
@@ -147,7 +147,7 @@ static void swapping_two_sessions_swaps_the_successors(void **state) {
 }
 
 static void someone_can_move(Walk *walk, int first, int second, int *checked) {
-  Position here = walk->script->position;
+  ScriptPosition here = walk->script->position;
   for (int actor = 0; actor < ACTORS; actor++) {
     *checked += is_urgent(walk, actor);
     if (!g_str_equal(step(walk, actor, actor), "blocked")) return;
@@ -165,8 +165,8 @@ static void neither_locks_nor_fairness_leave_everyone_blocked(void **state) {
 
 static void cached_queries_give_the_answers_of_fresh_ones(void **state) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
-  g_autoptr(Script) cached = script_new((FirestoreOptions){.shortcuts.cache = true});
-  g_autoptr(Script) fresh = script_new((FirestoreOptions){0});
+  g_autoptr(CallScript) cached = script_new((FirestoreOptions){.shortcuts.cache = true});
+  g_autoptr(CallScript) fresh = script_new((FirestoreOptions){0});
   Walk walk = {.random = random};
   for (int n = 0; n < WALKS * 10; n++) {
     const char *line = text_of("a %s", n % 2 ? some_commit(&walk) : some_read(&walk, true));
@@ -176,7 +176,7 @@ static void cached_queries_give_the_answers_of_fresh_ones(void **state) {
 }
 
 static void different_documents_do_not_conflict(void **state) {
-  g_autoptr(Script) script = script_new((FirestoreOptions){0});
+  g_autoptr(CallScript) script = script_new((FirestoreOptions){0});
   Footprint *footprints[] = {footprint_new(), footprint_new()};
   script->footprint = footprints[0];
   EXPECT(script, "a tx get c/x -> nil", "a tx query d/x/c -> none", "a tx set c/x {} -> ok");

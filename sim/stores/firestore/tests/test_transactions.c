@@ -7,7 +7,7 @@ static void behaves_as_the_emulator_does(void **state) {
 }
 
 static void either_side_of_a_deadlock_can_lose(void **state) {
-  g_autoptr(Script) s = script_new(PESSIMISTIC);
+  g_autoptr(CallScript) s = script_new(PESSIMISTIC);
   EXPECT(s,
          "a tx get c/x -> nil",
          "b tx get c/x -> nil",
@@ -31,8 +31,8 @@ static void either_side_of_a_deadlock_can_lose(void **state) {
 }
 
 /* Leaves b following a, whose commit is about to land. */
-static Script *after_a_deadlock(void) {
-  Script *s = script_new(PESSIMISTIC);
+static CallScript *after_a_deadlock(void) {
+  CallScript *s = script_new(PESSIMISTIC);
   EXPECT(s,
          "a tx get c/x -> nil",
          "b tx get c/x -> nil",
@@ -43,7 +43,7 @@ static Script *after_a_deadlock(void) {
 }
 
 static void a_victim_waits_for_all_of_the_winners_attempts(void **state) {
-  g_autoptr(Script) s = after_a_deadlock();
+  g_autoptr(CallScript) s = after_a_deadlock();
   EXPECT(s,
          "a lose again -> DEADLINE_EXCEEDED",
          "b tx get c/x -> blocked",
@@ -56,14 +56,14 @@ static void a_victim_waits_for_all_of_the_winners_attempts(void **state) {
 }
 
 static void a_ticket_ends_with_either_session(void **state) {
-  g_autoptr(Script) crash = after_a_deadlock();
+  g_autoptr(CallScript) crash = after_a_deadlock();
   EXPECT(crash, "a abort again -> ABORTED", "a close -> ok", "b phase -> idle");
-  g_autoptr(Script) give_up = after_a_deadlock();
+  g_autoptr(CallScript) give_up = after_a_deadlock();
   EXPECT(give_up, "a abort again -> ABORTED", "b tx rollback -> ok", "a phase -> idle");
 }
 
 static void a_victim_may_follow_any_session_that_waited_for_it(void **state) {
-  g_autoptr(Script) s = script_new(PESSIMISTIC);
+  g_autoptr(CallScript) s = script_new(PESSIMISTIC);
   EXPECT(s,
          "a tx get c/x -> nil",
          "b tx get c/x -> nil",
@@ -78,7 +78,7 @@ static void a_victim_may_follow_any_session_that_waited_for_it(void **state) {
 }
 
 static void two_winners_over_one_document_have_different_tickets(void **state) {
-  g_autoptr(Script) s = after_a_deadlock();
+  g_autoptr(CallScript) s = after_a_deadlock();
   EXPECT(s,
          "a abort again -> ABORTED",
          "c tx get c/x -> nil",
@@ -92,7 +92,7 @@ static void two_winners_over_one_document_have_different_tickets(void **state) {
 }
 
 static void a_batch_keeps_the_locks_it_has_won(void **state) {
-  g_autoptr(Script) s = script_new(PESSIMISTIC);
+  g_autoptr(CallScript) s = script_new(PESSIMISTIC);
   EXPECT(s,
          "a tx get c/y -> nil",
          "b commit [['set', 'c/y', {}], ['set', 'c/x', {}]] -> waits",
@@ -115,7 +115,7 @@ static void a_batch_keeps_the_locks_it_has_won(void **state) {
 }
 
 static void a_write_beside_a_transaction_waits_for_it(void **state) {
-  g_autoptr(Script) s = script_new(PESSIMISTIC);
+  g_autoptr(CallScript) s = script_new(PESSIMISTIC);
   EXPECT(s,
          "a tx get c/x -> nil",
          "a set c/y {} -> ok",
@@ -123,7 +123,7 @@ static void a_write_beside_a_transaction_waits_for_it(void **state) {
          "a blockers -> a",
          "a phase -> in flight",
          "a again -> blocked");
-  g_autoptr(Script) crossed = script_new(PESSIMISTIC);
+  g_autoptr(CallScript) crossed = script_new(PESSIMISTIC);
   EXPECT(crossed,
          "a tx get c/x -> nil",
          "b tx get c/y -> nil",
@@ -133,13 +133,13 @@ static void a_write_beside_a_transaction_waits_for_it(void **state) {
          "b again -> ok",
          "a again -> ok",
          "a tx commit [] -> ABORTED");
-  g_autoptr(Script) alone = script_new(PESSIMISTIC);
+  g_autoptr(CallScript) alone = script_new(PESSIMISTIC);
   EXPECT(
       alone, "setup tx get c/x -> nil", "setup set c/x {} -> problem: this write waits for ever*");
 }
 
 static void a_query_locks_what_would_change_its_answer(void **state) {
-  g_autoptr(Script) s = script_new(PESSIMISTIC);
+  g_autoptr(CallScript) s = script_new(PESSIMISTIC);
   EXPECT(s,
          "setup commit [['set', 'c/m', {'n': 5}], ['set', 'c/n', {'n': 7}]] -> ok",
          "a tx query c {'where': [['n', '>', 0]], 'limit': 1} -> c/m",
@@ -155,7 +155,7 @@ static void a_query_locks_what_would_change_its_answer(void **state) {
 }
 
 static void optimistic_transactions_wait_for_nothing(void **state) {
-  g_autoptr(Script) s = script_new((FirestoreOptions){.optimistic = true});
+  g_autoptr(CallScript) s = script_new((FirestoreOptions){.optimistic = true});
   EXPECT(s,
          "setup set c/x {'n': 1} -> ok",
          "a tx get c/x -> {n: 1}",
@@ -177,7 +177,7 @@ static void optimistic_transactions_wait_for_nothing(void **state) {
 }
 
 static void a_server_timestamp_is_the_time_of_arrival(void **state) {
-  g_autoptr(Script) s = script_new((FirestoreOptions){.shortcuts.skip_waits = true});
+  g_autoptr(CallScript) s = script_new((FirestoreOptions){.shortcuts.skip_waits = true});
   s->now += 1999;
   EXPECT(s,
          "a tx get c/x -> nil",
@@ -191,7 +191,7 @@ static void a_server_timestamp_is_the_time_of_arrival(void **state) {
          "b get c/x -> *T00:00:00.001Z*");
 }
 
-static const char *assumptions_of(Script *script) {
+static const char *assumptions_of(CallScript *script) {
   g_autoptr(GPtrArray) sentences = g_ptr_array_new_null_terminated(1, NULL, TRUE);
   script->store->methods->assumptions(script->store, sentences);
   g_autofree char *text = g_strjoinv("\n", (char **)sentences->pdata);
@@ -199,13 +199,13 @@ static const char *assumptions_of(Script *script) {
 }
 
 static void assumes_only_what_the_steps_relied_on(void **state) {
-  g_autoptr(Script) plain = script_new(PESSIMISTIC);
+  g_autoptr(CallScript) plain = script_new(PESSIMISTIC);
   EXPECT(plain, "a query c -> none", "check tx query c {'order_by': 'n'} -> none");
   assert_string_equal(assumptions_of(plain), "");
   EXPECT(plain, "a tx query c {'order_by': 'n'} -> none");
   assert_contains(assumptions_of(plain), "a query locks only");
   assert_contains(assumptions_of(plain), "index");
-  g_autoptr(Script) contended = after_a_deadlock();
+  g_autoptr(CallScript) contended = after_a_deadlock();
   assert_contains(assumptions_of(contended), "fairness");
 }
 

@@ -13,7 +13,7 @@
 
 typedef struct Bench {
   Mock *mock;
-  Script *script;
+  CallScript *script;
 } Bench;
 
 static void queue_replies(Mock *mock, const char *const *replies) {
@@ -76,7 +76,7 @@ static void converts_every_type_both_ways(void **state) {
       {"[{'k': {}}]",
        "{'arrayValue':{'values':[{'mapValue':{'fields':{'k':{'mapValue':{'fields':{}}}}}}]}}"}};
   Bench *bench = *state;
-  g_autoptr(Script) model = script_new((FirestoreOptions){0});
+  g_autoptr(CallScript) model = script_new((FirestoreOptions){0});
   for (size_t i = 0; i < G_N_ELEMENTS(VALUES); i++) {
     const char *line = text_of("setup set c/x {'v': %s} -> ok", VALUES[i][0]);
     REPLIES(bench->mock, COMMITTED, text_of(FOUND("{'v': %s}", "T"), VALUES[i][1]));

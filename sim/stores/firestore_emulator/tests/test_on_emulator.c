@@ -12,7 +12,7 @@ static const char *emulator_url(void) {
   return text_of("firestore://%s", host);
 }
 
-static Script *live_script_new(FirestoreOptions options) {
+static CallScript *live_script_new(FirestoreOptions options) {
   const char *url = emulator_url();
   riffle_pool *pool = riffle_pool_new();
   g_auto(Problem) problem = {0};
@@ -163,14 +163,14 @@ static const char *some_query(GRand *random) {
   return text_of("a query c {'where': [%s]%s}", where, rest);
 }
 
-static const char *outcome(Script *script, const char *line) {
+static const char *outcome(CallScript *script, const char *line) {
   g_autoptr(GString) text = g_string_new(script_step(script, line));
   if (script->answer.value) value_append_text(g_string_append_c(text, '\n'), script->answer.value);
   script->answer = (riffle_answer){0};
   return text_of("%s", text->str);
 }
 
-static int differences(Script *model, Script *live, const char *line) {
+static int differences(CallScript *model, CallScript *live, const char *line) {
   const char *expected = outcome(model, line);
   const char *actual = outcome(live, line);
   if (g_str_equal(expected, actual)) return 0;
@@ -183,8 +183,8 @@ static void random_writes_and_queries_agree(void **state) {
   guint64 programs = wanted ? g_ascii_strtoull(wanted, NULL, 10) : PROGRAMS;
   int differing = 0;
   for (guint32 seed = 0; seed < programs; seed++) {
-    g_autoptr(Script) live = live_script_new((FirestoreOptions){0});
-    g_autoptr(Script) model = script_new((FirestoreOptions){0});
+    g_autoptr(CallScript) live = live_script_new((FirestoreOptions){0});
+    g_autoptr(CallScript) model = script_new((FirestoreOptions){0});
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     int earlier = differing;
     for (int n = 0; n < WRITES && differing == earlier; n++) {

@@ -8,93 +8,96 @@
 #include "sim/stores/postgres/engine/serializable.h"
 #include "sim/stores/postgres/engine/transaction.h"
 
-static const riffle_value *run_job(World *world, Statement *statement, JobBody *body) {
-  const riffle_request *request = world->step->request;
-  Job job = {body, statement->batch->text, request->argument, statement->index, request->op};
-  return trace_run(statement->batch->runner, world, &job, statement);
+static const riffle_value *execute_logged(PgStep *step, Statement *statement,
+                                          PgStatementBody *body) {
+  const riffle_request *request = step->store_step->request;
+  PgStatementKey key = {body, statement->batch->text, request->argument, statement->index,
+                        request->op};
+  return effect_log_execute(statement->batch->executor, step, &key, statement);
 }
 
-static const riffle_value *show(World *world, const PgQuery__VariableShowStmt *statement) {
-  const riffle_value *row = control_show(world, statement);
-  return row && world->step->request->op == RIFFLE_OP_QUERY ? RIFFLE_LIST_OF(world->pool, row)
-                                                            : NULL;
+static const riffle_value *show(PgStep *step, const PgQuery__VariableShowStmt *statement) {
+  const riffle_value *row = control_show(step, statement);
+  return row && step->store_step->request->op == RIFFLE_OP_QUERY ? RIFFLE_LIST_OF(step->pool, row)
+                                                                 : NULL;
 }
 
-static const riffle_value *run_with_snapshot(World *world, Statement *statement) {
-  transaction_query(world);
-  if (world->halt != HALT_NONE) return NULL;
-  if (ddl_handles(statement->node)) return run_job(world, statement, utility_ddl);
-  if (query_handles(statement->node)) return run_job(world, statement, query_perform);
-  if (NODE_IS(statement->node, VACUUM_STMT)) return run_job(world, statement, utility_vacuum);
-  world->halt = HALT_ERROR;
-  script_refuse(&statement->batch->script, statement->index, &world->error);
+static const riffle_value *execute_with_snapshot(PgStep *step, Statement *statement) {
+  transaction_query(step);
+  if (step->halt != HALT_NONE) return NULL;
+  if (ddl_handles(statement->node)) return execute_logged(step, statement, utility_ddl);
+  if (query_handles(statement->node)) return execute_logged(step, statement, query_perform);
+  if (NODE_IS(statement->node, VACUUM_STMT)) return execute_logged(step, statement, utility_vacuum);
+  step->halt = HALT_ERROR;
+  script_refuse(&statement->batch->script, statement->index, &step->error);
   return NULL;
 }
 
 /* The statement's result, or NULL if it has neither rows nor a count. */
-static const riffle_value *dispatch(World *world, Statement *statement) {
+static const riffle_value *dispatch(PgStep *step, Statement *statement) {
   const Node *node = statement->node;
-  TransactionStatus status = world->self.transaction.status;
+  TransactionStatus status = step->self.transaction.status;
   if (status == TRANSACTION_FAILED && !control_ends_failure(node))
-    return world_fail(world, "25P02",
-                      "current transaction is aborted, commands ignored until end of transaction "
-                      "block");
-  if (world->step->request->argument && !query_handles(node) && !ddl_handles(node))
-    return world_fail(world, "42P02", "only SELECT, INSERT, UPDATE and DELETE take parameters");
+    return step_fail(step, "25P02",
+                     "current transaction is aborted, commands ignored until end of transaction "
+                     "block");
+  if (step->store_step->request->argument && !query_handles(node) && !ddl_handles(node))
+    return step_fail(step, "42P02", "only SELECT, INSERT, UPDATE and DELETE take parameters");
   switch (node->node_case) {
-  case NODE_KIND(TRANSACTION_STMT): control_transaction(world, node->transaction_stmt); return NULL;
-  case NODE_KIND(VARIABLE_SET_STMT): control_set(world, node->variable_set_stmt); return NULL;
-  case NODE_KIND(VARIABLE_SHOW_STMT): return show(world, node->variable_show_stmt);
+  case NODE_KIND(TRANSACTION_STMT): control_transaction(step, node->transaction_stmt); return NULL;
+  case NODE_KIND(VARIABLE_SET_STMT): control_set(step, node->variable_set_stmt); return NULL;
+  case NODE_KIND(VARIABLE_SHOW_STMT): return show(step, node->variable_show_stmt);
   case NODE_KIND(DISCARD_STMT):
-    control_discard(world, node->discard_stmt,
+    control_discard(step, node->discard_stmt,
                     status == TRANSACTION_OPEN || statement->batch->script.count > 1);
     return NULL;
   /* LISTEN is refused, so nobody is listening. */
   case NODE_KIND(UNLISTEN_STMT):
   case NODE_KIND(NOTIFY_STMT): return NULL;
-  case NODE_KIND(LOCK_STMT): return run_job(world, statement, utility_lock_table);
-  case NODE_KIND(CONSTRAINTS_SET_STMT): return run_job(world, statement, utility_set_constraints);
-  default: return run_with_snapshot(world, statement);
+  case NODE_KIND(LOCK_STMT): return execute_logged(step, statement, utility_lock_table);
+  case NODE_KIND(CONSTRAINTS_SET_STMT):
+    return execute_logged(step, statement, utility_set_constraints);
+  default: return execute_with_snapshot(step, statement);
   }
 }
 
 /* Committing --------------------------------------------------------------------------------- */
 
 /* A lost reply is a lost connection, which takes its advisory locks with it. */
-static void lose_reply(World *world) {
-  effect_unlock_advisory(world, &(Effect){0});
-  world_fail(world, "08006", "the connection was lost before the commit's reply came");
+static void lose_reply(PgStep *step) {
+  effect_unlock_advisory(step, &(Effect){0});
+  step_fail(step, "08006", "the connection was lost before the commit's reply came");
 }
 
-static void commit(World *world, const Node *last, Progress *progress) {
-  Transaction ended = world->self.transaction;
+static void commit(PgStep *step, const Node *last, CallProgress *progress) {
+  Transaction ended = step->self.transaction;
   bool explicit = ended.status == TRANSACTION_ENDING;
   bool holds_more_than_tables = ended.modifying || tree_size(ended.work.locks) > 1;
-  if ((holds_more_than_tables && world_pause(world)) || !serializable_check(world)) return;
-  StoreFault fault = explicit || ended.modifying ? world->step->fault : STORE_NO_FAULT;
+  if ((holds_more_than_tables && step_pause(step)) || !serializable_check(step)) return;
+  StoreFault fault = explicit || ended.modifying ? step->store_step->fault : STORE_NO_FAULT;
   progress->faulted = fault != STORE_NO_FAULT;
   if (fault == STORE_ABORT) {
-    world_fail(world, "40001", "could not serialize access: the commit was aborted");
+    step_fail(step, "40001", "could not serialize access: the commit was aborted");
     return;
   }
-  transaction_commit(world);
+  transaction_commit(step);
   progress->committed = ended.work.writes.added || ended.work.writes.removed;
   if (fault == STORE_LOST_REPLY)
-    lose_reply(world);
+    lose_reply(step);
   else if (explicit && last->transaction_stmt->chain)
-    control_chain(world, &ended);
+    control_chain(step, &ended);
 }
 
 /* Stages ------------------------------------------------------------------------------------- */
 
-static void advance_statement(World *world, Statement *statement, bool is_last,
-                              Progress *progress) {
-  Call *call = &world->self.call;
-  const Transaction *transaction = &world->self.transaction;
-  if (transaction->status == TRANSACTION_NONE) transaction_begin(world);
+static void advance_statement(PgStep *step, Statement *statement, bool is_last,
+                              CallProgress *progress) {
+  Call *call = &step->self.call;
+  const Transaction *transaction = &step->self.transaction;
+  if (transaction->status == TRANSACTION_NONE) transaction_begin(step);
   if (call->stage == STAGE_STATEMENT) {
-    const riffle_value *result = dispatch(world, statement);
-    if (world->halt != HALT_NONE) return;
+    const riffle_value *result = dispatch(step, statement);
+    if (step->halt != HALT_NONE) return;
     call->result = is_last ? result : NULL;
     bool ends = transaction->status == TRANSACTION_ENDING ||
                 (transaction->status == TRANSACTION_IMPLICIT && is_last);
@@ -102,38 +105,39 @@ static void advance_statement(World *world, Statement *statement, bool is_last,
     call->stage = STAGE_DEFERRED;
   }
   if (call->stage == STAGE_DEFERRED) {
-    if (call->trace || transaction->work.deferred)
-      trace_run(statement->batch->runner, world, &(Job){.perform = utility_deferred}, NULL);
-    if (world->halt != HALT_NONE) return;
+    if (call->log || transaction->work.deferred)
+      effect_log_execute(statement->batch->executor, step,
+                         &(PgStatementKey){.perform = utility_deferred}, NULL);
+    if (step->halt != HALT_NONE) return;
     call->stage = STAGE_COMMIT;
   }
-  commit(world, statement->node, progress);
+  commit(step, statement->node, progress);
 }
 
-Progress call_advance(World *world, const Batch *batch) {
-  Progress progress = {0};
-  Call *call = &world->self.call;
+CallProgress call_advance(PgStep *step, const Batch *batch) {
+  CallProgress progress = {0};
+  Call *call = &step->self.call;
   size_t count = batch->script.count;
   if (call->stage == STAGE_NONE)
-    *call = (Call){.began = world->step->now, .stage = STAGE_STATEMENT};
-  if (count > 1 && world->step->request->argument)
-    world_fail(world, "42601", "a call with parameters takes one statement, not %zu", count);
-  while (world->halt == HALT_NONE && call->statement < count) {
+    *call = (Call){.began = step->store_step->now, .stage = STAGE_STATEMENT};
+  if (count > 1 && step->store_step->request->argument)
+    step_fail(step, "42601", "a call with parameters takes one statement, not %zu", count);
+  while (step->halt == HALT_NONE && call->statement < count) {
     Statement *statement = &batch->statements[call->statement];
-    advance_statement(world, statement, call->statement + 1 == count, &progress);
-    if (world->halt != HALT_NONE) return progress;
+    advance_statement(step, statement, call->statement + 1 == count, &progress);
+    if (step->halt != HALT_NONE) return progress;
     /* A setup may be a dump of any length, and runs once. */
-    if (world->step->role == STORE_SETUP && count > 1)
-      runner_discard(batch->runner, g_steal_pointer(&statement->plan));
+    if (step->store_step->role == STORE_SETUP && count > 1)
+      executor_discard(batch->executor, g_steal_pointer(&statement->plan));
     call->stage = STAGE_STATEMENT;
-    if (++call->statement < count && !world->alone) world->halt = HALT_SUSPENDED;
+    if (++call->statement < count && !step->alone) step->halt = HALT_SUSPENDED;
   }
-  if (world->halt != HALT_NONE) return progress;
+  if (step->halt != HALT_NONE) return progress;
   progress.result = call->result;
   if (!progress.result)
-    progress.result = world->step->request->op == RIFFLE_OP_QUERY
-                          ? riffle_list(world->pool, NULL, 0)
-                          : riffle_integer(world->pool, 0);
+    progress.result = step->store_step->request->op == RIFFLE_OP_QUERY
+                          ? riffle_list(step->pool, NULL, 0)
+                          : riffle_integer(step->pool, 0);
   *call = (Call){0};
   return progress;
 }

@@ -12,17 +12,17 @@
 
 #include "sim/stores/postgres/call/statement.h"
 
-typedef struct Progress {
+typedef struct CallProgress {
   const riffle_value *result; /* once the call has ended well */
   bool committed;
   bool faulted; /* the step's fault has struck */
-} Progress;
+} CallProgress;
 
 /*
- * Takes the call on from where it stands, until it ends or the world halts. After an error, the
+ * Takes the call on from where it stands, until it ends or the step halts. After an error, the
  * call's `statement` is still the one that failed.
  */
-Progress call_advance(World *world, const Batch *batch);
+CallProgress call_advance(PgStep *step, const Batch *batch);
 
 /* Whether a fault could strike in this step. */
 bool call_may_commit(const Session *session, const Batch *batch);

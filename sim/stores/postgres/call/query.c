@@ -3,8 +3,8 @@
 #include "sim/stores/postgres/call/statement.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/transaction.h"
-#include "sim/stores/postgres/run/duties.h"
-#include "sim/stores/postgres/run/stream.h"
+#include "sim/stores/postgres/exec/after_triggers.h"
+#include "sim/stores/postgres/exec/stream.h"
 
 bool query_handles(const Node *statement) {
   return NODE_IS(statement, SELECT_STMT) || NODE_IS(statement, INSERT_STMT) ||
@@ -12,61 +12,61 @@ bool query_handles(const Node *statement) {
 }
 
 /* All that comes before the first row, in PostgreSQL's order. */
-static void prepare(Run *run, const Plan *plan, const riffle_value *given, Datum *parameters) {
+static void prepare(PgExec *exec, const Plan *plan, const riffle_value *given, Datum *parameters) {
   for (guint i = 0; i < plan->sources->len; i++) {
     const Source *source = plan->sources->pdata[i];
     if (source->table_lock)
-      RUN_EFFECT(run, effect_lock_table, .table = source->table, .mode = source->table_lock);
+      EXEC_EFFECT(exec, effect_lock_table, .table = source->table, .mode = source->table_lock);
   }
   for (size_t i = 0; i < plan->parameter_count; i++)
-    parameters[i] = datum_from_parameter(run->pool, plan->parameter_types[i], riffle_item(given, i),
-                                         &run->error);
-  run->parameters = parameters;
+    parameters[i] = datum_from_parameter(exec->pool, plan->parameter_types[i],
+                                         riffle_item(given, i), &exec->error);
+  exec->parameters = parameters;
   if (plan->write_command)
-    RUN_EFFECT(run, effect_allow_write, .subject = plan->write_command,
-               .flags = plan->changes_rows ? EFFECT_LASTING : 0);
-  run_command(run, 0);
+    EXEC_EFFECT(exec, effect_allow_write, .subject = plan->write_command,
+                .flags = plan->changes_rows ? EFFECT_LASTING : 0);
+  exec_command(exec, 0);
 }
 
-static const riffle_value *read_rows(Run *run, const Query *query, Stream *stream) {
+static const riffle_value *read_rows(PgExec *exec, const PlanQuery *query, Stream *stream) {
   g_autoptr(GPtrArray) rows = g_ptr_array_new();
   g_autofree riffle_field *fields = g_new(riffle_field, query->count);
   for (size_t i = 0; i < query->count; i++)
-    fields[i].key = riffle_string(run->pool, query->names[i]);
+    fields[i].key = riffle_string(exec->pool, query->names[i]);
   bool gives_rows = !query->change || query->change->returning;
   for (Datum row; (row = stream_next(stream));) {
     for (size_t i = 0; i < query->count; i++)
-      fields[i].value = datum_to_result(run->pool, query->types[i], datum_item(row, i));
-    if (gives_rows) g_ptr_array_add(rows, (void *)riffle_map(run->pool, fields, query->count));
+      fields[i].value = datum_to_result(exec->pool, query->types[i], datum_item(row, i));
+    if (gives_rows) g_ptr_array_add(rows, (void *)riffle_map(exec->pool, fields, query->count));
   }
-  return riffle_list(run->pool, (const riffle_value **)rows->pdata, rows->len);
+  return riffle_list(exec->pool, (const riffle_value **)rows->pdata, rows->len);
 }
 
-static const riffle_value *count_rows(Run *run, Stream *stream) {
+static const riffle_value *count_rows(PgExec *exec, Stream *stream) {
   int64_t count = 0;
   while (stream_next(stream)) count++;
-  return riffle_integer(run->pool, count);
+  return riffle_integer(exec->pool, count);
 }
 
 /* A CTE that writes runs to its end whether or not it was read, and the last one goes first. */
-static void finish_ctes(Run *run, const Plan *plan) {
+static void finish_ctes(PgExec *exec, const Plan *plan) {
   for (guint i = plan->writing_ctes->len; i-- > 0;) {
-    Buffer *buffer = buffer_acquire(run, plan->writing_ctes->pdata[i], NULL);
+    Buffer *buffer = buffer_acquire(exec, plan->writing_ctes->pdata[i], NULL);
     buffer_row(buffer, SIZE_MAX);
     buffer_release(buffer);
   }
 }
 
-const riffle_value *query_perform(Run *run, const Job *job, void *subject) {
-  Plan *plan = statement_plan(subject, run, job->parameters ? job->parameters->length : 0);
+const riffle_value *query_perform(PgExec *exec, const PgStatementKey *key, void *subject) {
+  Plan *plan = statement_plan(subject, exec, key->parameters ? key->parameters->length : 0);
   if (!plan) return NULL;
   g_autofree Datum *parameters = g_new0(Datum, plan->parameter_count);
-  prepare(run, plan, job->parameters, parameters);
-  Stream *stream = stream_new(run, plan->root, NULL);
+  prepare(exec, plan, key->parameters, parameters);
+  Stream *stream = stream_new(exec, plan->root, NULL);
   const riffle_value *result =
-      job->op == RIFFLE_OP_QUERY ? read_rows(run, plan->root, stream) : count_rows(run, stream);
+      key->op == RIFFLE_OP_QUERY ? read_rows(exec, plan->root, stream) : count_rows(exec, stream);
   stream_free(stream);
-  finish_ctes(run, plan);
-  duties_discharge(run);
+  finish_ctes(exec, plan);
+  after_triggers_fire(exec);
   return result;
 }

@@ -3,20 +3,20 @@
 enum { MAX_SETUP_BATCHES = 64 };
 
 struct Batches {
-  Runner *runner;
+  PgExecutor *executor;
   GHashTable *by_text;
 };
 
 static void batch_free(void *item) {
   Batch *batch = item;
   for (size_t i = 0; i < batch->script.count; i++)
-    runner_discard(batch->runner, batch->statements[i].plan);
+    executor_discard(batch->executor, batch->statements[i].plan);
   arena_free(batch->arena);
 }
 
-Batches *batches_new(Runner *runner) {
+Batches *batches_new(PgExecutor *executor) {
   Batches *batches = g_new(Batches, 1);
-  *batches = (Batches){runner, g_hash_table_new_full(NULL, NULL, NULL, batch_free)};
+  *batches = (Batches){executor, g_hash_table_new_full(NULL, NULL, NULL, batch_free)};
   return batches;
 }
 
@@ -35,7 +35,7 @@ const Batch *batches_parse(Batches *batches, const riffle_value *text, int *line
   Statement *statements = ARENA_NEW(arena, Statement, script.count);
   for (uint32_t i = 0; i < script.count; i++)
     statements[i] = (Statement){.node = script.statements[i]->stmt, .batch = batch, .index = i};
-  *batch = (Batch){text, script, statements, g_steal_pointer(&arena), batches->runner};
+  *batch = (Batch){text, script, statements, g_steal_pointer(&arena), batches->executor};
   g_hash_table_insert(batches->by_text, (void *)text, batch);
   return batch;
 }
@@ -45,15 +45,15 @@ void batches_trim(Batches *batches) {
     g_hash_table_remove_all(batches->by_text);
 }
 
-Plan *statement_plan(Statement *statement, Run *run, size_t parameter_count) {
+Plan *statement_plan(Statement *statement, PgExec *exec, size_t parameter_count) {
   Names names = statement->planned_for;
   if (statement->plan && statement->plan->parameter_count == parameter_count &&
-      names.catalog == run->names.catalog && names.path == run->names.path)
+      names.catalog == exec->names.catalog && names.path == exec->names.path)
     return statement->plan;
-  runner_discard(run->runner, statement->plan);
-  PlanContext context = run_plan_context(run);
+  executor_discard(exec->executor, statement->plan);
+  PlanContext context = exec_plan_context(exec);
   statement->plan =
-      runner_attach(run->runner, plan_new(&context, statement->node, parameter_count));
-  statement->planned_for = run->names;
+      executor_attach(exec->executor, plan_new(&context, statement->node, parameter_count));
+  statement->planned_for = exec->names;
   return statement->plan;
 }

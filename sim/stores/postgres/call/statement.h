@@ -2,7 +2,7 @@
 #ifndef SIM_STORES_POSTGRES_CALL_STATEMENT_H
 #define SIM_STORES_POSTGRES_CALL_STATEMENT_H
 
-#include "sim/stores/postgres/run/run.h"
+#include "sim/stores/postgres/exec/executor.h"
 #include "sim/stores/postgres/sql/script.h"
 
 typedef struct Statement {
@@ -19,12 +19,12 @@ typedef struct Batch {
   Script script;
   Statement *statements;
   Arena *arena;
-  Runner *runner;
+  PgExecutor *executor;
 } Batch;
 
 typedef struct Batches Batches;
 
-Batches *batches_new(Runner *runner);
+Batches *batches_new(PgExecutor *executor);
 void batches_free(Batches *batches);
 
 /* NULL on a syntax error, with its line as script_parse gives it. */
@@ -34,6 +34,6 @@ const Batch *batches_parse(Batches *batches, const riffle_value *text, int *line
 void batches_trim(Batches *batches);
 
 /* The plan of a SELECT, INSERT, UPDATE or DELETE, for the run's names. NULL on an error. */
-Plan *statement_plan(Statement *statement, Run *run, size_t parameter_count);
+Plan *statement_plan(Statement *statement, PgExec *exec, size_t parameter_count);
 
 #endif

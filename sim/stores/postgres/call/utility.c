@@ -4,80 +4,85 @@
 #include "sim/stores/postgres/ddl/ddl.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/transaction.h"
-#include "sim/stores/postgres/run/duties.h"
+#include "sim/stores/postgres/exec/after_triggers.h"
 
-static bool in_block(Run *run, const Statement *statement) {
+static bool in_block(PgExec *exec, const Statement *statement) {
   return statement->batch->script.count > 1 ||
-         RUN_EFFECT(run, effect_in_block) == riffle_boolean(true);
+         EXEC_EFFECT(exec, effect_in_block) == riffle_boolean(true);
 }
 
-static void lock_named(Run *run, const PgQuery__RangeVar *range, unsigned mode, unsigned flags) {
-  const Object *named = names_find(run->pool, run->names, OBJECT_TABLE, name_of_range(range));
-  if (named && named->kind == OBJECT_VIEW) pgerror_refuse(&run->error, "locking a view");
+static void lock_named(PgExec *exec, const PgQuery__RangeVar *range, unsigned mode,
+                       unsigned flags) {
+  const Object *named = names_find(exec->pool, exec->names, OBJECT_TABLE, name_of_range(range));
+  if (named && named->kind == OBJECT_VIEW) pgerror_refuse(&exec->error, "locking a view");
   const Table *table =
-      names_require(run->pool, run->names, OBJECT_TABLE, name_of_range(range), &run->error);
-  RUN_EFFECT(run, effect_lock_table, .table = table, .mode = mode, .flags = flags);
+      names_require(exec->pool, exec->names, OBJECT_TABLE, name_of_range(range), &exec->error);
+  EXEC_EFFECT(exec, effect_lock_table, .table = table, .mode = mode, .flags = flags);
 }
 
-const riffle_value *utility_lock_table(Run *run, G_GNUC_UNUSED const Job *job, void *subject) {
+const riffle_value *utility_lock_table(PgExec *exec, G_GNUC_UNUSED const PgStatementKey *key,
+                                       void *subject) {
   const PgQuery__LockStmt *lock = ((const Statement *)subject)->node->lock_stmt;
-  if (!in_block(run, subject))
-    return pgerror_raise(&run->error, "25P01", "LOCK TABLE can only be used in transaction blocks");
+  if (!in_block(exec, subject))
+    return pgerror_raise(&exec->error, "25P01",
+                         "LOCK TABLE can only be used in transaction blocks");
   for (size_t i = 0; i < lock->n_relations; i++)
-    lock_named(run, lock->relations[i]->range_var, 1U << (lock->mode - 1),
+    lock_named(exec, lock->relations[i]->range_var, 1U << (lock->mode - 1),
                lock->nowait ? EFFECT_NOWAIT : 0);
   return NULL;
 }
 
-const riffle_value *utility_vacuum(Run *run, G_GNUC_UNUSED const Job *job, void *subject) {
+const riffle_value *utility_vacuum(PgExec *exec, G_GNUC_UNUSED const PgStatementKey *key,
+                                   void *subject) {
   const PgQuery__VacuumStmt *vacuum = ((const Statement *)subject)->node->vacuum_stmt;
-  if (vacuum->is_vacuumcmd && in_block(run, subject))
-    return pgerror_raise(&run->error, "25001", "VACUUM cannot run inside a transaction block");
+  if (vacuum->is_vacuumcmd && in_block(exec, subject))
+    return pgerror_raise(&exec->error, "25001", "VACUUM cannot run inside a transaction block");
   bool plain = !vacuum->is_vacuumcmd && vacuum->n_options == 0 && vacuum->n_rels == 1;
-  if (!plain && !run->world->alone)
-    return pgerror_refuse(&run->error, "in an actor, any VACUUM or ANALYZE but `ANALYZE table`");
+  if (!plain && !exec->step->alone)
+    return pgerror_refuse(&exec->error, "in an actor, any VACUUM or ANALYZE but `ANALYZE table`");
   for (size_t i = 0; i < vacuum->n_rels; i++)
-    lock_named(run, vacuum->rels[i]->vacuum_relation->relation, LOCK_SHARE_UPDATE_EXCLUSIVE, 0);
+    lock_named(exec, vacuum->rels[i]->vacuum_relation->relation, LOCK_SHARE_UPDATE_EXCLUSIVE, 0);
   return NULL;
 }
 
-static bool check_deferrable(Run *run, QualifiedName name, bool defers) {
-  g_autoptr(GPtrArray) tables = catalog_list_new(run->names.catalog, OBJECT_TABLE);
+static bool check_deferrable(PgExec *exec, QualifiedName name, bool defers) {
+  g_autoptr(GPtrArray) tables = catalog_list_new(exec->names.catalog, OBJECT_TABLE);
   bool found = false;
   for (guint i = 0; i < tables->len; i++) {
     const Table *table = tables->pdata[i];
     const Constraint *constraint = table_find_constraint(table, name.name);
     if (!constraint || (name.schema && !g_str_equal(name.schema, table->object.schema))) continue;
     if (defers && !constraint->deferrable)
-      return pgerror_raise(&run->error, "42809", "constraint \"%s\" is not deferrable", name.name);
+      return pgerror_raise(&exec->error, "42809", "constraint \"%s\" is not deferrable", name.name);
     found = true;
   }
   return found ||
-         pgerror_raise(&run->error, "42704", "constraint \"%s\" does not exist", name.name);
+         pgerror_raise(&exec->error, "42704", "constraint \"%s\" does not exist", name.name);
 }
 
-const riffle_value *utility_set_constraints(Run *run, const Job *job, void *subject) {
+const riffle_value *utility_set_constraints(PgExec *exec, const PgStatementKey *key,
+                                            void *subject) {
   const PgQuery__ConstraintsSetStmt *set = ((const Statement *)subject)->node->constraints_set_stmt;
   bool defers = set->deferred;
   if (set->n_constraints == 0)
-    RUN_EFFECT(run, effect_set_timing, .value = riffle_null(), .mode = defers);
+    EXEC_EFFECT(exec, effect_set_timing, .value = riffle_null(), .mode = defers);
   for (size_t i = 0; i < set->n_constraints; i++) {
     QualifiedName name = name_of_range(set->constraints[i]->range_var);
-    if (check_deferrable(run, name, defers))
-      RUN_EFFECT(run, effect_set_timing, .value = riffle_string(run->pool, name.name),
-                 .mode = defers);
+    if (check_deferrable(exec, name, defers))
+      EXEC_EFFECT(exec, effect_set_timing, .value = riffle_string(exec->pool, name.name),
+                  .mode = defers);
   }
-  return defers ? NULL : utility_deferred(run, job, NULL);
+  return defers ? NULL : utility_deferred(exec, key, NULL);
 }
 
-const riffle_value *utility_deferred(Run *run, G_GNUC_UNUSED const Job *job,
+const riffle_value *utility_deferred(PgExec *exec, G_GNUC_UNUSED const PgStatementKey *key,
                                      G_GNUC_UNUSED void *subject) {
-  duties_recall(run);
-  duties_discharge(run);
+  after_triggers_requeue_deferred(exec);
+  after_triggers_fire(exec);
   return NULL;
 }
 
-const riffle_value *utility_ddl(Run *run, const Job *job, void *subject) {
-  int64_t count = ddl_run(run, ((const Statement *)subject)->node);
-  return job->op == RIFFLE_OP_EXEC ? riffle_integer(run->pool, count) : NULL;
+const riffle_value *utility_ddl(PgExec *exec, const PgStatementKey *key, void *subject) {
+  int64_t count = ddl_execute(exec, ((const Statement *)subject)->node);
+  return key->op == RIFFLE_OP_EXEC ? riffle_integer(exec->pool, count) : NULL;
 }

@@ -123,12 +123,12 @@ typedef struct Table {
   size_t column_count, index_count, check_count, foreign_key_count;
 } Table;
 
-typedef struct View {
+typedef struct PgView {
   Object object;
   Stored query;
   Node *const *aliases;
   size_t alias_count;
-} View;
+} PgView;
 
 typedef struct Sequence {
   Object object;

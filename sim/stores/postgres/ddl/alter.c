@@ -129,7 +129,7 @@ static void perform(Ddl *ddl, Draft *draft, const Subcommand *command, GPtrArray
 static void review_types(Ddl *ddl, const Table *table) {
   PgError error = {0};
   plan_free(table_plan_new(ddl, table, &error));
-  if (!error.refused) ddl->run->error = error;
+  if (!error.refused) ddl->exec->error = error;
   foreign_keys_review(ddl, table);
 }
 

@@ -159,7 +159,7 @@ void column_alter(Ddl *ddl, Draft *draft, const PgQuery__AlterTableCmd *command)
   if (command->subtype == ALTERATION(DropColumn) && command->missing_ok &&
       table_find_column(table, command->name) == NO_SLOT)
     return;
-  int slot = table_require_column(table, command->name, &ddl->run->error);
+  int slot = table_require_column(table, command->name, &ddl->exec->error);
   if (slot == NO_SLOT) return;
   Target target = {ddl, draft, command, slot, &table->columns[slot]};
   switch (command->subtype) {

@@ -35,7 +35,7 @@ static bool is_caught(Ddl *ddl, const char *handlers) {
       {"duplicate_column", "42701"}, {"duplicate_schema", "42P06"},
       {"undefined_object", "42704"}, {"undefined_table", "42P01"},
       {"undefined_column", "42703"}, {"others", NULL}};
-  PgError *error = &ddl->run->error;
+  PgError *error = &ddl->exec->error;
   g_autoptr(GRegex) pattern =
       g_regex_new("--.*|'[^']*'|\\b(?:WHEN|OR)\\s+(\\w+)", G_REGEX_CASELESS, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
@@ -67,7 +67,7 @@ static bool parse_statements(Ddl *ddl, const char *text, Script *script) {
   return true;
 }
 
-void block_run(Ddl *ddl, const Node *statement) {
+void block_exec(Ddl *ddl, const Node *statement) {
   g_autoptr(GRegex) pattern = g_regex_new(BLOCK, G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL);
   g_auto(GStrv) parts = g_regex_split(pattern, body_of(statement->do_stmt), 0);
   Script script;
@@ -75,14 +75,14 @@ void block_run(Ddl *ddl, const Node *statement) {
     DDL_REFUSE(ddl, "PL/pgSQL (a DO block that holds more than schema statements)");
     return;
   }
-  Run *run = ddl->run;
-  World *world = run->world;
-  Database before = world->database;
+  PgExec *exec = ddl->exec;
+  PgStep *step = exec->step;
+  Database before = step->database;
   for (size_t i = 0; i < script.count && !ddl_failed(ddl); i++)
-    ddl_run(run, script.statements[i]->stmt);
+    ddl_execute(exec, script.statements[i]->stmt);
   if (!ddl_failed(ddl) || !is_caught(ddl, parts[2])) return;
-  run->error = world->error = (PgError){0};
-  world->halt = HALT_NONE;
-  world->database = before;
+  exec->error = step->error = (PgError){0};
+  step->halt = HALT_NONE;
+  step->database = before;
   ddl_set_catalog(ddl, before.catalog);
 }

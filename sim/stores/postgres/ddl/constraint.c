@@ -28,7 +28,7 @@ bool slots_find(Ddl *ddl, const Table *table, Node *const *names, size_t count, 
     return DDL_RAISE(ddl, "54011", "cannot use more than %d columns in a key", MAX_KEY_COLUMNS);
   for (slots->count = 0; slots->count < count; slots->count++)
     slots->slots[slots->count] =
-        table_require_column(table, node_text(names[slots->count]), &ddl->run->error);
+        table_require_column(table, node_text(names[slots->count]), &ddl->exec->error);
   return !ddl_failed(ddl);
 }
 

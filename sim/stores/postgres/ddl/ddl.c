@@ -24,7 +24,7 @@ static const Command COMMANDS[] = {
     {NODE_KIND(RENAME_STMT), "ALTER ... RENAME", object_rename},
     {NODE_KIND(ALTER_OBJECT_SCHEMA_STMT), "ALTER ... SET SCHEMA", object_set_schema},
     {NODE_KIND(DROP_STMT), "DROP", objects_drop},
-    {NODE_KIND(DO_STMT), "a DO block in PL/pgSQL", block_run},
+    {NODE_KIND(DO_STMT), "a DO block in PL/pgSQL", block_exec},
     {NODE_KIND(CREATE_EXTENSION_STMT), "CREATE EXTENSION", extension_create},
     {NODE_KIND(COMMENT_STMT), "COMMENT", object_comment},
     {NODE_KIND(ALTER_OWNER_STMT), "ALTER ... OWNER", object_set_owner},
@@ -52,26 +52,26 @@ bool ddl_handles(const Node *statement) {
 }
 
 /* Applications send this as they start. It takes no lock on a table that is there. */
-static bool creates_existing_table(Run *run, const Node *statement) {
+static bool creates_existing_table(PgExec *exec, const Node *statement) {
   if (!NODE_IS(statement, CREATE_STMT) || !statement->create_stmt->if_not_exists) return false;
   const PgQuery__RangeVar *range = statement->create_stmt->relation;
   QualifiedName name = name_of_range(range);
-  if (!name.schema) name.schema = names_current_schema(run->pool, run->names);
-  return *range->relpersistence != 't' && names_find(run->pool, run->names, OBJECT_TABLE, name);
+  if (!name.schema) name.schema = names_current_schema(exec->pool, exec->names);
+  return *range->relpersistence != 't' && names_find(exec->pool, exec->names, OBJECT_TABLE, name);
 }
 
-int64_t ddl_run(Run *run, const Node *statement) {
+int64_t ddl_execute(PgExec *exec, const Node *statement) {
   const Command *command = command_of(statement);
   bool truncates = command->run == tables_truncate;
-  RUN_EFFECT(run, effect_allow_write, .subject = command->name,
-             .flags = truncates ? EFFECT_LASTING : 0);
-  if (run_failed(run) || creates_existing_table(run, statement)) return 0;
-  if (run->world->step->role != STORE_SETUP && !truncates)
-    pgerror_refuse(&run->error, "%s outside the setup", command->name);
-  if (run_failed(run) || !command->run) return 0;
+  EXEC_EFFECT(exec, effect_allow_write, .subject = command->name,
+              .flags = truncates ? EFFECT_LASTING : 0);
+  if (exec_failed(exec) || creates_existing_table(exec, statement)) return 0;
+  if (exec->step->store_step->role != STORE_SETUP && !truncates)
+    pgerror_refuse(&exec->error, "%s outside the setup", command->name);
+  if (exec_failed(exec) || !command->run) return 0;
   g_autoptr(Arena) scratch = arena_new();
   g_autoptr(GPtrArray) drafts = g_ptr_array_new();
-  Ddl ddl = {run, run->pool, scratch, drafts, 0};
+  Ddl ddl = {exec, exec->pool, scratch, drafts, 0};
   command->run(&ddl, statement);
   drafts_finish(&ddl);
   return ddl.affected;

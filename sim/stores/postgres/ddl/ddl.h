@@ -1,23 +1,23 @@
 /*
  * Schema statements, and TRUNCATE. docs/postgres-schemas.md says what is supported.
  *
- * Only the setup changes the schema. It is alone, so a statement edits the world's catalog and rows
+ * Only the setup changes the schema. It is alone, so a statement edits the step's catalog and rows
  * directly, and the rollback that follows an error undoes whatever it had done. An actor may run
  * TRUNCATE, and a statement that finds nothing to do; any other is refused.
  */
 #ifndef SIM_STORES_POSTGRES_DDL_DDL_H
 #define SIM_STORES_POSTGRES_DDL_DDL_H
 
-#include "sim/stores/postgres/run/run.h"
+#include "sim/stores/postgres/exec/executor.h"
 
-/* Whether the statement is one for ddl_run. That includes SELECT INTO. */
+/* Whether the statement is one for ddl_execute. That includes SELECT INTO. */
 bool ddl_handles(const Node *statement);
 
 /*
- * Runs it as the body of a Job, in a transaction that has begun, and returns the number of rows
- * affected. It takes its own locks and checks that the transaction may write. Nothing of the tree
- * is kept.
+ * Runs it as the body of a PgStatementKey, in a transaction that has begun, and returns the number
+ * of rows affected. It takes its own locks and checks that the transaction may write. Nothing of
+ * the tree is kept.
  */
-int64_t ddl_run(Run *run, const Node *statement);
+int64_t ddl_execute(PgExec *exec, const Node *statement);
 
 #endif

@@ -4,8 +4,8 @@
  */
 #include "sim/stores/postgres/ddl/private.h"
 
-#include "sim/stores/postgres/run/duties.h"
-#include "sim/stores/postgres/run/write.h"
+#include "sim/stores/postgres/exec/after_triggers.h"
+#include "sim/stores/postgres/exec/write.h"
 
 #include <string.h>
 
@@ -55,20 +55,23 @@ Draft *draft_open(Ddl *ddl, Oid oid) {
   return add_draft(ddl, table, old);
 }
 
-/* A duty with an old row is owed for a row of the parent, and any other for one of its table. */
-static const void *effect_find_duty(World *world, const Effect *effect) {
-  for (const Duty *duty = world->self.transaction.work.deferred; duty; duty = duty->older) {
-    if (duty->constraint == effect->value) return MEMBER;
+/* An after trigger with an old row is owed for a row of the parent, and any other for one of its
+ * table. */
+static const void *effect_find_after_trigger(PgStep *step, const Effect *effect) {
+  for (const AfterTrigger *trigger = step->self.transaction.work.deferred; trigger;
+       trigger = trigger->older) {
+    if (trigger->constraint == effect->value) return MEMBER;
     if (effect->value) continue;
-    const Table *holder = catalog_get(world->database.catalog, duty->table);
-    Oid changed = duty->before ? foreign_key_find(holder, duty->constraint)->parent : duty->table;
+    const Table *holder = catalog_get(step->database.catalog, trigger->table);
+    Oid changed =
+        trigger->before ? foreign_key_find(holder, trigger->constraint)->parent : trigger->table;
     if (changed == effect->table->object.oid) return MEMBER;
   }
   return NULL;
 }
 
-bool require_no_duties(Ddl *ddl, const Table *table, Oid constraint) {
-  if (RUN_EFFECT(ddl->run, effect_find_duty, .table = table, .value = constraint))
+bool require_no_after_triggers(Ddl *ddl, const Table *table, Oid constraint) {
+  if (EXEC_EFFECT(ddl->exec, effect_find_after_trigger, .table = table, .value = constraint))
     DDL_RAISE(ddl, "55006", "cannot change table \"%s\" because it has pending trigger events",
               table->object.name);
   return !ddl_failed(ddl);
@@ -80,12 +83,12 @@ static bool add_cells(void *cells, G_GNUC_UNUSED const riffle_value *id, const v
 }
 
 static void read_cells(Ddl *ddl, const Table *table, GPtrArray *cells) {
-  tree_each(tree_get(ddl->run->world->database.tables, table->object.oid), NULL, add_cells, cells);
+  tree_each(tree_get(ddl->exec->step->database.tables, table->object.oid), NULL, add_cells, cells);
 }
 
 GPtrArray *draft_cells(Ddl *ddl, Draft *draft) {
   if (draft->cells) return draft->cells;
-  require_no_duties(ddl, draft->table, NULL);
+  require_no_after_triggers(ddl, draft->table, NULL);
   draft->cells = g_ptr_array_new();
   read_cells(ddl, draft->table, draft->cells);
   return draft->cells;
@@ -106,27 +109,27 @@ void draft_set_cell(Ddl *ddl, Draft *draft, guint row, int slot, Datum value) {
 }
 
 static void rewrite(Ddl *ddl, const Draft *draft) {
-  Run *run = ddl->run;
-  Database *database = &run->world->database;
+  PgExec *exec = ddl->exec;
+  Database *database = &exec->step->database;
   database->tables = tree_put(ddl->pool, database->tables, draft->table->object.oid, NULL);
   for (guint i = 0; i < draft->cells->len && !ddl_failed(ddl); i++) {
-    const Row *row = row_build(run, draft->table, draft->cells->pdata[i], NULL);
-    if (row) write_row(run, draft->table, NULL, row, NULL);
+    const Row *row = row_build(exec, draft->table, draft->cells->pdata[i], NULL);
+    if (row) write_row(exec, draft->table, NULL, row, NULL);
   }
 }
 
 void drafts_finish(Ddl *ddl) {
   if (ddl->drafts->len == 0) return;
-  Run *run = ddl->run;
-  runner_forget_tables(run->runner, run->world);
-  run->rebuilding = true;
+  PgExec *exec = ddl->exec;
+  executor_forget_tables(exec->executor, exec->step);
+  exec->rebuilding = true;
   for (guint i = 0; i < ddl->drafts->len; i++) {
     Draft *draft = ddl->drafts->pdata[i];
     if (!draft->cells) continue;
     if (catalog_get(ddl_catalog(ddl), draft->table->object.oid)) rewrite(ddl, draft);
     g_ptr_array_unref(draft->cells);
   }
-  duties_discharge(run);
-  run->rebuilding = false;
+  after_triggers_fire(exec);
+  exec->rebuilding = false;
   g_ptr_array_set_size(ddl->drafts, 0);
 }

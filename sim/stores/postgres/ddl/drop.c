@@ -7,7 +7,7 @@
 /* Removing ----------------------------------------------------------------------------------- */
 
 static void forget(Ddl *ddl, const Object *object) {
-  Database *database = &ddl->run->world->database;
+  Database *database = &ddl->exec->step->database;
   database->tables = tree_put(ddl->pool, database->tables, object->oid, NULL);
   ddl_set_catalog(ddl, catalog_remove(ddl->pool, ddl_catalog(ddl), object));
 }
@@ -24,7 +24,7 @@ static void drop_sequences(Ddl *ddl, const Table *table, int slot) {
 
 void drop_constraint(Ddl *ddl, Draft *draft, Oid oid) {
   Table *table = draft->table;
-  if (!require_no_duties(ddl, table, oid)) return;
+  if (!require_no_after_triggers(ddl, table, oid)) return;
   const ForeignKey *key = foreign_key_find(table, oid);
   if (key)
     DRAFT_REMOVE(table->foreign_keys, table->foreign_key_count,
@@ -60,9 +60,9 @@ void drop_column(Ddl *ddl, Draft *draft, int slot) {
 }
 
 static void drop_table(Ddl *ddl, const Table *table) {
-  require_no_duties(ddl, table, NULL);
+  require_no_after_triggers(ddl, table, NULL);
   for (size_t i = 0; i < table->foreign_key_count; i++)
-    require_no_duties(ddl, table, table->foreign_keys[i].constraint.oid);
+    require_no_after_triggers(ddl, table, table->foreign_keys[i].constraint.oid);
   for (size_t i = 0; i < table->index_count; i++)
     forget(ddl, catalog_get(ddl_catalog(ddl), table->indexes[i].constraint.oid));
   drop_sequences(ddl, table, NO_SLOT);
@@ -142,7 +142,7 @@ static void sweep_constraints(Sweep *sweep, const Table *table) {
 static void sweep_object(Sweep *sweep, const Object *object) {
   Ddl *ddl = sweep->ddl;
   if (!object_find(ddl, OBJECT_SCHEMA, (QualifiedName){NULL, object->schema}, true) ||
-      (object->kind == OBJECT_VIEW && dangles(sweep, &((const View *)object)->query))) {
+      (object->kind == OBJECT_VIEW && dangles(sweep, &((const PgView *)object)->query))) {
     sweep->found = true;
     drop_object(ddl, object);
   } else if (object->kind == OBJECT_ENUM) {

@@ -114,7 +114,7 @@ static void respell_table(const Relabeling *change, Table *table) {
 static bool translates(Ddl *ddl, const Object *object) {
   PgError error = {0};
   g_autoptr(Plan) plan = object->kind == OBJECT_VIEW
-                             ? view_plan_new(ddl, &((const View *)object)->query, &error)
+                             ? view_plan_new(ddl, &((const PgView *)object)->query, &error)
                              : table_plan_new(ddl, (const Table *)object, &error);
   return plan || error.refused;
 }
@@ -149,7 +149,7 @@ static void relabel(Ddl *ddl, Enum *enumeration, Datum from, Datum to) {
   g_autoptr(GPtrArray) views = catalog_list_new(ddl_catalog(ddl), OBJECT_VIEW);
   for (guint i = 0; i < views->len; i++) {
     if (translates(ddl, views->pdata[i])) continue;
-    View *view = object_edit(ddl, views->pdata[i]);
+    PgView *view = object_edit(ddl, views->pdata[i]);
     view->query = *respelled(&change, &view->query);
     restore_texts(&change, &view->object);
   }

@@ -111,7 +111,7 @@ static const char *element_column(const PgQuery__IndexElem *element) {
 
 static void add_elements(Ddl *ddl, const Table *table, Index *index,
                          const PgQuery__IndexStmt *create) {
-  PgError *error = &ddl->run->error;
+  PgError *error = &ddl->exec->error;
   for (size_t i = 0; i < create->n_index_params; i++) {
     const PgQuery__IndexElem *element = create->index_params[i]->index_elem;
     const char *column = element_column(element);

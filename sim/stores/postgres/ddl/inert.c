@@ -36,7 +36,7 @@ void object_comment(Ddl *ddl, const Node *statement) {
           : DDL_RAISE(ddl, "42601", "column name must be qualified");
   if (!holder || holder->kind != OBJECT_TABLE) return;
   if (is_column)
-    table_require_column((const Table *)holder, name, &ddl->run->error);
+    table_require_column((const Table *)holder, name, &ddl->exec->error);
   else
     constraint_require(ddl, (const Table *)holder, name);
 }

@@ -36,7 +36,8 @@ const char *name_choose(Ddl *ddl, const Table *table, const char *detail, const 
   for (int attempt = 0;; attempt++) {
     const char *numbered = attempt ? arena_format(ddl->scratch, "%s%d", label, attempt) : label;
     QualifiedName name = {table->object.schema, compose(ddl, table->object.name, detail, numbered)};
-    if (!(spaces & AMONG_RELATIONS && names_find(ddl->pool, ddl->run->names, OBJECT_TABLE, name)) &&
+    if (!(spaces & AMONG_RELATIONS &&
+          names_find(ddl->pool, ddl->exec->names, OBJECT_TABLE, name)) &&
         !(spaces & AMONG_CONSTRAINTS && names_constraint(ddl, name)))
       return name.name;
   }

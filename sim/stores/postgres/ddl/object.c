@@ -4,7 +4,7 @@
 #include <string.h>
 
 void ddl_set_catalog(Ddl *ddl, const Catalog *catalog) {
-  ddl->run->names.catalog = ddl->run->world->database.catalog = catalog;
+  ddl->exec->names.catalog = ddl->exec->step->database.catalog = catalog;
 }
 
 void ddl_put(Ddl *ddl, const Object *object) {
@@ -19,7 +19,7 @@ Oid ddl_next_oid(Ddl *ddl) {
 }
 
 void *object_edit(Ddl *ddl, const Object *object) {
-  static const size_t SIZES[] = {[OBJECT_VIEW] = sizeof(View),
+  static const size_t SIZES[] = {[OBJECT_VIEW] = sizeof(PgView),
                                  [OBJECT_SEQUENCE] = sizeof(Sequence),
                                  [OBJECT_INDEX] = sizeof(Object),
                                  [OBJECT_ENUM] = sizeof(Enum),
@@ -30,7 +30,7 @@ void *object_edit(Ddl *ddl, const Object *object) {
 }
 
 static const Object *find(Ddl *ddl, ObjectKind kind, const char *schema, const char *name) {
-  return names_find(ddl->pool, ddl->run->names, kind, (QualifiedName){schema, name});
+  return names_find(ddl->pool, ddl->exec->names, kind, (QualifiedName){schema, name});
 }
 
 const void *object_find(Ddl *ddl, ObjectKind kind, QualifiedName name, bool missing_ok) {
@@ -38,7 +38,7 @@ const void *object_find(Ddl *ddl, ObjectKind kind, QualifiedName name, bool miss
   if (name.schema && !g_str_has_prefix(name.schema, "pg_") &&
       !object_find(ddl, OBJECT_SCHEMA, (QualifiedName){NULL, name.schema}, false))
     return NULL;
-  return names_require(ddl->pool, ddl->run->names, kind, name, &ddl->run->error);
+  return names_require(ddl->pool, ddl->exec->names, kind, name, &ddl->exec->error);
 }
 
 const Object *relation_find(Ddl *ddl, QualifiedName name, bool missing_ok) {
@@ -85,7 +85,7 @@ bool name_is_free(Ddl *ddl, ObjectKind kind, const char *schema, const char *nam
 }
 
 static const char *schema_to_create_in(Ddl *ddl, const char *named) {
-  if (!named) named = names_current_schema(ddl->pool, ddl->run->names);
+  if (!named) named = names_current_schema(ddl->pool, ddl->exec->names);
   if (!named) return DDL_RAISE(ddl, "3F000", "no schema has been selected to create in");
   if (g_str_has_prefix(named, "pg_")) return DDL_REFUSE(ddl, "creating an object in %s", named);
   const Object *schema = object_find(ddl, OBJECT_SCHEMA, (QualifiedName){NULL, named}, false);

@@ -13,7 +13,7 @@ enum { MAX_NAME_BYTES = 63 };
 
 /* One statement. */
 typedef struct Ddl {
-  Run *run;
+  PgExec *exec;
   riffle_pool *pool;
   Arena *scratch;    /* freed with the statement */
   GPtrArray *drafts; /* of the tables that it has changed */
@@ -30,19 +30,19 @@ typedef struct Draft {
 typedef PgQuery__Constraint ConstraintNode;
 typedef void Handler(Ddl *ddl, const Node *statement);
 
-#define DDL_RAISE(ddl, ...) pgerror_raise(&(ddl)->run->error, __VA_ARGS__)
-#define DDL_REFUSE(ddl, ...) pgerror_refuse(&(ddl)->run->error, __VA_ARGS__)
+#define DDL_RAISE(ddl, ...) pgerror_raise(&(ddl)->exec->error, __VA_ARGS__)
+#define DDL_REFUSE(ddl, ...) pgerror_refuse(&(ddl)->exec->error, __VA_ARGS__)
 #define DDL_NEW(ddl, type, count) ARENA_NEW(pool_arena((ddl)->pool), type, count)
 #define CONSTRAINT_KIND(kind) PG_QUERY__CONSTR_TYPE__CONSTR_##kind
 #define OBJECT_TYPE(type) PG_QUERY__OBJECT_TYPE__OBJECT_##type
 #define ALTERATION(kind) PG_QUERY__ALTER_TABLE_TYPE__AT_##kind
 
 static inline bool ddl_failed(const Ddl *ddl) {
-  return run_failed(ddl->run);
+  return exec_failed(ddl->exec);
 }
 
 static inline const Catalog *ddl_catalog(const Ddl *ddl) {
-  return ddl->run->names.catalog;
+  return ddl->exec->names.catalog;
 }
 
 /* A copy that lasts as long as the catalog. */
@@ -57,7 +57,7 @@ static inline bool cascades(PgQuery__DropBehavior behavior) {
 /* The statements, each in the file of its subject. */
 Handler table_create, table_create_as, table_alter, tables_truncate, index_create, view_create;
 Handler sequence_create, sequence_alter, enum_create, enum_alter, schema_create;
-Handler object_rename, object_set_schema, objects_drop, block_run;
+Handler object_rename, object_set_schema, objects_drop, block_exec;
 Handler extension_create, object_comment, object_set_owner, privileges_grant;
 
 /* object.c */
@@ -111,7 +111,7 @@ void draft_shrink(void *items, size_t *count, size_t size, size_t position);
 #define DRAFT_REMOVE(items, count, position)                                                       \
   draft_shrink(items, &(count), sizeof *(items), position)
 /* It is an error if a deferred check is owed for a row of the table, or by the constraint. */
-bool require_no_duties(Ddl *ddl, const Table *table, Oid constraint);
+bool require_no_after_triggers(Ddl *ddl, const Table *table, Oid constraint);
 
 /* stored.c */
 typedef enum Purpose {
@@ -218,10 +218,11 @@ const PgType *type_innermost(const PgType *type);
 /* view.c */
 Plan *view_plan_new(Ddl *ddl, const Stored *query, PgError *error);
 /* The name of a column that a query gives, unless there is an alias for it. */
-const char *query_column_name(const Query *query, Node *const *aliases, size_t count, size_t index);
+const char *query_column_name(const PlanQuery *query, Node *const *aliases, size_t count,
+                              size_t index);
 /* Whether a view depends on an object or, unless `slot` is NO_SLOT, on that column of it. */
 bool views_use(Ddl *ddl, Oid oid, int slot);
-void view_rename_column(Ddl *ddl, const View *view, const char *from, const char *to);
+void view_rename_column(Ddl *ddl, const PgView *view, const char *from, const char *to);
 
 /* rename.c */
 void object_move(Ddl *ddl, const Object *object, const char *schema, const char *name);

@@ -54,7 +54,7 @@ static const Object *find_subject(Ddl *ddl, PgQuery__ObjectType type,
 }
 
 static void rename_column(Ddl *ddl, Table *table, const char *from, const char *to) {
-  int slot = table_require_column(table, from, &ddl->run->error);
+  int slot = table_require_column(table, from, &ddl->exec->error);
   if (slot != NO_SLOT && column_name_is_free(ddl, table, to))
     table->columns[slot].name = ddl_keep(ddl, to);
 }
@@ -75,7 +75,7 @@ static void rename_part(Ddl *ddl, const PgQuery__RenameStmt *rename) {
   const Object *object = relation_find(ddl, name, rename->missing_ok);
   bool is_column = rename->rename_type == OBJECT_TYPE(COLUMN);
   if (object && object->kind == OBJECT_VIEW && is_column)
-    view_rename_column(ddl, (const View *)object, rename->subname, rename->newname);
+    view_rename_column(ddl, (const PgView *)object, rename->subname, rename->newname);
   else if (object && object_find(ddl, OBJECT_TABLE, name, false))
     (is_column ? rename_column : rename_constraint)(ddl, draft_open(ddl, object->oid)->table,
                                                     rename->subname, rename->newname);

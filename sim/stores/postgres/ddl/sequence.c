@@ -29,7 +29,7 @@ static int64_t option_number(Ddl *ddl, Options options, const char *name, int64_
   if (NODE_IS(option->arg, BOOLEAN)) return option->arg->boolean->boolval;
   if (NODE_IS(option->arg, INTEGER)) return option->arg->integer->ival;
   return riffle_as_integer(
-      datum_parse(ddl->pool, pgtype(PG_INT8), option->arg->float_->fval, &ddl->run->error), 0);
+      datum_parse(ddl->pool, pgtype(PG_INT8), option->arg->float_->fval, &ddl->exec->error), 0);
 }
 
 static int64_t highest_of(PgKind kind) {
@@ -89,7 +89,7 @@ static void set_owner(Ddl *ddl, Object *sequence, const PgQuery__List *name) {
   if (!g_str_equal(table->object.schema, sequence->schema))
     DDL_RAISE(ddl, "55000", "sequence must be in same schema as table it is linked to");
   sequence->owner = table->object.oid;
-  sequence->owner_slot = table_require_column(table, column, &ddl->run->error);
+  sequence->owner_slot = table_require_column(table, column, &ddl->exec->error);
 }
 
 bool sequence_is_identity(const Table *owner, const Object *sequence) {
@@ -99,7 +99,7 @@ bool sequence_is_identity(const Table *owner, const Object *sequence) {
 
 static void configure(Ddl *ddl, Sequence *sequence, Options options, const PgType *type,
                       bool is_new) {
-  World *world = ddl->run->world;
+  PgStep *step = ddl->exec->step;
   const PgQuery__DefElem *as = option_find(ddl, options, "as");
   if (as) type = type_resolve(ddl, as->arg->type_name);
   if (type) set_type(ddl, sequence, type);
@@ -112,9 +112,9 @@ static void configure(Ddl *ddl, Sequence *sequence, Options options, const PgTyp
   if (owner) set_owner(ddl, &sequence->object, owner->arg->list);
   bool restarts = is_new || option_find(ddl, options, "restart");
   int64_t next = restarts ? option_number(ddl, options, "restart", sequence->start, sequence->start)
-                          : counters_last(world, sequence);
+                          : counters_last(step, sequence);
   require_within(ddl, sequence, "RESTART", next);
-  if (restarts && !ddl_failed(ddl)) counters_restart(world, sequence, next);
+  if (restarts && !ddl_failed(ddl)) counters_restart(step, sequence, next);
 }
 
 static Sequence *sequence_new(Ddl *ddl) {
@@ -143,7 +143,7 @@ void sequence_create_for(Ddl *ddl, Table *table, int slot, Node *const *options,
   Sequence *sequence = sequence_new(ddl);
   if (like) *sequence = *like;
   if (!object_begin(ddl, &sequence->object, OBJECT_SEQUENCE, name, false)) return;
-  if (like) counters_restart(ddl->run->world, sequence, like->start);
+  if (like) counters_restart(ddl->exec->step, sequence, like->start);
   configure(ddl, sequence, (Options){options, count}, column->type, !like);
   sequence->object.owner = table->object.oid;
   sequence->object.owner_slot = slot;

@@ -1,7 +1,7 @@
 /* The expressions and queries that the schema keeps. */
 #include "sim/stores/postgres/ddl/private.h"
 
-#include "sim/stores/postgres/run/stream.h"
+#include "sim/stores/postgres/exec/stream.h"
 
 /* Storing ------------------------------------------------------------------------------------ */
 
@@ -49,7 +49,7 @@ Stored *stored_new(Ddl *ddl, const Table *table, const Node *node) {
     if (table->columns[i].name) names[i] = riffle_string(ddl->pool, table->columns[i].name);
   }
   Stored *stored = stored_copy(
-      ddl, &(Stored){node, ddl->run->names, riffle_list(ddl->pool, names, count), NULL, false});
+      ddl, &(Stored){node, ddl->exec->names, riffle_list(ddl->pool, names, count), NULL, false});
   bind_sequences(ddl, stored);
   return stored;
 }
@@ -77,7 +77,7 @@ bool stored_uses_column(Ddl *ddl, const Stored *stored, const Table *table, int 
 /* Trials ------------------------------------------------------------------------------------- */
 
 void trial_open(Trial *trial, Ddl *ddl, const Table *table) {
-  *trial = (Trial){ddl, run_plan_context(ddl->run), NULL, NULL};
+  *trial = (Trial){ddl, exec_plan_context(ddl->exec), NULL, NULL};
   trial->scope = planner_start(&trial->context, 0);
   if (!table) return;
   trial->row = scope_table_source(trial->scope, table, 0);
@@ -85,7 +85,7 @@ void trial_open(Trial *trial, Ddl *ddl, const Table *table) {
 }
 
 void trial_close(Trial *trial) {
-  if (trial->scope) runner_discard(trial->ddl->run->runner, trial->scope->planner->plan);
+  if (trial->scope) executor_discard(trial->ddl->exec->executor, trial->scope->planner->plan);
 }
 
 const PgExpr *trial_translate(Trial *trial, const Stored *stored, const char *clause) {
@@ -101,12 +101,12 @@ void trial_fill(Trial *trial, Draft *draft, int slot, const PgExpr *value) {
   Scope *scope = trial->scope;
   GPtrArray *exprs = scope_array(scope);
   g_ptr_array_add(exprs, (void *)value);
-  Query *query = scope_select_pinned(scope, exprs, scope->leaves, NULL);
-  runner_attach(ddl->run->runner, scope->planner->plan);
+  PlanQuery *query = scope_select_pinned(scope, exprs, scope->leaves, NULL);
+  executor_attach(ddl->exec->executor, scope->planner->plan);
   g_autoptr(GPtrArray) rows = draft_first_cells_new(ddl, draft);
   for (guint i = 0; i < rows->len && !ddl_failed(ddl); i++) {
     Row row = {.cells = rows->pdata[i]};
-    Datum result = query_evaluate(ddl->run, query, NULL, (const void *[]){&row});
+    Datum result = query_evaluate(ddl->exec, query, NULL, (const void *[]){&row});
     draft_set_cell(ddl, draft, i, slot, riffle_item(result, 0));
   }
 }
@@ -121,7 +121,7 @@ const PgType *type_resolve(Ddl *ddl, const PgQuery__TypeName *name) {
 }
 
 Plan *table_plan_new(Ddl *ddl, const Table *table, PgError *error) {
-  PlanContext context = run_plan_context(ddl->run);
+  PlanContext context = exec_plan_context(ddl->exec);
   context.error = error;
   const TableRules *rules = schema_rules_new(&context, table);
   return rules ? rules->plan : NULL;
@@ -152,18 +152,18 @@ static void freeze_literal(Trial *trial, Stored *stored, const PgExpr *value) {
   PgQuery__String *literal = literal_in(stored->node, NULL);
   Plan *plan = trial->scope->planner->plan;
   if (!literal || !value || !plan->reads_clock) return;
-  Run *run = trial->ddl->run;
+  PgExec *exec = trial->ddl->exec;
   GPtrArray *exprs = scope_array(trial->scope);
   g_ptr_array_add(
       exprs, (void *)pgexpr_coerce(&trial->scope->base, value, pgtype(PG_TEXT), CAST_EXPLICIT));
   Datum text =
-      riffle_item(query_evaluate(run, scope_select(trial->scope, exprs, ""), NULL, NULL), 0);
+      riffle_item(query_evaluate(exec, scope_select(trial->scope, exprs, ""), NULL, NULL), 0);
   literal->sval = (char *)riffle_as_string(text, "");
 }
 
 void stored_defer_refusal(Ddl *ddl, Stored *stored) {
-  stored->opaque = ddl->run->error.refused;
-  if (stored->opaque) ddl->run->error = (PgError){0};
+  stored->opaque = ddl->exec->error.refused;
+  if (stored->opaque) ddl->exec->error = (PgError){0};
 }
 
 bool stored_check(Ddl *ddl, Stored *stored, const Table *table, Purpose purpose,

@@ -1,7 +1,7 @@
 /* CREATE TABLE, with LIKE and AS. */
 #include "sim/stores/postgres/ddl/private.h"
 
-#include "sim/stores/postgres/run/stream.h"
+#include "sim/stores/postgres/exec/stream.h"
 
 /* LIKE --------------------------------------------------------------------------------------- */
 
@@ -180,7 +180,7 @@ void table_create(Ddl *ddl, const Node *statement) {
 
 static void fill_from_query(Ddl *ddl, const Object *object, const PgQuery__IntoClause *into,
                             const Plan *plan) {
-  Query *query = plan->root;
+  PlanQuery *query = plan->root;
   if (plan->changes_rows) DDL_REFUSE(ddl, "CREATE TABLE AS of a query that writes");
   if (into->n_col_names > query->count)
     DDL_RAISE(ddl, "42601", "too many column names were specified");
@@ -190,8 +190,8 @@ static void fill_from_query(Ddl *ddl, const Object *object, const PgQuery__IntoC
                   query_column_name(query, into->col_names, into->n_col_names, i), query->types[i]);
   if (ddl_failed(ddl) || into->skip_data) return;
   GPtrArray *cells = draft_cells(ddl, draft);
-  run_command(ddl->run, 0);
-  g_autoptr(Stream) stream = stream_new(ddl->run, query, NULL);
+  exec_command(ddl->exec, 0);
+  g_autoptr(Stream) stream = stream_new(ddl->exec, query, NULL);
   for (Datum row = stream_next(stream); row; row = stream_next(stream))
     g_ptr_array_add(cells, (void *)riffle_list(ddl->pool, row->items, query->count));
   ddl->affected = cells->len;
@@ -203,11 +203,11 @@ static void create_from_query(Ddl *ddl, const PgQuery__IntoClause *into, const N
   if (!is_plain_storage(ddl, into->access_method, into->on_commit) ||
       !relation_begin(ddl, &object, OBJECT_TABLE, into->rel, if_not_exists))
     return;
-  PlanContext context = run_plan_context(ddl->run);
-  Plan *plan = runner_attach(ddl->run->runner, plan_new(&context, query, 0));
+  PlanContext context = exec_plan_context(ddl->exec);
+  Plan *plan = executor_attach(ddl->exec->executor, plan_new(&context, query, 0));
   if (plan) fill_from_query(ddl, &object, into, plan);
-  buffers_forget(ddl->run);
-  runner_discard(ddl->run->runner, plan);
+  buffers_forget(ddl->exec);
+  executor_discard(ddl->exec->executor, plan);
 }
 
 void table_create_as(Ddl *ddl, const Node *statement) {

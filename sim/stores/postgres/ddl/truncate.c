@@ -7,8 +7,8 @@
 
 static void add_table(Ddl *ddl, GPtrArray *tables, const Table *table) {
   if (!table || g_ptr_array_find(tables, table, NULL)) return;
-  RUN_EFFECT(ddl->run, effect_lock_table, .table = table, .mode = LOCK_ACCESS_EXCLUSIVE);
-  require_no_duties(ddl, table, NULL);
+  EXEC_EFFECT(ddl->exec, effect_lock_table, .table = table, .mode = LOCK_ACCESS_EXCLUSIVE);
+  require_no_after_triggers(ddl, table, NULL);
   g_ptr_array_add(tables, (void *)table);
 }
 
@@ -31,17 +31,17 @@ static bool add_children(Ddl *ddl, GPtrArray *tables, PgQuery__DropBehavior beha
 }
 
 static void restart_sequences(Ddl *ddl, GPtrArray *tables) {
-  World *world = ddl->run->world;
+  PgStep *step = ddl->exec->step;
   g_autoptr(GPtrArray) sequences = catalog_list_new(ddl_catalog(ddl), OBJECT_SEQUENCE);
   for (guint i = 0; i < sequences->len && !ddl_failed(ddl); i++) {
     const Sequence *sequence = sequences->pdata[i];
     Oid owner = sequence->object.owner;
     if (!owner || !g_ptr_array_find(tables, catalog_get(ddl_catalog(ddl), owner), NULL)) continue;
     /* That would have to lock the sequence, and be undone by a rollback. */
-    if (world->step->role != STORE_SETUP)
+    if (step->store_step->role != STORE_SETUP)
       DDL_REFUSE(ddl, "TRUNCATE with RESTART IDENTITY outside the setup");
     else
-      counters_restart(world, sequence, sequence->start);
+      counters_restart(step, sequence, sequence->start);
   }
 }
 
@@ -56,5 +56,5 @@ void tables_truncate(Ddl *ddl, const Node *statement) {
   }
   if (truncate->restart_seqs) restart_sequences(ddl, tables);
   for (guint i = 0; i < tables->len; i++)
-    RUN_EFFECT(ddl->run, effect_truncate, .table = tables->pdata[i]);
+    EXEC_EFFECT(ddl->exec, effect_truncate, .table = tables->pdata[i]);
 }

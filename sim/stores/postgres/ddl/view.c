@@ -4,7 +4,7 @@
 #include "sim/stores/postgres/plan/select.h"
 
 Plan *view_plan_new(Ddl *ddl, const Stored *query, PgError *error) {
-  PlanContext context = run_plan_context(ddl->run);
+  PlanContext context = exec_plan_context(ddl->exec);
   context.error = error;
   Scope *scope = planner_start(&context, 0);
   scope->names = query->names;
@@ -12,7 +12,7 @@ Plan *view_plan_new(Ddl *ddl, const Stored *query, PgError *error) {
   return planner_finish(scope);
 }
 
-const char *query_column_name(const Query *query, Node *const *aliases, size_t count,
+const char *query_column_name(const PlanQuery *query, Node *const *aliases, size_t count,
                               size_t index) {
   return index < count ? node_text(aliases[index]) : query->names[index];
 }
@@ -21,20 +21,20 @@ bool views_use(Ddl *ddl, Oid oid, int slot) {
   const riffle_value *item = slot == NO_SLOT ? riffle_null() : riffle_integer(ddl->pool, slot);
   g_autoptr(GPtrArray) views = catalog_list_new(ddl_catalog(ddl), OBJECT_VIEW);
   for (guint i = 0; i < views->len; i++) {
-    if (grid_get(((const View *)views->pdata[i])->query.uses, oid, item)) return true;
+    if (grid_get(((const PgView *)views->pdata[i])->query.uses, oid, item)) return true;
   }
   return false;
 }
 
-static size_t find_alias(const View *view, const char *name) {
+static size_t find_alias(const PgView *view, const char *name) {
   size_t index = 0;
   while (index < view->alias_count && !g_str_equal(node_text(view->aliases[index]), name)) index++;
   return index;
 }
 
 /* Every column gets an alias, so the view's names never have to be worked out from its query. */
-static void name_columns(Ddl *ddl, View *view, const PgQuery__ViewStmt *create,
-                         const Query *query) {
+static void name_columns(Ddl *ddl, PgView *view, const PgQuery__ViewStmt *create,
+                         const PlanQuery *query) {
   if (create->n_aliases > query->count)
     DDL_RAISE(ddl, "42601", "CREATE VIEW specifies more column names than columns");
   Node **aliases = DDL_NEW(ddl, Node *, query->count);
@@ -47,8 +47,9 @@ static void name_columns(Ddl *ddl, View *view, const PgQuery__ViewStmt *create,
   }
 }
 
-static void check_replacement(Ddl *ddl, const View *old, const View *view, const Query *query) {
-  g_autoptr(Plan) plan = view_plan_new(ddl, &old->query, &ddl->run->error);
+static void check_replacement(Ddl *ddl, const PgView *old, const PgView *view,
+                              const PlanQuery *query) {
+  g_autoptr(Plan) plan = view_plan_new(ddl, &old->query, &ddl->exec->error);
   if (query->count < old->alias_count) DDL_RAISE(ddl, "42P16", "cannot drop columns from view");
   for (size_t i = 0; i < old->alias_count && !ddl_failed(ddl); i++) {
     const char *name = node_text(old->aliases[i]);
@@ -60,9 +61,9 @@ static void check_replacement(Ddl *ddl, const View *old, const View *view, const
     DDL_REFUSE(ddl, "adding columns to a view that another view reads");
 }
 
-static const View *view_to_replace(Ddl *ddl, const PgQuery__ViewStmt *create) {
+static const PgView *view_to_replace(Ddl *ddl, const PgQuery__ViewStmt *create) {
   QualifiedName name = name_of_range(create->view);
-  if (!name.schema) name.schema = names_current_schema(ddl->pool, ddl->run->names);
+  if (!name.schema) name.schema = names_current_schema(ddl->pool, ddl->exec->names);
   bool may = create->replace && *create->view->relpersistence != 't';
   return may ? object_find(ddl, OBJECT_VIEW, name, true) : NULL;
 }
@@ -80,10 +81,10 @@ static void note_relations(Ddl *ddl, Stored *query) {
 void view_create(Ddl *ddl, const Node *statement) {
   const PgQuery__ViewStmt *create = statement->view_stmt;
   Stored *query = stored_new(ddl, NULL, create->query);
-  g_autoptr(Plan) plan = view_plan_new(ddl, query, &ddl->run->error);
+  g_autoptr(Plan) plan = view_plan_new(ddl, query, &ddl->exec->error);
   stored_defer_refusal(ddl, query);
   if (ddl_failed(ddl)) return;
-  View *view = DDL_NEW(ddl, View, 1);
+  PgView *view = DDL_NEW(ddl, PgView, 1);
   if (plan) {
     if (plan->changes_rows)
       DDL_RAISE(ddl, "0A000", "views must not contain data-modifying statements in WITH");
@@ -93,7 +94,7 @@ void view_create(Ddl *ddl, const Node *statement) {
     note_relations(ddl, query);
   }
   view->query = *query;
-  const View *old = view_to_replace(ddl, create);
+  const PgView *old = view_to_replace(ddl, create);
   if (old) {
     view->object = old->object;
     if (plan && !old->query.opaque) check_replacement(ddl, old, view, plan->root);
@@ -102,7 +103,7 @@ void view_create(Ddl *ddl, const Node *statement) {
     ddl_put(ddl, &view->object);
 }
 
-void view_rename_column(Ddl *ddl, const View *view, const char *from, const char *to) {
+void view_rename_column(Ddl *ddl, const PgView *view, const char *from, const char *to) {
   if (view->query.opaque) return;
   size_t index = find_alias(view, from);
   if (index == view->alias_count) DDL_RAISE(ddl, "42703", "column \"%s\" does not exist", from);
@@ -115,5 +116,5 @@ void view_rename_column(Ddl *ddl, const View *view, const char *from, const char
   Arena *arena = pool_arena(ddl->pool);
   Node **aliases = arena_copy(arena, view->aliases, view->alias_count * sizeof *aliases);
   aliases[index] = node_of_text(arena, to);
-  ((View *)object_edit(ddl, &view->object))->aliases = aliases;
+  ((PgView *)object_edit(ddl, &view->object))->aliases = aliases;
 }

@@ -2,7 +2,7 @@
 #ifndef SIM_STORES_POSTGRES_ENGINE_COUNTERS_H
 #define SIM_STORES_POSTGRES_ENGINE_COUNTERS_H
 
-#include "sim/stores/postgres/engine/world.h"
+#include "sim/stores/postgres/engine/step.h"
 
 /* Each takes a Sequence as `subject`. */
 EffectBody effect_next_value;
@@ -17,8 +17,8 @@ EffectBody effect_current_value;
 EffectBody effect_next_uuid_number;
 
 /* The value that a sequence gave last or, if it has not yet, will give first. */
-int64_t counters_last(const World *world, const Sequence *sequence);
+int64_t counters_last(const PgStep *step, const Sequence *sequence);
 /* Makes `next` the next value of a sequence. For DDL. */
-void counters_restart(World *world, const Sequence *sequence, int64_t next);
+void counters_restart(PgStep *step, const Sequence *sequence, int64_t next);
 
 #endif

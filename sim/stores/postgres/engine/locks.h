@@ -9,7 +9,7 @@
 #ifndef SIM_STORES_POSTGRES_ENGINE_LOCKS_H
 #define SIM_STORES_POSTGRES_ENGINE_LOCKS_H
 
-#include "sim/stores/postgres/engine/world.h"
+#include "sim/stores/postgres/engine/step.h"
 
 typedef enum LockMode {
   /* Of tables, in PostgreSQL's order. An advisory lock is LOCK_SHARE or LOCK_EXCLUSIVE. */
@@ -37,7 +37,7 @@ typedef enum LockMode {
 #define ADVISORY_LOCKS riffle_boolean(true)
 
 /* Whether another session holds this lock. */
-bool locks_held_by_other(const World *world, Lock lock);
+bool locks_held_by_other(const PgStep *step, Lock lock);
 /* The modes in which a session holds a lock. */
 unsigned locks_held(const Session *session, const riffle_value *container,
                     const riffle_value *item);
@@ -46,25 +46,26 @@ unsigned locks_held(const Session *session, const riffle_value *container,
  * Whether the lock is free to take. If not, the call is suspended, unless `flags` (of an effect)
  * forbid waiting. With `queues` false, it takes no place in the queue.
  */
-bool locks_await(World *world, Lock lock, unsigned flags, bool queues);
-void locks_take(World *world, Lock lock);
-void locks_stop_waiting(World *world);
+bool locks_await(PgStep *step, Lock lock, unsigned flags, bool queues);
+void locks_take(PgStep *step, Lock lock);
+void locks_stop_waiting(PgStep *step);
 /* Notes in the footprint the lock that the call waits for, if any. */
-void locks_note_wait(const World *world);
+void locks_note_wait(const PgStep *step);
 /* Notes in the footprint that these locks are being released. */
-void locks_note_release(const World *world, const Tree *locks);
+void locks_note_release(const PgStep *step, const Tree *locks);
 
-typedef enum Standing {
-  STANDING_FREE,
-  STANDING_BLOCKED,
-  STANDING_DEADLOCKED,
-  STANDING_MISQUEUED /* in a cycle that letting it pass the queue would undo */
-} Standing;
+typedef enum WaitStatus {
+  WAIT_OVER,
+  WAIT_BLOCKED,
+  WAIT_DEADLOCKED,
+  WAIT_SOFT_DEADLOCKED /* in a cycle that letting it pass the queue would undo */
+} WaitStatus;
 
 /* How the wait of a session stands. `blockers`, if not NULL, gets those it waits for. */
-Standing locks_standing(const Session *const *sessions, size_t count, size_t slot, bool *blockers);
+WaitStatus locks_wait_status(const Session *const *sessions, size_t count, size_t slot,
+                             bool *blockers);
 /* Goes on waiting, but for the lock's holders only. */
-void locks_leave_queue(World *world);
+void locks_leave_queue(PgStep *step);
 
 /* Takes `mode` on `table`. */
 EffectBody effect_lock_table;

@@ -18,7 +18,7 @@ typedef struct Lookup {
   GHashTable *buckets; /* key to a GTree from id to Row */
 } Lookup;
 
-struct Lookups {
+struct RowIndexes {
   riffle_pool *pool;
   GHashTable *indexes; /* Subject to Lookup */
   GPtrArray *peeked;
@@ -29,20 +29,20 @@ static void lookup_free(void *lookup) {
   g_free(lookup);
 }
 
-Lookups *lookups_new(riffle_pool *pool) {
-  Lookups *lookups = g_new(Lookups, 1);
+RowIndexes *lookups_new(riffle_pool *pool) {
+  RowIndexes *lookups = g_new(RowIndexes, 1);
   *lookups =
-      (Lookups){pool, g_hash_table_new_full(NULL, NULL, NULL, lookup_free), g_ptr_array_new()};
+      (RowIndexes){pool, g_hash_table_new_full(NULL, NULL, NULL, lookup_free), g_ptr_array_new()};
   return lookups;
 }
 
-void lookups_free(Lookups *lookups) {
+void lookups_free(RowIndexes *lookups) {
   g_hash_table_unref(lookups->indexes);
   g_ptr_array_unref(lookups->peeked);
   g_free(lookups);
 }
 
-void lookups_forget(Lookups *lookups) {
+void lookups_forget(RowIndexes *lookups) {
   g_hash_table_remove_all(lookups->indexes);
 }
 
@@ -73,7 +73,7 @@ static void follow_change(void *context, const riffle_value *id, const void *bef
   g_tree_insert(bucket, (void *)id, (void *)after);
 }
 
-static Lookup *lookup_at(Lookups *lookups, Subject subject, const Tree *rows) {
+static Lookup *lookup_at(RowIndexes *lookups, Subject subject, const Tree *rows) {
   const void *name = pool_blob(lookups->pool, &subject, sizeof subject);
   Lookup *lookup = g_hash_table_lookup(lookups->indexes, name);
   if (!lookup) {
@@ -98,7 +98,7 @@ static bool gather(void *context, const riffle_value *id, const void *row) {
   return true;
 }
 
-static void gather_matches(Lookups *lookups, Subject subject, const Tree *rows,
+static void gather_matches(RowIndexes *lookups, Subject subject, const Tree *rows,
                            const riffle_value *key, Gathering *gathering) {
   if (!rows) return;
   if (subject.kind == PROBE_ALL) {
@@ -117,7 +117,7 @@ static int order_rows(const void *a, const void *b) {
   return value_order((*(const Row *const *)a)->id, (*(const Row *const *)b)->id);
 }
 
-void lookups_find(Lookups *lookups, const Table *table, const Rows *rows, Probe probe,
+void lookups_find(RowIndexes *lookups, const Table *table, const Rows *rows, Probe probe,
                   GPtrArray *found) {
   g_ptr_array_set_size(found, 0);
   Subject subject = {table, probe.position, probe.kind, false};
@@ -128,12 +128,13 @@ void lookups_find(Lookups *lookups, const Table *table, const Rows *rows, Probe 
   if (committed > 0 && found->len > committed) g_ptr_array_sort(found, order_rows);
 }
 
-const GPtrArray *lookups_peek(Lookups *lookups, const Table *table, const Rows *rows, Probe probe) {
+const GPtrArray *lookups_peek(RowIndexes *lookups, const Table *table, const Rows *rows,
+                              Probe probe) {
   lookups_find(lookups, table, rows, probe, lookups->peeked);
   return lookups->peeked;
 }
 
-const void *lookups_match(Lookups *lookups, const Table *table, const Rows *rows, size_t slot,
+const void *lookups_match(RowIndexes *lookups, const Table *table, const Rows *rows, size_t slot,
                           const riffle_value *key) {
   const struct {
     const Table *table;

@@ -9,7 +9,7 @@
 
 #include "sim/stores/postgres/engine/state.h"
 
-typedef struct Lookups Lookups;
+typedef struct RowIndexes RowIndexes;
 
 /* One table as a transaction sees it. */
 typedef struct Rows {
@@ -31,20 +31,21 @@ typedef struct Probe {
   const riffle_value *key;
 } Probe;
 
-Lookups *lookups_new(riffle_pool *pool);
-void lookups_free(Lookups *lookups);
+RowIndexes *lookups_new(riffle_pool *pool);
+void lookups_free(RowIndexes *lookups);
 /* To be called when a table's definition has changed. */
-void lookups_forget(Lookups *lookups);
+void lookups_forget(RowIndexes *lookups);
 
 /* Replaces the contents of `found` with the matching rows, in the order of their ids. */
-void lookups_find(Lookups *lookups, const Table *table, const Rows *rows, Probe probe,
+void lookups_find(RowIndexes *lookups, const Table *table, const Rows *rows, Probe probe,
                   GPtrArray *found);
 
 /* The same, in an array that the next call overwrites. */
-const GPtrArray *lookups_peek(Lookups *lookups, const Table *table, const Rows *rows, Probe probe);
+const GPtrArray *lookups_peek(RowIndexes *lookups, const Table *table, const Rows *rows,
+                              Probe probe);
 
 /* The rows of a PROBE_COLUMN, as a blob of pointers. Each answer is remembered. */
-const void *lookups_match(Lookups *lookups, const Table *table, const Rows *rows, size_t slot,
+const void *lookups_match(RowIndexes *lookups, const Table *table, const Rows *rows, size_t slot,
                           const riffle_value *key);
 
 #endif

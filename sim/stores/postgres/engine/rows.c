@@ -5,8 +5,8 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/serializable.h"
 
-static bool keeps_snapshot(const World *world) {
-  return world->self.transaction.isolation != ISOLATION_READ_COMMITTED;
+static bool keeps_snapshot(const PgStep *step) {
+  return step->self.transaction.isolation != ISOLATION_READ_COMMITTED;
 }
 
 static Rows rows_of(const Table *table, const Tree *committed, Writes writes) {
@@ -15,150 +15,150 @@ static Rows rows_of(const Table *table, const Tree *committed, Writes writes) {
                 tree_get(writes.removed, oid)};
 }
 
-static const GPtrArray *rows_with_key(World *world, const Effect *effect, ProbeKind kind,
+static const GPtrArray *rows_with_key(PgStep *step, const Effect *effect, ProbeKind kind,
                                       Rows rows) {
   size_t position = (size_t)table_find_index(effect->table, effect->value->items[0]);
-  return lookups_peek(world->engine->lookups, effect->table, &rows,
+  return lookups_peek(step->engine->lookups, effect->table, &rows,
                       (Probe){kind, position, effect->value});
 }
 
 /* Reading ------------------------------------------------------------------------------------ */
 
-const void *effect_snapshot(World *world, const Effect *effect) {
-  if (world_pause(world)) return NULL;
-  const Transaction *transaction = &world->self.transaction;
-  bool latest = !keeps_snapshot(world) || (effect->flags & EFFECT_LATEST);
-  world->self.call.snapshot =
-      latest ? (Snapshot){world->database.tables, NULL} : transaction->snapshot;
-  world->self.call.writes = transaction->work.writes;
+const void *effect_snapshot(PgStep *step, const Effect *effect) {
+  if (step_pause(step)) return NULL;
+  const Transaction *transaction = &step->self.transaction;
+  bool latest = !keeps_snapshot(step) || (effect->flags & EFFECT_LATEST);
+  step->self.call.snapshot =
+      latest ? (Snapshot){step->database.tables, NULL} : transaction->snapshot;
+  step->self.call.writes = transaction->work.writes;
   return NULL;
 }
 
-static void read_whole(World *world, const Table *table) {
-  world_note(world, table->object.oid, NULL, ACCESS_READ);
-  serializable_note(world, table, WHOLE_TABLE, ACCESS_READ);
-  serializable_check(world);
+static void read_whole(PgStep *step, const Table *table) {
+  step_note(step, table->object.oid, NULL, ACCESS_READ);
+  serializable_note(step, table, WHOLE_TABLE, ACCESS_READ);
+  serializable_check(step);
 }
 
-const void *effect_scan(World *world, const Effect *effect) {
-  const Call *call = &world->self.call;
-  read_whole(world, effect->table);
-  if (!world->alone) world->engine->reliance |= RELIES_ON_SCAN_ORDER;
+const void *effect_scan(PgStep *step, const Effect *effect) {
+  const Call *call = &step->self.call;
+  read_whole(step, effect->table);
+  if (!step->alone) step->engine->reliance |= RELIES_ON_SCAN_ORDER;
   Rows rows = rows_of(effect->table, call->snapshot.tables, call->writes);
-  return pool_blob(world->pool, &rows, sizeof rows);
+  return pool_blob(step->pool, &rows, sizeof rows);
 }
 
-const void *effect_fetch(World *world, const Effect *effect) {
-  const Call *call = &world->self.call;
+const void *effect_fetch(PgStep *step, const Effect *effect) {
+  const Call *call = &step->self.call;
   const Table *table = effect->table;
-  world_note(world, table->object.oid, effect->value, ACCESS_READ);
-  if (is_serializable(&world->self)) {
+  step_note(step, table->object.oid, effect->value, ACCESS_READ);
+  if (is_serializable(&step->self)) {
     bool wide = effect->flags & EFFECT_WIDE;
-    if (wide) world_note(world, table->object.oid, NULL, ACCESS_READ);
-    serializable_note(world, table, wide ? WHOLE_TABLE : effect->value, ACCESS_READ);
-    serializable_note(world, table, effect->value->items[0], ACCESS_READ);
-    serializable_check(world);
+    if (wide) step_note(step, table->object.oid, NULL, ACCESS_READ);
+    serializable_note(step, table, wide ? WHOLE_TABLE : effect->value, ACCESS_READ);
+    serializable_note(step, table, effect->value->items[0], ACCESS_READ);
+    serializable_check(step);
   }
   const GPtrArray *found =
-      rows_with_key(world, effect, PROBE_KEY, rows_of(table, call->snapshot.tables, call->writes));
-  return pool_blob(world->pool, found->pdata, found->len * sizeof *found->pdata);
+      rows_with_key(step, effect, PROBE_KEY, rows_of(table, call->snapshot.tables, call->writes));
+  return pool_blob(step->pool, found->pdata, found->len * sizeof *found->pdata);
 }
 
-static void note_value(const World *world, Oid table, size_t slot, const riffle_value *key,
+static void note_value(const PgStep *step, Oid table, size_t slot, const riffle_value *key,
                        Access access) {
-  const riffle_value *number = riffle_integer(world->pool, (int64_t)slot);
-  world_note(world, RIFFLE_LIST_OF(world->pool, table, number), key, access);
+  const riffle_value *number = riffle_integer(step->pool, (int64_t)slot);
+  step_note(step, RIFFLE_LIST_OF(step->pool, table, number), key, access);
 }
 
-void rows_note_change(const World *world, Oid table, const Row *row) {
-  if (!row || !world->step->footprint) return;
-  const Column *columns = ((const Table *)catalog_get(world->database.catalog, table))->columns;
+void rows_note_change(const PgStep *step, Oid table, const Row *row) {
+  if (!row || !step->store_step->footprint) return;
+  const Column *columns = ((const Table *)catalog_get(step->database.catalog, table))->columns;
   for (size_t i = 0; i < row->cells->length; i++) {
     Datum cell = datum_item(row->cells, i);
     if (cell)
-      note_value(world, table, i, datum_key(world->pool, columns[i].type, cell), ACCESS_ALTER);
+      note_value(step, table, i, datum_key(step->pool, columns[i].type, cell), ACCESS_ALTER);
   }
 }
 
-const void *effect_match(World *world, const Effect *effect) {
-  const Call *call = &world->self.call;
+const void *effect_match(PgStep *step, const Effect *effect) {
+  const Call *call = &step->self.call;
   const Table *table = effect->table;
-  if (is_serializable(&world->self))
-    read_whole(world, table);
-  else if (world->step->footprint)
-    note_value(world, table->object.oid, effect->mode, effect->value, ACCESS_READ);
+  if (is_serializable(&step->self))
+    read_whole(step, table);
+  else if (step->store_step->footprint)
+    note_value(step, table->object.oid, effect->mode, effect->value, ACCESS_READ);
   Rows rows = rows_of(table, call->snapshot.tables, call->writes);
   const void *found =
-      lookups_match(world->engine->lookups, table, &rows, effect->mode, effect->value);
-  if (!world->alone && blob_size(found) > sizeof(Row *))
-    world->engine->reliance |= RELIES_ON_SCAN_ORDER;
+      lookups_match(step->engine->lookups, table, &rows, effect->mode, effect->value);
+  if (!step->alone && blob_size(found) > sizeof(Row *))
+    step->engine->reliance |= RELIES_ON_SCAN_ORDER;
   return found;
 }
 
 /* Locking ------------------------------------------------------------------------------------ */
 
-static void *fail_as_concurrent(World *world, const char *change) {
-  return world_fail(world, "40001", "could not serialize access due to concurrent %s", change);
+static void *fail_as_concurrent(PgStep *step, const char *change) {
+  return step_fail(step, "40001", "could not serialize access due to concurrent %s", change);
 }
 
 /* Answers a row of the newest ones, unless the transaction is bound to a snapshot without it. */
-static const Row *require_in_snapshot(World *world, const Table *table, const Row *row) {
-  const Snapshot *snapshot = &world->self.transaction.snapshot;
+static const Row *require_in_snapshot(PgStep *step, const Table *table, const Row *row) {
+  const Snapshot *snapshot = &step->self.transaction.snapshot;
   Oid oid = table->object.oid;
-  if (!keeps_snapshot(world) || row->origin) return row;
-  if (grid_get(snapshot->tables, oid, row->id) && !grid_get(snapshot->fates, oid, row->id))
+  if (!keeps_snapshot(step) || row->origin) return row;
+  if (grid_get(snapshot->tables, oid, row->id) && !grid_get(snapshot->successors, oid, row->id))
     return row;
-  return fail_as_concurrent(world, "update");
+  return fail_as_concurrent(step, "update");
 }
 
 /* A key share waits for the locks on later versions of its row, whatever NOWAIT may say. */
-static unsigned wait_flags(const World *world, const Effect *effect, Lock lock, bool replaced) {
+static unsigned wait_flags(const PgStep *step, const Effect *effect, Lock lock, bool replaced) {
   if (lock.mode != LOCK_FOR_KEY_SHARE) return effect->flags;
   lock.mode = LOCK_NEW_VERSION;
-  bool waits = replaced || locks_held_by_other(world, lock);
+  bool waits = replaced || locks_held_by_other(step, lock);
   return effect->flags & ~(unsigned)(waits ? EFFECT_NOWAIT | EFFECT_SKIP_LOCKED : 0);
 }
 
-static bool take_row_lock(World *world, const Effect *effect, Lock lock, unsigned flags,
+static bool take_row_lock(PgStep *step, const Effect *effect, Lock lock, unsigned flags,
                           bool queues) {
-  if (locks_await(world, lock, flags, queues)) {
-    locks_take(world, lock);
+  if (locks_await(step, lock, flags, queues)) {
+    locks_take(step, lock);
     return true;
   }
   if (flags & EFFECT_NOWAIT)
-    world_fail(world, "55P03", "could not obtain lock on row in relation \"%s\"",
-               effect->table->object.name);
+    step_fail(step, "55P03", "could not obtain lock on row in relation \"%s\"",
+              effect->table->object.name);
   return false;
 }
 
 /* Others may share the key of a row that this transaction has updated, so its lock can grow. */
-static const Row *lock_own_row(World *world, const Effect *effect, const Row *row) {
+static const Row *lock_own_row(PgStep *step, const Effect *effect, const Row *row) {
   if (row->origin == riffle_null() || effect->mode != LOCK_FOR_UPDATE) return row;
   Lock lock = {effect->table->object.oid, row->origin, LOCK_NEW_VERSION, 0};
-  if (locks_held(&world->self, lock.container, lock.item) & LOCK_FOR_UPDATE) return row;
-  return take_row_lock(world, effect, lock, effect->flags, false) ? row : NULL;
+  if (locks_held(&step->self, lock.container, lock.item) & LOCK_FOR_UPDATE) return row;
+  return take_row_lock(step, effect, lock, effect->flags, false) ? row : NULL;
 }
 
-const void *effect_lock_row(World *world, const Effect *effect) {
+const void *effect_lock_row(PgStep *step, const Effect *effect) {
   const Row *row = effect->row;
   Oid table = effect->table->object.oid;
-  if (world->alone) return row;
-  if (row->origin) return lock_own_row(world, effect, row);
-  if (world_pause(world)) return NULL;
-  world_note(world, table, row->id, ACCESS_READ);
-  const Fate *fate = grid_get(world->self.call.snapshot.fates, table, row->id);
+  if (step->alone) return row;
+  if (row->origin) return lock_own_row(step, effect, row);
+  if (step_pause(step)) return NULL;
+  step_note(step, table, row->id, ACCESS_READ);
+  const RowSuccessor *successor = grid_get(step->self.call.snapshot.successors, table, row->id);
   /* FOR KEY SHARE does not mind a change that left the keys alone, and keeps the old version. */
-  bool outdated = fate && (fate->exclusive || effect->mode != LOCK_FOR_KEY_SHARE);
-  if (outdated && keeps_snapshot(world))
-    return fail_as_concurrent(world, fate->id ? "update" : "delete");
-  const riffle_value *id = fate ? fate->id : row->id;
-  if (!id || grid_get(world->self.transaction.work.writes.removed, table, id)) return NULL;
+  bool outdated = successor && (successor->exclusive || effect->mode != LOCK_FOR_KEY_SHARE);
+  if (outdated && keeps_snapshot(step))
+    return fail_as_concurrent(step, successor->id ? "update" : "delete");
+  const riffle_value *id = successor ? successor->id : row->id;
+  if (!id || grid_get(step->self.transaction.work.writes.removed, table, id)) return NULL;
   Lock lock = {table, id, effect->mode, 0};
-  if (!take_row_lock(world, effect, lock, wait_flags(world, effect, lock, fate && !outdated),
-                     !fate))
+  if (!take_row_lock(step, effect, lock, wait_flags(step, effect, lock, successor && !outdated),
+                     !successor))
     return NULL;
-  if (effect->flags & EFFECT_LATEST) row = require_in_snapshot(world, effect->table, row);
-  return outdated ? grid_get(world->database.tables, table, id) : row;
+  if (effect->flags & EFFECT_LATEST) row = require_in_snapshot(step, effect->table, row);
+  return outdated ? grid_get(step->database.tables, table, id) : row;
 }
 
 /* Unique keys -------------------------------------------------------------------------------- */
@@ -167,46 +167,46 @@ static Lock claim_on(const Table *table, const riffle_value *key) {
   return (Lock){table->object.oid, key, LOCK_CLAIM, 0};
 }
 
-static const Row *live_row_with_key(World *world, const Effect *effect) {
-  Rows rows = rows_of(effect->table, world->database.tables, world->self.transaction.work.writes);
-  const GPtrArray *found = rows_with_key(world, effect, PROBE_LIVE_KEY, rows);
+static const Row *live_row_with_key(PgStep *step, const Effect *effect) {
+  Rows rows = rows_of(effect->table, step->database.tables, step->self.transaction.work.writes);
+  const GPtrArray *found = rows_with_key(step, effect, PROBE_LIVE_KEY, rows);
   for (guint i = 0; i < found->len; i++) {
     if (found->pdata[i] != effect->row) return found->pdata[i];
   }
   return NULL;
 }
 
-const void *effect_claim_key(World *world, const Effect *effect) {
+const void *effect_claim_key(PgStep *step, const Effect *effect) {
   Lock claim = claim_on(effect->table, effect->value);
-  if (world_pause(world) || !locks_await(world, claim, 0, false)) return NULL;
+  if (step_pause(step) || !locks_await(step, claim, 0, false)) return NULL;
   /* A duplicate of a key that was read as absent is a serialization failure, if it can be one. */
-  serializable_note(world, effect->table, WHOLE_TABLE, ACCESS_WRITE);
-  serializable_note(world, effect->table, effect->value->items[0], ACCESS_WRITE);
-  serializable_check(world);
-  const Row *duplicate = live_row_with_key(world, effect);
-  if (!duplicate) locks_take(world, claim);
+  serializable_note(step, effect->table, WHOLE_TABLE, ACCESS_WRITE);
+  serializable_note(step, effect->table, effect->value->items[0], ACCESS_WRITE);
+  serializable_check(step);
+  const Row *duplicate = live_row_with_key(step, effect);
+  if (!duplicate) locks_take(step, claim);
   return duplicate;
 }
 
-const void *effect_find_conflict(World *world, const Effect *effect) {
-  const Lock *wait = &world->self.call.wait;
+const void *effect_find_conflict(PgStep *step, const Effect *effect) {
+  const Lock *wait = &step->self.call.wait;
   bool replaced_meanwhile = wait->container && !wait->mode;
-  if (replaced_meanwhile && keeps_snapshot(world)) return fail_as_concurrent(world, "update");
-  if (world_pause(world) || !locks_await(world, claim_on(effect->table, effect->value), 0, false))
+  if (replaced_meanwhile && keeps_snapshot(step)) return fail_as_concurrent(step, "update");
+  if (step_pause(step) || !locks_await(step, claim_on(effect->table, effect->value), 0, false))
     return NULL;
-  const Row *row = live_row_with_key(world, effect);
+  const Row *row = live_row_with_key(step, effect);
   if (!row) return NULL;
-  if (row->origin) return lock_own_row(world, effect, row);
+  if (row->origin) return lock_own_row(step, effect, row);
   /* PostgreSQL takes no predicate lock here, so even serializable does not count this as a read. */
   Lock lock = {effect->table->object.oid, row->id, effect->mode, 0};
-  if (lock.mode && !take_row_lock(world, effect, lock, 0, true)) return NULL;
-  return require_in_snapshot(world, effect->table, row);
+  if (lock.mode && !take_row_lock(step, effect, lock, 0, true)) return NULL;
+  return require_in_snapshot(step, effect->table, row);
 }
 
-const void *effect_suspect_key(World *world, const Effect *effect) {
-  if (world_pause(world)) return NULL;
-  bool free = locks_await(world, claim_on(effect->table, effect->value), EFFECT_NOWAIT, false);
-  return riffle_boolean(!free || live_row_with_key(world, effect));
+const void *effect_suspect_key(PgStep *step, const Effect *effect) {
+  if (step_pause(step)) return NULL;
+  bool free = locks_await(step, claim_on(effect->table, effect->value), EFFECT_NOWAIT, false);
+  return riffle_boolean(!free || live_row_with_key(step, effect));
 }
 
 /* Writing ------------------------------------------------------------------------------------ */
@@ -235,73 +235,72 @@ const Row *row_placed(riffle_pool *pool, const Row *row, const riffle_value *ori
 }
 
 /* Claims the keys of a row that is written, and tells those who watch for conflicts. */
-static void touch(World *world, const Table *table, const Row *row, bool fills_gaps) {
-  if (!row || world->alone) return;
-  world_note(world, table->object.oid, row->id, ACCESS_WRITE);
-  serializable_note(world, table, WHOLE_TABLE, ACCESS_WRITE);
+static void touch(PgStep *step, const Table *table, const Row *row, bool fills_gaps) {
+  if (!row || step->alone) return;
+  step_note(step, table->object.oid, row->id, ACCESS_WRITE);
+  serializable_note(step, table, WHOLE_TABLE, ACCESS_WRITE);
   for (size_t i = 0; i < table->index_count; i++) {
     const riffle_value *key = datum_item(row->keys, i);
-    if (fills_gaps) serializable_note(world, table, table->indexes[i].constraint.oid, ACCESS_WRITE);
+    if (fills_gaps) serializable_note(step, table, table->indexes[i].constraint.oid, ACCESS_WRITE);
     if (!key) continue;
-    locks_take(world, claim_on(table, key));
-    serializable_note(world, table, key, ACCESS_WRITE);
+    locks_take(step, claim_on(table, key));
+    serializable_note(step, table, key, ACCESS_WRITE);
   }
 }
 
 /* Where the transaction's own rows are. */
-static const Tree **own_rows(World *world) {
-  return world->alone ? &world->database.tables : &world->self.transaction.work.writes.added;
+static const Tree **own_rows(PgStep *step) {
+  return step->alone ? &step->database.tables : &step->self.transaction.work.writes.added;
 }
 
-const void *effect_write(World *world, const Effect *effect) {
-  riffle_pool *pool = world->pool;
+const void *effect_write(PgStep *step, const Effect *effect) {
+  riffle_pool *pool = step->pool;
   Oid table = effect->table->object.oid;
   const Row *before = effect->row;
   const Row *after = effect->subject;
-  const Tree **removed = &world->self.transaction.work.writes.removed;
-  const Tree *rows = tree_get(*own_rows(world), table);
-  if (before && (before->origin || world->alone))
+  const Tree **removed = &step->self.transaction.work.writes.removed;
+  const Tree *rows = tree_get(*own_rows(step), table);
+  if (before && (before->origin || step->alone))
     rows = tree_put(pool, rows, before->id, NULL);
   else if (before)
     *removed = grid_put(pool, *removed, table, before->id, MEMBER);
   if (after) {
-    after = row_placed(pool, after, world->alone ? NULL : after->origin, rows);
+    after = row_placed(pool, after, step->alone ? NULL : after->origin, rows);
     rows = tree_put(pool, rows, after->id, after);
   }
-  *own_rows(world) = tree_put(pool, *own_rows(world), table, rows);
+  *own_rows(step) = tree_put(pool, *own_rows(step), table, rows);
   /* Replacing a version that is locked FOR UPDATE counts as a change of key. */
-  if (before && before->origin &&
-      locks_held(&world->self, table, before->origin) & LOCK_NEW_VERSION)
-    locks_take(world, (Lock){table, before->origin, LOCK_FOR_UPDATE, 0});
-  touch(world, effect->table, before, false);
-  touch(world, effect->table, after, effect->flags & EFFECT_WIDE);
-  serializable_check(world);
+  if (before && before->origin && locks_held(&step->self, table, before->origin) & LOCK_NEW_VERSION)
+    locks_take(step, (Lock){table, before->origin, LOCK_FOR_UPDATE, 0});
+  touch(step, effect->table, before, false);
+  touch(step, effect->table, after, effect->flags & EFFECT_WIDE);
+  serializable_check(step);
   return after;
 }
 
-const void *effect_is_live(World *world, const Effect *effect) {
+const void *effect_is_live(PgStep *step, const Effect *effect) {
   const Row *row = effect->row;
-  return riffle_boolean(grid_get(*own_rows(world), effect->table->object.oid, row->id) == row);
+  return riffle_boolean(grid_get(*own_rows(step), effect->table->object.oid, row->id) == row);
 }
 
-const void *effect_truncate(World *world, const Effect *effect) {
+const void *effect_truncate(PgStep *step, const Effect *effect) {
   const Table *table = effect->table;
-  Writes *writes = &world->self.transaction.work.writes;
-  Rows rows = rows_of(table, world->database.tables, *writes);
+  Writes *writes = &step->self.transaction.work.writes;
+  Rows rows = rows_of(table, step->database.tables, *writes);
   const GPtrArray *all =
-      lookups_peek(world->engine->lookups, table, &rows, (Probe){PROBE_ALL, 0, 0});
-  for (guint i = 0; !world->alone && i < all->len; i++)
-    effect_write(world, &(Effect){.table = table, .row = all->pdata[i]});
-  world_note(world, table->object.oid, NULL, ACCESS_WRITE);
+      lookups_peek(step->engine->lookups, table, &rows, (Probe){PROBE_ALL, 0, 0});
+  for (guint i = 0; !step->alone && i < all->len; i++)
+    effect_write(step, &(Effect){.table = table, .row = all->pdata[i]});
+  step_note(step, table->object.oid, NULL, ACCESS_WRITE);
   /* It conflicts with every read, even of an empty table. */
-  serializable_note(world, table, WHOLE_TABLE, ACCESS_WRITE);
+  serializable_note(step, table, WHOLE_TABLE, ACCESS_WRITE);
   for (size_t i = 0; i < table->index_count; i++)
-    serializable_note(world, table, table->indexes[i].constraint.oid, ACCESS_WRITE);
-  serializable_check(world);
-  if (world->alone)
-    world->database.tables = tree_put(world->pool, world->database.tables, table->object.oid, NULL);
+    serializable_note(step, table, table->indexes[i].constraint.oid, ACCESS_WRITE);
+  serializable_check(step);
+  if (step->alone)
+    step->database.tables = tree_put(step->pool, step->database.tables, table->object.oid, NULL);
   else
     writes->removed =
-        grid_put(world->pool, writes->removed, table->object.oid, riffle_null(), MEMBER);
+        grid_put(step->pool, writes->removed, table->object.oid, riffle_null(), MEMBER);
   return NULL;
 }

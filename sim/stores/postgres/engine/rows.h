@@ -2,7 +2,7 @@
 #ifndef SIM_STORES_POSTGRES_ENGINE_ROWS_H
 #define SIM_STORES_POSTGRES_ENGINE_ROWS_H
 
-#include "sim/stores/postgres/engine/world.h"
+#include "sim/stores/postgres/engine/step.h"
 
 /* Begins a command, which sees the transaction's writes up to here and none of its own. */
 EffectBody effect_snapshot;
@@ -13,7 +13,7 @@ EffectBody effect_fetch;
 /* The same for those whose slot `mode` has the datum key `value`. */
 EffectBody effect_match;
 /* Notes in the footprint that a row joins or leaves the answers of effect_match. */
-void rows_note_change(const World *world, Oid table, const Row *row);
+void rows_note_change(const PgStep *step, Oid table, const Row *row);
 
 /*
  * Locks `row`, which the command's snapshot showed, in `mode`. Answers the version to go on with,

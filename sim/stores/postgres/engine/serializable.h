@@ -12,7 +12,7 @@
 #ifndef SIM_STORES_POSTGRES_ENGINE_SERIALIZABLE_H
 #define SIM_STORES_POSTGRES_ENGINE_SERIALIZABLE_H
 
-#include "sim/stores/postgres/engine/world.h"
+#include "sim/stores/postgres/engine/step.h"
 
 /* The item that stands for a whole table. The oid of an index stands for its gaps. */
 #define WHOLE_TABLE riffle_null()
@@ -22,12 +22,12 @@ static inline bool is_serializable(const Session *session) {
 }
 
 /* Records an access, if the transaction is serializable. */
-void serializable_note(World *world, const Table *table, const riffle_value *item, Access access);
+void serializable_note(PgStep *step, const Table *table, const riffle_value *item, Access access);
 
 /* Fails the statement, and returns false, if the transaction cannot be serialized. */
-bool serializable_check(World *world);
+bool serializable_check(PgStep *step);
 
 /* Tells another session that this one is committing. */
-void serializable_summarize(const World *world, Session *other);
+void serializable_summarize(const PgStep *step, Session *other);
 
 #endif

@@ -72,12 +72,12 @@ static bool is_among(const char *value, const char *words) {
 }
 
 /* The value that this connection has given a setting, or NULL. */
-static const char *changed_value(const World *world, const char *name) {
-  const Work *work = &world->self.transaction.work;
-  const Tree *layers[] = {work->local_settings, work->settings, world->self.settings};
+static const char *changed_value(const PgStep *step, const char *name) {
+  const TransactionWork *work = &step->self.transaction.work;
+  const Tree *layers[] = {work->local_settings, work->settings, step->self.settings};
   for (size_t i = 0; i < G_N_ELEMENTS(layers); i++) {
     const riffle_value *value =
-        layers[i] ? tree_get(layers[i], riffle_string(world->pool, name)) : NULL;
+        layers[i] ? tree_get(layers[i], riffle_string(step->pool, name)) : NULL;
     if (value) return riffle_as_string(value, NULL);
   }
   return NULL;
@@ -133,33 +133,33 @@ static bool is_valid(const char *name, const char *value) {
   return !is_duration(name) || milliseconds_of(value) >= 0;
 }
 
-static void set_isolation(World *world, const char *value) {
-  Transaction *transaction = &world->self.transaction;
-  Isolation level = settings_default_isolation(world);
+static void set_isolation(PgStep *step, const char *value) {
+  Transaction *transaction = &step->self.transaction;
+  Isolation level = settings_default_isolation(step);
   if (value) parse_level(value, &level);
-  if (world->alone || level == transaction->isolation) return;
+  if (step->alone || level == transaction->isolation) return;
   if (transaction->queried)
-    world_fail(world, "25001", "SET TRANSACTION ISOLATION LEVEL must be called before any query");
+    step_fail(step, "25001", "SET TRANSACTION ISOLATION LEVEL must be called before any query");
   else if (transaction->savepoints)
-    world_fail(world, "25001",
-               "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction");
+    step_fail(step, "25001",
+              "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction");
   else
     transaction->isolation = (uint16_t)level;
 }
 
-static void set_read_only(World *world, const char *value) {
-  Transaction *transaction = &world->self.transaction;
+static void set_read_only(PgStep *step, const char *value) {
+  Transaction *transaction = &step->self.transaction;
   bool read_only = value && is_among(value, TRUE_WORDS);
   if (!read_only && transaction->work.read_only &&
       (transaction->queried || transaction->savepoints))
-    world_fail(world, "25001", "transaction read-write mode must be set before any query");
+    step_fail(step, "25001", "transaction read-write mode must be set before any query");
   else
     transaction->work.read_only = read_only;
 }
 
-static void store_value(World *world, const char *name, const char *value, bool local) {
-  riffle_pool *pool = world->pool;
-  Work *work = &world->self.transaction.work;
+static void store_value(PgStep *step, const char *name, const char *value, bool local) {
+  riffle_pool *pool = step->pool;
+  TransactionWork *work = &step->self.transaction.work;
   const riffle_value *key = riffle_string(pool, name);
   const riffle_value *entry =
       value || strchr(name, '.') ? riffle_string(pool, value ? value : "") : riffle_null();
@@ -167,54 +167,54 @@ static void store_value(World *world, const char *name, const char *value, bool 
   if (!local) work->settings = tree_put(pool, work->settings, key, entry);
 }
 
-void settings_set(World *world, const char *name, const char *value, bool local) {
+void settings_set(PgStep *step, const char *name, const char *value, bool local) {
   g_autofree char *folded = g_ascii_strdown(name, -1);
   const Setting *setting = find_setting(folded);
   if (value && !is_valid(folded, value)) {
-    world_fail(world, "22023", "invalid value for parameter \"%s\": \"%s\"", name, value);
+    step_fail(step, "22023", "invalid value for parameter \"%s\": \"%s\"", name, value);
     return;
   }
   if (value && is_duration(folded)) {
-    value = duration_text(world->pool, value);
-    if (*value != '0' && !world->alone) world->engine->reliance |= RELIES_ON_INSTANT_STATEMENTS;
+    value = duration_text(step->pool, value);
+    if (*value != '0' && !step->alone) step->engine->reliance |= RELIES_ON_INSTANT_STATEMENTS;
   }
   /* An application's own setting, once it has been named, is empty and never again missing. */
-  if (strchr(name, '.') && !changed_value(world, folded))
-    world->self.settings =
-        tree_put(world->pool, world->self.settings, riffle_string(world->pool, folded),
-                 riffle_string(world->pool, ""));
+  if (strchr(name, '.') && !changed_value(step, folded))
+    step->self.settings =
+        tree_put(step->pool, step->self.settings, riffle_string(step->pool, folded),
+                 riffle_string(step->pool, ""));
   if (g_str_equal(folded, "transaction_isolation"))
-    set_isolation(world, value);
+    set_isolation(step, value);
   else if (g_str_equal(folded, "transaction_read_only"))
-    set_read_only(world, value);
+    set_read_only(step, value);
   else if (!setting)
-    world_refuse(world, "the setting %s", name);
+    step_refuse(step, "the setting %s", name);
   else if (value && setting->allowed && !is_among(value, setting->allowed))
-    world_refuse(world, "the setting %s = %s", name, value);
+    step_refuse(step, "the setting %s = %s", name, value);
   else
-    store_value(world, folded, value, local);
+    store_value(step, folded, value, local);
 }
 
-static bool reset(void *world, const riffle_value *name, G_GNUC_UNUSED const void *value) {
-  store_value(world, name->text, NULL, false);
+static bool reset(void *step, const riffle_value *name, G_GNUC_UNUSED const void *value) {
+  store_value(step, name->text, NULL, false);
   return true;
 }
 
-void settings_reset_all(World *world) {
-  Work *work = &world->self.transaction.work;
+void settings_reset_all(PgStep *step) {
+  TransactionWork *work = &step->self.transaction.work;
   work->settings = work->local_settings = NULL;
-  tree_each(world->self.settings, NULL, reset, world);
+  tree_each(step->self.settings, NULL, reset, step);
 }
 
 static bool keep(void *context, const riffle_value *name, const void *value) {
-  World *world = context;
-  world->self.settings =
-      tree_put(world->pool, world->self.settings, name, value == riffle_null() ? NULL : value);
+  PgStep *step = context;
+  step->self.settings =
+      tree_put(step->pool, step->self.settings, name, value == riffle_null() ? NULL : value);
   return true;
 }
 
-void settings_commit(World *world) {
-  tree_each(world->self.transaction.work.settings, NULL, keep, world);
+void settings_commit(PgStep *step) {
+  tree_each(step->self.transaction.work.settings, NULL, keep, step);
 }
 
 const char *settings_title(const char *name) {
@@ -225,63 +225,63 @@ const char *settings_title(const char *name) {
   return name;
 }
 
-Isolation settings_default_isolation(const World *world) {
-  if (world->alone) return ISOLATION_READ_COMMITTED;
-  Isolation level = world->engine->options.isolation;
-  const char *value = changed_value(world, "default_transaction_isolation");
+Isolation settings_default_isolation(const PgStep *step) {
+  if (step->alone) return ISOLATION_READ_COMMITTED;
+  Isolation level = step->engine->options.isolation;
+  const char *value = changed_value(step, "default_transaction_isolation");
   if (value) parse_level(value, &level);
   return level;
 }
 
-bool settings_default_read_only(const World *world) {
-  const char *value = changed_value(world, "default_transaction_read_only");
+bool settings_default_read_only(const PgStep *step) {
+  const char *value = changed_value(step, "default_transaction_read_only");
   return value && is_among(value, TRUE_WORDS);
 }
 
-bool settings_deferrable(const World *world) {
-  const char *value = changed_value(world, "transaction_deferrable");
-  if (!value) value = changed_value(world, "default_transaction_deferrable");
+bool settings_deferrable(const PgStep *step) {
+  const char *value = changed_value(step, "transaction_deferrable");
+  if (!value) value = changed_value(step, "default_transaction_deferrable");
   return value && is_among(value, TRUE_WORDS);
 }
 
-const riffle_value *settings_search_path(const World *world) {
+const riffle_value *settings_search_path(const PgStep *step) {
   /* pg_dump empties the path, and the setup that loaded its file then goes on with plain names. */
-  const char *value = changed_value(world, "search_path");
-  return value && !is_among(value, "||\"\"|") ? identifiers_split(world->pool, value, ',') : NULL;
+  const char *value = changed_value(step, "search_path");
+  return value && !is_among(value, "||\"\"|") ? identifiers_split(step->pool, value, ',') : NULL;
 }
 
-const Timeout *settings_timeout(const World *world) {
-  static const Timeout TIMEOUTS[] = {
+const PgTimeout *settings_timeout(const PgStep *step) {
+  static const PgTimeout TIMEOUTS[] = {
       {"lock_timeout", "55P03", "canceling statement due to lock timeout"},
       {"statement_timeout", "57014", "canceling statement due to statement timeout"}};
   for (size_t i = 0; i < G_N_ELEMENTS(TIMEOUTS); i++) {
-    const char *value = changed_value(world, TIMEOUTS[i].setting);
+    const char *value = changed_value(step, TIMEOUTS[i].setting);
     if (value && *value != '0') return &TIMEOUTS[i];
   }
   return NULL;
 }
 
-const void *effect_set_config(World *world, const Effect *effect) {
+const void *effect_set_config(PgStep *step, const Effect *effect) {
   const riffle_value *name = effect->subject;
-  settings_set(world, name->text, riffle_as_string(effect->value, NULL),
+  settings_set(step, name->text, riffle_as_string(effect->value, NULL),
                !(effect->flags & EFFECT_LASTING));
   return NULL;
 }
 
-static const char *current_value(const World *world, const char *name) {
-  const Transaction *transaction = &world->self.transaction;
+static const char *current_value(const PgStep *step, const char *name) {
+  const Transaction *transaction = &step->self.transaction;
   if (g_str_equal(name, "transaction_isolation")) return LEVELS[transaction->isolation];
   if (g_str_equal(name, "transaction_read_only")) return transaction->work.read_only ? "on" : "off";
   if (g_str_equal(name, "default_transaction_isolation"))
-    return LEVELS[settings_default_isolation(world)];
-  const char *value = changed_value(world, name);
+    return LEVELS[settings_default_isolation(step)];
+  const char *value = changed_value(step, name);
   const Setting *setting = find_setting(name);
   return value || !setting ? value : setting->initial;
 }
 
-const void *effect_current_setting(World *world, const Effect *effect) {
+const void *effect_current_setting(PgStep *step, const Effect *effect) {
   g_autofree char *name = g_ascii_strdown(((const riffle_value *)effect->subject)->text, -1);
-  const char *value = current_value(world, name);
-  if (!value && !find_setting(name)) return world_refuse(world, "the setting %s", name);
-  return value ? riffle_string(world->pool, value) : NULL;
+  const char *value = current_value(step, name);
+  if (!value && !find_setting(name)) return step_refuse(step, "the setting %s", name);
+  return value ? riffle_string(step->pool, value) : NULL;
 }

@@ -5,31 +5,31 @@
 #ifndef SIM_STORES_POSTGRES_ENGINE_SETTINGS_H
 #define SIM_STORES_POSTGRES_ENGINE_SETTINGS_H
 
-#include "sim/stores/postgres/engine/world.h"
+#include "sim/stores/postgres/engine/step.h"
 
 /* A NULL value is the default. With `local`, the change ends with the transaction. */
-void settings_set(World *world, const char *name, const char *value, bool local);
-void settings_reset_all(World *world);
+void settings_set(PgStep *step, const char *name, const char *value, bool local);
+void settings_reset_all(PgStep *step);
 /* Keeps the transaction's changes, but for the local ones. */
-void settings_commit(World *world);
+void settings_commit(PgStep *step);
 
 /* The name as SHOW spells it. */
 const char *settings_title(const char *name);
 
-Isolation settings_default_isolation(const World *world);
-bool settings_default_read_only(const World *world);
-bool settings_deferrable(const World *world);
+Isolation settings_default_isolation(const PgStep *step);
+bool settings_default_read_only(const PgStep *step);
+bool settings_deferrable(const PgStep *step);
 /* As Names holds it. */
-const riffle_value *settings_search_path(const World *world);
+const riffle_value *settings_search_path(const PgStep *step);
 
-typedef struct Timeout {
+typedef struct PgTimeout {
   const char *setting;
   const char *code;
   const char *message;
-} Timeout;
+} PgTimeout;
 
 /* What may end a wait, or NULL if it can last for ever. */
-const Timeout *settings_timeout(const World *world);
+const PgTimeout *settings_timeout(const PgStep *step);
 
 /* Sets the name `subject` to `value`, both strings. EFFECT_LASTING is the opposite of local. */
 EffectBody effect_set_config;

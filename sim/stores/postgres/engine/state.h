@@ -37,14 +37,14 @@ typedef struct Database {
 } Database;
 
 /* What has become of a snapshot's row. A row that was written has one even if it looks the same. */
-typedef struct Fate {
+typedef struct RowSuccessor {
   const riffle_value *id; /* now, or NULL if it is deleted */
   uint64_t exclusive;     /* whether a writer held it FOR UPDATE, as a change of key does */
-} Fate;
+} RowSuccessor;
 
 typedef struct Snapshot {
   const Tree *tables;
-  const Tree *fates; /* a grid, by the ids that the rows have in `tables` */
+  const Tree *successors; /* a grid, by the ids that the rows have in `tables` */
 } Snapshot;
 
 typedef struct Writes {
@@ -53,40 +53,40 @@ typedef struct Writes {
 } Writes;
 
 /* The check or action that a constraint owes for a changed row. */
-typedef struct Duty {
-  const struct Duty *older;
+typedef struct AfterTrigger {
+  const struct AfterTrigger *older;
   uint64_t kind; /* a DutyKind */
   Oid table;     /* that has the constraint */
   Oid constraint;
   const Row *before, *after;
-} Duty;
+} AfterTrigger;
 
 /* What ROLLBACK TO restores. */
-typedef struct Work {
+typedef struct TransactionWork {
   Writes writes;
   const Tree *locks; /* a grid of LockMode bits */
-  const Duty *deferred;
+  const AfterTrigger *deferred;
   const Tree *timing; /* SET CONSTRAINTS: a name, or null for all, to whether it is deferred */
   const Tree *settings, *local_settings;
   uint64_t read_only;
-} Work;
+} TransactionWork;
 
 typedef struct Savepoint {
   const struct Savepoint *older;
   const riffle_value *name;
-  Work work;
+  TransactionWork work;
   /* Only for the setup, which is alone and so writes straight to the database. */
   const Catalog *catalog;
   const Tree *tables;
 } Savepoint;
 
 /* A serializable transaction that has committed, as those it overlapped remember it. */
-typedef struct Summary {
-  const struct Summary *older;
+typedef struct CommittedSummary {
+  const struct CommittedSummary *older;
   const Tree *reads, *writes;
   uint32_t span;     /* how many such commits came between its snapshot and its own */
   uint32_t conflict; /* how many commits back is the first whose writes it missed, or 0 */
-} Summary;
+} CommittedSummary;
 
 typedef enum TransactionStatus {
   TRANSACTION_NONE,
@@ -97,12 +97,12 @@ typedef enum TransactionStatus {
 } TransactionStatus;
 
 typedef struct Transaction {
-  Work work;
+  TransactionWork work;
   const Savepoint *savepoints;
   const Savepoint *start; /* only for the setup */
   Snapshot snapshot;
   const Tree *reads, *writes; /* only if serializable */
-  const Summary *overlapped;
+  const CommittedSummary *overlapped;
   riffle_time began;
   uint16_t status;    /* a TransactionStatus */
   uint16_t isolation; /* an Isolation */
@@ -116,17 +116,17 @@ typedef struct Lock {
   uint32_t place; /* in the lock's queue, from 1; 0 for a wait outside it */
 } Lock;
 
-typedef enum Stage { STAGE_NONE, STAGE_STATEMENT, STAGE_DEFERRED, STAGE_COMMIT } Stage;
+typedef enum CallStage { STAGE_NONE, STAGE_STATEMENT, STAGE_DEFERRED, STAGE_COMMIT } CallStage;
 
 typedef struct Call {
-  const struct Trace *trace;
+  const struct EffectLog *log;
   Snapshot snapshot; /* with `writes`, what the command in hand sees */
   Writes writes;
   Lock wait;
   const riffle_value *result; /* of the statement that has ended */
   riffle_time began;
   uint32_t statement; /* its index in the script */
-  uint32_t stage;     /* a Stage */
+  uint32_t stage;     /* a CallStage */
 } Call;
 
 typedef struct Session {

@@ -2,22 +2,22 @@
 #ifndef SIM_STORES_POSTGRES_ENGINE_TRANSACTION_H
 #define SIM_STORES_POSTGRES_ENGINE_TRANSACTION_H
 
-#include "sim/stores/postgres/engine/world.h"
+#include "sim/stores/postgres/engine/step.h"
 
 /* Opens an implicit transaction. */
-void transaction_begin(World *world);
+void transaction_begin(PgStep *step);
 /* To be called as a query starts: the first one fixes the snapshot, before it waits for any lock.
  */
-void transaction_query(World *world);
+void transaction_query(PgStep *step);
 /* Makes the writes everyone's. The deferred checks and serializable_check must have passed. */
-void transaction_commit(World *world);
-void transaction_rollback(World *world);
+void transaction_commit(PgStep *step);
+void transaction_rollback(PgStep *step);
 /* After an error: undoes the work since the last savepoint, and frees its locks at once. */
-void transaction_fail(World *world);
+void transaction_fail(PgStep *step);
 
-void transaction_save(World *world, const char *name);
-void transaction_release(World *world, const char *name);
-void transaction_rollback_to(World *world, const char *name);
+void transaction_save(PgStep *step, const char *name);
+void transaction_release(PgStep *step, const char *name);
+void transaction_rollback_to(PgStep *step, const char *name);
 
 /*
  * Fails if the transaction is read-only. The text `subject` names the command that would write,
@@ -31,9 +31,9 @@ EffectBody effect_transaction_time, effect_statement_time, effect_clock_time;
 
 /* Answers whether the Constraint `subject` is deferred. */
 EffectBody effect_is_deferred;
-/* Keeps the Duty `subject` for later. */
+/* Keeps the AfterTrigger `subject` for later. */
 EffectBody effect_defer;
-/* Answers the deferred duties, newest first, and forgets them. */
+/* Answers the deferred after triggers, newest first, and forgets them. */
 EffectBody effect_take_deferred;
 /* SET CONSTRAINTS for the name `value`, or for all if that is null; `mode` is true to defer. */
 EffectBody effect_set_timing;

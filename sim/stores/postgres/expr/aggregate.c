@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-const char *pgexpr_fold(PgScope *scope, const Routine *routine, const PgType *type,
+const char *pgexpr_fold(PgScope *scope, const PgRoutine *routine, const PgType *type,
                         Aggregation aggregation, const PgExpr *const *args, size_t count) {
   PgStatement *statement = scope->statement;
   const char *inputs = pgexpr_join(scope, args, count + aggregation.key_count, ", ");
@@ -57,9 +57,9 @@ static Datum check_place(const RoutineCall *call) {
 
 /* SQLite's window functions take only the counts and offsets that are in their usual range. */
 static const PgExpr *checked_place(PgScope *scope, const char *name, const PgExpr *place) {
-  static const Routine TILES = {"ntile", .body = check_place, .flags = ROUTINE_LAX,
-                                .variant = true};
-  static const Routine PLACE = {"nth_value", .body = check_place, .flags = ROUTINE_LAX};
+  static const PgRoutine TILES = {"ntile", .body = check_place, .flags = ROUTINE_LAX,
+                                  .variant = true};
+  static const PgRoutine PLACE = {"nth_value", .body = check_place, .flags = ROUTINE_LAX};
   bool is_offset = strcmp(name, "lag") == 0 || strcmp(name, "lead") == 0;
   return pgexpr_apply(scope, strcmp(name, TILES.name) == 0 ? &TILES : &PLACE, place->type,
                       PGEXPR_ARGS(place, pgexpr_integer(scope, !is_offset)));
@@ -80,7 +80,7 @@ static const char *native_call(PgScope *scope, const PgQuery__FuncCall *node, co
                       node->agg_distinct ? "DISTINCT " : "", list);
 }
 
-static bool check_form(PgScope *scope, const PgQuery__FuncCall *node, const Routine *routine) {
+static bool check_form(PgScope *scope, const PgQuery__FuncCall *node, const PgRoutine *routine) {
   const char *name = routine->name;
   bool is_window = routine->flags & ROUTINE_WINDOW;
   if (is_window && !node->over)
@@ -121,7 +121,7 @@ static bool check_place_in_query(PgScope *scope, bool windowed) {
 const PgExpr *pgexpr_aggregate(PgScope *scope, const PgQuery__FuncCall *node,
                                const Overload *overload, const PgExpr *const *args, size_t count,
                                const char *ungrouped) {
-  const Routine *routine = overload->routine;
+  const PgRoutine *routine = overload->routine;
   if (!check_form(scope, node, routine)) return NULL;
   if (overload->result->element && overload->result->element->kind == PG_ARRAY)
     return array_refuse_dimensions(scope->statement->error);

@@ -60,7 +60,7 @@ const char *pgexpr_join(PgScope *scope, const PgExpr *const *exprs, size_t count
 }
 
 /* The formula for a call, and the SQL of its inputs. Nested calls join it while SQLite has room. */
-static PgExprCall *compose(PgScope *scope, const Routine *routine, const PgType *type,
+static PgExprCall *compose(PgScope *scope, const PgRoutine *routine, const PgType *type,
                            Quantifier quantifier, const PgExpr *const *args, size_t count) {
   riffle_pool *pool = scope->statement->pool;
   const Formula *parts[FORMULA_MAX_ARGS];
@@ -85,7 +85,7 @@ static PgExprCall *compose(PgScope *scope, const Routine *routine, const PgType 
 }
 
 /* PostgreSQL's planner works constants out, so their errors come even if no row is read. */
-static const PgExpr *apply(PgScope *scope, const Routine *routine, const PgType *type,
+static const PgExpr *apply(PgScope *scope, const PgRoutine *routine, const PgType *type,
                            Quantifier quantifier, const PgExpr *const *args, size_t count) {
   PgStatement *statement = scope->statement;
   if (count > FORMULA_MAX_ARGS)
@@ -115,13 +115,14 @@ static const PgExpr *apply(PgScope *scope, const Routine *routine, const PgType 
   return expr;
 }
 
-const PgExpr *pgexpr_apply(PgScope *scope, const Routine *routine, const PgType *type,
+const PgExpr *pgexpr_apply(PgScope *scope, const PgRoutine *routine, const PgType *type,
                            const PgExpr *const *args, size_t count) {
   return apply(scope, routine, type, QUANTIFIER_NONE, args, count);
 }
 
-const PgExpr *pgexpr_apply_quantified(PgScope *scope, const Routine *routine, Quantifier quantifier,
-                                      const PgExpr *left, const PgExpr *array) {
+const PgExpr *pgexpr_apply_quantified(PgScope *scope, const PgRoutine *routine,
+                                      Quantifier quantifier, const PgExpr *left,
+                                      const PgExpr *array) {
   return apply(scope, routine, pgtype(PG_BOOL), quantifier, PGEXPR_ARGS(left, array));
 }
 

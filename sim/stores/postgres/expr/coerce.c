@@ -5,13 +5,13 @@
 
 enum { MAX_PARAMETERS = 20000 };
 
-static Datum run_cast(const RoutineCall *call) {
+static Datum exec_cast(const RoutineCall *call) {
   return cast_datum(call->pool, call->args[0], call->types[0], call->type,
                     (CastContext)call->routine->variant, call->error);
 }
 
-static const Routine CAST = {.body = run_cast, .variant = CAST_ASSIGNMENT};
-static const Routine EXPLICIT_CAST = {.body = run_cast, .variant = CAST_EXPLICIT};
+static const PgRoutine CAST = {.body = exec_cast, .variant = CAST_ASSIGNMENT};
+static const PgRoutine EXPLICIT_CAST = {.body = exec_cast, .variant = CAST_EXPLICIT};
 
 const char *pgexpr_type_name(PgScope *scope, const PgType *type) {
   return pgtype_name(scope->statement->pool, type);

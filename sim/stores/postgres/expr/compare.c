@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static Datum run_comparison(const RoutineCall *call) {
+static Datum exec_comparison(const RoutineCall *call) {
   int order = datum_compare(call->types[0], call->args[0], call->args[1]);
   return riffle_boolean(call->routine->variant & (order < 0   ? ORDER_BELOW
                                                   : order > 0 ? ORDER_ABOVE
@@ -11,16 +11,16 @@ static Datum run_comparison(const RoutineCall *call) {
 }
 
 /* Named as SQLite spells them. IS and IS NOT stand for IS [NOT] DISTINCT FROM. */
-static const Routine COMPARISONS[] = {
-    {.name = "=", .body = run_comparison, .variant = ORDER_EQUAL},
-    {.name = "<>", .body = run_comparison, .variant = ORDER_BELOW | ORDER_ABOVE},
-    {.name = "<", .body = run_comparison, .variant = ORDER_BELOW},
-    {.name = "<=", .body = run_comparison, .variant = ORDER_BELOW | ORDER_EQUAL},
-    {.name = ">", .body = run_comparison, .variant = ORDER_ABOVE},
-    {.name = ">=", .body = run_comparison, .variant = ORDER_ABOVE | ORDER_EQUAL},
-    {.name = "IS", .body = run_comparison, .flags = ROUTINE_LAX, .variant = ORDER_EQUAL},
+static const PgRoutine COMPARISONS[] = {
+    {.name = "=", .body = exec_comparison, .variant = ORDER_EQUAL},
+    {.name = "<>", .body = exec_comparison, .variant = ORDER_BELOW | ORDER_ABOVE},
+    {.name = "<", .body = exec_comparison, .variant = ORDER_BELOW},
+    {.name = "<=", .body = exec_comparison, .variant = ORDER_BELOW | ORDER_EQUAL},
+    {.name = ">", .body = exec_comparison, .variant = ORDER_ABOVE},
+    {.name = ">=", .body = exec_comparison, .variant = ORDER_ABOVE | ORDER_EQUAL},
+    {.name = "IS", .body = exec_comparison, .flags = ROUTINE_LAX, .variant = ORDER_EQUAL},
     {.name = "IS NOT",
-     .body = run_comparison,
+     .body = exec_comparison,
      .flags = ROUTINE_LAX,
      .variant = ORDER_BELOW | ORDER_ABOVE},
 };
@@ -64,7 +64,7 @@ bool pgexpr_find_comparison(PgScope *scope, const char *name, const PgType *left
   return false;
 }
 
-const PgExpr *pgexpr_compare(PgScope *scope, const Routine *comparison, const PgExpr *left,
+const PgExpr *pgexpr_compare(PgScope *scope, const PgRoutine *comparison, const PgExpr *left,
                              const PgExpr *right) {
   bool is_strict = !(comparison->flags & ROUTINE_LAX);
   if ((left->constant && right->constant) ||
@@ -74,7 +74,7 @@ const PgExpr *pgexpr_compare(PgScope *scope, const Routine *comparison, const Pg
                        comparison->name, right->sql);
 }
 
-static Datum run_extreme(const RoutineCall *call) {
+static Datum exec_extreme(const RoutineCall *call) {
   Datum best = NULL;
   for (size_t i = 0; i < call->count; i++) {
     Datum next = call->args[i];
@@ -85,10 +85,11 @@ static Datum run_extreme(const RoutineCall *call) {
 }
 
 const PgExpr *pgexpr_extreme(PgScope *scope, const PgQuery__MinMaxExpr *node) {
-  static const Routine LEAST = {"LEAST", .body = run_extreme, .flags = ROUTINE_LAX, .variant = -1};
-  static const Routine GREATEST = {"GREATEST", .body = run_extreme, .flags = ROUTINE_LAX,
-                                   .variant = 1};
-  const Routine *routine = node->op == PG_QUERY__MIN_MAX_OP__IS_LEAST ? &LEAST : &GREATEST;
+  static const PgRoutine LEAST = {"LEAST", .body = exec_extreme, .flags = ROUTINE_LAX,
+                                  .variant = -1};
+  static const PgRoutine GREATEST = {"GREATEST", .body = exec_extreme, .flags = ROUTINE_LAX,
+                                     .variant = 1};
+  const PgRoutine *routine = node->op == PG_QUERY__MIN_MAX_OP__IS_LEAST ? &LEAST : &GREATEST;
   const PgExpr **args = pgexpr_translate_all(scope, node->args, node->n_args);
   const PgType *type = pgexpr_unify(scope, routine->name, args, node->n_args);
   if (type && !pgtype_is_ordered(type))

@@ -20,8 +20,8 @@ static Datum take_member(const RoutineCall *call) {
 
 const PgExpr *pgexpr_list(PgScope *scope, const PgType *type, const PgExpr *const *members,
                           size_t count) {
-  static const Routine LIST = {.body = make_list, .flags = ROUTINE_LAX};
-  static const Routine JOIN = {.body = join_lists};
+  static const PgRoutine LIST = {.body = make_list, .flags = ROUTINE_LAX};
+  static const PgRoutine JOIN = {.body = join_lists};
   if (count <= FORMULA_MAX_ARGS) return pgexpr_apply(scope, &LIST, type, members, count);
   const PgExpr *parts[FORMULA_MAX_ARGS];
   size_t part_size = MAX(count / FORMULA_MAX_ARGS + 1, FORMULA_MAX_ARGS);
@@ -32,7 +32,7 @@ const PgExpr *pgexpr_list(PgScope *scope, const PgType *type, const PgExpr *cons
 }
 
 const PgExpr *pgexpr_member(PgScope *scope, const PgExpr *list, size_t index, const PgType *type) {
-  static const Routine MEMBER = {.body = take_member};
+  static const PgRoutine MEMBER = {.body = take_member};
   return pgexpr_apply(scope, &MEMBER, type,
                       PGEXPR_ARGS(list, pgexpr_integer(scope, (int64_t)index)));
 }

@@ -52,7 +52,7 @@ typedef struct PgHooks {
   /* A type that is not built in, or NULL with no error. `schema` may be NULL. */
   const PgType *(*type)(PgScope *scope, const char *schema, const char *name);
   /* Told of each call to one of the store's routines, with its arguments already converted. */
-  bool (*called)(PgScope *scope, const Routine *routine, const PgExpr *const *args, size_t count);
+  bool (*called)(PgScope *scope, const PgRoutine *routine, const PgExpr *const *args, size_t count);
 } PgHooks;
 
 /* One for each statement. Set the first five members and zero the rest. */
@@ -142,10 +142,10 @@ const char *pgexpr_sets(PgScope *scope);
 size_t pgexpr_set_count(const PgScope *scope);
 
 /* What a condition says. With no condition that is nothing. */
-typedef struct PgClaim PgClaim;
-const PgClaim *pgexpr_claim(PgScope *scope, const PgQuery__Node *condition);
+typedef struct PgPredicate PgPredicate;
+const PgPredicate *pgexpr_predicate(PgScope *scope, const PgQuery__Node *condition);
 /* Whether `goal` can be seen to hold wherever `given` does. */
-bool pgexpr_implies(const PgClaim *given, const PgClaim *goal);
+bool pgexpr_implies(const PgPredicate *given, const PgPredicate *goal);
 
 /* After the whole statement: the types of $1 to $parameter_count. NULL if one has none. */
 const PgType *const *pgexpr_parameter_types(PgStatement *statement);

@@ -59,7 +59,7 @@ bool pgexpr_bind_function(PgScope *scope, const char *name, const PgExpr **args,
 const PgExpr *pgexpr_invoke(PgScope *scope, const Overload *overload, const PgExpr *const *args,
                             size_t count) {
   PgStatement *statement = scope->statement;
-  const Routine *routine = overload->routine;
+  const PgRoutine *routine = overload->routine;
   if (!overload->result)
     return SCOPE_RAISE(scope, "42601",
                        "a column definition list is required for functions returning \"record\"");

@@ -95,7 +95,7 @@ static Datum test_row(const RoutineCall *call) {
 }
 
 const PgExpr *pgexpr_null_test(PgScope *scope, const PgQuery__NullTest *node) {
-  static const Routine ROW_TEST = {.body = test_row, .flags = ROUTINE_LAX};
+  static const PgRoutine ROW_TEST = {.body = test_row, .flags = ROUTINE_LAX};
   bool wants_null = node->nulltesttype == PG_QUERY__NULL_TEST_TYPE__IS_NULL;
   const PgExpr *expr = pgexpr_settle_untyped(scope, pgexpr_translate(scope, node->arg));
   if (!expr) return NULL;

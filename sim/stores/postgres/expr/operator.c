@@ -235,7 +235,7 @@ static const PgExpr *between(PgScope *scope, const PgQuery__AExpr *node, bool sy
   return pgexpr_junction(scope, JUNCTION_OR, PGEXPR_ARGS(rising, within(scope, value, other, one)));
 }
 
-static Datum run_nullif(const RoutineCall *call) {
+static Datum exec_nullif(const RoutineCall *call) {
   bool equal = datum_compare(call->types[1], call->args[1],
                              cast_datum(call->pool, call->args[0], call->types[0], call->types[1],
                                         CAST_IMPLICIT, call->error)) == 0;
@@ -243,7 +243,7 @@ static Datum run_nullif(const RoutineCall *call) {
 }
 
 static const PgExpr *null_if(PgScope *scope, const PgQuery__AExpr *node) {
-  static const Routine NULLIF = {.body = run_nullif, .flags = ROUTINE_LAX};
+  static const PgRoutine NULLIF = {.body = exec_nullif, .flags = ROUTINE_LAX};
   const PgExpr *given = pgexpr_translate(scope, node->lexpr);
   const PgExpr *left = given;
   const PgExpr *right = pgexpr_translate(scope, node->rexpr);

@@ -43,10 +43,11 @@ const char *pgexpr_join(PgScope *scope, const PgExpr *const *exprs, size_t count
                         const char *separator);
 const char *pgexpr_join_keys(PgScope *scope, const PgExpr *const *exprs, size_t count);
 /* A call on arguments of the right types. One on constants is worked out at once. */
-const PgExpr *pgexpr_apply(PgScope *scope, const Routine *routine, const PgType *type,
+const PgExpr *pgexpr_apply(PgScope *scope, const PgRoutine *routine, const PgType *type,
                            const PgExpr *const *args, size_t count);
-const PgExpr *pgexpr_apply_quantified(PgScope *scope, const Routine *routine, Quantifier quantifier,
-                                      const PgExpr *left, const PgExpr *array);
+const PgExpr *pgexpr_apply_quantified(PgScope *scope, const PgRoutine *routine,
+                                      Quantifier quantifier, const PgExpr *left,
+                                      const PgExpr *array);
 bool pgexpr_sort_order(PgScope *scope, const PgExpr *expr, const PgQuery__SortBy *order,
                        SortKey *key);
 
@@ -72,7 +73,7 @@ static inline bool overload_is_comparison(const Overload *overload) {
 bool pgexpr_find_comparison(PgScope *scope, const char *name, const PgType *left,
                             const PgType *right, Overload *overload);
 /* A comparison, in SQLite's own words, of operands that have one type. */
-const PgExpr *pgexpr_compare(PgScope *scope, const Routine *comparison, const PgExpr *left,
+const PgExpr *pgexpr_compare(PgScope *scope, const PgRoutine *comparison, const PgExpr *left,
                              const PgExpr *right);
 const PgExpr *pgexpr_extreme(PgScope *scope, const PgQuery__MinMaxExpr *node);
 
@@ -140,7 +141,7 @@ const PgExpr *pgexpr_aggregate(PgScope *scope, const PgQuery__FuncCall *node,
                                const Overload *overload, const PgExpr *const *args, size_t count,
                                const char *ungrouped);
 /* The SQL of an aggregate over `args`, and then the values of `keys`. */
-const char *pgexpr_fold(PgScope *scope, const Routine *routine, const PgType *type,
+const char *pgexpr_fold(PgScope *scope, const PgRoutine *routine, const PgType *type,
                         Aggregation aggregation, const PgExpr *const *args, size_t count);
 
 /* window.c */

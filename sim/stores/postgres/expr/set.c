@@ -62,14 +62,14 @@ static const PgExpr *add_list(PgScope *scope, PgSets *sets, const PgExpr *list) 
 }
 
 static const char *table_of(PgScope *scope, const PgSets *sets) {
-  static const Routine ZIP = {.body = zip, .flags = ROUTINE_LAX | ROUTINE_SET};
+  static const PgRoutine ZIP = {.body = zip, .flags = ROUTINE_LAX | ROUTINE_SET};
   const PgExpr *rows = pgexpr_apply(scope, &ZIP, opaque_list(scope), sets->lists, sets->count);
   if (!rows) return NULL;
   return arena_format(scope->statement->arena, BRIDGE_ROWS "(%s) AS %s", rows->sql, sets->alias);
 }
 
 const char *pgexpr_items_query(PgScope *scope, const PgExpr *array) {
-  static const Routine ITEMS = {.body = items_or_null, .flags = ROUTINE_LAX};
+  static const PgRoutine ITEMS = {.body = items_or_null, .flags = ROUTINE_LAX};
   /* The alias is fixed, so that the same expression has the same text. */
   PgSets sets = {.alias = "items"};
   const PgExpr *item = add_list(scope, &sets, pgexpr_apply(scope, &ITEMS, array->type, &array, 1));

@@ -25,7 +25,7 @@ static const PgExpr **open_subquery(PgScope *scope, const PgQuery__SubLink *link
 }
 
 static const PgExpr *only_value(PgScope *scope, const PgSubquery *query, const PgExpr *value) {
-  static const Routine ONLY_ROW = {.body = take_only_row};
+  static const PgRoutine ONLY_ROW = {.body = take_only_row};
   if (!value) return NULL;
   return pgexpr_format(scope, value->type, "(SELECT %s FROM (%s))",
                        pgexpr_fold(scope, &ONLY_ROW, value->type, (Aggregation){0}, &value, 1),
@@ -33,7 +33,7 @@ static const PgExpr *only_value(PgScope *scope, const PgSubquery *query, const P
 }
 
 static const PgExpr *all_values(PgScope *scope, const PgSubquery *query, const PgExpr *value) {
-  static const Routine ALL_ROWS = {.body = take_all_rows};
+  static const PgRoutine ALL_ROWS = {.body = take_all_rows};
   riffle_pool *pool = scope->statement->pool;
   const PgType *type = pgtype_array(pool, value->type);
   const PgExpr *empty = pgexpr_constant(scope, type, riffle_list(pool, NULL, 0));

@@ -193,8 +193,8 @@ static GPtrArray *complete_row(Scope *scope, const Insert *insert, const GPtrArr
   return SCOPE_ERROR(scope)->code ? NULL : row;
 }
 
-static Query *plan_given_rows(Scope *scope, const Insert *insert, const PgQuery__SelectStmt *values,
-                              const PgExpr **defaults) {
+static PlanQuery *plan_given_rows(Scope *scope, const Insert *insert,
+                                  const PgQuery__SelectStmt *values, const PgExpr **defaults) {
   GPtrArray *rows = scope_array(scope);
   g_autoptr(GPtrArray) given = g_ptr_array_new();
   for (size_t i = 0; i < values->n_values_lists; i++) {
@@ -215,7 +215,7 @@ static Query *plan_given_rows(Scope *scope, const Insert *insert, const PgQuery_
   return values_query(scope, rows);
 }
 
-static Query *plan_new_rows(Scope *scope, const Insert *insert) {
+static PlanQuery *plan_new_rows(Scope *scope, const Insert *insert) {
   const PgExpr **defaults = SCOPE_NEW(scope, const PgExpr *, insert->table->column_count);
   const Node *body = insert->node->select_stmt;
   const PgQuery__SelectStmt *select = body ? body->select_stmt : NULL;
@@ -225,7 +225,7 @@ static Query *plan_new_rows(Scope *scope, const Insert *insert) {
   GPtrArray *values = scope_array(scope);
   const char *rest = "";
   if (select) {
-    Query *query = select_plan(scope, select, SELECT_UNTYPED);
+    PlanQuery *query = select_plan(scope, select, SELECT_UNTYPED);
     if (!query) return NULL;
     const Source *source = scope_query_source(scope, query);
     values = select_columns(scope, source);
@@ -281,9 +281,10 @@ static bool is_inferred(Scope *scope, const Index *index, const PgQuery__InferCl
     add_text(indexed, schema_index_part(scope, target, index, i));
   if (!holds_all(written, indexed) || !holds_all(indexed, written)) return false;
   return !index->predicate ||
-         pgexpr_implies(pgexpr_claim(scope_clause(scope, "index predicates"), infer->where_clause),
-                        pgexpr_claim(&schema_scope(scope, target, index->predicate)->base,
-                                     index->predicate->node));
+         pgexpr_implies(
+             pgexpr_predicate(scope_clause(scope, "index predicates"), infer->where_clause),
+             pgexpr_predicate(&schema_scope(scope, target, index->predicate)->base,
+                              index->predicate->node));
 }
 
 static bool has_parameter(const Node *node) {
@@ -336,7 +337,7 @@ static void add_xmax(Scope *scope) {
   types[0] = pgtype(PG_INT8);
   Source *source = scope_source(scope, 1, types);
   g_ptr_array_add(scope->leaves, source);
-  ((Relation *)scope->relations->pdata[0])->xmax = scope_source_column(scope, source, 0);
+  ((PlanRelation *)scope->relations->pdata[0])->xmax = scope_source_column(scope, source, 0);
 }
 
 static bool plan_insert(Scope *scope, Change *change, const PgQuery__InsertStmt *node) {
@@ -356,7 +357,7 @@ static bool plan_insert(Scope *scope, Change *change, const PgQuery__InsertStmt 
   return change->returning;
 }
 
-static bool plan_by_kind(Scope *scope, Query *query, const Node *statement) {
+static bool plan_by_kind(Scope *scope, PlanQuery *query, const Node *statement) {
   if (NODE_IS(statement, INSERT_STMT))
     return plan_insert(scope, query->change, statement->insert_stmt);
   if (NODE_IS(statement, UPDATE_STMT)) {
@@ -376,14 +377,14 @@ static bool plan_by_kind(Scope *scope, Query *query, const Node *statement) {
                                node->returning_list, node->n_returning_list});
 }
 
-Query *change_plan(Scope *outer, const Node *statement) {
+PlanQuery *change_plan(Scope *outer, const Node *statement) {
   Scope *scope = scope_inner(outer);
-  Query *query = scope_query(scope, QUERY_INSERT);
+  PlanQuery *query = scope_query(scope, QUERY_INSERT);
   query->change = SCOPE_NEW(scope, Change, 1);
   scope->planner->depth++;
   bool planned = plan_by_kind(scope, query, statement);
   scope->planner->depth--;
-  const Query *returning = query->change->returning;
+  const PlanQuery *returning = query->change->returning;
   if (returning) {
     query->count = query->width = returning->count;
     query->names = returning->names;

@@ -4,7 +4,7 @@
 
 #include "sim/stores/postgres/plan/scope.h"
 
-Query *change_plan(Scope *outer, const Node *statement);
+PlanQuery *change_plan(Scope *outer, const Node *statement);
 
 /* Whether SET names a column that a foreign key could refer to. */
 bool change_sets_key(const Change *change);

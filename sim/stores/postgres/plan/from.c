@@ -8,9 +8,9 @@
 static const char *entry_plan(Scope *scope, const Node *entry);
 
 /* Applies an alias's column names, and returns the entry's SQL. */
-static const char *finish_leaf(Scope *scope, Relation *relation, const PgQuery__Alias *alias) {
+static const char *finish_leaf(Scope *scope, PlanRelation *relation, const PgQuery__Alias *alias) {
   for (guint i = 0; i + 1 < scope->relations->len; i++) {
-    const Relation *other = scope->relations->pdata[i];
+    const PlanRelation *other = scope->relations->pdata[i];
     bool apart = other->schema && relation->schema && !g_str_equal(other->schema, relation->schema);
     if (!apart && g_str_equal(other->name, relation->name))
       return pgerror_raise(SCOPE_ERROR(scope), "42712",
@@ -21,24 +21,24 @@ static const char *finish_leaf(Scope *scope, Relation *relation, const PgQuery__
   return scope_source_sql(scope, relation->source);
 }
 
-static Relation *add_query(Scope *scope, Query *query, const char *name) {
+static PlanRelation *add_query(Scope *scope, PlanQuery *query, const char *name) {
   return scope_add(scope, scope_query_source(scope, query), name, query->names);
 }
 
-static Relation *add_view(Scope *scope, const View *view, const char *name) {
+static PlanRelation *add_view(Scope *scope, const PgView *view, const char *name) {
   Scope *apart = scope_inner(scope);
   apart->outer = NULL;
   apart->names = view->query.names;
-  Query *query =
+  PlanQuery *query =
       select_plan_locked(apart, view->query.node->select_stmt, locking_inherited(scope, name));
   if (!query) return NULL;
   scope_note_use(scope, view->object.oid, NO_SLOT);
-  Relation *relation = add_query(scope, query, name);
+  PlanRelation *relation = add_query(scope, query, name);
   relation->nested = true;
   return scope_rename(scope, relation->fields, view->aliases, view->alias_count) ? relation : NULL;
 }
 
-static Relation *add_sequence(Scope *scope, const Object *sequence, const char *alias) {
+static PlanRelation *add_sequence(Scope *scope, const Object *sequence, const char *alias) {
   static const char *const COLUMNS[] = {"last_value", "is_called"};
   Scope *inner = scope_inner(scope);
   const PgExpr *name = pgexpr_constant(&inner->base, pgtype(PG_REGCLASS),
@@ -46,10 +46,10 @@ static Relation *add_sequence(Scope *scope, const Object *sequence, const char *
   GPtrArray *exprs = scope_array(scope);
   g_ptr_array_add(exprs, (void *)pgexpr_function(&inner->base, "sequence value", &name, 1));
   g_ptr_array_add(exprs, (void *)pgexpr_function(&inner->base, "sequence called", &name, 1));
-  Query *query = scope_select(inner, exprs, "");
+  PlanQuery *query = scope_select(inner, exprs, "");
   if (!query) return NULL;
   scope_note_use(scope, sequence->oid, NO_SLOT);
-  Relation *relation = scope_add(scope, scope_query_source(scope, query), alias, COLUMNS);
+  PlanRelation *relation = scope_add(scope, scope_query_source(scope, query), alias, COLUMNS);
   /* Only a statement that reads the column in between is refused. */
   Field *log = SCOPE_NEW(scope, Field, 1);
   *log = (Field){"log_cnt", pgexpr_function(&scope->base, "sequence log", NULL, 0), NULL, NO_SLOT};
@@ -58,7 +58,7 @@ static Relation *add_sequence(Scope *scope, const Object *sequence, const char *
   return relation;
 }
 
-static Relation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
+static PlanRelation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
   QualifiedName name = name_of_range(range);
   const char *alias = range->alias ? range->alias->aliasname : name.name;
   Cte *cte = name.schema ? NULL : with_find(scope, name.name);
@@ -69,7 +69,7 @@ static Relation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
     return scope_add_table(scope, scope_table_source(scope, now, LOCK_ACCESS_SHARE),
                            (const Table *)named, range->alias);
   if (now && named->kind == OBJECT_VIEW) {
-    Relation *relation = add_view(scope, now, alias);
+    PlanRelation *relation = add_view(scope, now, alias);
     if (relation && !range->alias) relation->schema = named->schema;
     return relation;
   }
@@ -78,27 +78,28 @@ static Relation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
   return NULL;
 }
 
-static Relation *add_subquery(Scope *scope, const PgQuery__RangeSubselect *range) {
+static PlanRelation *add_subquery(Scope *scope, const PgQuery__RangeSubselect *range) {
   const PgQuery__SelectStmt *select = range->subquery->select_stmt;
-  Query *query = select_plan_locked(range->lateral ? scope : scope_bare(scope), select,
-                                    locking_inherited(scope, range->alias->aliasname));
+  PlanQuery *query = select_plan_locked(range->lateral ? scope : scope_bare(scope), select,
+                                        locking_inherited(scope, range->alias->aliasname));
   if (!query) return NULL;
-  Relation *relation = add_query(scope, query, range->alias->aliasname);
+  PlanRelation *relation = add_query(scope, query, range->alias->aliasname);
   relation->nested = true;
   return relation;
 }
 
 /* The call gets a query of its own, so that it too is a Source and can be pinned. */
-static Relation *add_function(Scope *scope, const PgQuery__RangeFunction *range) {
+static PlanRelation *add_function(Scope *scope, const PgQuery__RangeFunction *range) {
   Scope *inner = scope_inner(scope);
   PgRowSource rows;
   if (!pgexpr_from_function(scope_clause(inner, "functions in FROM"), range, &rows)) return NULL;
   GPtrArray *columns = scope_array(scope);
   for (size_t i = 0; i < rows.count; i++) g_ptr_array_add(columns, (void *)rows.columns[i]);
-  Query *query = scope_select(inner, columns, SCOPE_FORMAT(scope, "1 FROM %s", rows.sql));
+  PlanQuery *query = scope_select(inner, columns, SCOPE_FORMAT(scope, "1 FROM %s", rows.sql));
   if (!query) return NULL;
-  Relation *relation = scope_add(scope, scope_query_source(scope, query),
-                                 range->alias ? range->alias->aliasname : rows.name, rows.names);
+  PlanRelation *relation =
+      scope_add(scope, scope_query_source(scope, query),
+                range->alias ? range->alias->aliasname : rows.name, rows.names);
   relation->scalar = rows.scalar;
   return relation;
 }
@@ -167,12 +168,12 @@ static GPtrArray *fields_from(Scope *scope, guint first, guint end) {
 }
 
 static void make_nullable(Scope *scope, guint first, guint end) {
-  for (guint i = first; i < end; i++) ((Relation *)scope->relations->pdata[i])->nullable = true;
+  for (guint i = first; i < end; i++) ((PlanRelation *)scope->relations->pdata[i])->nullable = true;
 }
 
 static bool add_join_alias(Scope *scope, const PgQuery__Alias *alias, GPtrArray *fields) {
-  Relation *relation = SCOPE_NEW(scope, Relation, 1);
-  *relation = (Relation){.name = alias->aliasname, .fields = fields};
+  PlanRelation *relation = SCOPE_NEW(scope, PlanRelation, 1);
+  *relation = (PlanRelation){.name = alias->aliasname, .fields = fields};
   g_ptr_array_add(scope->relations, relation);
   return scope_rename(scope, fields, alias->colnames, alias->n_colnames);
 }
@@ -225,7 +226,7 @@ static const char *join_plan(Scope *scope, const PgQuery__JoinExpr *node) {
 }
 
 static const char *entry_plan(Scope *scope, const Node *entry) {
-  Relation *relation = NULL;
+  PlanRelation *relation = NULL;
   switch (entry->node_case) {
   case NODE_KIND(JOIN_EXPR): return join_plan(scope, entry->join_expr);
   case NODE_KIND(RANGE_VAR):

@@ -41,7 +41,7 @@ static RowMark combine(const Scope *scope, const char *name) {
   return mark;
 }
 
-static void mark_relation(Scope *scope, GPtrArray *marks, const Relation *relation) {
+static void mark_relation(Scope *scope, GPtrArray *marks, const PlanRelation *relation) {
   Source *source = relation->source;
   if (!source || !(source->table || (source->query && source->query->locks_later))) return;
   RowMark mark = combine(scope, relation->name);
@@ -58,7 +58,7 @@ static void mark_relation(Scope *scope, GPtrArray *marks, const Relation *relati
 
 static bool check_lockable(Scope *scope, const char *name) {
   for (guint i = 0; i < scope->relations->len; i++) {
-    const Relation *relation = scope->relations->pdata[i];
+    const PlanRelation *relation = scope->relations->pdata[i];
     if (!g_str_equal(relation->name, name)) continue;
     return relation->nested || (relation->source && relation->source->table) ||
            pgerror_raise(SCOPE_ERROR(scope), "0A000", "FOR UPDATE cannot be applied to \"%s\"",
@@ -112,7 +112,7 @@ static const PgExpr *passed_on(const Facts *facts, const PgExpr *known, const Pg
 }
 
 /* From `a = b AND b = 1`, makes `a = 1`. False if the term gives nothing new. */
-static bool derive(const Term *term, Facts *facts) {
+static bool derive(const PlanTerm *term, Facts *facts) {
   PgScope *base = &term->scope->base;
   const PgQuery__AExpr *test = node_equality(term->node);
   for (int side = 0; test && side < 2; side++) {
@@ -146,7 +146,7 @@ static bool gather_facts(Scope *scope, Facts *facts) {
   return !SCOPE_ERROR(scope)->code;
 }
 
-static bool takes_filters(const Query *query) {
+static bool takes_filters(const PlanQuery *query) {
   return query->marks && !query->limits && !query->locks_later;
 }
 
@@ -154,7 +154,7 @@ static void add_filter(Scope *scope, Source *source, const PgExpr *term, bool nu
   if (nullable || scope->frame->captures->len)
     pgerror_refuse(SCOPE_ERROR(scope), "in a correlated query or over an outer join, a WHERE on a "
                                        "subquery that locks rows and has no LIMIT");
-  Query *query = source->query;
+  PlanQuery *query = source->query;
   GPtrArray *leaves = scope_array(scope);
   g_ptr_array_add(leaves, source);
   if (!query->filters) query->filters = scope_array(scope);
@@ -162,7 +162,7 @@ static void add_filter(Scope *scope, Source *source, const PgExpr *term, bool nu
 }
 
 /* For `id = 1 AND id IN (SELECT ... FOR UPDATE)`. */
-static void push_into_in(Scope *scope, const Term *term, Facts *facts) {
+static void push_into_in(Scope *scope, const PlanTerm *term, Facts *facts) {
   const PgQuery__SubLink *link = NODE_IS(term->node, SUB_LINK) ? term->node->sub_link : NULL;
   if (!link || link->sub_link_type != PG_QUERY__SUB_LINK_TYPE__ANY_SUBLINK || link->n_oper_name ||
       !NODE_IS(link->testexpr, COLUMN_REF))
@@ -181,7 +181,7 @@ bool locking_push_down(Scope *scope) {
   g_autoptr(GHashTable) fixed = g_hash_table_new(g_str_hash, g_str_equal);
   Facts facts = {NULL, fixed};
   for (guint i = 0; i < scope->relations->len; i++) {
-    const Relation *relation = scope->relations->pdata[i];
+    const PlanRelation *relation = scope->relations->pdata[i];
     if (!relation->nested || !takes_filters(relation->source->query)) continue;
     if (!gather_facts(scope, &facts)) return false;
     for (guint j = 0; j < facts.conditions->len; j++) {
@@ -194,7 +194,7 @@ bool locking_push_down(Scope *scope) {
   return !SCOPE_ERROR(scope)->code;
 }
 
-static bool is_correlated(const Query *query, const Frame *frame) {
+static bool is_correlated(const PlanQuery *query, const Frame *frame) {
   for (guint i = 0; i < query->frame->captures->len; i++) {
     if (((const Capture *)query->frame->captures->pdata[i])->owner == frame) return true;
   }
@@ -209,7 +209,7 @@ static bool find_partner(Scope *scope, const Node *term, Partner *partner) {
   if (!NODE_IS(term, SUB_LINK)) return false;
   const PgQuery__SelectStmt *select = term->sub_link->subselect->select_stmt;
   partner->source = scope_find_subquery(scope, select);
-  const Query *query = partner->source->query;
+  const PlanQuery *query = partner->source->query;
   if (term->sub_link->sub_link_type == PG_QUERY__SUB_LINK_TYPE__ANY_SUBLINK) {
     partner->kind = PARTNER_IN;
     return !negated && query->frame->captures->len == 0;
@@ -223,7 +223,7 @@ static bool find_partner(Scope *scope, const Node *term, Partner *partner) {
 GPtrArray *locking_partners(Scope *scope) {
   GPtrArray *partners = scope_array(scope);
   for (guint i = 0; i < scope->terms->len; i++) {
-    const Term *term = scope->terms->pdata[i];
+    const PlanTerm *term = scope->terms->pdata[i];
     Partner partner;
     if (!find_partner(scope, term->node, &partner)) continue;
     partner.term =
@@ -236,7 +236,7 @@ GPtrArray *locking_partners(Scope *scope) {
 /* Statements on one row ---------------------------------------------------------------------- */
 
 /* The slot that a term compares with a constant or a parameter, or NO_SLOT. */
-static int fixed_slot(const Term *term) {
+static int fixed_slot(const PlanTerm *term) {
   const PgQuery__AExpr *test = node_equality(term->node);
   if (!test || !is_fixed(test->rexpr)) return NO_SLOT;
   const Field *field = scope_field_of(term->scope, test->lexpr);

@@ -5,7 +5,7 @@
 /* A subquery that is translated twice still runs once. */
 static Source *subquery_source(Scope *scope, const PgQuery__SelectStmt *select) {
   Source *source = scope_find_subquery(scope, select);
-  Query *query = source ? NULL : select_plan(scope, select, SELECT_TYPED);
+  PlanQuery *query = source ? NULL : select_plan(scope, select, SELECT_TYPED);
   if (!query) return source;
   source = scope_query_source(scope, query);
   source->written = select;
@@ -53,7 +53,7 @@ static const PgType *find_type(PgScope *base, const char *schema, const char *na
   return named->kind == OBJECT_ENUM ? ((const Enum *)now)->type : row_type(scope, now);
 }
 
-static bool note_call(PgScope *base, const Routine *routine,
+static bool note_call(PgScope *base, const PgRoutine *routine,
                       G_GNUC_UNUSED const PgExpr *const *args, G_GNUC_UNUSED size_t count) {
   Scope *scope = (Scope *)base;
   if (routine->flags & ROUTINE_VOLATILE) {

@@ -2,8 +2,8 @@
  * A statement, translated for one schema.
  *
  * Each level of a query is one SQLite SELECT, and each entry of its FROM is a Source: a virtual
- * table over a table's rows or over another Query's. SQLite joins, filters, groups and sorts. What
- * PostgreSQL does above that (locks, DISTINCT, LIMIT, set operations, writes) is done in run/.
+ * table over a table's rows or over another PlanQuery's. SQLite joins, filters, groups and sorts.
+ * What PostgreSQL does above that (locks, DISTINCT, LIMIT, set operations, writes) is done in run/.
  *
  * A Source can be pinned to one row. That is how a row is re-checked after a wait, and how
  * RETURNING, constraints and the like are evaluated.
@@ -14,7 +14,7 @@
 #include "sim/stores/postgres/catalog/catalog.h"
 #include "sim/stores/postgres/expr/expr.h"
 
-typedef struct Query Query;
+typedef struct PlanQuery PlanQuery;
 
 /* In SQL, a Source has the columns c1, c2..., then this one, which identifies the row. */
 #define SOURCE_HANDLE "handle"
@@ -26,8 +26,8 @@ typedef struct Source {
   struct Plan *plan;
   /* At most one of these. With none, it is only ever read while pinned. */
   const Table *table;
-  Query *query;
-  Query *recursion;                   /* whose latest round it shows */
+  PlanQuery *query;
+  PlanQuery *recursion;               /* whose latest round it shows */
   const PgQuery__SelectStmt *written; /* for a subquery in an expression */
   size_t width;
   const PgType *const *types;
@@ -43,11 +43,11 @@ typedef struct Capture {
   const PgExpr *expr;
 } Capture;
 
-/* What a Query shares with the smaller ones that serve it, such as its LIMIT. */
+/* What a PlanQuery shares with the smaller ones that serve it, such as its LIMIT. */
 typedef struct Frame {
   GPtrArray *captures;
   bool is_volatile;
-  const Query *recursion; /* whose latest round it reads, directly or not */
+  const PlanQuery *recursion; /* whose latest round it reads, directly or not */
 } Frame;
 
 typedef struct RowMark {
@@ -62,14 +62,14 @@ typedef enum PartnerKind { PARTNER_IN, PARTNER_EXISTS, PARTNER_NOT_EXISTS } Part
  */
 typedef struct Partner {
   PartnerKind kind;
-  Source *source; /* over the subquery */
-  Query *term;    /* has a row if the term holds for the pinned leaves */
+  Source *source;  /* over the subquery */
+  PlanQuery *term; /* has a row if the term holds for the pinned leaves */
 } Partner;
 
-/* Some columns of a Query. */
-typedef struct Span {
+/* Some columns of a PlanQuery. */
+typedef struct ColumnSpan {
   size_t first, count;
-} Span;
+} ColumnSpan;
 
 typedef enum QueryKind {
   QUERY_SELECT,
@@ -84,17 +84,17 @@ typedef enum QueryKind {
 
 typedef struct Change {
   const Table *table;
-  Query *rows;      /* INSERT: whole rows. Otherwise what SET gives, with the target as leaf 0 */
-  Query *returning; /* over the same leaves; for INSERT, over the target and its xmax */
-  int *slots;       /* that SET assigns */
+  PlanQuery *rows; /* INSERT: whole rows. Otherwise what SET gives, with the target as leaf 0 */
+  PlanQuery *returning; /* over the same leaves; for INSERT, over the target and its xmax */
+  int *slots;           /* that SET assigns */
   size_t slot_count;
   unsigned flags; /* EffectFlag bits for the row locks */
   /* ON CONFLICT */
-  bool *arbiters; /* by index; NULL without the clause */
-  Query *upsert;  /* what SET gives, over the target and EXCLUDED; NULL for DO NOTHING */
+  bool *arbiters;    /* by index; NULL without the clause */
+  PlanQuery *upsert; /* what SET gives, over the target and EXCLUDED; NULL for DO NOTHING */
 } Change;
 
-struct Query {
+struct PlanQuery {
   QueryKind kind;
   struct Plan *plan;
   Frame *frame;
@@ -105,7 +105,7 @@ struct Query {
   const PgExpr **untyped; /* the literals and parameters among them that await a type */
   bool is_cte;
   bool deduplicates;
-  Span distinct;
+  ColumnSpan distinct;
   /* A SELECT */
   const char *sql; /* its columns are followed by the handle of each leaf */
   GPtrArray *leaves;
@@ -113,11 +113,12 @@ struct Query {
   GPtrArray *partners; /* Partner; set if its rows can be re-checked */
   GPtrArray *filters;  /* Queries over its own Source, which a row must pass before it is locked */
   bool locks_later;    /* its marks are applied by the outer query, to the rows that get that far */
-  Query *limits;       /* gives OFFSET and LIMIT */
-  Span ties;           /* for WITH TIES */
-  Query *projection; /* gives the columns after the sort, where it matters when they are computed */
+  PlanQuery *limits;   /* gives OFFSET and LIMIT */
+  ColumnSpan ties;     /* for WITH TIES */
+  PlanQuery
+      *projection; /* gives the columns after the sort, where it matters when they are computed */
   /* The other kinds */
-  Query *left, *right;
+  PlanQuery *left, *right;
   Change *change;
   /* While running */
   GSList *idle_statements;
@@ -128,7 +129,7 @@ struct Query {
 typedef struct Plan {
   Arena *arena;
   GPtrArray *arrays, *sources, *queries; /* all that it owns */
-  Query *root;
+  PlanQuery *root;
   GPtrArray *writing_ctes;
   size_t parameter_count;
   const PgType *const *parameter_types;

@@ -65,7 +65,7 @@ static bool may_leave_out(const Table *table, const Stored *fallback) {
 static void plan_columns(Scope *scope, Source *row, TableRules *rules) {
   const Table *table = row->table;
   GPtrArray *generated = scope_array(scope);
-  rules->defaults = SCOPE_NEW(scope, Query *, table->column_count);
+  rules->defaults = SCOPE_NEW(scope, PlanQuery *, table->column_count);
   for (size_t i = 0; i < table->column_count; i++) {
     const Column *column = &table->columns[i];
     if (column->generated)
@@ -92,7 +92,7 @@ static void mark_indexed(Scope *scope, const Table *table, const Index *index, b
   }
 }
 
-static Query *plan_index(Scope *scope, Source *row, const Index *index) {
+static PlanQuery *plan_index(Scope *scope, Source *row, const Index *index) {
   if (index->opaque || (!index->predicate && !slots_hold(&index->columns, NO_SLOT))) return NULL;
   GPtrArray *parts = scope_array(scope);
   for (size_t i = 0; i < index->columns.count; i++)
@@ -130,8 +130,8 @@ TableRules *schema_rules_new(const PlanContext *context, const Table *table) {
   g_ptr_array_add(scope->leaves, row);
   TableRules *rules = SCOPE_NEW(scope, TableRules, 1);
   *rules = (TableRules){.plan = scope->planner->plan,
-                        .checks = SCOPE_NEW(scope, Query *, table->check_count),
-                        .index_keys = SCOPE_NEW(scope, Query *, table->index_count),
+                        .checks = SCOPE_NEW(scope, PlanQuery *, table->check_count),
+                        .index_keys = SCOPE_NEW(scope, PlanQuery *, table->index_count),
                         .indexed = SCOPE_NEW(scope, bool, table->column_count),
                         .referrers = find_referrers(scope, table)};
   plan_columns(scope, row, rules);

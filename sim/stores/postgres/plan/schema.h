@@ -10,15 +10,16 @@ typedef struct Referrer {
   const ForeignKey *key;
 } Referrer;
 
-/* What writing a table involves. Each Query is over one row of it, and NULL where it is empty. */
+/* What writing a table involves. Each PlanQuery is over one row of it, and NULL where it is empty.
+ */
 typedef struct TableRules {
   Plan *plan;
-  Query **defaults;     /* by slot; they are over no row */
-  Query *generated;     /* the generated columns in order */
-  Query **checks;       /* by check */
-  Query **index_keys;   /* by index: its parts, or no row if its predicate fails */
-  bool *indexed;        /* by slot */
-  GPtrArray *referrers; /* oldest first */
+  PlanQuery **defaults;   /* by slot; they are over no row */
+  PlanQuery *generated;   /* the generated columns in order */
+  PlanQuery **checks;     /* by check */
+  PlanQuery **index_keys; /* by index: its parts, or no row if its predicate fails */
+  bool *indexed;          /* by slot */
+  GPtrArray *referrers;   /* oldest first */
 } TableRules;
 
 /* The rules live in their plan's arena. NULL on an error. */

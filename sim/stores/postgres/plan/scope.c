@@ -51,21 +51,21 @@ void scope_add_terms(Scope *scope, const Node *condition) {
   g_autoptr(GPtrArray) nodes = g_ptr_array_new();
   node_add_conjuncts(nodes, condition);
   for (guint i = 0; i < nodes->len; i++) {
-    Term *term = SCOPE_NEW(scope, Term, 1);
-    *term = (Term){sight, nodes->pdata[i]};
+    PlanTerm *term = SCOPE_NEW(scope, PlanTerm, 1);
+    *term = (PlanTerm){sight, nodes->pdata[i]};
     g_ptr_array_add(scope->terms, term);
   }
 }
 
-const PgExpr *term_condition(const Term *term) {
+const PgExpr *term_condition(const PlanTerm *term) {
   return pgexpr_condition(&term->scope->base, term->node);
 }
 
 /* Queries ------------------------------------------------------------------------------------ */
 
-Query *scope_query(Scope *scope, QueryKind kind) {
-  Query *query = SCOPE_NEW(scope, Query, 1);
-  *query = (Query){.kind = kind, .plan = scope->planner->plan, .frame = scope->frame};
+PlanQuery *scope_query(Scope *scope, QueryKind kind) {
+  PlanQuery *query = SCOPE_NEW(scope, PlanQuery, 1);
+  *query = (PlanQuery){.kind = kind, .plan = scope->planner->plan, .frame = scope->frame};
   g_ptr_array_add(query->plan->queries, query);
   return query;
 }
@@ -78,8 +78,8 @@ const char *scope_handles(const Scope *scope) {
   return columns;
 }
 
-Query *scope_select(Scope *scope, const GPtrArray *exprs, const char *rest) {
-  Query *query = scope_query(scope, QUERY_SELECT);
+PlanQuery *scope_select(Scope *scope, const GPtrArray *exprs, const char *rest) {
+  PlanQuery *query = scope_query(scope, QUERY_SELECT);
   query->count = query->width = exprs->len;
   query->types = SCOPE_NEW(scope, const PgType *, exprs->len);
   g_autoptr(GString) columns = g_string_new(NULL);
@@ -93,13 +93,13 @@ Query *scope_select(Scope *scope, const GPtrArray *exprs, const char *rest) {
   return query;
 }
 
-Query *scope_select_pinned(Scope *scope, const GPtrArray *exprs, GPtrArray *leaves,
-                           const PgExpr *condition) {
+PlanQuery *scope_select_pinned(Scope *scope, const GPtrArray *exprs, GPtrArray *leaves,
+                               const PgExpr *condition) {
   g_autoptr(GString) rest = g_string_new("1");
   for (guint i = 0; i < leaves->len; i++)
     g_string_append_printf(rest, "%s%s", i ? ", " : " FROM ", ((Source *)leaves->pdata[i])->name);
   if (condition) g_string_append_printf(rest, " WHERE %s", condition->sql);
-  Query *query = scope_select(scope, exprs, rest->str);
+  PlanQuery *query = scope_select(scope, exprs, rest->str);
   if (query) query->leaves = leaves;
   return query;
 }
@@ -126,7 +126,7 @@ Source *scope_table_source(Scope *scope, const Table *table, unsigned table_lock
   return source;
 }
 
-Source *scope_query_source(Scope *scope, Query *query) {
+Source *scope_query_source(Scope *scope, PlanQuery *query) {
   Source *source = scope_source(scope, query->count, query->types);
   source->query = query;
   scope->frame->is_volatile |= query->frame->is_volatile;
@@ -177,9 +177,10 @@ const PgExpr *scope_source_column(Scope *scope, const Source *source, size_t ind
                     SCOPE_FORMAT(scope, "%s.c%zu", source->name, index + 1));
 }
 
-Relation *scope_add(Scope *scope, Source *source, const char *name, const char *const *columns) {
-  Relation *relation = SCOPE_NEW(scope, Relation, 1);
-  *relation = (Relation){.name = name, .fields = scope_array(scope), .source = source};
+PlanRelation *scope_add(Scope *scope, Source *source, const char *name,
+                        const char *const *columns) {
+  PlanRelation *relation = SCOPE_NEW(scope, PlanRelation, 1);
+  *relation = (PlanRelation){.name = name, .fields = scope_array(scope), .source = source};
   for (size_t i = 0; i < source->width; i++) {
     if (!columns[i]) continue;
     Field *field = SCOPE_NEW(scope, Field, 1);
@@ -192,11 +193,11 @@ Relation *scope_add(Scope *scope, Source *source, const char *name, const char *
   return relation;
 }
 
-Relation *scope_add_table(Scope *scope, Source *source, const Table *as_named,
-                          const PgQuery__Alias *alias) {
+PlanRelation *scope_add_table(Scope *scope, Source *source, const Table *as_named,
+                              const PgQuery__Alias *alias) {
   const char **columns = SCOPE_NEW(scope, const char *, source->width);
   for (size_t i = 0; i < as_named->column_count; i++) columns[i] = as_named->columns[i].name;
-  Relation *relation =
+  PlanRelation *relation =
       scope_add(scope, source, alias ? alias->aliasname : as_named->object.name, columns);
   if (!alias) relation->schema = as_named->object.schema;
   return relation;
@@ -273,11 +274,11 @@ const Field *scope_field_of(Scope *scope, const Node *node) {
   return name ? scope_find_field(scope, name) : NULL;
 }
 
-static const Relation *find_relation(Scope *scope, QualifiedName name, Scope **owner) {
+static const PlanRelation *find_relation(Scope *scope, QualifiedName name, Scope **owner) {
   for (*owner = scope; *owner; *owner = (*owner)->outer) {
     const GPtrArray *relations = (*owner)->relations;
     for (size_t i = (*owner)->first_relation; i < relations->len; i++) {
-      const Relation *relation = relations->pdata[i];
+      const PlanRelation *relation = relations->pdata[i];
       if (g_strcmp0(relation->name, name.name) == 0 &&
           (!name.schema || g_strcmp0(relation->schema, name.schema) == 0))
         return relation;
@@ -287,10 +288,10 @@ static const Relation *find_relation(Scope *scope, QualifiedName name, Scope **o
 }
 
 /* The relation that all but the last part of a reference name. */
-static const Relation *qualifier_of(Scope *scope, const PgQuery__ColumnRef *reference,
-                                    Scope **owner) {
+static const PlanRelation *qualifier_of(Scope *scope, const PgQuery__ColumnRef *reference,
+                                        Scope **owner) {
   QualifiedName name = name_of_parts(reference->fields, reference->n_fields - 1);
-  const Relation *relation = find_relation(scope, name, owner);
+  const PlanRelation *relation = find_relation(scope, name, owner);
   if (!relation)
     pgerror_raise(SCOPE_ERROR(scope), "42P01", "missing FROM-clause entry for table \"%s\"",
                   name.name);
@@ -303,11 +304,11 @@ const GPtrArray *scope_star(Scope *scope, const PgQuery__ColumnRef *star, Scope 
     return pgerror_raise(SCOPE_ERROR(scope), "42601",
                          "SELECT * with no tables specified is not valid");
   if (star->n_fields == 1) return scope->fields;
-  const Relation *relation = qualifier_of(scope, star, owner);
+  const PlanRelation *relation = qualifier_of(scope, star, owner);
   return relation ? relation->fields : NULL;
 }
 
-static const PgExpr *whole_row(Scope *scope, Scope *owner, const Relation *relation) {
+static const PgExpr *whole_row(Scope *scope, Scope *owner, const PlanRelation *relation) {
   const GPtrArray *fields = relation->fields;
   if (relation->scalar) return scope_use(scope, owner, fields->pdata[0]);
   const char **names = SCOPE_NEW(scope, const char *, fields->len);
@@ -329,7 +330,7 @@ static const PgExpr *whole_row(Scope *scope, Scope *owner, const Relation *relat
 
 static const PgExpr *missing_column(Scope *scope, const char *name) {
   // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is always a scope
-  const Relation *first = scope->relations->len ? scope->relations->pdata[0] : NULL;
+  const PlanRelation *first = scope->relations->len ? scope->relations->pdata[0] : NULL;
   if (first && first->xmax && g_str_equal(name, "xmax")) return first->xmax;
   if (column_is_system(name))
     return pgerror_refuse(SCOPE_ERROR(scope), "the system column %s", name);
@@ -341,7 +342,7 @@ const PgExpr *scope_column(PgScope *base, const PgQuery__ColumnRef *reference) {
   Scope *owner = scope;
   const char *name = node_text(reference->fields[reference->n_fields - 1]);
   if (reference->n_fields > 1) {
-    const Relation *relation = qualifier_of(scope, reference, &owner);
+    const PlanRelation *relation = qualifier_of(scope, reference, &owner);
     if (!relation || !name) return relation ? whole_row(scope, owner, relation) : NULL;
     const Field *field = find_among(scope, relation->fields, 0, name);
     return field ? scope_use(scope, owner, field) : missing_column(scope, name);
@@ -351,6 +352,6 @@ const PgExpr *scope_column(PgScope *base, const PgQuery__ColumnRef *reference) {
     const Field *field = scope_find_field(owner, name);
     if (field) return scope_use(scope, owner, field);
   }
-  const Relation *relation = find_relation(scope, (QualifiedName){NULL, name}, &owner);
+  const PlanRelation *relation = find_relation(scope, (QualifiedName){NULL, name}, &owner);
   return relation ? whole_row(scope, owner, relation) : missing_column(scope, name);
 }

@@ -21,7 +21,7 @@ typedef struct Field {
 } Field;
 
 /* An entry of FROM that a name can reach. */
-typedef struct Relation {
+typedef struct PlanRelation {
   const char *name;
   const char *schema; /* for a table or view without an alias */
   GPtrArray *fields;
@@ -30,22 +30,22 @@ typedef struct Relation {
   bool nullable;      /* on that side of an outer join */
   bool nested;        /* a view or a subquery, into which a locking clause reaches */
   const PgExpr *xmax; /* in the RETURNING of an INSERT */
-} Relation;
+} PlanRelation;
 
 typedef struct Cte {
   const PgQuery__CommonTableExpr *node;
   struct Scope *scope; /* of its WITH */
-  Query *query;
+  PlanQuery *query;
   bool started;      /* to be translated */
   bool in_recursion; /* its recursive term is being translated */
   bool recurs;
 } Cte;
 
 /* One of the conditions that AND joins, and a scope in which its names mean what they should. */
-typedef struct Term {
+typedef struct PlanTerm {
   struct Scope *scope;
   const Node *node;
-} Term;
+} PlanTerm;
 
 typedef struct Scope {
   PgScope base;
@@ -86,23 +86,23 @@ PgScope *scope_clause(Scope *scope, const char *clause);
 
 /* Adds the Terms of a condition, as the scope sees it now. */
 void scope_add_terms(Scope *scope, const Node *condition);
-const PgExpr *term_condition(const Term *term);
+const PgExpr *term_condition(const PlanTerm *term);
 
-Query *scope_query(Scope *scope, QueryKind kind);
+PlanQuery *scope_query(Scope *scope, QueryKind kind);
 /*
  * `SELECT exprs, rest`, so `rest` is empty or begins with a column. Those of unknown type become
  * text. NULL if any expression is.
  */
-Query *scope_select(Scope *scope, const GPtrArray *exprs, const char *rest);
+PlanQuery *scope_select(Scope *scope, const GPtrArray *exprs, const char *rest);
 /* The same over these Sources, which must be pinned when it runs. `condition` may be NULL. */
-Query *scope_select_pinned(Scope *scope, const GPtrArray *exprs, GPtrArray *leaves,
-                           const PgExpr *condition);
+PlanQuery *scope_select_pinned(Scope *scope, const GPtrArray *exprs, GPtrArray *leaves,
+                               const PgExpr *condition);
 /* The handle of each leaf, as columns that are each followed by a comma. */
 const char *scope_handles(const Scope *scope);
 
 Source *scope_source(Scope *scope, size_t width, const PgType *const *types);
 Source *scope_table_source(Scope *scope, const Table *table, unsigned table_lock);
-Source *scope_query_source(Scope *scope, Query *query);
+Source *scope_query_source(Scope *scope, PlanQuery *query);
 /* The Source of a subquery in one of the scope's expressions, or NULL if it has not been met. */
 Source *scope_find_subquery(const Scope *scope, const PgQuery__SelectStmt *select);
 /* How a Source is written in a FROM of this scope. */
@@ -110,10 +110,10 @@ const char *scope_source_sql(Scope *scope, const Source *source);
 const PgExpr *scope_source_column(Scope *scope, const Source *source, size_t index);
 
 /* Brings a Source into sight and makes it a leaf. A column whose name is NULL is left out. */
-Relation *scope_add(Scope *scope, Source *source, const char *name, const char *const *columns);
+PlanRelation *scope_add(Scope *scope, Source *source, const char *name, const char *const *columns);
 /* The same for a table, under its alias if it has one. */
-Relation *scope_add_table(Scope *scope, Source *source, const Table *as_named,
-                          const PgQuery__Alias *alias);
+PlanRelation *scope_add_table(Scope *scope, Source *source, const Table *as_named,
+                              const PgQuery__Alias *alias);
 /* Gives the first of `fields` these names. */
 bool scope_rename(Scope *scope, GPtrArray *fields, Node *const *names, size_t count);
 /* Records that the plan depends on an object, or on one slot of it. */

@@ -240,7 +240,7 @@ static bool check_grouping(Select *select) {
   return true;
 }
 
-static Query *plan_limits(Scope *scope, const PgQuery__SelectStmt *node) {
+static PlanQuery *plan_limits(Scope *scope, const PgQuery__SelectStmt *node) {
   Scope *bare = scope_bare(scope);
   PgScope *base = scope_clause(bare, "LIMIT");
   const Node *clauses[] = {node->limit_offset, node->limit_count};
@@ -253,7 +253,7 @@ static Query *plan_limits(Scope *scope, const PgQuery__SelectStmt *node) {
   return scope_select(bare, exprs, "");
 }
 
-bool select_can_compare(Scope *scope, const Query *query, Span columns) {
+bool select_can_compare(Scope *scope, const PlanQuery *query, ColumnSpan columns) {
   for (size_t i = columns.first; i < columns.first + columns.count; i++) {
     if (!pgtype_is_ordered(query->types[i]))
       return pgerror_raise(SCOPE_ERROR(scope), "42883",
@@ -280,7 +280,7 @@ static GPtrArray *output_exprs(const Select *select, const PgExpr **untyped) {
   return exprs;
 }
 
-static void name_columns(const Select *select, Query *query) {
+static void name_columns(const Select *select, PlanQuery *query) {
   query->count = select->targets->len;
   query->names = SCOPE_NEW(select->scope, const char *, query->count);
   for (size_t i = 0; i < query->count; i++)
@@ -300,13 +300,13 @@ static bool projects_late(const Select *select) {
          is_row_by_row(select) && !select->scope->base.sets;
 }
 
-static Span append_keys(GPtrArray *exprs, GPtrArray *keys) {
-  Span span = {exprs->len, keys->len};
+static ColumnSpan append_keys(GPtrArray *exprs, GPtrArray *keys) {
+  ColumnSpan span = {exprs->len, keys->len};
   g_ptr_array_extend(exprs, keys, NULL, NULL);
   return span;
 }
 
-static bool plan_locks(const Select *select, Query *query) {
+static bool plan_locks(const Select *select, PlanQuery *query) {
   if (!is_row_by_row(select) || select->scope->base.sets)
     return pgerror_raise(SCOPE_ERROR(select->scope), "0A000",
                          "FOR UPDATE is not allowed with DISTINCT, GROUP BY, or aggregate, window "
@@ -324,10 +324,10 @@ static bool plan_locks(const Select *select, Query *query) {
   return true;
 }
 
-static bool check_distinct(const Select *select, Query *query, const GPtrArray *outputs) {
+static bool check_distinct(const Select *select, PlanQuery *query, const GPtrArray *outputs) {
   query->deduplicates = select->node->n_distinct_clause;
   if (!query->deduplicates) return true;
-  if (!has_distinct_on(select->node)) query->distinct = (Span){0, query->count};
+  if (!has_distinct_on(select->node)) query->distinct = (ColumnSpan){0, query->count};
   for (guint i = 0; !has_distinct_on(select->node) && i < select->sort_keys->len; i++) {
     if (!holds_expr(outputs, select->sort_keys->pdata[i]))
       return pgerror_raise(SCOPE_ERROR(select->scope), "42P10",
@@ -336,7 +336,7 @@ static bool check_distinct(const Select *select, Query *query, const GPtrArray *
   return select_can_compare(select->scope, query, query->distinct);
 }
 
-static Query *assemble(Select *select) {
+static PlanQuery *assemble(Select *select) {
   Scope *scope = select->scope;
   const PgQuery__SelectStmt *node = select->node;
   bool with_ties = node->limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES;
@@ -344,15 +344,15 @@ static Query *assemble(Select *select) {
   const PgExpr **untyped = SCOPE_NEW(scope, const PgExpr *, select->targets->len);
   GPtrArray *outputs = output_exprs(select, untyped);
   GPtrArray *exprs = late ? scope_array(scope) : outputs;
-  Span distinct = append_keys(exprs, select->distinct_keys);
-  Span ties = with_ties ? append_keys(exprs, select->sort_keys) : (Span){0, 0};
+  ColumnSpan distinct = append_keys(exprs, select->distinct_keys);
+  ColumnSpan ties = with_ties ? append_keys(exprs, select->sort_keys) : (ColumnSpan){0, 0};
   if (scope->base.sets)
     g_string_append_printf(select->from, "%s%s", select->from->len ? " CROSS JOIN " : " FROM ",
                            pgexpr_sets(&scope->base));
   bool may_be_partner = scope->outer && scope->outer->rechecks && is_row_by_row(select);
   bool has_handles = late || scope->rechecks || may_be_partner;
   /* The count makes it an aggregate query to SQLite wherever the aggregates are. */
-  Query *query = scope_select(
+  PlanQuery *query = scope_select(
       scope, exprs,
       SCOPE_FORMAT(scope, "%s%s%s%s", has_handles ? scope_handles(scope) : "",
                    select->grouped ? "count(*)" : "1", select->from->str, select->tail->str));
@@ -396,8 +396,8 @@ static bool plan_compound(Select *select) {
   if (select->node->n_locking_clause || (scope->rechecks && select->node->larg))
     return pgerror_raise(SCOPE_ERROR(scope), "0A000",
                          "FOR UPDATE is not allowed with VALUES, UNION, INTERSECT or EXCEPT");
-  Query *query = select->node->larg ? set_operation_plan(scope, select->node, NULL)
-                                    : values_plan(scope, select->node);
+  PlanQuery *query = select->node->larg ? set_operation_plan(scope, select->node, NULL)
+                                        : values_plan(scope, select->node);
   if (!query) return false;
   Source *source = scope_query_source(scope, query);
   add_fields(select, scope_add(scope, source, "", query->names)->fields, scope);
@@ -405,7 +405,7 @@ static bool plan_compound(Select *select) {
   return true;
 }
 
-static Query *plan_level(Scope *scope, const PgQuery__SelectStmt *node, Typing typing) {
+static PlanQuery *plan_level(Scope *scope, const PgQuery__SelectStmt *node, Typing typing) {
   g_autoptr(GString) from = g_string_new(NULL);
   g_autoptr(GString) tail = g_string_new(NULL);
   Select select = {
@@ -422,21 +422,21 @@ static Query *plan_level(Scope *scope, const PgQuery__SelectStmt *node, Typing t
   return has_rows && plan_clauses(&select) ? assemble(&select) : NULL;
 }
 
-static Query *plan_deeper(Scope *scope, const PgQuery__SelectStmt *select, Typing typing) {
+static PlanQuery *plan_deeper(Scope *scope, const PgQuery__SelectStmt *select, Typing typing) {
   Planner *planner = scope->planner;
   if (planner->depth == MAX_QUERY_DEPTH)
     return pgerror_refuse(SCOPE_ERROR(scope), "nesting queries more than %d deep", MAX_QUERY_DEPTH);
   planner->depth++;
-  Query *query = plan_level(scope, select, typing);
+  PlanQuery *query = plan_level(scope, select, typing);
   planner->depth--;
   return query;
 }
 
-Query *select_plan(Scope *outer, const PgQuery__SelectStmt *select, Typing typing) {
+PlanQuery *select_plan(Scope *outer, const PgQuery__SelectStmt *select, Typing typing) {
   return plan_deeper(scope_inner(outer), select, typing);
 }
 
-Query *select_plan_locked(Scope *outer, const PgQuery__SelectStmt *select, GPtrArray *locking) {
+PlanQuery *select_plan_locked(Scope *outer, const PgQuery__SelectStmt *select, GPtrArray *locking) {
   Scope *scope = scope_inner(outer);
   scope->locking = locking;
   return plan_deeper(scope, select, SELECT_TYPED);
@@ -451,11 +451,11 @@ GPtrArray *select_columns(Scope *scope, const Source *source) {
   return columns;
 }
 
-Query *select_returning(Scope *scope, Node *const *targets, size_t count) {
+PlanQuery *select_returning(Scope *scope, Node *const *targets, size_t count) {
   Select select = {scope, .targets = scope_array(scope)};
   scope_clause(scope, "RETURNING");
   if (!list_targets(&select, targets, count) || !translate_targets(&select)) return NULL;
-  Query *query = scope_select_pinned(scope, output_exprs(&select, NULL), scope->leaves, NULL);
+  PlanQuery *query = scope_select_pinned(scope, output_exprs(&select, NULL), scope->leaves, NULL);
   if (query) name_columns(&select, query);
   return query;
 }

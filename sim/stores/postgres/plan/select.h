@@ -12,18 +12,18 @@ typedef enum Typing {
   SELECT_UNTYPED /* bare literals and parameters are left for select_columns to hand on */
 } Typing;
 
-Query *select_plan(Scope *outer, const PgQuery__SelectStmt *select, Typing typing);
+PlanQuery *select_plan(Scope *outer, const PgQuery__SelectStmt *select, Typing typing);
 
 /* The same for an entry of FROM, under these locking clauses of the query around it. */
-Query *select_plan_locked(Scope *outer, const PgQuery__SelectStmt *select, GPtrArray *locking);
+PlanQuery *select_plan_locked(Scope *outer, const PgQuery__SelectStmt *select, GPtrArray *locking);
 
 /* The columns of a query's Source, where those still without a type are the literals themselves. */
 GPtrArray *select_columns(Scope *scope, const Source *source);
 
 /* RETURNING, over the scope's leaves. */
-Query *select_returning(Scope *scope, Node *const *targets, size_t count);
+PlanQuery *select_returning(Scope *scope, Node *const *targets, size_t count);
 
 /* Whether these columns have equality. If not, that is an error. */
-bool select_can_compare(Scope *scope, const Query *query, Span columns);
+bool select_can_compare(Scope *scope, const PlanQuery *query, ColumnSpan columns);
 
 #endif

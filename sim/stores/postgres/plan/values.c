@@ -1,7 +1,7 @@
 #include "sim/stores/postgres/plan/values.h"
 
-Query *values_query(Scope *scope, const GPtrArray *rows) {
-  Query *query = scope_select(scope, rows->pdata[0], "");
+PlanQuery *values_query(Scope *scope, const GPtrArray *rows) {
+  PlanQuery *query = scope_select(scope, rows->pdata[0], "");
   if (!query) return NULL;
   g_autoptr(GString) sql = g_string_new("VALUES ");
   for (guint i = 0; i < rows->len; i++) {
@@ -15,7 +15,7 @@ Query *values_query(Scope *scope, const GPtrArray *rows) {
   return query;
 }
 
-Query *values_plan(Scope *outer, const PgQuery__SelectStmt *node) {
+PlanQuery *values_plan(Scope *outer, const PgQuery__SelectStmt *node) {
   Scope *scope = scope_inner(outer);
   PgScope *base = scope_clause(scope, "VALUES");
   size_t height = node->n_values_lists;
@@ -35,7 +35,7 @@ Query *values_plan(Scope *outer, const PgQuery__SelectStmt *node) {
     for (size_t i = 0; i < height; i++) g_ptr_array_add(rows->pdata[i], (void *)column[i]);
     names[j] = SCOPE_FORMAT(scope, "column%zu", j + 1);
   }
-  Query *query = values_query(scope, rows);
+  PlanQuery *query = values_query(scope, rows);
   if (query) query->names = names;
   return query;
 }

@@ -5,9 +5,9 @@
 #include "sim/stores/postgres/plan/scope.h"
 
 /* `rows` is an array of arrays of expressions, which have the same types in each. */
-Query *values_query(Scope *scope, const GPtrArray *rows);
+PlanQuery *values_query(Scope *scope, const GPtrArray *rows);
 
 /* The lists of a VALUES statement, without its other clauses. */
-Query *values_plan(Scope *outer, const PgQuery__SelectStmt *node);
+PlanQuery *values_plan(Scope *outer, const PgQuery__SelectStmt *node);
 
 #endif

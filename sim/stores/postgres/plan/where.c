@@ -69,7 +69,7 @@ static int order_filters(const void *a, const void *b) {
 static const char *ordered_terms(Scope *scope) {
   g_autoptr(GArray) terms = g_array_new(false, false, sizeof(Filter));
   for (guint i = 0; i < scope->terms->len; i++) {
-    Filter term = filter_of(scope, ((const Term *)scope->terms->pdata[i])->node);
+    Filter term = filter_of(scope, ((const PlanTerm *)scope->terms->pdata[i])->node);
     if (!term.expr) return NULL;
     g_array_append_val(terms, term);
   }
@@ -98,7 +98,7 @@ const char *where_plan(Scope *scope, const Node *condition) {
   if (!locking_push_down(scope)) return NULL;
   bool order_shows = planner->volatile_calls > volatile_calls;
   for (guint i = 0; scope->leaves->len == 1 && i < scope->terms->len; i++)
-    order_shows |= scatters(scope, ((const Term *)scope->terms->pdata[i])->node);
+    order_shows |= scatters(scope, ((const PlanTerm *)scope->terms->pdata[i])->node);
   return order_shows && scope->leaves->len == 1 ? ordered_terms(scope)
                                                 : SCOPE_FORMAT(scope, " WHERE %s", expr->sql);
 }

@@ -15,9 +15,9 @@ Cte *with_find(const Scope *scope, const char *name) {
   return NULL;
 }
 
-Relation *with_add(Scope *scope, Cte *cte, const char *alias) {
+PlanRelation *with_add(Scope *scope, Cte *cte, const char *alias) {
   if (!translate(cte, true)) return NULL;
-  Query *query = cte->query;
+  PlanQuery *query = cte->query;
   if (!query || (cte->in_recursion && cte->recurs))
     return pgerror_raise(SCOPE_ERROR(scope), "42P19",
                          "recursive reference to query \"%s\" must appear once, on the right of a "
@@ -43,7 +43,7 @@ static bool is_bare_union(const PgQuery__SelectStmt *select) {
          !select->n_locking_clause;
 }
 
-static Query *cte_plan(Scope *scope, const Node *body, Cte *recursive) {
+static PlanQuery *cte_plan(Scope *scope, const Node *body, Cte *recursive) {
   if (NODE_IS(body, SELECT_STMT))
     return recursive && is_bare_union(body->select_stmt)
                ? set_operation_plan(scope, body->select_stmt, recursive)
@@ -53,7 +53,7 @@ static Query *cte_plan(Scope *scope, const Node *body, Cte *recursive) {
     return pgerror_raise(SCOPE_ERROR(scope), "0A000",
                          "WITH clause containing a data-modifying statement must be at the top "
                          "level");
-  Query *query = change_plan(scope, body);
+  PlanQuery *query = change_plan(scope, body);
   if (query) g_ptr_array_add(query->plan->writing_ctes, query);
   return query;
 }
@@ -104,14 +104,14 @@ static bool side_plan(Scope *scope, const PgQuery__SelectStmt *select, Typing ty
                   "FOR UPDATE is not allowed with UNION/INTERSECT/EXCEPT");
     return false;
   }
-  Query *query = select_plan(scope, select, typing);
+  PlanQuery *query = select_plan(scope, select, typing);
   if (!query) return false;
   side->source = scope_query_source(scope, query);
   side->columns = select_columns(scope, side->source);
   return true;
 }
 
-static Query *side_finish(Scope *scope, const Side *side) {
+static PlanQuery *side_finish(Scope *scope, const Side *side) {
   return scope_select(scope, side->columns,
                       SCOPE_FORMAT(scope, "1 FROM %s", scope_source_sql(scope, side->source)));
 }
@@ -129,7 +129,7 @@ static bool unify_sides(Scope *scope, const char *construct, Side *left, Side *r
   return true;
 }
 
-static bool keeps_types(Scope *scope, const Query *query, const Cte *cte) {
+static bool keeps_types(Scope *scope, const PlanQuery *query, const Cte *cte) {
   riffle_pool *pool = SCOPE_POOL(scope);
   for (size_t i = 0; i < query->count; i++) {
     if (pgtype_base(pool, query->types[i]) != pgtype_base(pool, query->left->types[i]))
@@ -142,11 +142,11 @@ static bool keeps_types(Scope *scope, const Query *query, const Cte *cte) {
   return true;
 }
 
-Query *set_operation_plan(Scope *outer, const PgQuery__SelectStmt *select, Cte *cte) {
+PlanQuery *set_operation_plan(Scope *outer, const PgQuery__SelectStmt *select, Cte *cte) {
   static const char *const CONSTRUCTS[] = {"UNION", "INTERSECT", "EXCEPT"};
   unsigned which = select->op - PG_QUERY__SET_OPERATION__SETOP_UNION;
   Scope *scope = scope_inner(outer);
-  Query *query = scope_query(scope, QUERY_UNION + which);
+  PlanQuery *query = scope_query(scope, QUERY_UNION + which);
   Side left = {0};
   Side right = {0};
   if (!side_plan(scope, select->larg, cte ? SELECT_TYPED : SELECT_UNTYPED, &left)) return NULL;
@@ -171,7 +171,7 @@ Query *set_operation_plan(Scope *outer, const PgQuery__SelectStmt *select, Cte *
   }
   query->types = query->left->types;
   query->deduplicates = !select->all;
-  query->distinct = (Span){0, query->count};
+  query->distinct = (ColumnSpan){0, query->count};
   bool compares = query->deduplicates || which > 0;
   return !compares || select_can_compare(scope, query, query->distinct) ? query : NULL;
 }

@@ -9,12 +9,12 @@ bool with_plan(Scope *scope, const PgQuery__WithClause *clause);
 /* The CTE that a name means, or NULL. */
 Cte *with_find(const Scope *scope, const char *name);
 /* Makes it an entry of FROM. */
-Relation *with_add(Scope *scope, Cte *cte, const char *alias);
+PlanRelation *with_add(Scope *scope, Cte *cte, const char *alias);
 
 /*
  * UNION, INTERSECT or EXCEPT, without the statement's other clauses. `cte`, if not NULL, is the
  * name by which the right side may recur.
  */
-Query *set_operation_plan(Scope *outer, const PgQuery__SelectStmt *select, Cte *cte);
+PlanQuery *set_operation_plan(Scope *outer, const PgQuery__SelectStmt *select, Cte *cte);
 
 #endif

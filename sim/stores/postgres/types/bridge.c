@@ -216,11 +216,11 @@ void bridge_take_error(Bridge *bridge, PgError *error) {
   bridge->error = (PgError){0};
 }
 
-const Routine *bridge_routines(const Bridge *bridge) {
+const PgRoutine *bridge_routines(const Bridge *bridge) {
   return bridge->routines;
 }
 
-Bridge *bridge_new(riffle_pool *pool, sqlite3 *db, const Routine *routines, void *host) {
+Bridge *bridge_new(riffle_pool *pool, sqlite3 *db, const PgRoutine *routines, void *host) {
   Bridge *bridge = g_new(Bridge, 1);
   *bridge = (Bridge){.pool = pool,
                      .db = db,

@@ -17,7 +17,7 @@ typedef struct Bridge Bridge;
 
 /* `routines` is the store's table, and `host` what their calls carry. Free it after closing `db`.
  */
-Bridge *bridge_new(riffle_pool *pool, sqlite3 *db, const Routine *routines, void *host);
+Bridge *bridge_new(riffle_pool *pool, sqlite3 *db, const PgRoutine *routines, void *host);
 void bridge_free(Bridge *bridge);
 
 /* The name of the collation that compares a type: "BINARY" for most. */

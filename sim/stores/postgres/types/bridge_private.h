@@ -7,7 +7,7 @@
 struct Bridge {
   riffle_pool *pool;
   sqlite3 *db;
-  const Routine *routines;
+  const PgRoutine *routines;
   void *host;
   PgError error;          /* of the routine that stopped a statement */
   GPtrArray *ticketed;    /* the interned datum, formula or aggregation of each ticket */

@@ -21,7 +21,7 @@ typedef struct Aggregation {
   uint32_t distinct;
 } Aggregation;
 
-const Routine *bridge_routines(const Bridge *bridge);
+const PgRoutine *bridge_routines(const Bridge *bridge);
 
 /* Whether SQLite holds the type's datums as text, and so compares them by a collation. */
 bool bridge_collates(const PgType *type);

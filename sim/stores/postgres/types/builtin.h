@@ -5,18 +5,18 @@
 #include "sim/stores/postgres/types/number.h"
 #include "sim/stores/postgres/types/routine.h"
 
-extern const Routine AGGREGATE_ROUTINES[];
-extern const Routine ARRAY_ROUTINES[];
-extern const Routine BYTES_ROUTINES[];
-extern const Routine FORMAT_ROUTINES[];
-extern const Routine JSON_BUILD_ROUTINES[];
-extern const Routine JSON_EDIT_ROUTINES[];
-extern const Routine JSON_READ_ROUTINES[];
-extern const Routine MATH_ROUTINES[];
-extern const Routine PATTERN_ROUTINES[];
-extern const Routine TEXT_ROUTINES[];
-extern const Routine TIME_ROUTINES[];
-extern const Routine TIME_FIELD_ROUTINES[];
+extern const PgRoutine AGGREGATE_ROUTINES[];
+extern const PgRoutine ARRAY_ROUTINES[];
+extern const PgRoutine BYTES_ROUTINES[];
+extern const PgRoutine FORMAT_ROUTINES[];
+extern const PgRoutine JSON_BUILD_ROUTINES[];
+extern const PgRoutine JSON_EDIT_ROUTINES[];
+extern const PgRoutine JSON_READ_ROUTINES[];
+extern const PgRoutine MATH_ROUTINES[];
+extern const PgRoutine PATTERN_ROUTINES[];
+extern const PgRoutine TEXT_ROUTINES[];
+extern const PgRoutine TIME_ROUTINES[];
+extern const PgRoutine TIME_FIELD_ROUTINES[];
 
 /* Results of the call's type. Each is NULL, with an error, if it is out of range or too large. */
 Datum result_integer(const RoutineCall *call, Wide integer);

@@ -10,7 +10,7 @@ const Formula *formula_constant(riffle_pool *pool, const PgType *type, Datum dat
   return pool_blob(pool, &(Formula){.type = type, .datum = datum}, sizeof(Formula));
 }
 
-const Formula *formula_call(riffle_pool *pool, const Routine *routine, const PgType *type,
+const Formula *formula_call(riffle_pool *pool, const PgRoutine *routine, const PgType *type,
                             Quantifier quantifier, const Formula *const *args, size_t count) {
   size_t size = sizeof(Formula) + count * sizeof *args;
   g_autofree Formula *formula = g_malloc(size);

@@ -20,8 +20,8 @@ typedef enum Quantifier { QUANTIFIER_NONE, QUANTIFIER_ANY, QUANTIFIER_ALL } Quan
 typedef struct Formula Formula;
 struct Formula {
   const PgType *type;
-  const Routine *routine; /* NULL for an input or a constant */
-  Datum datum;            /* of a constant */
+  const PgRoutine *routine; /* NULL for an input or a constant */
+  Datum datum;              /* of a constant */
   Quantifier quantifier;
   uint32_t flags;  /* ROUTINE_STABLE and ROUTINE_VOLATILE, from anywhere in the tree */
   uint32_t inputs; /* in the whole tree; they are taken from left to right */
@@ -31,7 +31,7 @@ struct Formula {
 
 const Formula *formula_input(riffle_pool *pool, const PgType *type);
 const Formula *formula_constant(riffle_pool *pool, const PgType *type, Datum datum);
-const Formula *formula_call(riffle_pool *pool, const Routine *routine, const PgType *type,
+const Formula *formula_call(riffle_pool *pool, const PgRoutine *routine, const PgType *type,
                             Quantifier quantifier, const Formula *const *args, size_t count);
 
 typedef struct Evaluation Evaluation;

@@ -29,7 +29,7 @@ typedef struct Declared {
 } Declared;
 
 typedef struct Candidate {
-  const Routine *routine;
+  const PgRoutine *routine;
   Declared declared[MAX_DECLARED];
   size_t count;
 } Candidate;
@@ -56,7 +56,7 @@ static Declared read_declared(riffle_pool *pool, const char *text, size_t length
   return (Declared){FORM_CONCRETE, brackets ? pgtype_array(pool, type) : type};
 }
 
-static void consider(Choice *choice, const Routine *routine) {
+static void consider(Choice *choice, const PgRoutine *routine) {
   Candidate candidate = {.routine = routine};
   const char *at = routine->parameters;
   while (*at && *at != '.') {
@@ -235,27 +235,27 @@ static OverloadVerdict describe(const Choice *choice, Overload *overload) {
   return OVERLOAD_FOUND;
 }
 
-OverloadVerdict overload_resolve(riffle_pool *pool, const Routine *extra, const char *name,
+OverloadVerdict overload_resolve(riffle_pool *pool, const PgRoutine *extra, const char *name,
                                  const PgType *const *types, size_t count, Overload *overload) {
-  const Routine *const tables[] = {extra,
-                                   AGGREGATE_ROUTINES,
-                                   ARRAY_ROUTINES,
-                                   BYTES_ROUTINES,
-                                   FORMAT_ROUTINES,
-                                   JSON_BUILD_ROUTINES,
-                                   JSON_EDIT_ROUTINES,
-                                   JSON_READ_ROUTINES,
-                                   MATH_ROUTINES,
-                                   PATTERN_ROUTINES,
-                                   TEXT_ROUTINES,
-                                   TIME_ROUTINES,
-                                   TIME_FIELD_ROUTINES};
+  const PgRoutine *const tables[] = {extra,
+                                     AGGREGATE_ROUTINES,
+                                     ARRAY_ROUTINES,
+                                     BYTES_ROUTINES,
+                                     FORMAT_ROUTINES,
+                                     JSON_BUILD_ROUTINES,
+                                     JSON_EDIT_ROUTINES,
+                                     JSON_READ_ROUTINES,
+                                     MATH_ROUTINES,
+                                     PATTERN_ROUTINES,
+                                     TEXT_ROUTINES,
+                                     TIME_ROUTINES,
+                                     TIME_FIELD_ROUTINES};
   g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
   Choice choice = {.pool = pool, .count = count, .candidates = candidates};
   for (size_t i = 0; i < count; i++) choice.types[i] = pgtype_base(pool, types[i]);
   bool named = false;
   for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-    for (const Routine *routine = tables[i]; routine->name; routine++) {
+    for (const PgRoutine *routine = tables[i]; routine->name; routine++) {
       if (*routine->name != *name || strcmp(routine->name, name) != 0) continue;
       named = true;
       consider(&choice, routine);

@@ -6,7 +6,7 @@
 #include "sim/stores/postgres/types/formula.h"
 
 typedef struct Overload {
-  const Routine *routine;
+  const PgRoutine *routine;
   const PgType *result; /* NULL for a record whose columns the query must list */
   const char *column;   /* the name that the routine gives its one result column, or NULL */
   /* What to convert each argument to. Where any type will do, an unknown one stays unknown. */
@@ -22,7 +22,7 @@ typedef enum OverloadVerdict {
 } OverloadVerdict;
 
 /* Looks among the built-in routines and `extra`. There are at most FORMULA_MAX_ARGS arguments. */
-OverloadVerdict overload_resolve(riffle_pool *pool, const Routine *extra, const char *name,
+OverloadVerdict overload_resolve(riffle_pool *pool, const PgRoutine *extra, const char *name,
                                  const PgType *const *types, size_t count, Overload *overload);
 
 #endif

@@ -13,10 +13,10 @@
 
 #include "sim/stores/postgres/types/datum.h"
 
-typedef struct Routine Routine;
+typedef struct PgRoutine PgRoutine;
 
 typedef struct RoutineCall {
-  const Routine *routine;
+  const PgRoutine *routine;
   riffle_pool *pool;
   PgError *error;
   void *host;         /* as given to bridge_new */
@@ -41,7 +41,7 @@ typedef enum RoutineFlag {
   ROUTINE_RUNNING = 256   /* an aggregate whose result can stand in for the values it came from */
 } RoutineFlag;
 
-struct Routine {
+struct PgRoutine {
   const char *name; /* NULL ends a table */
   /*
    * Type names between spaces, such as "int4 text[]"; a final "..." repeats the last one. "T" and

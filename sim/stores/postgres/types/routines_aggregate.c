@@ -206,7 +206,7 @@ static Datum percentile(const RoutineCall *call) {
 #define NEIGHBOUR(name)                                                                            \
   WINDOW(name, "element", "T"), WINDOW(name, "element int4", "T"), WINDOW(name, "T int4 T", "T")
 
-const Routine AGGREGATE_ROUTINES[] = {
+const PgRoutine AGGREGATE_ROUTINES[] = {
     {"count", "", "int8", NULL, ROUTINE_AGGREGATE | ROUTINE_NATIVE, 0},
     {"count", "any", "int8", NULL, ROUTINE_AGGREGATE | ROUTINE_NATIVE, 0},
     RUNNING("sum", "int2", "int8", sum, 0),

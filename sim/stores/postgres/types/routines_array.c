@@ -178,7 +178,7 @@ static Datum enum_labels(const RoutineCall *call) {
     "generate_series", type " " type " " type, type, series, ROUTINE_SET, 0                        \
   }
 
-const Routine ARRAY_ROUTINES[] = {
+const PgRoutine ARRAY_ROUTINES[] = {
     {"array item", "array int4", "T", item, 0, 0},
     {"array slice", "array int4 int4", "T[]", slice, 0, 0},
     {"array with item", "T[] int4 T", "T[]", with_item, ROUTINE_LAX, 0},

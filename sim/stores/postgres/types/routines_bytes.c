@@ -138,7 +138,7 @@ static Datum hash_text(const RoutineCall *call) {
   return result_integer(call, (int64_t)((uint64_t)state[1] << 32 | state[2]));
 }
 
-const Routine BYTES_ROUTINES[] = {
+const PgRoutine BYTES_ROUTINES[] = {
     {"encode", "bytea text", "text", encode, 0, 0},
     {"decode", "text text", "bytea", decode, 0, 0},
     {"convert_to", "text text", "bytea", convert, 0, 0},

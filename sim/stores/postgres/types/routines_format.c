@@ -242,7 +242,7 @@ static Datum number_to_char(const RoutineCall *call) {
   return riffle_format(call->pool, "%*s", padded ? (int)strlen(pattern) + 1 : 0, text->str);
 }
 
-const Routine FORMAT_ROUTINES[] = {
+const PgRoutine FORMAT_ROUTINES[] = {
     {"format", "text", "text", format, ROUTINE_LAX, 0},
     {"format", "text any...", "text", format, ROUTINE_LAX, 0},
     {"quote_literal", "text", "text", quote, 0, 0},

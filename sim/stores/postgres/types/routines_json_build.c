@@ -104,7 +104,7 @@ static Datum strip_nulls(const RoutineCall *call) {
     J "_strip_nulls", J, J, strip_nulls, 0, 0                                                      \
   }
 
-const Routine JSON_BUILD_ROUTINES[] = {
+const PgRoutine JSON_BUILD_ROUTINES[] = {
     BUILDERS("json"),
     BUILDERS("jsonb"),
     {"row_to_json", "record", "json", to_json, 0, 0},

@@ -146,7 +146,7 @@ static Datum remove_members(const RoutineCall *call) {
   return riffle_map(call->pool, (const riffle_field *)fields->data, fields->len);
 }
 
-const Routine JSON_EDIT_ROUTINES[] = {
+const PgRoutine JSON_EDIT_ROUTINES[] = {
     {"||", "jsonb jsonb", "jsonb", concatenate, 0, 0},
     {"-", "jsonb text", "jsonb", remove_members, 0, 0},
     {"-", "jsonb text[]", "jsonb", remove_members, 0, 0},

@@ -216,7 +216,7 @@ static Datum has_keys(const RoutineCall *call) {
     J "_populate_recordset", "record " J, "T", to_records, ROUTINE_LAX | ROUTINE_SET, 0            \
   }
 
-const Routine JSON_READ_ROUTINES[] = {
+const PgRoutine JSON_READ_ROUTINES[] = {
     READERS("json"),
     READERS("jsonb"),
     {"@>", "jsonb jsonb", "bool", containment, 0, 0},

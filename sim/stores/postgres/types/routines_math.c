@@ -193,7 +193,7 @@ static Datum trim_scale(const RoutineCall *call) {
 #define POWER(name)                                                                                \
   BINARY(name, "numeric", numeric_operation, '^'), BINARY(name, "float8", float_operation, '^')
 
-const Routine MATH_ROUTINES[] = {
+const PgRoutine MATH_ROUTINES[] = {
     ARITHMETIC("+", '+'),
     ARITHMETIC("-", '-'),
     ARITHMETIC("*", '*'),

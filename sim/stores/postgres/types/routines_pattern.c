@@ -203,7 +203,7 @@ static Datum split(const RoutineCall *call) {
     name, "citext citext any...", "text", NULL, 0, 0                                               \
   }
 
-const Routine PATTERN_ROUTINES[] = {
+const PgRoutine PATTERN_ROUTINES[] = {
     TEST("~~", like, 0),
     TEST("!~~", like, NEGATED),
     TEST("~~*", like, CASELESS),

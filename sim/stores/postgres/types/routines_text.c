@@ -249,7 +249,7 @@ static Datum count_nulls(const RoutineCall *call) {
     name, type " int4 int4", type, substring, 0, 0                                                 \
   }
 
-const Routine TEXT_ROUTINES[] = {
+const PgRoutine TEXT_ROUTINES[] = {
     {"||", "text text", "text", concatenate, 0, 0},
     {"||", "text scalar", "text", concatenate, 0, 0},
     {"||", "scalar text", "text", concatenate, 0, 0},

@@ -237,7 +237,7 @@ static Datum overlaps(const RoutineCall *call) {
     "timezone", "interval " type, type, NULL, 0, 0                                                 \
   }
 
-const Routine TIME_ROUTINES[] = {
+const PgRoutine TIME_ROUTINES[] = {
     ON_TIMESTAMP("timestamp"),
     ON_TIMESTAMP("timestamptz"),
     SUM_AND_DIFFERENCE("date", "int4", "date", add_days),

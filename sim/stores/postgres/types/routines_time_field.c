@@ -156,7 +156,7 @@ static Datum truncate_to_unit(const RoutineCall *call) {
     "date_part", "text " type, "float8", extract, 0, 0                                             \
   }
 
-const Routine TIME_FIELD_ROUTINES[] = {
+const PgRoutine TIME_FIELD_ROUTINES[] = {
     FIELDS("timestamp"),
     FIELDS("timestamptz"),
     FIELDS("time"),

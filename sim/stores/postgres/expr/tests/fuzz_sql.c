@@ -25,8 +25,8 @@ static int watch_connection(sqlite3 *db, char **message, const sqlite3_api_routi
 }
 
 /* Setting up costs more than most inputs, and a store's states never change, so one is shared. */
-static Model *sample_model(void) {
-  static Model *model;
+static TestModel *sample_model(void) {
+  static TestModel *model;
   static const void *start;
   static int uses;
   if (uses++ % INPUTS_PER_MODEL == 0) {
@@ -43,7 +43,7 @@ static Model *sample_model(void) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   ticks = 0;
-  Model *model = sample_model();
+  TestModel *model = sample_model();
   g_autoptr(GString) input = g_string_new_len((const char *)data, (gssize)size);
   size_t length = strlen(input->str);
   g_autoptr(json_t) json = length < size ? json_loads(input->str + length + 1, 0, NULL) : NULL;
@@ -51,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const riffle_value *parameters =
       json_is_array(json) ? value_from_json(model->pool, json, &problem) : NULL;
   riffle_op op = strchr(input->str, ';') ? RIFFLE_OP_EXEC : RIFFLE_OP_QUERY;
-  if (!problem.message && model_run(model, op, input->str, parameters, &problem))
+  if (!problem.message && model_exec(model, op, input->str, parameters, &problem))
     model->store->methods->contents(model->store, model->shared);
   return 0;
 }

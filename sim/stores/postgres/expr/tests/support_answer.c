@@ -37,29 +37,29 @@ static char *new_text_of_rows(const riffle_value *rows) {
   return g_string_free(text, false);
 }
 
-Model *model_new(void) {
-  Model *model = g_new0(Model, 1);
+TestModel *model_new(void) {
+  TestModel *model = g_new0(TestModel, 1);
   model->pool = riffle_pool_new();
   model->store = postgres_new(model->pool, &(PostgresOptions){0});
   model->store->methods->start(model->store, &model->shared, &(Problem){0});
   return model;
 }
 
-void model_free(Model *model) {
+void model_free(TestModel *model) {
   model->store->methods->free(model->store);
   riffle_pool_free(model->pool);
   g_free(model);
 }
 
 static void take_successor(StoreStep *step, const StoreSuccessor *successor) {
-  Model *model = step->context;
+  TestModel *model = step->context;
   model->shared = successor->state.shared;
   model->session = successor->state.sessions[0];
   model->answer = successor->answer;
 }
 
-bool model_run(Model *model, riffle_op op, const char *sql, const riffle_value *parameters,
-               Problem *problem) {
+bool model_exec(TestModel *model, riffle_op op, const char *sql, const riffle_value *parameters,
+                Problem *problem) {
   riffle_request request = {
       .op = op, .target = riffle_string(model->pool, sql), .argument = parameters};
   const void *session = model->session;
@@ -75,9 +75,9 @@ bool model_run(Model *model, riffle_op op, const char *sql, const riffle_value *
   return !problem->message;
 }
 
-char *model_new_answer(Model *model, const char *sql, const riffle_value *parameters) {
+char *model_new_answer(TestModel *model, const char *sql, const riffle_value *parameters) {
   g_auto(Problem) problem = {0};
-  if (!model_run(model, RIFFLE_OP_QUERY, sql, parameters, &problem)) {
+  if (!model_exec(model, RIFFLE_OP_QUERY, sql, parameters, &problem)) {
     /* A mistake in the SQL itself ends the scenario too, and its message gives the code. */
     const char *code = g_strrstr(problem.message, "(SQLSTATE ");
     return code ? g_strdup_printf("error %.5s", strchr(code, ' ') + 1)
@@ -87,9 +87,9 @@ char *model_new_answer(Model *model, const char *sql, const riffle_value *parame
   return new_text_of_rows(model->answer.value);
 }
 
-void model_set_up(Model *model, const char *sql) {
+void model_set_up(TestModel *model, const char *sql) {
   g_auto(Problem) problem = {0};
-  if (!model_run(model, RIFFLE_OP_EXEC, sql, NULL, &problem) || model->answer.code)
+  if (!model_exec(model, RIFFLE_OP_EXEC, sql, NULL, &problem) || model->answer.code)
     g_error("%s\n%s", problem.message ? problem.message : model->answer.message->text, sql);
 }
 

@@ -14,24 +14,24 @@
 /* Makes the tables that the recorded cases and the fuzzer use. */
 extern const char SAMPLE_TABLES[];
 
-typedef struct Model {
+typedef struct TestModel {
   riffle_pool *pool;
   Store *store;
   const void *shared;
   const void *session;
   riffle_answer answer;
-} Model;
+} TestModel;
 
-Model *model_new(void);
-void model_free(Model *model);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
+TestModel *model_new(void);
+void model_free(TestModel *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestModel, model_free)
 
 /* Leaves the answer in the model. False if the statement was refused. */
-bool model_run(Model *model, riffle_op op, const char *sql, const riffle_value *parameters,
-               Problem *problem);
-char *model_new_answer(Model *model, const char *sql, const riffle_value *parameters);
+bool model_exec(TestModel *model, riffle_op op, const char *sql, const riffle_value *parameters,
+                Problem *problem);
+char *model_new_answer(TestModel *model, const char *sql, const riffle_value *parameters);
 /* Runs several statements, and ends the process if one fails. */
-void model_set_up(Model *model, const char *sql);
+void model_set_up(TestModel *model, const char *sql);
 
 /* The server that RIFFLE_TEST_POSTGRES names, or NULL if it is not set. */
 PGconn *server_open(void);

@@ -19,7 +19,7 @@ static bool are_alike(const char *first, const char *second) {
 }
 
 /* Whether this is an error that some part of the query gives on both sides, for some row. */
-static bool is_a_fault_of_a_part(Model *model, PGconn *server, const GPtrArray *parts,
+static bool is_a_fault_of_a_part(TestModel *model, PGconn *server, const GPtrArray *parts,
                                  const char *answer) {
   for (guint i = 0; g_str_has_prefix(answer, "error") && i < parts->len; i++) {
     g_autofree char *actual = model_new_answer(model, parts->pdata[i], NULL);
@@ -30,7 +30,7 @@ static bool is_a_fault_of_a_part(Model *model, PGconn *server, const GPtrArray *
   return false;
 }
 
-static void compare_query(const Grammar *grammar, Model *model, PGconn *server, GRand *random,
+static void compare_query(const Grammar *grammar, TestModel *model, PGconn *server, GRand *random,
                           int seed, Tally *tally) {
   g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
   g_autofree char *sql = grammar->new_query(random, parts);
@@ -59,7 +59,7 @@ static void compare_programs(void **state) {
   Tally tally = {0};
   for (int seed = first; seed < first + programs; seed++) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    g_autoptr(Model) model = model_new();
+    g_autoptr(TestModel) model = model_new();
     g_autofree char *setup = grammar->new_setup(random);
     server_set_up(server, setup);
     model_set_up(model, setup);

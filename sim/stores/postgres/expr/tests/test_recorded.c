@@ -20,7 +20,7 @@ static char *new_statement(const char *text) {
 }
 
 /* Asks the server if there is one, and otherwise the model. */
-static char *new_answer(Model *model, PGconn *server, const char *text) {
+static char *new_answer(TestModel *model, PGconn *server, const char *text) {
   g_auto(GStrv) halves = g_strsplit(text, " <== ", 2);
   g_autofree char *sql = new_statement(halves[0]);
   g_autoptr(json_t) json = halves[1] ? json_loads(halves[1], 0, NULL) : json_array();
@@ -40,7 +40,7 @@ static void check_file(void **state) {
   g_autofree char *text = NULL;
   assert_true(g_file_get_contents(path, &text, NULL, NULL));
   g_autoptr(PGconn) server = g_getenv("RIFFLE_TEST_RECORD") && !refusals ? server_open() : NULL;
-  g_autoptr(Model) model = model_new();
+  g_autoptr(TestModel) model = model_new();
   if (server)
     server_set_up(server, SAMPLE_TABLES);
   else

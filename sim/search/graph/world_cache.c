@@ -1,0 +1,150 @@
+#include "sim/search/graph/world_cache.h"
+
+#include "sim/base/pool.h"
+#include "sim/base/word_set.h"
+
+enum { KEY_HEAD = 3 };
+
+struct WorldCache {
+  System *system;
+  Trie *trie;
+  Checker *checker;
+  WorldCacheOptions options;
+  Arena *arena;
+  riffle_pool *orders;
+  GPtrArray *all;
+  WordSet index;                    /* [count, shared, environment, sessions...] to id */
+  bool follows[STORE_MAX_SESSIONS]; /* the slot is interchangeable with the one before */
+};
+
+WorldCache *world_cache_new(System *system, Trie *trie, Checker *checker,
+                            WorldCacheOptions options) {
+  WorldCache *worlds = g_new(WorldCache, 1);
+  *worlds = (WorldCache){.system = system,
+                         .trie = trie,
+                         .checker = checker,
+                         .options = options,
+                         .arena = arena_new(),
+                         .orders = riffle_pool_new(),
+                         .all = g_ptr_array_new(),
+                         .index = word_set_make(1)};
+  /* Deliveries are interchangeable too: each one's node says which event it handles. */
+  for (size_t slot = 1; options.symmetry && slot < STORE_MAX_SESSIONS; slot++)
+    worlds->follows[slot] = slot < system->actor_count ? system->actor_slots[slot].routine ==
+                                                             system->actor_slots[slot - 1].routine
+                                                       : slot > system->actor_count;
+  return worlds;
+}
+
+void world_cache_free(WorldCache *worlds) {
+  arena_free(worlds->arena);
+  riffle_pool_free(worlds->orders);
+  g_ptr_array_unref(worlds->all);
+  word_set_clear(&worlds->index);
+  g_free(worlds);
+}
+
+const GPtrArray *world_cache_nodes(const WorldCache *worlds) {
+  return worlds->all;
+}
+
+static WorldNode *add_world(WorldCache *worlds, const World *world, const uint8_t *order) {
+  size_t count = world->store.count;
+  WorldNode *world_node =
+      arena_alloc(worlds->arena, 1, sizeof *world_node + count * sizeof *world_node->slots);
+  const void **sessions = ARENA_NEW(worlds->arena, const void *, count);
+  for (size_t slot = 0; slot < count; slot++) sessions[slot] = world->store.sessions[order[slot]];
+  world_node->id = worlds->all->len;
+  world_node->world = (World){{world->store.shared, sessions, count}, world->environment};
+  world_node->has_faults = environment_has_faults(world->environment);
+  for (size_t slot = 0; slot < count; slot++) {
+    world_node->slots[slot].urgent =
+        system_phase(worlds->system, &world_node->world, slot) == STORE_URGENT;
+    world_node->slots[slot].twin =
+        slot && worlds->follows[slot] && sessions[slot] == sessions[slot - 1];
+    world_node->has_urgent |= world_node->slots[slot].urgent;
+    world_node->has_twins |= world_node->slots[slot].twin;
+  }
+  g_ptr_array_add(worlds->all, world_node);
+  return world_node;
+}
+
+Sorting world_cache_sort(WorldCache *worlds, const World *world) {
+  size_t count = world->store.count;
+  uint32_t key[KEY_HEAD + STORE_MAX_SESSIONS];
+  key[0] = (uint32_t)count;
+  key[1] = blob_id(world->store.shared);
+  key[2] = blob_id(world->environment);
+  uint32_t *ids = key + KEY_HEAD;
+  uint8_t order[STORE_MAX_SESSIONS];
+  bool moved = false;
+  for (size_t slot = 0; slot < count; slot++) {
+    uint32_t id = blob_id(world->store.sessions[slot]);
+    size_t at = slot;
+    for (; at && worlds->follows[at] && ids[at - 1] < id; at--) {
+      ids[at] = ids[at - 1];
+      order[at] = order[at - 1];
+      moved = true;
+    }
+    ids[at] = id;
+    order[at] = (uint8_t)slot;
+  }
+  uint32_t hash = word_set_hash(key, KEY_HEAD + count);
+  uint32_t record = word_set_find(&worlds->index, key, KEY_HEAD + count, hash);
+  if (!record) {
+    record = word_set_add(&worlds->index, key, KEY_HEAD + count, hash);
+    *word_set_payload(&worlds->index, record) = add_world(worlds, world, order)->id;
+  }
+  return (Sorting){worlds->all->pdata[*word_set_payload(&worlds->index, record)],
+                   moved ? pool_blob(worlds->orders, order, count) : NULL};
+}
+
+static bool is_invisible(const WorldCache *worlds, const WorldNode *world_node, Mover mover) {
+  if (mover.turn->kind != TURN_CALL) return false;
+  const riffle_request *request = &mover.turn->request;
+  if (request->op == RIFFLE_OP_NEW_ID)
+    return mover.routine->kind == TASK_ACTOR && mover.routine->copies == 1;
+  if (request->op > RIFFLE_OP_CLOSE)
+    return request->op == RIFFLE_OP_NOW || request->op == RIFFLE_OP_CHOOSE;
+  Store *store = worlds->system->store;
+  return store->methods->invisible(store, world_node->world.store.sessions[mover.slot], request);
+}
+
+static CachedStep *make_step(WorldCache *worlds, const WorldNode *world_node, Mover mover,
+                             Fault fault, Footprint *footprint) {
+  Transitions effects = system_move(worlds->system, &world_node->world, mover, fault, footprint);
+  size_t count = effects.count;
+  CachedStep *cached =
+      arena_alloc(worlds->arena, 1, sizeof *cached + count * sizeof *cached->successors);
+  cached->count = count;
+  cached->invisible = count && !fault && is_invisible(worlds, world_node, mover);
+  /* The checks come last, since they use the system and so void the effects. */
+  static const Violations DUE = {0};
+  for (size_t i = 0; i < count; i++) {
+    const Transition *effect = &effects.items[i];
+    cached->successors[i] =
+        (Successor){.to = world_cache_sort(worlds, &effect->world),
+                    .answer = effect->answered ? trie_answer(worlds->trie, &effect->answer) : NULL,
+                    .violations = effect->published ? &DUE : NULL,
+                    .events = effect->events,
+                    .event_count = effect->event_count};
+  }
+  for (Successor *successor = cached->successors; successor < cached->successors + count;
+       successor++) {
+    if (successor->violations)
+      successor->violations =
+          checker_check_step(worlds->checker, &world_node->world, &successor->to.world_node->world);
+  }
+  return cached;
+}
+
+const CachedStep *world_cache_add_step(WorldCache *worlds, WorldNode *world_node, size_t slot,
+                                       const TrieNode *node, Fault fault, Footprint *footprint) {
+  CachedStep *cached = make_step(worlds, world_node, node_mover(slot, node), fault, footprint);
+  if (worlds->system->control->halt) return NULL;
+  cached->call = node->call;
+  cached->fault = (uint8_t)fault;
+  cached->next = world_node->slots[slot].steps;
+  if (worlds->options.cache) world_node->slots[slot].steps = cached;
+  return cached;
+}

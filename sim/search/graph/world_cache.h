@@ -1,0 +1,86 @@
+/*
+ * The store's side of the state graph. A world node is a world whose interchangeable sessions are
+ * sorted. It remembers what each request does to it, so the store runs once for each, however many
+ * states share the world node:
+ *
+ *   world node --slot 0--> cached step (SELECT ...) --> successor: next world node, new order of
+ * the slots, answer |           cached step (COMMIT)     --> successor
+ *         `-slot 1--> cached step (UPDATE ...) --> (no successors: blocked)
+ */
+#ifndef SIM_SEARCH_GRAPH_WORLD_CACHE_H
+#define SIM_SEARCH_GRAPH_WORLD_CACHE_H
+
+#include "sim/search/actor/trie.h"
+#include "sim/search/semantics/checker.h"
+
+typedef struct WorldNode WorldNode;
+
+/* Where a world went when it was sorted. */
+typedef struct Sorting {
+  WorldNode *world_node;
+  const uint8_t *order; /* slot i of the world node was slot order[i]; NULL if none moved */
+} Sorting;
+
+typedef struct Successor {
+  Sorting to;
+  const riffle_answer *answer; /* NULL while the call is in flight */
+  const Violations *violations;
+  const StoreEvent *events;
+  size_t event_count;
+} Successor;
+
+typedef struct CachedStep {
+  const struct CachedStep *next;
+  uint32_t call;
+  uint8_t fault;
+  bool invisible; /* to other actors, while the clock stands still */
+  size_t count;
+  Successor successors[];
+} CachedStep;
+
+struct WorldNode {
+  uint32_t id;
+  bool has_urgent;
+  bool has_faults;
+  bool has_twins;
+  World world;
+  struct {
+    const CachedStep *steps;
+    bool urgent;
+    bool twin; /* interchangeable with the slot before, and with the same session */
+  } slots[];
+};
+
+typedef struct WorldCacheOptions {
+  bool symmetry;
+  bool cache;
+} WorldCacheOptions;
+
+typedef struct WorldCache WorldCache;
+
+WorldCache *world_cache_new(System *system, Trie *trie, Checker *checker,
+                            WorldCacheOptions options);
+void world_cache_free(WorldCache *worlds);
+
+/* World nodes by id. */
+const GPtrArray *world_cache_nodes(const WorldCache *worlds);
+
+Sorting world_cache_sort(WorldCache *worlds, const World *world);
+
+/* What an offered move does, if the world node remembers. */
+static inline const CachedStep *world_node_step(const WorldNode *world_node, size_t slot,
+                                                const TrieNode *node, Fault fault) {
+  const CachedStep *cached = world_node->slots[slot].steps;
+  while (cached && (cached->call != node->call || cached->fault != fault)) cached = cached->next;
+  return cached;
+}
+
+/* Asks the store, and tells `footprint`. NULL if it halts. */
+const CachedStep *world_cache_add_step(WorldCache *worlds, WorldNode *world_node, size_t slot,
+                                       const TrieNode *node, Fault fault, Footprint *footprint);
+
+static inline Mover node_mover(size_t slot, const TrieNode *node) {
+  return (Mover){slot, node->task.routine, &node->turn, node->is_root};
+}
+
+#endif

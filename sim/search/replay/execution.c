@@ -1,0 +1,264 @@
+#include "sim/search/replay/execution.h"
+
+#include "sim/base/pool.h"
+
+Executor *executor_new(System *system, CheckerOptions options) {
+  if (!system) return NULL;
+  Executor *executor = g_new(Executor, 1);
+  *executor = (Executor){.system = system,
+                         .checker = checker_new(system, options),
+                         .trie = trie_new(&system->runner, (TrieOptions){0})};
+  return executor;
+}
+
+void executor_free(Executor *executor) {
+  if (!executor) return;
+  trie_free(executor->trie);
+  checker_free(executor->checker);
+  system_free(executor->system);
+  g_free(executor);
+}
+
+static void note_violations(Execution *execution, const Violation *violations, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    Occurrence occurrence = {violations[i], execution->moves->len};
+    g_array_append_val(execution->occurrences, occurrence);
+  }
+}
+
+static void check_step(Execution *execution, const World *before) {
+  const Violations *violations =
+      checker_check_step(execution->executor->checker, before, &execution->world);
+  if (violations) note_violations(execution, violations->items, violations->count);
+}
+
+/* Runs the actor on to its next turn. The first `answer` is NULL. */
+static bool advance(Execution *execution, RunningActor *running, const riffle_answer *answer) {
+  Trie *trie = execution->executor->trie;
+  const Turn *turn = run_repeat(running->run, answer);
+  if (!turn) return false;
+  answer = answer ? trie_answer(trie, answer) : NULL;
+  if (!trie_find(trie, running->task, running->node, answer) &&
+      !run_left_variables_alone(running->run))
+    return false;
+  running->node = trie_record(trie, running->task, running->node, answer, turn);
+  running->turn = *turn;
+  if (turn_is_error(turn)) {
+    Violation error =
+        violation_of_error(execution->executor->system->pool, running->task.routine, turn);
+    note_violations(execution, &error, 1);
+  }
+  return running->node != NULL;
+}
+
+static bool add_running_actor(Execution *execution, Task task, const char *name) {
+  System *system = execution->executor->system;
+  size_t *count = &execution->world.store.count;
+  if (!system_has_room(system, *count + 1, task.routine)) return false;
+  if (!name)
+    name =
+        riffle_format(system->pool, "%s +%zu", task.routine->name, *count - system->actor_count + 1)
+            ->text;
+  execution->actors =
+      g_renew(RunningActor, execution->actors, MAX(*count + 1, system->actor_count));
+  RunningActor *running = &execution->actors[(*count)++];
+  *running = (RunningActor){.task = task, .name = name, .run = run_new(&system->runner, task)};
+  return advance(execution, running, NULL);
+}
+
+Execution *execution_new(Executor *executor, bool tracing) {
+  System *system = executor->system;
+  if (system->store->live && executor->used) {
+    if (!system_set_up(system)) return NULL;
+    /* The setup may have drawn other ids this time, so earlier runs say nothing of these. */
+    trie_free(executor->trie);
+    executor->trie = trie_new(&system->runner, (TrieOptions){0});
+  }
+  executor->used = true;
+  g_autoptr(Execution) execution = g_new(Execution, 1);
+  *execution = (Execution){
+      .executor = executor,
+      .world = {{system->start.store.shared, execution->sessions, 0}, system->start.environment},
+      .moves = moves_new(),
+      .occurrences = g_array_new(FALSE, FALSE, sizeof(Occurrence)),
+      .steps = tracing ? g_array_new(FALSE, FALSE, sizeof(TraceStep)) : NULL};
+  check_step(execution, &system->start);
+  for (const ActorSlot *actor_slot = system->actor_slots;
+       actor_slot < system->actor_slots + system->actor_count; actor_slot++) {
+    if (!add_running_actor(execution, (Task){actor_slot->routine, NULL}, actor_slot->name))
+      return NULL;
+  }
+  return g_steal_pointer(&execution);
+}
+
+void execution_free(Execution *execution) {
+  if (!execution) return;
+  for (size_t i = 0; i < execution->world.store.count; i++) run_free(execution->actors[i].run);
+  g_free(execution->actors);
+  g_array_unref(execution->moves);
+  g_array_unref(execution->occurrences);
+  if (execution->steps) g_array_unref(execution->steps);
+  g_free(execution);
+}
+
+bool execution_has_finished(const Execution *execution, uint32_t actor) {
+  return execution->actors[actor].turn.kind != TURN_CALL && !execution->sessions[actor];
+}
+
+bool execution_is_finished(const Execution *execution) {
+  for (uint32_t actor = 0; actor < execution->world.store.count; actor++) {
+    if (!execution_has_finished(execution, actor)) return false;
+  }
+  return true;
+}
+
+static Mover mover_of(const Execution *execution, uint32_t actor) {
+  const RunningActor *running = &execution->actors[actor];
+  return (Mover){actor, running->task.routine, &running->turn, running->calls_answered == 0};
+}
+
+static bool is_offered(const Execution *execution, uint32_t actor, Fault fault) {
+  const System *system = execution->executor->system;
+  if (actor >= execution->world.store.count || system->control->halt ||
+      !system_offers(system, &execution->world, mover_of(execution, actor), fault))
+    return false;
+  if (system_phase(system, &execution->world, actor) == STORE_URGENT) return true;
+  for (uint32_t other = 0; other < execution->world.store.count; other++) {
+    if (other == actor) continue;
+    if (execution->actors[other].in_flight &&
+        system_phase(system, &execution->world, other) == STORE_URGENT)
+      return false;
+    if (execution->executor->serial && execution->actors[other].started &&
+        !execution_has_finished(execution, other))
+      return false;
+  }
+  return true;
+}
+
+size_t execution_branches(Execution *execution, uint32_t actor, Fault fault) {
+  System *system = execution->executor->system;
+  if (!is_offered(execution, actor, fault)) return 0;
+  Mover mover = mover_of(execution, actor);
+  /* On a real server a move cannot be tried without making it. */
+  if (system->store->live && system_request(mover, fault)->op <= RIFFLE_OP_CLOSE)
+    return system_phase(system, &execution->world, actor) != STORE_IN_FLIGHT;
+  return system_move(system, &execution->world, mover, fault, NULL).count;
+}
+
+void execution_list_moves(Execution *execution, GArray *moves) {
+  g_array_set_size(moves, 0);
+  for (uint32_t actor = 0; actor < execution->world.store.count; actor++) {
+    for (Fault fault = FAULT_NONE; fault < FAULT_KINDS; fault++) {
+      size_t count = execution_branches(execution, actor, fault);
+      for (Move move = {actor, fault, 0}; move.branch < count; move.branch++)
+        g_array_append_val(moves, move);
+    }
+  }
+}
+
+void execution_blockers(const Execution *execution, uint32_t actor, bool *blockers) {
+  Store *store = execution->executor->system->store;
+  const Turn *turn = &execution->actors[actor].turn;
+  if (turn->kind == TURN_CALL && turn->request.op < RIFFLE_OP_CLOSE)
+    store->methods->blockers(store, execution->world.store, actor, &turn->request, blockers);
+}
+
+static bool apply(Execution *execution, Move move, const Transition *effect) {
+  const World before = execution->world;
+  memcpy(execution->sessions, effect->world.store.sessions, before.store.count * sizeof(void *));
+  execution->world.store.shared = effect->world.store.shared;
+  execution->world.environment = effect->world.environment;
+  g_array_append_val(execution->moves, move);
+  if (effect->published) check_step(execution, &before);
+  RunningActor *running = &execution->actors[move.actor];
+  if (move.fault == FAULT_REDELIVERY) return add_running_actor(execution, running->task, NULL);
+  running->started = true;
+  running->in_flight = !effect->answered && move.fault != FAULT_CRASH;
+  if (move.fault == FAULT_CRASH) {
+    running->turn = (Turn){.kind = TURN_CRASHED};
+  } else if (effect->answered && running->turn.kind == TURN_CALL) {
+    running->calls_answered++;
+    if (!advance(execution, running, &effect->answer)) return false;
+  }
+  const Routine *triggers = execution->executor->system->scenario->routines[TASK_TRIGGER].items;
+  for (size_t i = 0; i < effect->event_count; i++) {
+    const StoreEvent *event = &effect->events[i];
+    if (!add_running_actor(execution, (Task){&triggers[event->trigger], event->data}, NULL))
+      return false;
+  }
+  return true;
+}
+
+bool execution_take(Execution *execution, Move move) {
+  System *system = execution->executor->system;
+  if (!is_offered(execution, move.actor, move.fault)) return false;
+  Mover mover = mover_of(execution, move.actor);
+  Transitions effects = system_move(system, &execution->world, mover, move.fault, NULL);
+  if (move.branch >= effects.count) return false;
+  const Transition effect = effects.items[move.branch];
+  const RunningActor before = execution->actors[move.actor];
+  const riffle_request request = *system_request(mover, move.fault);
+  if (!apply(execution, move, &effect) || system->control->halt) return false;
+  if (!execution->steps) return true;
+  TraceStep step = {.move = move,
+                    .request = request,
+                    .call = before.calls_answered,
+                    .resumed = before.in_flight,
+                    .answered = effect.answered,
+                    .answer = effect.answer,
+                    .next = execution->actors[move.actor].turn,
+                    .state = execution->world.store};
+  step.state.sessions =
+      pool_blob(system->pool, execution->sessions, step.state.count * sizeof(void *));
+  if (execution->actors[move.actor].in_flight)
+    execution_blockers(execution, move.actor, step.blockers);
+  g_array_append_val(execution->steps, step);
+  return true;
+}
+
+bool execution_continue(Execution *execution) {
+  size_t count = execution->world.store.count;
+  guint made = execution->moves->len;
+  size_t last = made ? g_array_index(execution->moves, Move, made - 1).actor : 0;
+  for (size_t i = 0; i < count; i++) {
+    if (execution_take(execution, (Move){.actor = (uint32_t)((last + i) % count)})) return true;
+  }
+  return false;
+}
+
+bool execution_conclude(Execution *execution) {
+  const Turn *turns[STORE_MAX_SESSIONS];
+  for (uint32_t actor = 0; actor < execution->world.store.count; actor++) {
+    if (execution_branches(execution, actor, FAULT_NONE)) return false;
+    turns[actor] = &execution->actors[actor].turn;
+  }
+  if (execution->executor->system->control->halt) return false;
+  if (!execution_is_finished(execution)) {
+    Violation stuck = violation_of_stuck(execution->executor->system->scenario);
+    note_violations(execution, &stuck, 1);
+    return true;
+  }
+  execution->end_result = checker_check_end(execution->executor->checker, &execution->world, turns);
+  const Violations *violations = execution->end_result ? execution->end_result->violations : NULL;
+  if (violations) note_violations(execution, violations->items, violations->count);
+  return true;
+}
+
+const Occurrence *execution_find_occurrence(const Execution *execution, const Findings *findings,
+                                            const Violation *violation) {
+  for (guint i = 0; i < execution->occurrences->len; i++) {
+    const Occurrence *occurrence = &g_array_index(execution->occurrences, Occurrence, i);
+    if (findings_count_as_one(findings, &occurrence->violation, violation)) return occurrence;
+  }
+  return NULL;
+}
+
+void execution_report(const Execution *execution, Findings *findings) {
+  if (execution->end_result) findings_note_end_result(findings, execution->end_result);
+  for (guint i = 0; i < execution->occurrences->len; i++) {
+    const Occurrence *occurrence = &g_array_index(execution->occurrences, Occurrence, i);
+    Finding *finding = findings_note_violation(findings, &occurrence->violation);
+    if (finding)
+      g_array_append_vals(finding->moves, execution->moves->data, (guint)occurrence->moves);
+  }
+}

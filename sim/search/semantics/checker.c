@@ -1,0 +1,181 @@
+#include "sim/search/semantics/checker.h"
+
+#include "sim/base/pool.h"
+#include "sim/base/value_order.h"
+#include "sim/base/value_text.h"
+
+struct Checker {
+  System *system;
+  CheckerOptions options;
+  riffle_pool *cache;
+};
+
+/* All that a check can see of a world. */
+typedef struct View {
+  const void *shared;
+  const Tree *emitted;
+  riffle_time now;
+} View;
+
+static const Violations NO_VIOLATIONS = {0};
+
+Checker *checker_new(System *system, CheckerOptions options) {
+  Checker *checker = g_new(Checker, 1);
+  *checker = (Checker){system, options, riffle_pool_new()};
+  return checker;
+}
+
+void checker_free(Checker *checker) {
+  if (!checker) return;
+  riffle_pool_free(checker->cache);
+  g_free(checker);
+}
+
+static View view_of(const World *world) {
+  return (View){world->store.shared, world->environment->emitted, world->environment->now};
+}
+
+static const void **remembered(Checker *checker, const void *key, size_t size) {
+  const void **memo = (const void **)blob_memo(pool_blob(checker->cache, key, size));
+  if (!checker->options.cache) *memo = NULL;
+  return memo;
+}
+
+/* Whether the check holds; false too if it halts. */
+static bool holds(Checker *checker, Task task, const World *world, const World *previous,
+                  const char **why) {
+  Ending ending;
+  if (!system_inspect(checker->system, task, world, previous, &ending)) return false;
+  *why = riffle_as_string(ending.message, NULL);
+  if (riffle_is(ending.result, RIFFLE_BOOLEAN)) return ending.result->boolean;
+  g_autoptr(GString) result = g_string_new(NULL);
+  value_append_text(result, ending.result);
+  return control_halt(checker->system->control, STATUS_ERROR, task.routine->file,
+                      task.routine->line, "%s must return a boolean, but returned %.80s",
+                      task.routine->title, result->str);
+}
+
+static void check_each(Checker *checker, TaskKind kind, const riffle_value *results,
+                       const World *world, const World *previous, GArray *found) {
+  const Routines *checks = &checker->system->scenario->routines[kind];
+  for (const Routine *check = checks->items; check < checks->items + checks->count; check++) {
+    const char *why = NULL;
+    if (holds(checker, (Task){check, results}, world, previous, &why)) continue;
+    Violation violation = {.name = check->name,
+                           .message = why ? why : "the check returned false",
+                           .file = check->file,
+                           .line = check->line,
+                           .at_end = kind == TASK_INVARIANT};
+    g_array_append_val(found, violation);
+  }
+}
+
+static const Violations *keep_violations(Checker *checker, const GArray *found) {
+  if (found->len == 0) return NULL;
+  Violations *violations = arena_alloc(pool_arena(checker->cache), 1,
+                                       sizeof *violations + found->len * sizeof(Violation));
+  violations->count = found->len;
+  memcpy(violations->items, found->data, found->len * sizeof(Violation));
+  return violations;
+}
+
+const Violations *checker_check_step(Checker *checker, const World *before, const World *after) {
+  if (checker->options.outcomes_only || !checker->system->scenario->routines[TASK_ALWAYS].count)
+    return NULL;
+  const View key[] = {view_of(before), view_of(after)};
+  const void **memo = remembered(checker, key, sizeof key);
+  if (!*memo) {
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Violation));
+    check_each(checker, TASK_ALWAYS, NULL, after, before, found);
+    if (checker->system->control->halt) return NULL;
+    *memo = found->len ? keep_violations(checker, found) : &NO_VIOLATIONS;
+  }
+  return *memo == &NO_VIOLATIONS ? NULL : *memo;
+}
+
+static const riffle_value *gather_results(const System *system, const Turn *const *turns) {
+  const Routines *actors = &system->scenario->routines[TASK_ACTOR];
+  riffle_entry entries[STORE_MAX_SESSIONS];
+  for (size_t i = 0; i < actors->count; i++) {
+    const Routine *actor = &actors->items[i];
+    const riffle_value *results[STORE_MAX_SESSIONS];
+    size_t count = 0;
+    for (uint32_t copy = 0; copy < actor->copies; copy++, turns++) {
+      const riffle_value *result = (*turns)->ending.result;
+      if ((*turns)->kind != TURN_CRASHED)
+        results[count++] = result || !actor->many ? result : riffle_null();
+    }
+    value_sort(results, count);
+    const riffle_value *single = count ? results[0] : NULL;
+    entries[i] = (riffle_entry){actor->name,
+                                actor->many ? riffle_list(system->pool, results, count) : single};
+  }
+  return riffle_with(system->pool, NULL, entries, actors->count);
+}
+
+static void check_serial(Checker *checker, const riffle_value *outcome, GArray *found) {
+  GHashTable *allowed = checker->options.serial_outcomes;
+  if (!allowed || g_hash_table_contains(allowed, outcome)) return;
+  const Scenario *scenario = checker->system->scenario;
+  g_autoptr(GString) message = g_string_new("no order of the actors, one after another, gives ");
+  value_append_text(message, outcome);
+  Violation violation = {.name = NOT_SERIAL,
+                         .message = riffle_string(checker->system->pool, message->str)->text,
+                         .file = scenario->file,
+                         .line = scenario->line,
+                         .at_end = true};
+  g_array_append_val(found, violation);
+}
+
+static const EndResult *conclude(Checker *checker, const World *world,
+                                 const riffle_value *results) {
+  System *system = checker->system;
+  const Routines *observe = &system->scenario->routines[TASK_OBSERVE];
+  Ending seen = {0};
+  if (observe->count && !system_inspect(system, (Task){observe->items, NULL}, world, NULL, &seen))
+    return NULL;
+  EndResult *end_result = ARENA_NEW(pool_arena(checker->cache), EndResult, 1);
+  end_result->outcome = RIFFLE_MAP_OF(system->pool, {"results", results}, {"observe", seen.result});
+  const Routines *reachable = &system->scenario->routines[TASK_REACHABLE];
+  bool *reached = ARENA_NEW(pool_arena(checker->cache), bool, reachable->count);
+  end_result->reached = reached;
+  if (checker->options.outcomes_only) return end_result;
+  g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Violation));
+  check_each(checker, TASK_INVARIANT, results, world, NULL, found);
+  check_serial(checker, end_result->outcome, found);
+  end_result->violations = keep_violations(checker, found);
+  const char *why = NULL;
+  for (size_t i = 0; i < reachable->count; i++)
+    reached[i] = holds(checker, (Task){&reachable->items[i], results}, world, NULL, &why);
+  return system->control->halt ? NULL : end_result;
+}
+
+const EndResult *checker_check_end(Checker *checker, const World *world, const Turn *const *turns) {
+  for (size_t slot = 0; slot < world->store.count; slot++) {
+    if (turn_is_error(turns[slot])) return NULL;
+  }
+  const struct {
+    View view;
+    const riffle_value *results;
+  } key = {view_of(world), gather_results(checker->system, turns)};
+  const void **memo = remembered(checker, &key, sizeof key);
+  if (!*memo) *memo = conclude(checker, world, key.results);
+  return *memo;
+}
+
+Violation violation_of_error(riffle_pool *pool, const Routine *routine, const Turn *turn) {
+  const Ending *ending = &turn->ending;
+  return (Violation){.name = UNCAUGHT_ERROR,
+                     .message =
+                         riffle_format(pool, "%s: %s", routine->name, ending->message->text)->text,
+                     .file = ending->file,
+                     .line = ending->line,
+                     .runtime_error = ending->kind == ENDING_RUNTIME_ERROR ? routine : NULL};
+}
+
+Violation violation_of_stuck(const Scenario *scenario) {
+  return (Violation){.name = STUCK,
+                     .message = "from here, no schedule lets every actor finish",
+                     .file = scenario->file,
+                     .line = scenario->line};
+}

@@ -1,0 +1,106 @@
+#include "sim/search/semantics/environment.h"
+
+#include "sim/base/pool.h"
+#include "sim/base/timestamp.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+enum { ID_LENGTH = 20 };
+
+typedef struct Emission {
+  const struct Emission *earlier;
+  const riffle_value *value;
+  size_t count;
+} Emission;
+
+static const Environment *intern(riffle_pool *pool, const Environment *environment) {
+  return pool_blob(pool, environment, sizeof *environment);
+}
+
+const Environment *environment_start(riffle_pool *pool, const uint8_t faults[FAULT_KINDS]) {
+  Environment environment = {.now = TIMESTAMP_SCENARIO_START};
+  memcpy(environment.faults, faults, FAULT_KINDS);
+  return intern(pool, &environment);
+}
+
+const Environment *environment_spend(riffle_pool *pool, const Environment *environment,
+                                     Fault fault) {
+  if (fault == FAULT_NONE) return environment;
+  Environment spent = *environment;
+  spent.faults[fault]--;
+  return intern(pool, &spent);
+}
+
+bool environment_has_faults(const Environment *environment) {
+  static const uint8_t NONE[sizeof environment->faults];
+  return memcmp(environment->faults, NONE, sizeof NONE) != 0;
+}
+
+/* Looks like one of Firestore's own, so that no code comes to rely on an order among ids. */
+static const riffle_value *make_id(riffle_pool *pool, const char *space, int64_t number) {
+  static const char ALPHABET[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS;
+  char id[ID_LENGTH];
+  for (uint64_t i = 0; i < ID_LENGTH; i++) {
+    uint64_t hash = XXH3_64bits_withSeed(space, strlen(space), (uint64_t)number * ID_LENGTH + i);
+    id[i] = ALPHABET[hash % (sizeof ALPHABET - 1)];
+  }
+  return riffle_text(pool, RIFFLE_STRING, id, ID_LENGTH);
+}
+
+static const riffle_value *list_emissions(riffle_pool *pool, const Emission *last) {
+  size_t count = last ? last->count : 0;
+  g_autofree const riffle_value **values = g_new(const riffle_value *, count);
+  for (; last; last = last->earlier) values[last->count - 1] = last->value;
+  return riffle_list(pool, values, count);
+}
+
+const Environment *environment_serve(riffle_pool *pool, const Environment *environment,
+                                     const riffle_request *request, const char *id_space,
+                                     const riffle_value **answer) {
+  Environment after = *environment;
+  *answer = NULL;
+  switch (request->op) {
+  case RIFFLE_OP_NOW: *answer = riffle_timestamp(pool, environment->now); break;
+  case RIFFLE_OP_ADVANCE:
+    after.now += MIN(request->argument->integer, TIMESTAMP_MAX - environment->now);
+    break;
+  case RIFFLE_OP_NEW_ID: {
+    const riffle_value *space = riffle_string(pool, id_space);
+    int64_t number = riffle_as_integer(tree_get(environment->id_counts, space), 0) + 1;
+    after.id_counts = tree_put(pool, environment->id_counts, space, riffle_integer(pool, number));
+    *answer = make_id(pool, id_space, number);
+    break;
+  }
+  case RIFFLE_OP_EMIT: {
+    const Emission *last = tree_get(environment->emitted, request->target);
+    /* An effect without a value is listed as true. */
+    const riffle_value *value = request->argument ? request->argument : riffle_boolean(true);
+    Emission next = {last, value, last ? last->count + 1 : 1};
+    after.emitted =
+        tree_put(pool, environment->emitted, request->target, pool_blob(pool, &next, sizeof next));
+    break;
+  }
+  default: *answer = list_emissions(pool, tree_get(environment->emitted, request->target));
+  }
+  return intern(pool, &after);
+}
+
+void environment_note(riffle_pool *pool, Footprint *footprint, const riffle_request *request,
+                      const char *id_space) {
+  if (!footprint) return;
+  /* Were a store to use these names too, that would only cost a needless conflict. */
+  const riffle_value *clock = riffle_null();
+  const riffle_value *effects = riffle_boolean(true);
+  const riffle_value *ids = riffle_boolean(false);
+  switch (request->op) {
+  case RIFFLE_OP_CHOOSE: break;
+  case RIFFLE_OP_ADVANCE: footprint_note(footprint, clock, NULL, ACCESS_WRITE); break;
+  case RIFFLE_OP_EMIT: footprint_note(footprint, effects, request->target, ACCESS_WRITE); break;
+  case RIFFLE_OP_EMITTED: footprint_note(footprint, effects, request->target, ACCESS_READ); break;
+  case RIFFLE_OP_NEW_ID:
+    footprint_note(footprint, ids, riffle_string(pool, id_space), ACCESS_WRITE);
+    break;
+  default: footprint_note(footprint, clock, NULL, ACCESS_READ);
+  }
+}

@@ -1,0 +1,248 @@
+#include "sim/search/semantics/system.h"
+
+#include "sim/base/pool.h"
+#include "sim/search/semantics/origin.h"
+
+static const riffle_request CLOSE = {.op = RIFFLE_OP_CLOSE};
+
+static void assign_slots(System *system) {
+  const Routines *actors = &system->scenario->routines[TASK_ACTOR];
+  Arena *arena = pool_arena(system->pool);
+  ActorSlot *actor_slots = ARENA_NEW(arena, ActorSlot, STORE_MAX_SESSIONS);
+  for (const Routine *actor = actors->items; actor < actors->items + actors->count; actor++) {
+    for (uint32_t copy = 1; copy <= actor->copies; copy++) {
+      const char *name =
+          actor->many ? arena_format(arena, "%s#%u", actor->name, copy) : actor->name;
+      actor_slots[system->actor_count++] = (ActorSlot){actor, name};
+    }
+  }
+  system->actor_slots = actor_slots;
+}
+
+System *system_new(const Scenario *scenario, Program *program, Store *store, riffle_pool *pool,
+                   SearchControl *control) {
+  g_autoptr(System) system = g_new(System, 1);
+  *system = (System){.scenario = scenario,
+                     .pool = pool,
+                     .control = control,
+                     .store = store,
+                     .runner = {pool, program, store->kind, control, NULL},
+                     .scratch = arena_new(),
+                     .effects = g_array_new(FALSE, FALSE, sizeof(Transition))};
+  assign_slots(system);
+  store->looks_back = scenario->routines[TASK_ALWAYS].count > 0;
+  return system_set_up(system) ? g_steal_pointer(&system) : NULL;
+}
+
+void system_free(System *system) {
+  if (!system) return;
+  runner_clear(&system->runner);
+  system->store->methods->free(system->store);
+  arena_free(system->scratch);
+  g_array_unref(system->effects);
+  g_free(system);
+}
+
+StorePhase system_phase(const System *system, const World *world, size_t slot) {
+  if (!world->store.sessions[slot]) return STORE_BETWEEN_CALLS;
+  return system->store->methods->phase(system->store, world->store, slot);
+}
+
+bool system_offers(const System *system, const World *world, Mover mover, Fault fault) {
+  bool calls = mover.turn->kind == TURN_CALL;
+  if (fault == FAULT_NONE) return calls || world->store.sessions[mover.slot];
+  if (!calls || !world->environment->faults[fault]) return false;
+  if (fault == FAULT_REDELIVERY) return mover.routine->kind == TASK_TRIGGER && mover.unstarted;
+  if (fault == FAULT_CRASH) return system_phase(system, world, mover.slot) == STORE_BETWEEN_CALLS;
+  return mover.turn->request.op < RIFFLE_OP_CLOSE;
+}
+
+const riffle_request *system_request(Mover mover, Fault fault) {
+  return mover.turn->kind == TURN_CALL && fault != FAULT_CRASH ? &mover.turn->request : &CLOSE;
+}
+
+/* Moves ------------------------------------------------------------------------------------- */
+
+typedef struct Collector {
+  System *system;
+  const Environment *environment;
+} Collector;
+
+static void collect(StoreStep *step, const StoreSuccessor *successor) {
+  const Collector *collector = step->context;
+  Arena *scratch = collector->system->scratch;
+  StoreState state = successor->state;
+  state.sessions = arena_copy(scratch, state.sessions, state.count * sizeof *state.sessions);
+  Transition effect = {.world = {state, collector->environment},
+                       .answered = successor->answered,
+                       .published = successor->committed,
+                       .answer = successor->answer,
+                       .event_count = successor->event_count};
+  if (effect.event_count)
+    effect.events = arena_copy(pool_arena(collector->system->pool), successor->events,
+                               effect.event_count * sizeof *effect.events);
+  g_array_append_val(collector->system->effects, effect);
+}
+
+static void step_store(System *system, const World *world, Mover mover, Fault fault,
+                       Footprint *footprint) {
+  static const StoreRole ROLES[TASK_KINDS] = {[TASK_SETUP] = STORE_SETUP,
+                                              [TASK_INVARIANT] = STORE_CHECK,
+                                              [TASK_ALWAYS] = STORE_CHECK,
+                                              [TASK_REACHABLE] = STORE_CHECK,
+                                              [TASK_OBSERVE] = STORE_CHECK};
+  static const StoreFault FAULTS[FAULT_KINDS] = {
+      [FAULT_ABORT] = STORE_ABORT, [FAULT_LOST_REPLY] = STORE_LOST_REPLY};
+  const riffle_request *request = system_request(mover, fault);
+  Collector collector = {system, environment_spend(system->pool, world->environment, fault)};
+  StoreStep step = {.state = world->store,
+                    .slot = mover.slot,
+                    .request = request,
+                    .now = world->environment->now,
+                    .role = ROLES[mover.routine->kind],
+                    .fault = FAULTS[fault],
+                    .footprint = footprint,
+                    .problem = &system->control->problem,
+                    .yield = collect,
+                    .context = &collector};
+  control_begin(system->control, ACTIVITY_STORE, mover.routine->title, request->file,
+                request->line);
+  system->store->methods->step(system->store, &step);
+  control_end(system->control);
+  system->restart |= step.restart;
+  origin_place_problem(system->runner.program, request, step.problem);
+  control_adopt_problem(system->control, request->file, request->line);
+}
+
+static void serve(System *system, const World *world, const riffle_request *request,
+                  const char *id_space) {
+  Transition effect = {.world = *world, .answered = true};
+  if (request->op == RIFFLE_OP_CHOOSE) {
+    for (int64_t choice = 1; choice <= request->argument->integer; choice++) {
+      effect.answer.value = riffle_integer(system->pool, choice);
+      g_array_append_val(system->effects, effect);
+    }
+    return;
+  }
+  effect.published = request->op == RIFFLE_OP_EMIT || request->op == RIFFLE_OP_ADVANCE;
+  effect.world.environment =
+      environment_serve(system->pool, world->environment, request, id_space, &effect.answer.value);
+  g_array_append_val(system->effects, effect);
+}
+
+Transitions system_move(System *system, const World *world, Mover mover, Fault fault,
+                        Footprint *footprint) {
+  arena_reset(system->scratch);
+  g_array_set_size(system->effects, 0);
+  const riffle_request *request = system_request(mover, fault);
+  environment_note(system->pool, footprint, request, mover.routine->title);
+  if (fault == FAULT_REDELIVERY || (fault == FAULT_CRASH && !world->store.sessions[mover.slot])) {
+    Transition effect = {
+        .world = {world->store, environment_spend(system->pool, world->environment, fault)}};
+    g_array_append_val(system->effects, effect);
+  } else if (request->op > RIFFLE_OP_CLOSE) {
+    system->gave_ids |= request->op == RIFFLE_OP_NEW_ID;
+    serve(system, world, request, mover.routine->title);
+  } else {
+    step_store(system, world, mover, fault, footprint);
+  }
+  return (Transitions){(Transition *)system->effects->data,
+                       system->control->halt ? 0 : system->effects->len};
+}
+
+bool system_has_room(System *system, size_t count, const Routine *newcomer) {
+  return count <= STORE_MAX_SESSIONS ||
+         control_halt(
+             system->control, STATUS_INCONCLUSIVE, newcomer->file, newcomer->line,
+             "%s keeps firing: a schedule has reached the limit of %d actors and deliveries",
+             newcomer->title, STORE_MAX_SESSIONS);
+}
+
+/* Tasks that run alone ---------------------------------------------------------------------- */
+
+/* A world of one connection. */
+typedef struct SoloWorld {
+  const void *shared;
+  const void *session;
+  const Environment *environment;
+} SoloWorld;
+
+static bool permitted_alone(System *system, const Routine *routine, const riffle_request *request) {
+  if (request->op == RIFFLE_OP_CHOOSE)
+    return control_halt(system->control, STATUS_ERROR, request->file, request->line,
+                        "only an actor can call choose, not %s", routine->title);
+  if (routine->kind != TASK_SETUP &&
+      (request->op == RIFFLE_OP_EMIT || request->op == RIFFLE_OP_ADVANCE))
+    return control_halt(system->control, STATUS_ERROR, request->file, request->line,
+                        "%s has a read-only handle, which cannot emit or advance", routine->title);
+  return true;
+}
+
+static bool answer_alone(System *system, SoloWorld *solo, Mover mover, riffle_answer *answer) {
+  const riffle_request *request = system_request(mover, FAULT_NONE);
+  if (!permitted_alone(system, mover.routine, request)) return false;
+  for (;;) {
+    World world = {{solo->shared, &solo->session, 1}, solo->environment};
+    Transitions effects = system_move(system, &world, mover, FAULT_NONE, NULL);
+    if (effects.count == 0)
+      return control_halt(system->control, STATUS_ERROR, request->file, request->line,
+                          "%s waits for a lock of its own", mover.routine->title);
+    const Transition *effect = effects.items;
+    *solo = (SoloWorld){effect->world.store.shared, *effect->world.store.sessions,
+                        effect->world.environment};
+    *answer = effect->answer;
+    answer->message =
+        origin_place_message(system->runner.program, request, system->pool, answer->message);
+    if (effect->answered) return true;
+  }
+}
+
+/* `solos` holds the world of the task's handle, then that of `previous`. */
+static bool run_alone(System *system, Task task, SoloWorld solos[2], Ending *ending) {
+  g_autoptr(Run) run = run_new(&system->runner, task);
+  Mover mover = {.routine = task.routine, .turn = run_repeat(run, NULL)};
+  riffle_answer answer;
+  while (mover.turn && mover.turn->kind == TURN_CALL) {
+    if (!answer_alone(system, &solos[mover.turn->on_previous], mover, &answer)) return false;
+    mover.turn = run_repeat(run, &answer);
+  }
+  if (!mover.turn || !run_left_variables_alone(run)) return false;
+  *ending = mover.turn->ending;
+  if (turn_is_error(mover.turn))
+    return control_halt(system->control, STATUS_ERROR, ending->file, ending->line, "%s failed: %s",
+                        task.routine->title, ending->message->text);
+  const void *written = solos[0].shared;
+  for (size_t i = 0; i < 2; i++) {
+    if (solos[i].session && !answer_alone(system, &solos[i], mover, &answer)) return false;
+  }
+  /* A model lets the setup write in place, and takes that back if its connection rolls back. */
+  return solos[0].shared == written || system->store->live || task.routine->kind != TASK_SETUP ||
+         control_halt(system->control, STATUS_ERROR, task.routine->file, task.routine->line,
+                      "setup ends inside a transaction, whose writes would be lost; add a COMMIT");
+}
+
+bool system_inspect(System *system, Task task, const World *world, const World *previous,
+                    Ending *ending) {
+  if (!previous) previous = world;
+  SoloWorld solos[2] = {{world->store.shared, NULL, world->environment},
+                        {previous->store.shared, NULL, previous->environment}};
+  return run_alone(system, task, solos, ending);
+}
+
+bool system_set_up(System *system) {
+  static const void *const NO_SESSIONS[STORE_MAX_SESSIONS];
+  const Scenario *scenario = system->scenario;
+  Program *program = system->runner.program;
+  SoloWorld solos[2] = {{.environment = environment_start(system->pool, scenario->faults)}};
+  system->store->methods->start(system->store, &solos[0].shared, &system->control->problem);
+  if (!control_adopt_problem(system->control, scenario->file, scenario->line)) return false;
+  program->methods->reset(program);
+  const Routines *setup = &scenario->routines[TASK_SETUP];
+  Ending ending;
+  if (setup->count && !run_alone(system, (Task){setup->items, NULL}, solos, &ending)) return false;
+  program->methods->seal(program);
+  system->start =
+      (World){{solos[0].shared, NO_SESSIONS, system->actor_count}, solos[0].environment};
+  system->restart = false;
+  return true;
+}

@@ -1,0 +1,94 @@
+/*
+ * A scenario on one store, after its setup: the rules of the game that every way of searching
+ * shares. It says which moves an actor may try, and what each does to the world.
+ */
+#ifndef SIM_SEARCH_SEMANTICS_SYSTEM_H
+#define SIM_SEARCH_SEMANTICS_SYSTEM_H
+
+#include "sim/base/arena.h"
+#include "sim/search/actor/run.h"
+#include "sim/search/semantics/environment.h"
+#include "sim/stores/store.h"
+
+/* A state without the actors' own part of it. */
+typedef struct World {
+  StoreState store;
+  const Environment *environment;
+} World;
+
+/* One result of a move. */
+typedef struct Transition {
+  World world;
+  bool answered;
+  bool published; /* a commit, an emit or an advance: the `always` checks are due */
+  riffle_answer answer;
+  const StoreEvent *events;
+  size_t event_count;
+} Transition;
+
+typedef struct Transitions {
+  const Transition *items;
+  size_t count;
+} Transitions;
+
+/* One of the scenario's actors. Trigger deliveries take the slots after theirs. */
+typedef struct ActorSlot {
+  const Routine *routine;
+  const char *name; /* "checker#2" */
+} ActorSlot;
+
+typedef struct System {
+  const Scenario *scenario;
+  riffle_pool *pool;
+  SearchControl *control;
+  Store *store;
+  Runner runner;
+  const ActorSlot *actor_slots;
+  size_t actor_count;
+  World start;
+  bool restart; /* the store has withdrawn a shortcut, so what was explored is void */
+  bool gave_ids;
+  Arena *scratch;
+  GArray *effects;
+} System;
+
+/* Runs the setup, on a store that it then owns. NULL if that halts. */
+System *system_new(const Scenario *scenario, Program *program, Store *store, riffle_pool *pool,
+                   SearchControl *control);
+void system_free(System *system);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(System, system_free)
+
+/* Empties the store and runs the setup again. */
+bool system_set_up(System *system);
+
+StorePhase system_phase(const System *system, const World *world, size_t slot);
+
+/* An actor, as far as its next move is concerned. */
+typedef struct Mover {
+  size_t slot;
+  const Routine *routine;
+  const Turn *turn;
+  bool unstarted;
+} Mover;
+
+/* Whether the actor has a move of this kind to try. It may still turn out to be blocked. */
+bool system_offers(const System *system, const World *world, Mover mover, Fault fault);
+
+/* The request that the move sends: the actor's own, or the closing of its connection. */
+const riffle_request *system_request(Mover mover, Fault fault);
+
+/*
+ * The results of an offered move, which last until the next call on the system; none if it is
+ * blocked or halts. A redelivery only spends its budget: adding the slot is the caller's part.
+ */
+Transitions system_move(System *system, const World *world, Mover mover, Fault fault,
+                        Footprint *footprint);
+
+/* Runs a check or `observe` to its end, alone. Halts, and returns false, if it raises an error. */
+bool system_inspect(System *system, Task task, const World *world, const World *previous,
+                    Ending *ending);
+
+/* Halts unless a schedule may have this many actors and deliveries. */
+bool system_has_room(System *system, size_t count, const Routine *newcomer);
+
+#endif

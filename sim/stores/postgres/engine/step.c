@@ -1,0 +1,81 @@
+#include "sim/stores/postgres/engine/step.h"
+
+#include "sim/base/pool.h"
+#include "sim/stores/postgres/engine/locks.h"
+#include "sim/stores/postgres/engine/settings.h"
+
+#include <string.h>
+
+void step_open(PgStep *step, Engine *engine, StoreStep *store_step) {
+  const Session *self = store_step->state.sessions[store_step->slot];
+  step->engine = engine;
+  step->pool = engine->pool;
+  step->store_step = store_step;
+  step->database = *(const Database *)store_step->state.shared;
+  step->self = self ? *self : (Session){0};
+  step->alone = store_step->role != STORE_ACTOR;
+  step->progressed = false;
+  step->halt = HALT_NONE;
+  step->error.code = NULL;
+  step->error.refused = false;
+  step->slot = store_step->slot;
+  step->count = store_step->state.count;
+  memcpy(step->sessions, store_step->state.sessions, step->count * sizeof *step->sessions);
+  step->sessions[step->slot] = &step->self;
+}
+
+StoreState step_close(PgStep *step) {
+  static const Session IDLE;
+  const void *shared = step->store_step->state.shared;
+  if (memcmp(shared, &step->database, sizeof step->database) != 0)
+    shared = pool_blob(step->pool, &step->database, sizeof step->database);
+  bool idle = memcmp(&step->self, &IDLE, sizeof IDLE) == 0;
+  step->sessions[step->slot] = idle ? NULL : pool_blob(step->pool, &step->self, sizeof IDLE);
+  return (StoreState){shared, (const void *const *)step->sessions, step->count};
+}
+
+Names step_names(const PgStep *step) {
+  return (Names){step->database.catalog, settings_search_path(step)};
+}
+
+const void *step_perform(PgStep *step, const Effect *effect) {
+  const void *answer = effect->body(step, effect);
+  if (step->halt == HALT_NONE && step->self.call.wait.container) locks_stop_waiting(step);
+  return answer;
+}
+
+void *step_fail(PgStep *step, const char *code, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *message = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  step->halt = HALT_ERROR;
+  return pgerror_raise(&step->error, code, "%s", message);
+}
+
+void *step_refuse(PgStep *step, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *feature = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  step->halt = HALT_ERROR;
+  return pgerror_refuse(&step->error, "%s", feature);
+}
+
+bool step_pause(PgStep *step) {
+  if (!step->engine->options.row_granularity || step->alone) return false;
+  if (step->progressed) step->halt = HALT_SUSPENDED;
+  step->progressed = true;
+  return step->halt == HALT_SUSPENDED;
+}
+
+void step_set_session(PgStep *step, size_t slot, const Session *session) {
+  if (memcmp(session, step->sessions[slot], sizeof *session) != 0)
+    step->sessions[slot] = pool_blob(step->pool, session, sizeof *session);
+}
+
+void step_withdraw_skips(PgStep *step) {
+  Engine *engine = step->engine;
+  if (engine->options.shortcuts.skip_waits && engine->has_skipped) step->store_step->restart = true;
+  engine->options.shortcuts.skip_waits = false;
+}

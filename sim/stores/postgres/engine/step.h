@@ -1,0 +1,112 @@
+/*
+ * A step is one step's working copy of the state.
+ *
+ * A statement touches the step only through effects, each of which gets an interned answer. It is
+ * otherwise a pure function, which is what lets run/effect log.h cache, suspend and resume it.
+ */
+#ifndef SIM_STORES_POSTGRES_ENGINE_STEP_H
+#define SIM_STORES_POSTGRES_ENGINE_STEP_H
+
+#include "sim/stores/postgres/engine/lookup.h"
+#include "sim/stores/postgres/engine/state.h"
+#include "sim/stores/postgres/postgres.h"
+
+/* What a run of the model has come to rest on, as bits. */
+typedef enum Reliance {
+  RELIES_ON_SCAN_ORDER = 1,
+  RELIES_ON_QUEUES = 2,
+  RELIES_ON_PREDICATE_LOCKS = 4,
+  RELIES_ON_UUID_ORDER = 8,
+  RELIES_ON_INSTANT_STATEMENTS = 16
+} Reliance;
+
+/* What outlasts a step. None of it is state. */
+typedef struct Engine {
+  riffle_pool *pool;
+  PostgresOptions options;
+  RowIndexes *lookups;
+  bool has_skipped;  /* a wait has been left out under options.shortcuts.skip_waits */
+  bool keeps_drawn;  /* sessions remember what they drew from sequences, for currval */
+  unsigned reliance; /* Reliance bits */
+} Engine;
+
+/* Why a step goes no further. */
+typedef enum PgHalt {
+  HALT_NONE,
+  HALT_ERROR,
+  HALT_SUSPENDED, /* the call waits for a lock, or lets others run */
+  HALT_DROPPED    /* the step has no successor */
+} PgHalt;
+
+typedef struct PgStep {
+  Engine *engine;
+  riffle_pool *pool;
+  StoreStep *store_step;
+  Database database;
+  Session self;
+  bool alone;      /* the setup or a check, which need no locks */
+  bool progressed; /* in this step, by something that a switch of actors could follow */
+  PgHalt halt;
+  PgError error;
+  size_t slot, count;
+  const Session *sessions[STORE_MAX_SESSIONS]; /* sessions[slot] is `self` */
+} PgStep;
+
+typedef struct Effect Effect;
+
+/* Returns the answer. If it suspends, it must be fit to run again. */
+typedef const void *EffectBody(PgStep *step, const Effect *effect);
+
+/* Each body says which of the other members it reads. */
+struct Effect {
+  EffectBody *body;
+  const Table *table;
+  const Row *row;
+  const void *subject;
+  const riffle_value *value;
+  unsigned mode;  /* a LockMode */
+  unsigned flags; /* EffectFlag bits */
+};
+
+typedef enum EffectFlag {
+  /* A lock that is taken is an error, or is passed over. Without either, the effect waits. */
+  EFFECT_NOWAIT = 1 << 0,
+  EFFECT_SKIP_LOCKED = 1 << 1,
+  /* Waiting for this row is the same as sending the statement once it is free... */
+  EFFECT_MAY_COME_LATER = 1 << 2,
+  EFFECT_READS_CLOCK = 1 << 3, /* ...but only inside a transaction block */
+  EFFECT_LATEST = 1 << 4,      /* looks past the transaction's snapshot, as foreign keys do */
+  EFFECT_WIDE = 1 << 5,        /* PostgreSQL may do this read or write through other indexes too */
+  EFFECT_LASTING = 1 << 6      /* outlives the transaction */
+} EffectFlag;
+
+void step_open(PgStep *step, Engine *engine, StoreStep *store_step);
+/* Interns the step. The state lasts as long as it does. */
+StoreState step_close(PgStep *step);
+
+/* What names mean to this connection. */
+Names step_names(const PgStep *step);
+
+/* Meaningful only if the step has not halted. */
+const void *step_perform(PgStep *step, const Effect *effect);
+
+/* Each halts the step and returns NULL. */
+void *step_fail(PgStep *step, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void *step_refuse(PgStep *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* At row granularity, suspends the call unless it has only just resumed. True if it did. */
+bool step_pause(PgStep *step);
+
+/* Replaces another slot's session. */
+void step_set_session(PgStep *step, size_t slot, const Session *session);
+
+/* Gives up skipping waits, because something has happened that a skipped waiter could notice. */
+void step_withdraw_skips(PgStep *step);
+
+static inline void step_note(const PgStep *step, const riffle_value *container,
+                             const riffle_value *item, Access access) {
+  if (step->store_step->footprint)
+    footprint_note(step->store_step->footprint, container, item, access);
+}
+
+#endif

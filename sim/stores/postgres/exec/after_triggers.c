@@ -1,0 +1,246 @@
+#include "sim/stores/postgres/exec/after_triggers.h"
+
+#include "sim/base/pool.h"
+#include "sim/stores/postgres/engine/locks.h"
+#include "sim/stores/postgres/engine/rows.h"
+#include "sim/stores/postgres/engine/transaction.h"
+#include "sim/stores/postgres/exec/stream.h"
+#include "sim/stores/postgres/exec/write.h"
+
+typedef enum AfterTriggerKind {
+  AFTER_TRIGGER_UNIQUE,  /* `after` may be a duplicate */
+  AFTER_TRIGGER_PARENT,  /* `after` needs a parent */
+  AFTER_TRIGGER_CHILDREN /* `before` was a parent, and has become `after` or NULL */
+} AfterTriggerKind;
+
+/* A foreign key with both of its ends. */
+typedef struct Link {
+  const AfterTrigger *trigger;
+  const ForeignKey *key;
+  const Table *child, *parent;
+  size_t position; /* of the parent's index */
+  const Slots *parent_columns;
+  const riffle_value *old_key; /* of the parent that has changed */
+} Link;
+
+static Link link_of(const PgExec *exec, const Table *child, const ForeignKey *key) {
+  const Table *parent = catalog_get(exec->names.catalog, key->parent);
+  size_t position = (size_t)table_find_index(parent, key->parent_index);
+  return (Link){NULL, key, child, parent, position, &parent->indexes[position].columns, NULL};
+}
+
+static size_t null_count(const Row *row, const Slots *slots) {
+  size_t count = 0;
+  for (size_t i = 0; i < slots->count; i++)
+    count += !datum_item(row->cells, (size_t)slots->slots[i]);
+  return count;
+}
+
+/* The key in the parent's index that a child refers to. */
+static const riffle_value *key_wanted(PgExec *exec, const Link *link, const Row *child) {
+  Datum datums[MAX_KEY_COLUMNS];
+  const PgType *types[MAX_KEY_COLUMNS];
+  for (size_t i = 0; i < link->key->columns.count; i++) {
+    datums[i] = datum_item(child->cells, (size_t)link->key->columns.slots[i]);
+    types[i] = link->parent->columns[link->parent_columns->slots[i]].type;
+  }
+  return exec_key(exec, link->key->parent_index, datums, types, link->key->columns.count);
+}
+
+/* Queueing ----------------------------------------------------------------------------------- */
+
+static void queue(PgExec *exec, AfterTriggerKind kind, const Table *table,
+                  const Constraint *constraint, const Row *before, const Row *after) {
+  AfterTrigger trigger = {NULL, kind, table->object.oid, constraint->oid, before, after};
+  g_array_append_val(exec->after_triggers, trigger);
+}
+
+static bool needs_parent(const PgExec *exec, const ForeignKey *key, const Row *before,
+                         const Row *after) {
+  size_t nulls = null_count(after, &key->columns);
+  if (nulls == key->columns.count || (nulls && !key->match_full)) return false;
+  if (exec->rebuilding && key->constraint.unvalidated) return false;
+  /* The check of a version that this transaction wrote may not have run yet, and now never will. */
+  bool unchecked = before && (before->origin || (exec->step->alone && key->constraint.deferrable));
+  return !before || unchecked || cells_differ(before, after, &key->columns);
+}
+
+void after_triggers_queue(PgExec *exec, const Table *table, const Row *before, const Row *after,
+                          const bool *suspect) {
+  const GPtrArray *referrers = exec_rules(exec, table)->referrers;
+  for (guint i = 0; before && i < referrers->len; i++) {
+    const Referrer *referrer = referrers->pdata[i];
+    const Slots *columns = link_of(exec, referrer->table, referrer->key).parent_columns;
+    if (!null_count(before, columns) && (!after || cells_differ(before, after, columns)))
+      queue(exec, AFTER_TRIGGER_CHILDREN, referrer->table, &referrer->key->constraint, before,
+            after);
+  }
+  for (size_t i = 0; after && i < table->foreign_key_count; i++) {
+    const ForeignKey *key = &table->foreign_keys[i];
+    if (needs_parent(exec, key, before, after))
+      queue(exec, AFTER_TRIGGER_PARENT, table, &key->constraint, NULL, after);
+  }
+  for (size_t i = 0; i < table->index_count; i++) {
+    if (suspect[i])
+      queue(exec, AFTER_TRIGGER_UNIQUE, table, &table->indexes[i].constraint, NULL, after);
+  }
+}
+
+void after_triggers_requeue_deferred(PgExec *exec) {
+  const AfterTrigger *newest = EXEC_EFFECT(exec, effect_take_deferred);
+  guint end = exec->after_triggers->len;
+  for (const AfterTrigger *trigger = newest; trigger; trigger = trigger->older) end++;
+  g_array_set_size(exec->after_triggers, end);
+  for (const AfterTrigger *trigger = newest; trigger; trigger = trigger->older)
+    g_array_index(exec->after_triggers, AfterTrigger, --end) = *trigger;
+}
+
+/* Checks ------------------------------------------------------------------------------------- */
+
+static void open_table(PgExec *exec, const Table *table, unsigned mode, unsigned flags) {
+  EXEC_EFFECT(exec, effect_lock_table, .table = table, .mode = mode);
+  exec_command(exec, flags);
+}
+
+static const Row *share_key(PgExec *exec, const Table *table, const Row *row) {
+  return EXEC_EFFECT(exec, effect_lock_row, .table = table, .row = row, .mode = LOCK_FOR_KEY_SHARE);
+}
+
+/* Whether a parent has this key. If so, it is now locked. */
+static bool lock_parent(PgExec *exec, const Link *link, const riffle_value *key, unsigned flags) {
+  g_autoptr(GPtrArray) found = g_ptr_array_new();
+  open_table(exec, link->parent, LOCK_ROW_SHARE, flags);
+  exec_read(exec, link->parent, (Probe){PROBE_KEY, link->position, key}, 0, found);
+  for (guint i = 0; i < found->len; i++) {
+    const Row *locked = share_key(exec, link->parent, found->pdata[i]);
+    if (locked && locked->keys->items[link->position] == key) return true;
+  }
+  return false;
+}
+
+static bool is_live(PgExec *exec, const Table *table, const Row *row) {
+  return EXEC_EFFECT(exec, effect_is_live, .table = table, .row = row) == riffle_boolean(true);
+}
+
+static void check_parent(PgExec *exec, const Link *link) {
+  const Row *child = link->trigger->after;
+  if (is_live(exec, link->child, child) &&
+      (null_count(child, &link->key->columns) ||
+       !lock_parent(exec, link, key_wanted(exec, link, child), 0)))
+    pgerror_raise(&exec->error, "23503",
+                  "insert or update on table \"%s\" violates foreign key constraint \"%s\"",
+                  link->child->object.name, link->key->constraint.name);
+}
+
+static bool is_child(PgExec *exec, const Link *link, const Row *row) {
+  return row && key_wanted(exec, link, row) == link->old_key;
+}
+
+/* The rows that may be children of the old parent, among the newest whatever the snapshot. */
+static GPtrArray *candidates_new(PgExec *exec, const Link *link, unsigned table_lock) {
+  GPtrArray *found = g_ptr_array_new();
+  Probe probe = {PROBE_COLUMN, (size_t)link->key->columns.slots[0], link->old_key->items[1]};
+  open_table(exec, link->child, table_lock, EFFECT_LATEST);
+  exec_read(exec, link->child, probe, 0, found);
+  return found;
+}
+
+static void check_childless(PgExec *exec, const Link *link, Action action) {
+  if (action != ACTION_RESTRICT && lock_parent(exec, link, link->old_key, EFFECT_LATEST)) return;
+  g_autoptr(GPtrArray) rows = candidates_new(exec, link, LOCK_ROW_SHARE);
+  for (guint i = 0; i < rows->len && !exec_failed(exec); i++) {
+    if (is_child(exec, link, rows->pdata[i]) &&
+        is_child(exec, link, share_key(exec, link->child, rows->pdata[i])))
+      pgerror_raise(&exec->error, "23503",
+                    "update or delete on table \"%s\" violates foreign key constraint \"%s\" on "
+                    "table \"%s\"",
+                    link->parent->object.name, link->key->constraint.name,
+                    link->child->object.name);
+  }
+}
+
+/* Actions ------------------------------------------------------------------------------------ */
+
+static Action action_of(const Link *link) {
+  return link->trigger->after ? link->key->on_update : link->key->on_delete;
+}
+
+static Datum value_for(PgExec *exec, const Link *link, size_t part, int slot) {
+  if (action_of(link) == ACTION_CASCADE) {
+    size_t from = (size_t)link->parent_columns->slots[part];
+    return cast_datum(exec->pool, datum_item(link->trigger->after->cells, from),
+                      link->parent->columns[from].type, link->child->columns[slot].type,
+                      CAST_ASSIGNMENT, &exec->error);
+  }
+  const TableRules *rules = exec_rules(exec, link->child);
+  if (action_of(link) == ACTION_SET_NULL || !rules || !rules->defaults[slot]) return NULL;
+  return riffle_item(query_evaluate(exec, rules->defaults[slot], NULL, NULL), 0);
+}
+
+static Datum follow_parent(PgExec *exec, void *context, const Row *child) {
+  const Link *link = context;
+  if (!is_child(exec, link, child)) return NULL;
+  if (!link->trigger->after && action_of(link) == ACTION_CASCADE) return child->cells;
+  const Slots *slots = link->trigger->after ? &link->key->columns : &link->key->cleared;
+  Datum values[MAX_KEY_COLUMNS];
+  for (size_t i = 0; i < slots->count; i++) values[i] = value_for(exec, link, i, slots->slots[i]);
+  return cells_with(exec, child->cells, slots->slots, values, slots->count);
+}
+
+static void settle_children(PgExec *exec, Link *link) {
+  Action action = action_of(link);
+  link->old_key = link->trigger->before->keys->items[link->position];
+  if (action != ACTION_NONE && action != ACTION_RESTRICT) {
+    Revision revision = {link->child, !link->trigger->after && action == ACTION_CASCADE,
+                         EFFECT_LATEST, follow_parent, link};
+    g_autoptr(GPtrArray) rows = candidates_new(exec, link, LOCK_ROW_EXCLUSIVE);
+    for (guint i = 0; i < rows->len; i++)
+      write_revision(exec, &revision, rows->pdata[i], follow_parent(exec, link, rows->pdata[i]));
+  }
+  /* A default may be the very key that has gone. */
+  if (action != ACTION_CASCADE && action != ACTION_SET_NULL) check_childless(exec, link, action);
+}
+
+/* Discharging -------------------------------------------------------------------------------- */
+
+static bool is_put_off(PgExec *exec, const AfterTrigger *trigger, const Constraint *constraint) {
+  if (!constraint->deferrable || exec->rebuilding ||
+      EXEC_EFFECT(exec, effect_is_deferred, .subject = constraint) != riffle_boolean(true))
+    return false;
+  AfterTrigger alone = *trigger;
+  alone.older = NULL;
+  EXEC_EFFECT(exec, effect_defer, .subject = pool_blob(exec->pool, &alone, sizeof alone));
+  return true;
+}
+
+static void fire_unique(PgExec *exec, const AfterTrigger *trigger, const Table *table) {
+  size_t position = (size_t)table_find_index(table, trigger->constraint);
+  const Index *index = &table->indexes[position];
+  if (!is_put_off(exec, trigger, &index->constraint) && is_live(exec, table, trigger->after) &&
+      EXEC_EFFECT(exec, effect_claim_key, .table = table, .row = trigger->after,
+                  .value = trigger->after->keys->items[position]))
+    fail_as_duplicate(exec, index);
+}
+
+static void fire_foreign(PgExec *exec, const AfterTrigger *trigger, const Table *table) {
+  const ForeignKey *key = table->foreign_keys;
+  while (key->constraint.oid != trigger->constraint) key++;
+  Link link = link_of(exec, table, key);
+  link.trigger = trigger;
+  bool is_check = trigger->kind == AFTER_TRIGGER_PARENT || action_of(&link) == ACTION_NONE;
+  if (is_check && is_put_off(exec, trigger, &key->constraint)) return;
+  if (trigger->kind == AFTER_TRIGGER_PARENT)
+    check_parent(exec, &link);
+  else
+    settle_children(exec, &link);
+}
+
+bool after_triggers_fire(PgExec *exec) {
+  for (guint i = 0; i < exec->after_triggers->len && !exec_failed(exec); i++) {
+    AfterTrigger trigger = g_array_index(exec->after_triggers, AfterTrigger, i);
+    const Table *table = catalog_get(exec->names.catalog, trigger.table);
+    (trigger.kind == AFTER_TRIGGER_UNIQUE ? fire_unique : fire_foreign)(exec, &trigger, table);
+  }
+  g_array_set_size(exec->after_triggers, 0);
+  return !exec_failed(exec);
+}

@@ -1,0 +1,13 @@
+/* One row of an INSERT, UPDATE or DELETE, with its ON CONFLICT and RETURNING. */
+#ifndef SIM_STORES_POSTGRES_EXEC_CHANGE_H
+#define SIM_STORES_POSTGRES_EXEC_CHANGE_H
+
+#include "sim/stores/postgres/exec/executor.h"
+
+/*
+ * Takes a row of the change's `rows` and the handles that came with it, which it may overwrite.
+ * Returns the row of RETURNING, or NULL if nothing was changed.
+ */
+Datum change_apply(PgExec *exec, const PlanQuery *query, Datum values, const void **handles);
+
+#endif

@@ -1,0 +1,38 @@
+/*
+ * A statement is a function of the answers that its effects get. An effect log is the list of those
+ * so far, interned, so it is at once the statement's place in the state and a node of a trie:
+ *
+ *   (statement, parameters) -lock table-> . -snapshot-> . -fetch-+-row A-> . -lock row-> ... result
+ *                                                                +-row B-> ...
+ *
+ * Each node remembers what came next. A known path is followed without SQLite, by performing its
+ * effects on the step. Where the path is new, or nothing may be cached, the statement runs again
+ * from its start and is given the old answers. That is also how it resumes after a wait.
+ */
+#ifndef SIM_STORES_POSTGRES_EXEC_EFFECT_LOG_H
+#define SIM_STORES_POSTGRES_EXEC_EFFECT_LOG_H
+
+#include "sim/stores/postgres/exec/executor.h"
+
+typedef struct PgStatementKey PgStatementKey;
+
+/* Returns the result. `subject` is what the caller has made of the statement's text. */
+typedef const riffle_value *PgStatementBody(PgExec *exec, const PgStatementKey *key, void *subject);
+
+/* All that a statement depends on but its effects, together with the connection's Names. */
+struct PgStatementKey {
+  PgStatementBody *perform;
+  const riffle_value *text;
+  const riffle_value *parameters;
+  uint32_t statement; /* its index in the text */
+  uint32_t op;        /* a riffle_op */
+};
+
+/* Starts or resumes the statement. Returns its result, unless the step halts. */
+const riffle_value *effect_log_execute(PgExecutor *executor, PgStep *step,
+                                       const PgStatementKey *key, void *subject);
+
+/* Performs an effect for a traced run, and moves the call's effect log on. */
+const void *effect_log_extend(PgStep *step, const Effect *effect);
+
+#endif

@@ -1,0 +1,150 @@
+#include "sim/stores/postgres/exec/executor.h"
+
+#include "sim/base/pool.h"
+#include "sim/stores/postgres/engine/rows.h"
+#include "sim/stores/postgres/exec/effect_log.h"
+#include "sim/stores/postgres/exec/routines.h"
+#include "sim/stores/postgres/exec/source.h"
+#include "sim/stores/postgres/exec/stream.h"
+
+/* A command that looks up more depends on whole tables, which keeps its effect log short. */
+enum { MAX_PROBES = 64 };
+
+PgExecutor *executor_new(riffle_pool *pool) {
+  PgExecutor *executor = g_new0(PgExecutor, 1);
+  executor->pool = pool;
+  int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+  if (sqlite3_open_v2(":memory:", &executor->db, flags, NULL) != SQLITE_OK)
+    g_error("out of memory");
+  executor->bridge = bridge_new(pool, executor->db, STORE_ROUTINES, executor);
+  executor->sources = g_hash_table_new(NULL, NULL);
+  executor->rules = g_hash_table_new(NULL, NULL);
+  sources_install(executor);
+  return executor;
+}
+
+static gboolean discard_rules(G_GNUC_UNUSED void *table, void *rules, void *executor) {
+  executor_discard(executor, ((TableRules *)rules)->plan);
+  return true;
+}
+
+void executor_free(PgExecutor *executor) {
+  g_hash_table_foreach_remove(executor->rules, discard_rules, executor);
+  g_hash_table_unref(executor->rules);
+  g_hash_table_unref(executor->sources);
+  sqlite3_close(executor->db);
+  bridge_free(executor->bridge);
+  g_free(executor);
+}
+
+Plan *executor_attach(PgExecutor *executor, Plan *plan) {
+  for (guint i = 0; plan && i < plan->sources->len; i++)
+    source_register(executor, plan->sources->pdata[i]);
+  return plan;
+}
+
+static void finalize(void *statement) {
+  sqlite3_finalize(statement);
+}
+
+void executor_discard(PgExecutor *executor, Plan *plan) {
+  if (!plan) return;
+  for (guint i = 0; i < plan->queries->len; i++)
+    g_slist_free_full(((PlanQuery *)plan->queries->pdata[i])->idle_statements, finalize);
+  for (guint i = 0; i < plan->sources->len; i++)
+    source_unregister(executor, plan->sources->pdata[i]);
+  plan_free(plan);
+}
+
+void executor_forget_tables(PgExecutor *executor, PgStep *step) {
+  g_hash_table_foreach_remove(executor->rules, discard_rules, executor);
+  lookups_forget(step->engine->lookups);
+}
+
+void exec_open(PgExec *exec, PgExecutor *executor, PgStep *step) {
+  *exec = (PgExec){.executor = executor,
+                   .pool = executor->pool,
+                   .step = step,
+                   .names = step_names(step),
+                   .scans = g_hash_table_new(NULL, NULL),
+                   .retired = g_hash_table_new(NULL, NULL),
+                   .fresh = g_hash_table_new(NULL, NULL),
+                   .buffered = g_ptr_array_new(),
+                   .after_triggers = g_array_new(false, false, sizeof(AfterTrigger))};
+  executor->exec = exec;
+}
+
+void exec_close(PgExec *exec) {
+  buffers_forget(exec);
+  g_hash_table_unref(exec->scans);
+  g_hash_table_unref(exec->retired);
+  g_hash_table_unref(exec->fresh);
+  g_ptr_array_unref(exec->buffered);
+  g_array_unref(exec->after_triggers);
+  exec->executor->exec = NULL;
+}
+
+const void *exec_effect(PgExec *exec, const Effect *effect) {
+  if (exec_failed(exec)) return NULL;
+  if (exec->replay && exec->replay->len > 0)
+    return g_ptr_array_steal_index(exec->replay, exec->replay->len - 1);
+  PgStep *step = exec->step;
+  const void *answer = exec->replay ? effect_log_extend(step, effect) : step_perform(step, effect);
+  if (step->halt == HALT_NONE) return answer;
+  if (step->halt == HALT_ERROR) exec->error = step->error;
+  return pgerror_raise(&exec->error, "57014", "the statement is suspended");
+}
+
+void exec_command(PgExec *exec, unsigned flags) {
+  EXEC_EFFECT(exec, effect_snapshot, .flags = flags);
+  exec->probes = 0;
+  g_hash_table_remove_all(exec->scans);
+  g_hash_table_remove_all(exec->retired);
+  g_hash_table_remove_all(exec->fresh);
+}
+
+bool exec_read(PgExec *exec, const Table *table, Probe probe, unsigned flags, GPtrArray *found) {
+  g_ptr_array_set_size(found, 0);
+  const Rows *rows = g_hash_table_lookup(exec->scans, table);
+  if (!rows && probe.kind != PROBE_ALL && exec->probes++ < MAX_PROBES) {
+    void *const *matches =
+        EXEC_EFFECT(exec, probe.kind == PROBE_KEY ? effect_fetch : effect_match, .table = table,
+                    .value = probe.key, .mode = (unsigned)probe.position, .flags = flags);
+    for (size_t i = 0; matches && i < blob_size(matches) / sizeof *matches; i++)
+      g_ptr_array_add(found, matches[i]);
+    return matches;
+  }
+  if (!rows) rows = EXEC_EFFECT(exec, effect_scan, .table = table);
+  if (!rows) return false;
+  g_hash_table_insert(exec->scans, (void *)table, (void *)rows);
+  lookups_find(exec->step->engine->lookups, table, rows, probe, found);
+  return true;
+}
+
+PlanContext exec_plan_context(PgExec *exec) {
+  PgExecutor *executor = exec->executor;
+  return (PlanContext){exec->pool, executor->bridge, exec->names, &executor->source_count,
+                       &exec->error};
+}
+
+const TableRules *exec_rules(PgExec *exec, const Table *table) {
+  PgExecutor *executor = exec->executor;
+  if (executor->catalog != exec->names.catalog) executor_forget_tables(executor, exec->step);
+  executor->catalog = exec->names.catalog;
+  TableRules *rules = g_hash_table_lookup(executor->rules, table);
+  if (rules || exec_failed(exec)) return exec_failed(exec) ? NULL : rules;
+  PlanContext context = exec_plan_context(exec);
+  rules = schema_rules_new(&context, table);
+  if (!rules) return NULL;
+  executor_attach(executor, rules->plan);
+  g_hash_table_insert(executor->rules, (void *)table, rules);
+  return rules;
+}
+
+const riffle_value *exec_key(PgExec *exec, Oid index, const Datum *datums,
+                             const PgType *const *types, size_t count) {
+  const riffle_value *parts[MAX_KEY_COLUMNS + 1] = {index};
+  for (size_t i = 0; i < count; i++)
+    parts[i + 1] = datums[i] ? datum_key(exec->pool, types[i], datums[i]) : NULL;
+  return riffle_list(exec->pool, parts, count + 1);
+}

@@ -1,0 +1,78 @@
+/*
+ * Running statements. The PgExecutor owns the SQLite connection, which holds no data: every table
+ * in it is virtual. A PgExec is one execution of one statement, from its start.
+ *
+ * A function that fails sets the run's error and returns NULL or false. A statement that must wait
+ * is unwound in the same way, and run again later with the same answers up to that point.
+ */
+#ifndef SIM_STORES_POSTGRES_EXEC_EXECUTOR_H
+#define SIM_STORES_POSTGRES_EXEC_EXECUTOR_H
+
+#include "sim/stores/postgres/engine/step.h"
+#include "sim/stores/postgres/plan/schema.h"
+
+typedef struct PgExec PgExec;
+
+typedef struct PgExecutor {
+  riffle_pool *pool;
+  sqlite3 *db;
+  Bridge *bridge;
+  PgExec *exec;          /* the one in progress */
+  uint64_t source_count; /* of all that there have been */
+  GHashTable *sources;   /* those of live plans, by the number in their names */
+  GHashTable *rules;     /* Table to TableRules, for `catalog` */
+  const Catalog *catalog;
+} PgExecutor;
+
+struct PgExec {
+  PgExecutor *executor;
+  riffle_pool *pool;
+  PgStep *step;
+  Names names;
+  PgError error;
+  const Datum *parameters;
+  /* The answers to give again, newest first, or NULL for a run that leaves no effect log. */
+  GPtrArray *replay;
+  bool rebuilding;        /* a table, for DDL */
+  size_t probes;          /* by key or column, in this command */
+  GHashTable *scans;      /* Table to the Rows that the command sees */
+  GHashTable *retired;    /* the Rows that the command has replaced or removed */
+  GHashTable *fresh;      /* and those that it has written */
+  GPtrArray *buffered;    /* Queries whose rows are being kept */
+  GArray *after_triggers; /* for the end of the statement */
+};
+
+PgExecutor *executor_new(riffle_pool *pool);
+void executor_free(PgExecutor *executor);
+/* Makes a plan's Sources known to SQLite. Takes NULL too. */
+Plan *executor_attach(PgExecutor *executor, Plan *plan);
+/* Frees an attached plan. Takes NULL too. */
+void executor_discard(PgExecutor *executor, Plan *plan);
+/* To be called when a table's definition has changed in place. */
+void executor_forget_tables(PgExecutor *executor, PgStep *step);
+
+/* Begins an untraced run. */
+void exec_open(PgExec *exec, PgExecutor *executor, PgStep *step);
+void exec_close(PgExec *exec);
+
+static inline bool exec_failed(const PgExec *exec) {
+  return exec->error.code;
+}
+
+/* The effect's answer. Once the run has failed, NULL. */
+const void *exec_effect(PgExec *exec, const Effect *effect);
+#define EXEC_EFFECT(exec, ...) exec_effect(exec, &(Effect){.body = __VA_ARGS__})
+
+/* Begins a command: see effect_snapshot. */
+void exec_command(PgExec *exec, unsigned flags);
+/* The rows of a table that the command sees.  */
+bool exec_read(PgExec *exec, const Table *table, Probe probe, unsigned flags, GPtrArray *found);
+
+PlanContext exec_plan_context(PgExec *exec);
+const TableRules *exec_rules(PgExec *exec, const Table *table);
+
+/* The key, in the index with this oid, of datums of these types. */
+const riffle_value *exec_key(PgExec *exec, Oid index, const Datum *datums,
+                             const PgType *const *types, size_t count);
+
+#endif

@@ -1,0 +1,176 @@
+#include "sim/stores/postgres/exec/routines.h"
+
+#include "sim/stores/postgres/engine/counters.h"
+#include "sim/stores/postgres/engine/locks.h"
+#include "sim/stores/postgres/engine/settings.h"
+#include "sim/stores/postgres/engine/transaction.h"
+#include "sim/stores/postgres/exec/executor.h"
+
+#include <inttypes.h>
+
+static PgExec *exec_of(const RoutineCall *call) {
+  return ((PgExecutor *)call->host)->exec;
+}
+
+/* Hands SQLite the result, or the error that stops it. */
+static Datum finish(const RoutineCall *call, Datum result) {
+  const PgExec *exec = exec_of(call);
+  if (exec_failed(exec)) *call->error = exec->error;
+  return exec_failed(exec) ? NULL : result;
+}
+
+static Datum nothing(const RoutineCall *call) {
+  return finish(call, riffle_string(call->pool, ""));
+}
+
+static Datum read_clock(const RoutineCall *call) {
+  static EffectBody *const CLOCKS[] = {effect_transaction_time, effect_statement_time,
+                                       effect_clock_time};
+  return finish(call, EXEC_EFFECT(exec_of(call), CLOCKS[call->routine->variant]));
+}
+
+static Datum random_uuid(const RoutineCall *call) {
+  Datum number = EXEC_EFFECT(exec_of(call), effect_next_uuid_number);
+  if (!number) return finish(call, NULL);
+  /* A real server can compute the same, so that a replay there sees the same ids. */
+  g_autofree char *digits = g_strdup_printf("%" PRId64, number->integer);
+  g_autofree char *hex = g_compute_checksum_for_string(G_CHECKSUM_MD5, digits, -1);
+  return riffle_format(call->pool, "%.8s-%.4s-4%.3s-8%.3s-%.12s", hex, hex + 8, hex + 13, hex + 17,
+                       hex + 20);
+}
+
+/* Sequences ---------------------------------------------------------------------------------- */
+
+static const void *find_named(const RoutineCall *call, ObjectKind kind) {
+  PgExec *exec = exec_of(call);
+  QualifiedName name = name_of_text(call->pool, call->args[0]->text);
+  return names_require(call->pool, exec->names, kind, name, &exec->error);
+}
+
+static Datum next_value(const RoutineCall *call) {
+  PgExec *exec = exec_of(call);
+  const Sequence *sequence = find_named(call, OBJECT_SEQUENCE);
+  EXEC_EFFECT(exec, effect_allow_write, .subject = "nextval()");
+  return finish(call, EXEC_EFFECT(exec, effect_next_value, .subject = sequence));
+}
+
+static Datum set_value(const RoutineCall *call) {
+  PgExec *exec = exec_of(call);
+  const Sequence *sequence = find_named(call, OBJECT_SEQUENCE);
+  EXEC_EFFECT(exec, effect_allow_write, .subject = "setval()");
+  return finish(call,
+                EXEC_EFFECT(exec, effect_set_value, .subject = sequence, .value = call->args[1],
+                            .mode = call->count < 3 || call->args[2]->boolean));
+}
+
+static Datum current_value(const RoutineCall *call) {
+  const Sequence *sequence = call->count ? find_named(call, OBJECT_SEQUENCE) : NULL;
+  return finish(call, EXEC_EFFECT(exec_of(call), effect_current_value, .subject = sequence));
+}
+
+static Datum sequence_field(const RoutineCall *call) {
+  const Sequence *sequence = find_named(call, OBJECT_SEQUENCE);
+  Datum state = EXEC_EFFECT(exec_of(call), effect_read_sequence, .subject = sequence);
+  return finish(call, riffle_item(state, (size_t)call->routine->variant));
+}
+
+static Datum sequence_log(const RoutineCall *call) {
+  return pgerror_refuse(call->error, "the column log_cnt of a sequence");
+}
+
+static Datum serial_sequence(const RoutineCall *call) {
+  PgExec *exec = exec_of(call);
+  const Table *table = find_named(call, OBJECT_TABLE);
+  int slot = table ? table_require_column(table, call->args[1]->text, &exec->error) : NO_SLOT;
+  const Object *sequence =
+      slot == NO_SLOT ? NULL : catalog_owned_sequence(exec->names.catalog, table->object.oid, slot);
+  return finish(call, sequence ? object_full_name(call->pool, sequence) : NULL);
+}
+
+/* Advisory locks ----------------------------------------------------------------------------- */
+
+/* The variant of these is a set of EffectFlag bits, and this one. */
+enum { SHARED = 1 << 15 };
+
+static Effect advisory_effect(const RoutineCall *call, EffectBody *body) {
+  unsigned variant = (unsigned)call->routine->variant;
+  return (Effect){
+      body, .value = call->count ? riffle_list(call->pool, call->args, call->count) : NULL,
+      .mode = variant & SHARED ? LOCK_SHARE : LOCK_EXCLUSIVE, .flags = variant & ~(unsigned)SHARED};
+}
+
+static Datum lock_advisory(const RoutineCall *call) {
+  Effect effect = advisory_effect(call, effect_lock_advisory);
+  Datum granted = exec_effect(exec_of(call), &effect);
+  return effect.flags & EFFECT_NOWAIT ? finish(call, granted) : nothing(call);
+}
+
+static Datum unlock_advisory(const RoutineCall *call) {
+  Effect effect = advisory_effect(call, effect_unlock_advisory);
+  Datum held = exec_effect(exec_of(call), &effect);
+  return call->count ? finish(call, held) : nothing(call);
+}
+
+/* Settings ----------------------------------------------------------------------------------- */
+
+static Datum read_setting(const RoutineCall *call, bool may_be_missing) {
+  PgExec *exec = exec_of(call);
+  Datum value = EXEC_EFFECT(exec, effect_current_setting, .subject = call->args[0]);
+  if (!value && !may_be_missing)
+    pgerror_raise(&exec->error, "42704", "unrecognized configuration parameter \"%s\"",
+                  call->args[0]->text);
+  return finish(call, value);
+}
+
+static Datum current_setting(const RoutineCall *call) {
+  return read_setting(call, call->count > 1 && call->args[1]->boolean);
+}
+
+static Datum set_config(const RoutineCall *call) {
+  EXEC_EFFECT(exec_of(call), effect_set_config, .subject = call->args[0], .value = call->args[1],
+              .flags = call->args[2]->boolean ? 0 : EFFECT_LASTING);
+  return read_setting(call, true);
+}
+
+static Datum current_schema(const RoutineCall *call) {
+  const char *name = names_current_schema(call->pool, exec_of(call)->names);
+  return name ? riffle_string(call->pool, name) : NULL;
+}
+
+#define FOR_BOTH_KEYS(name, result, body, variant)                                                 \
+  {name, "int8", result, body, ROUTINE_VOLATILE, variant}, {                                       \
+    name, "int4 int4", result, body, ROUTINE_VOLATILE, variant                                     \
+  }
+#define ADVISORY(name, result, body, variant)                                                      \
+  FOR_BOTH_KEYS(name, result, body, variant),                                                      \
+      FOR_BOTH_KEYS(name "_shared", result, body, (variant) | SHARED)
+
+const PgRoutine STORE_ROUTINES[] = {
+    {"now", "", "timestamptz", read_clock, ROUTINE_STABLE, 0},
+    {"transaction_timestamp", "", "timestamptz", read_clock, ROUTINE_STABLE, 0},
+    {"statement_timestamp", "", "timestamptz", read_clock, ROUTINE_VOLATILE, 1},
+    {"clock_timestamp", "", "timestamptz", read_clock, ROUTINE_VOLATILE, 2},
+    {"gen_random_uuid", "", "uuid", random_uuid, ROUTINE_VOLATILE, 0},
+    {"uuid_generate_v4", "", "uuid", random_uuid, ROUTINE_VOLATILE, 0},
+    {"nextval", "regclass", "int8", next_value, ROUTINE_VOLATILE, 0},
+    {"setval", "regclass int8", "int8", set_value, ROUTINE_VOLATILE, 0},
+    {"setval", "regclass int8 bool", "int8", set_value, ROUTINE_VOLATILE, 0},
+    {"currval", "regclass", "int8", current_value, ROUTINE_VOLATILE, 0},
+    {"lastval", "", "int8", current_value, ROUTINE_VOLATILE, 0},
+    {"sequence value", "regclass", "int8", sequence_field, ROUTINE_VOLATILE, 0},
+    {"sequence called", "regclass", "bool", sequence_field, ROUTINE_VOLATILE, 1},
+    {"sequence log", "", "int8", sequence_log, ROUTINE_VOLATILE, 0},
+    {"pg_get_serial_sequence", "text text", "text", serial_sequence, ROUTINE_STABLE, 0},
+    ADVISORY("pg_advisory_lock", "void", lock_advisory, EFFECT_LASTING),
+    ADVISORY("pg_advisory_xact_lock", "void", lock_advisory, 0),
+    ADVISORY("pg_try_advisory_lock", "bool", lock_advisory, EFFECT_NOWAIT | EFFECT_LASTING),
+    ADVISORY("pg_try_advisory_xact_lock", "bool", lock_advisory, EFFECT_NOWAIT),
+    ADVISORY("pg_advisory_unlock", "bool", unlock_advisory, 0),
+    {"pg_advisory_unlock_all", "", "void", unlock_advisory, ROUTINE_VOLATILE, 0},
+    {"current_setting", "text", "text", current_setting, ROUTINE_STABLE, 0},
+    {"current_setting", "text bool", "text", current_setting, ROUTINE_STABLE, 0},
+    {"set_config", "text text bool", "text", set_config, ROUTINE_VOLATILE, 0},
+    {"current_schema", "", "text", current_schema, ROUTINE_STABLE, 0},
+    /* LISTEN is refused, so nobody could hear a notification. */
+    {"pg_notify", "text text", "void", nothing, ROUTINE_VOLATILE | ROUTINE_LAX, 0},
+    {NULL, NULL, NULL, NULL, 0, 0}};

@@ -1,0 +1,171 @@
+#include "sim/stores/postgres/exec/write.h"
+
+#include "sim/base/pool.h"
+#include "sim/stores/postgres/engine/locks.h"
+#include "sim/stores/postgres/engine/rows.h"
+#include "sim/stores/postgres/exec/after_triggers.h"
+#include "sim/stores/postgres/exec/stream.h"
+
+Datum cells_with(PgExec *exec, Datum cells, const int *slots, const Datum *values, size_t count) {
+  Datum *copy = g_newa(Datum, cells->length + 1);
+  for (size_t i = 0; i < cells->length; i++) copy[i] = cells->items[i];
+  for (size_t i = 0; i < count; i++) copy[slots[i]] = values[i];
+  return riffle_list(exec->pool, copy, cells->length);
+}
+
+bool cells_differ(const Row *a, const Row *b, const Slots *slots) {
+  for (size_t i = 0; i < slots->count; i++) {
+    if (a->cells->items[slots->slots[i]] != b->cells->items[slots->slots[i]]) return true;
+  }
+  return false;
+}
+
+/* Building ----------------------------------------------------------------------------------- */
+
+static Datum evaluate_on(PgExec *exec, PlanQuery *query, Datum cells) {
+  return query_evaluate(exec, query, NULL, (const void *[]){&(Row){.cells = cells}});
+}
+
+static Datum with_generated(PgExec *exec, const Table *table, const TableRules *rules,
+                            Datum cells) {
+  if (!rules->generated) return cells;
+  Datum values = evaluate_on(exec, rules->generated, cells);
+  int *slots = g_newa(int, table->column_count);
+  size_t count = 0;
+  for (size_t i = 0; i < table->column_count; i++) {
+    if (table->columns[i].generated) slots[count++] = (int)i;
+  }
+  return values ? cells_with(exec, cells, slots, values->items, count) : NULL;
+}
+
+static bool obeys_checks(PgExec *exec, const Table *table, const TableRules *rules, Datum cells) {
+  for (size_t i = 0; i < table->column_count; i++) {
+    if (table->columns[i].not_null && !datum_item(cells, i))
+      return pgerror_raise(&exec->error, "23502",
+                           "null value in column \"%s\" of relation \"%s\" violates not-null "
+                           "constraint",
+                           table->columns[i].name, table->object.name);
+  }
+  for (size_t i = 0; i < table->check_count; i++) {
+    const Constraint *check = &table->checks[i].constraint;
+    if (exec->rebuilding && check->unvalidated) continue;
+    if (riffle_item(evaluate_on(exec, rules->checks[i], cells), 0) == riffle_boolean(false))
+      return pgerror_raise(&exec->error, "23514",
+                           "new row for relation \"%s\" violates check constraint \"%s\"",
+                           table->object.name, check->name);
+  }
+  return !exec_failed(exec);
+}
+
+/* `parts` is the index's PlanQuery, if it has one. */
+static const riffle_value *key_in(PgExec *exec, const Table *table, const Index *index,
+                                  PlanQuery *parts, Datum cells) {
+  Datum computed = parts ? evaluate_on(exec, parts, cells) : NULL;
+  if (!index->unique || (parts && !computed)) return NULL;
+  Datum datums[MAX_KEY_COLUMNS];
+  const PgType *types[MAX_KEY_COLUMNS];
+  for (size_t i = 0; i < index->columns.count; i++) {
+    size_t slot = (size_t)index->columns.slots[i];
+    datums[i] = parts ? datum_item(computed, i) : datum_item(cells, slot);
+    types[i] = parts ? parts->types[i] : table->columns[slot].type;
+    if (!datums[i] && !index->nulls_equal) return NULL;
+  }
+  return exec_key(exec, index->constraint.oid, datums, types, index->columns.count);
+}
+
+const Row *row_build(PgExec *exec, const Table *table, Datum cells, const Row *before) {
+  const TableRules *rules = exec_rules(exec, table);
+  cells = rules ? with_generated(exec, table, rules, cells) : NULL;
+  if (!cells || !obeys_checks(exec, table, rules, cells)) return NULL;
+  Row row = {NULL, cells, NULL, riffle_null()};
+  if (before) row.origin = before->origin ? before->origin : before->id;
+  const Index *identity = table_identity(table);
+  const riffle_value **keys = g_newa(const riffle_value *, table->index_count + 1);
+  for (size_t i = 0; i < table->index_count; i++) {
+    const Index *index = &table->indexes[i];
+    keys[i] = key_in(exec, table, index, rules->index_keys[i], cells);
+    if (keys[i] && index_finds_one(index) && (!row.id || index == identity)) row.id = keys[i];
+  }
+  row.keys = riffle_list(exec->pool, keys, table->index_count);
+  return exec_failed(exec) ? NULL : pool_blob(exec->pool, &row, sizeof row);
+}
+
+/* Writing ------------------------------------------------------------------------------------ */
+
+void *fail_as_duplicate(PgExec *exec, const Index *index) {
+  return pgerror_raise(&exec->error, "23505",
+                       "duplicate key value violates unique constraint \"%s\"",
+                       index->constraint.name);
+}
+
+/* Marks in `suspect` the deferrable keys that must be checked later. False on a duplicate. */
+static bool claim_keys(PgExec *exec, const Table *table, const Row *before, const Row *after,
+                       const bool *arbiters, bool *suspect) {
+  for (size_t i = 0; i < table->index_count; i++) {
+    const Index *index = &table->indexes[i];
+    const riffle_value *key = datum_item(after->keys, i);
+    bool kept = before && key == before->keys->items[i];
+    if (key && index->constraint.deferrable)
+      suspect[i] = EXEC_EFFECT(exec, effect_suspect_key, .table = table, .row = before,
+                               .value = key) == riffle_boolean(true);
+    else if (key && !kept && EXEC_EFFECT(exec, effect_claim_key, .table = table, .value = key))
+      return arbiters && arbiters[i] ? false : (bool)fail_as_duplicate(exec, index);
+  }
+  return !exec_failed(exec);
+}
+
+/* Whether PostgreSQL would give the new version entries of its own in the indexes. */
+static bool is_reindexed(const TableRules *rules, const Row *before, const Row *after) {
+  for (size_t i = 0; before && after && i < after->cells->length; i++) {
+    if (rules->indexed[i] && before->cells->items[i] != after->cells->items[i]) return true;
+  }
+  return !before;
+}
+
+const Row *write_row(PgExec *exec, const Table *table, const Row *before, const Row *after,
+                     const bool *arbiters) {
+  const TableRules *rules = exec_rules(exec, table);
+  if (!rules) return NULL;
+  const Row *standing = before;
+  /* The old keys are given up first, and stay so while this waits for a new one. */
+  if (before && after && before->keys != after->keys) {
+    EXEC_EFFECT(exec, effect_write, .table = table, .row = before);
+    standing = NULL;
+  }
+  bool *suspect = g_newa0(bool, table->index_count + 1);
+  if (after && !claim_keys(exec, table, before, after, arbiters, suspect)) return NULL;
+  const Row *stored =
+      EXEC_EFFECT(exec, effect_write, .table = table, .row = standing, .subject = after,
+                  .flags = is_reindexed(rules, before, after) ? EFFECT_WIDE : 0);
+  if (exec_failed(exec)) return NULL;
+  if (before) g_hash_table_add(exec->retired, (void *)before);
+  if (stored) g_hash_table_add(exec->fresh, (void *)stored);
+  after_triggers_queue(exec, table, before, stored, suspect);
+  return stored ? stored : before;
+}
+
+static unsigned lock_for(const Table *table, const Row *before, const Row *after) {
+  for (size_t i = 0; after && i < table->index_count; i++) {
+    const Index *index = &table->indexes[i];
+    if (index_is_plain_key(index) && cells_differ(before, after, &index->columns))
+      return LOCK_FOR_UPDATE;
+  }
+  return after ? LOCK_FOR_NO_KEY_UPDATE : LOCK_FOR_UPDATE;
+}
+
+const Row *write_revision(PgExec *exec, const Revision *revision, const Row *seen, Datum cells) {
+  const Table *table = revision->table;
+  if (g_hash_table_contains(exec->retired, seen)) return NULL;
+  /* The new row is built and checked before the lock, and again if the old one has changed. */
+  for (const Row *before = seen; cells;) {
+    const Row *after = revision->deletes ? NULL : row_build(exec, table, cells, before);
+    const Row *locked =
+        EXEC_EFFECT(exec, effect_lock_row, .table = table, .row = seen,
+                    .mode = lock_for(table, before, after), .flags = revision->flags);
+    if (!locked) break;
+    if (locked == before) return write_row(exec, table, before, after, NULL);
+    before = locked;
+    cells = revision->recheck(exec, revision->context, locked);
+  }
+  return NULL;
+}

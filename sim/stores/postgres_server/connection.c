@@ -1,0 +1,342 @@
+#include "sim/stores/postgres_server/connection.h"
+
+#include "sim/base/timestamp.h"
+#include "sim/stores/postgres_server/gates.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+enum { ALONE_MICROSECONDS = 100000 };
+
+struct ServerTimeout {
+  const char *setting;
+  const char *code;
+  const char *message;
+};
+
+/* One step of one connection. */
+typedef struct ConnectionStep {
+  Connection *connection;
+  ServerContext *shared;
+  const StoreStep *step;
+  Problem *problem;
+  PGconn *link;
+  bool committed;
+} ConnectionStep;
+
+bool connection_open(Connection *connection, const ServerContext *shared, const char *settings,
+                     Problem *problem) {
+  if (connection->backend.link) return true;
+  *connection =
+      (Connection){.backend = {.link = scratch_connect_new(shared->scratch, settings, problem),
+                               .marshal = shared->marshal},
+                   .began = TIMESTAMP_SCENARIO_START};
+  return connection->backend.link;
+}
+
+static bool is_in_transaction(const Connection *connection) {
+  return PQtransactionStatus(connection->backend.link) != PQTRANS_IDLE;
+}
+
+static bool discard_all(const Connection *connection) {
+  g_auto(Problem) ignored = {0};
+  PGconn *link = connection->backend.link;
+  return (!is_in_transaction(connection) || link_execute(link, &ignored, "ROLLBACK")) &&
+         link_execute(link, &ignored, "DISCARD ALL");
+}
+
+void connection_reset(Connection *connection, const ServerContext *shared) {
+  PGconn *link = connection->backend.link;
+  /* DISCARD ALL leaves an application's own setting empty, where it was missing before. */
+  if (link &&
+      (backend_is_busy(&connection->backend) ||
+       statement_cache_mentions(shared->cache, MENTIONS_OWN_SETTINGS) || !discard_all(connection)))
+    scratch_hang_up(shared->scratch, g_steal_pointer(&link));
+  PQclear(connection->backend.result);
+  *connection = (Connection){.backend = {.link = link, .marshal = shared->marshal},
+                             .began = TIMESTAMP_SCENARIO_START};
+}
+
+void connection_clear(Connection *connection) {
+  PQclear(connection->backend.result);
+  PQfinish(connection->backend.link);
+}
+
+bool connection_is_idle(const Connection *connection) {
+  return !connection->statements && !is_in_transaction(connection) &&
+         !connection->holds_advisory_lock;
+}
+
+static bool writes(const Statements *statements) {
+  for (size_t i = 0; i < statements->count; i++) {
+    if (statements->items[i].kind == STATEMENT_WRITE) return true;
+  }
+  return false;
+}
+
+bool connection_may_commit(const Connection *connection, const Statements *statements) {
+  if (statements->count == 0 || connection->fault || backend_is_busy(&connection->backend))
+    return false;
+  if (statements->items[connection->position].kind == STATEMENT_COMMIT)
+    return PQtransactionStatus(connection->backend.link) == PQTRANS_INTRANS;
+  return connection->position + 1 == statements->count && writes(statements) &&
+         (connection->wrapped || !is_in_transaction(connection));
+}
+
+/* Statements --------------------------------------------------------------------------------- */
+
+static void settle(const ConnectionStep *current) {
+  ServerContext *shared = current->shared;
+  Backend *backend = &current->connection->backend;
+  if (current->step->role != STORE_ACTOR) {
+    for (; backend_is_busy(backend); backend_receive(backend))
+      backends_await(&backend, 1, ALONE_MICROSECONDS);
+    return;
+  }
+  g_autofree Wait *before =
+      g_memdup2(shared->wait_graph.waits, shared->wait_graph.count * sizeof *before);
+  if (wait_graph_settle(&shared->wait_graph, current->problem))
+    races_note(shared->races, &shared->wait_graph, before,
+               shared->history * STORE_MAX_SESSIONS + current->step->slot, current->problem);
+}
+
+static riffle_answer failure(const ConnectionStep *current, const char *code, const char *message) {
+  riffle_pool *pool = current->shared->pool;
+  return (riffle_answer){NULL, riffle_string(pool, code), riffle_string(pool, message)};
+}
+
+static const ServerTimeout *find_timeout(const ConnectionStep *current) {
+  static const ServerTimeout TIMEOUTS[] = {
+      {"lock_timeout", "55P03", "canceling statement due to lock timeout"},
+      {"statement_timeout", "57014", "canceling statement due to statement timeout"}};
+  if (!statement_cache_mentions(current->shared->cache, MENTIONS_TIMEOUTS) ||
+      PQtransactionStatus(current->link) == PQTRANS_INERROR)
+    return NULL;
+  for (size_t i = 0; i < G_N_ELEMENTS(TIMEOUTS); i++) {
+    g_autoptr(PGresult) shown =
+        link_query_new(current->link, current->problem, "SHOW riffle.%s", TIMEOUTS[i].setting);
+    if (shown && g_ascii_strtod(PQgetvalue(shown, 0, 0), NULL) != 0) return &TIMEOUTS[i];
+  }
+  return NULL;
+}
+
+static void remember_the_past(const ConnectionStep *current) {
+  if (current->step->role == STORE_ACTOR && current->shared->snapshot_keeper)
+    link_execute(current->shared->snapshot_keeper, current->problem,
+                 "ROLLBACK; BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT; SAVEPOINT past");
+}
+
+/* Only a script, or a statement that could not tell the difference, is wrapped. */
+static void begin_implicitly(const ConnectionStep *current, const ServerStatement *statement) {
+  Connection *connection = current->connection;
+  if (connection->began != current->step->now)
+    link_execute(current->link, current->problem, "SET riffle.began = '%s'",
+                 timestamp_format(current->step->now).text);
+  connection->began = current->step->now;
+  connection->wrapped =
+      statement->kind <= STATEMENT_WRITE
+          ? current->step->role == STORE_ACTOR || connection->statements->count > 1
+          : statement->kind == STATEMENT_OTHER && connection->statements->count > 1;
+  if (connection->wrapped)
+    link_execute(current->link, current->problem, "BEGIN");
+  else if (statement->kind == STATEMENT_OTHER)
+    remember_the_past(current);
+}
+
+static void check_deferred(const ConnectionStep *current) {
+  static const riffle_request PLAIN = {.op = RIFFLE_OP_EXEC};
+  Backend *backend = &current->connection->backend;
+  current->connection->committing = true;
+  if (!statement_cache_mentions(current->shared->cache, MENTIONS_DEFERRAL)) return;
+  backend_send(backend, "SET CONSTRAINTS ALL IMMEDIATE", &PLAIN);
+  settle(current);
+}
+
+static bool is_gated(const ConnectionStep *current) {
+  return current->shared->gated && current->step->role == STORE_ACTOR;
+}
+
+static bool turn_gate(const ConnectionStep *current) {
+  return gates_shut(current->shared->scratch, current->link, &current->connection->gate_turns,
+                    current->problem);
+}
+
+static const char *sql_of(const ConnectionStep *current, const ServerStatement *statement) {
+  if (!is_gated(current) || !statement->locks_rows) return statement->sql;
+  g_autofree char *sql = gates_new_select(current->shared->scratch, statement->sql);
+  return riffle_string(current->shared->pool, sql)->text;
+}
+
+static void send_statement(const ConnectionStep *current, const ServerStatement *statement) {
+  Connection *connection = current->connection;
+  if (is_gated(current) && !connection->gate_turns) turn_gate(current);
+  if (!is_in_transaction(connection)) begin_implicitly(current, statement);
+  connection->timeout = find_timeout(current);
+  if (statement->kind == STATEMENT_BEGIN || statement->kind == STATEMENT_ROLLBACK)
+    connection->wrapped = false;
+  if (statement->kind == STATEMENT_COMMIT &&
+      PQtransactionStatus(current->link) == PQTRANS_INTRANS) {
+    check_deferred(current);
+    return;
+  }
+  backend_send(&connection->backend, sql_of(current, statement), &connection->request);
+  settle(current);
+}
+
+static void interrupt(const ConnectionStep *current) {
+  Connection *connection = current->connection;
+  WaitGraph *wait_graph = &current->shared->wait_graph;
+  bool deadlocked = wait_graph->waits[current->step->slot].deadlocked;
+  if (wait_graph_cancel(wait_graph, current->step->slot, current->problem)) settle(current);
+  if (g_strcmp0(riffle_as_string(connection->backend.answer.code, NULL), "57014") != 0) return;
+  connection->backend.answer =
+      deadlocked ? failure(current, "40P01", "deadlock detected")
+                 : failure(current, connection->timeout->code, connection->timeout->message);
+}
+
+static void refuse_mistake(const ConnectionStep *current, const ServerStatement *statement) {
+  const Backend *backend = &current->connection->backend;
+  const char *code = backend->answer.code->text;
+  const char *message = backend->answer.message->text;
+  if (statement->line && (current->step->role != STORE_ACTOR || backend_has_mistake(backend))) {
+    current->connection->answer.message =
+        riffle_format(current->shared->pool, STORE_LINE_PREFIX "%s", statement->line, message);
+    message = current->connection->answer.message->text;
+  }
+  if (backend_has_mistake(backend))
+    problem_set(current->problem, "%s (SQLSTATE %s)", message, code);
+  else if (current->step->role == STORE_CHECK && g_str_equal(code, "25006"))
+    problem_set(current->problem, "a check is read-only: %s", message);
+  else if (current->step->role == STORE_CHECK && g_str_equal(code, "55P03"))
+    problem_set(current->problem,
+                "on a server, a check cannot read a table that an actor has locked");
+}
+
+/* Takes the answer that has landed. False if it is an error, which ends the call. */
+static bool take_answer(const ConnectionStep *current, const ServerStatement *statement) {
+  Connection *connection = current->connection;
+  Backend *backend = &connection->backend;
+  if (backend->flight == FLIGHT_NONE) return true;
+  backend->flight = FLIGHT_NONE;
+  if (backend->answer.code || !connection->committing) connection->answer = backend->answer;
+  if (!backend->answer.code) {
+    /* RESET ALL and DISCARD ALL put the clock back. */
+    if (g_regex_match_simple("^(RESET|DISCARD)", PQcmdStatus(backend->result), 0, 0))
+      connection->began = TIMESTAMP_MIN;
+    return true;
+  }
+  refuse_mistake(current, statement);
+  if (connection->wrapped || connection->committing)
+    link_execute(current->link, current->problem, "ROLLBACK");
+  return false;
+}
+
+static bool commit(ConnectionStep *current, const ServerStatement *statement) {
+  Connection *connection = current->connection;
+  bool explicit = statement->kind == STATEMENT_COMMIT;
+  connection->wrapped = connection->committing = false;
+  if (connection->fault == STORE_ABORT) {
+    connection->answer =
+        failure(current, "40001", "could not serialize access: the commit was aborted");
+    link_execute(current->link, current->problem, "ROLLBACK");
+    return false;
+  }
+  remember_the_past(current);
+  g_autoptr(PGresult) result = PQexec(current->link, explicit ? statement->sql : "COMMIT");
+  current->committed = !result_error_code(result);
+  if (explicit || !current->committed)
+    connection->answer = marshal_answer(current->shared->marshal, connection->request.op, result);
+  if (PQstatus(current->link) != CONNECTION_OK) result_succeeded(result, current->problem);
+  if (!current->committed || connection->fault != STORE_LOST_REPLY) return current->committed;
+  connection->answer =
+      failure(current, "08006", "the connection was lost before the commit's reply came");
+  link_execute(current->link, current->problem, "ROLLBACK; SELECT pg_advisory_unlock_all()");
+  return false;
+}
+
+typedef enum Advance { ADVANCE_WAITS, ADVANCE_DONE, ADVANCE_FAILED } Advance;
+
+static Advance advance(ConnectionStep *current, const ServerStatement *statement) {
+  Connection *connection = current->connection;
+  const Backend *backend = &connection->backend;
+  if (backend->flight == FLIGHT_NONE && !connection->committing)
+    send_statement(current, statement);
+  else if (backend_is_busy(backend) &&
+           !current->shared->wait_graph.waits[current->step->slot].at_gate)
+    interrupt(current);
+  else if (backend_is_busy(backend) && turn_gate(current))
+    settle(current);
+  if (backend_is_busy(backend)) return ADVANCE_WAITS;
+  if (!take_answer(current, statement)) return ADVANCE_FAILED;
+  if (connection->wrapped && !connection->committing &&
+      connection->position + 1 == connection->statements->count) {
+    check_deferred(current);
+    if (backend_is_busy(backend)) return ADVANCE_WAITS;
+    if (!take_answer(current, statement)) return ADVANCE_FAILED;
+    if (is_gated(current) && (statement->kind == STATEMENT_WRITE || statement->locks_rows))
+      return ADVANCE_WAITS;
+  }
+  if (connection->committing) return commit(current, statement) ? ADVANCE_DONE : ADVANCE_FAILED;
+  current->committed = statement->kind == STATEMENT_OTHER && !is_in_transaction(connection);
+  return ADVANCE_DONE;
+}
+
+/* Calls -------------------------------------------------------------------------------------- */
+
+static void note_history(const ConnectionStep *current) {
+  Connection *connection = current->connection;
+  const void *const parts[] = {connection, connection->request.target, connection->request.argument,
+                               connection->answer.value, connection->answer.code};
+  current->shared->history -= connection->history;
+  connection->history = XXH3_64bits_withSeed(parts, sizeof parts, connection->history);
+  current->shared->history += connection->history;
+}
+
+static void end_call(const ConnectionStep *current) {
+  Connection *connection = current->connection;
+  connection->statements = NULL;
+  connection->position = 0;
+  connection->fault = STORE_NO_FAULT;
+  connection->wrapped = connection->committing = false;
+  if (current->step->role == STORE_ACTOR) note_history(current);
+  if (is_in_transaction(connection) ||
+      !statement_cache_mentions(current->shared->cache, MENTIONS_ADVISORY_LOCKS))
+    return;
+  g_autoptr(PGresult) locks = link_query_new(
+      current->shared->scratch->control, current->problem,
+      "SELECT FROM pg_locks WHERE locktype = 'advisory' AND pid = %d", PQbackendPID(current->link));
+  connection->holds_advisory_lock = PQntuples(locks) > 0;
+}
+
+StoreSuccessor connection_step(Connection *connection, ServerContext *shared, const StoreStep *step,
+                               const Statements *statements) {
+  ConnectionStep current = {connection, shared, step, step->problem, connection->backend.link,
+                            false};
+  if (!connection->statements) {
+    connection->statements = statements;
+    connection->request = *step->request;
+    connection->answer = (riffle_answer){.value = step->request->op == RIFFLE_OP_QUERY
+                                                      ? riffle_list(shared->pool, NULL, 0)
+                                                      : riffle_integer(shared->pool, 0)};
+  }
+  if (step->fault) connection->fault = step->fault;
+  Advance result = statements->count ? advance(&current, &statements->items[connection->position])
+                                     : ADVANCE_DONE;
+  bool answered = result == ADVANCE_FAILED ||
+                  (result == ADVANCE_DONE && ++connection->position >= statements->count);
+  if (result != ADVANCE_WAITS) settle(&current);
+  if (answered) end_call(&current);
+  return (StoreSuccessor){.answered = answered,
+                          .answer = answered ? connection->answer : (riffle_answer){0},
+                          .committed = current.committed};
+}
+
+StoreSuccessor connection_close(Connection *connection, ServerContext *shared,
+                                const StoreStep *step) {
+  ConnectionStep current = {connection, shared, step, step->problem, connection->backend.link,
+                            false};
+  link_execute(current.link, current.problem, "ROLLBACK; SELECT pg_advisory_unlock_all()");
+  connection->holds_advisory_lock = false;
+  settle(&current);
+  return (StoreSuccessor){.answered = true};
+}
