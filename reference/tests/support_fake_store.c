@@ -1,6 +1,7 @@
 #include "support_fake_store.h"
 
 #include "sim/base/value_order.h"
+#include "sim/stores/request.h"
 
 const riffle_value *fake_json(riffle_pool *pool, const char *text) {
   g_autoptr(GString) json_text = g_string_new("");
@@ -105,7 +106,8 @@ static const riffle_value *perform(FakeStore *store, const riffle_request *reque
 
 static riffle_answer answer(void *context, const riffle_request *request) {
   FakeStore *store = context;
-  if (request->op > RIFFLE_OP_COMMIT) return (riffle_answer){.value = perform(store, request)};
+  bool can_fail = request_is_store_call(request) && request->op != RIFFLE_OP_ROLLBACK;
+  if (!can_fail) return (riffle_answer){.value = perform(store, request)};
   if (++store->calls == store->interrupted_call)
     store->documents = fake_json(store->pool, store->interruption);
   if (store->calls != store->failing_call) return (riffle_answer){.value = perform(store, request)};

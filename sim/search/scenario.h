@@ -44,6 +44,16 @@ typedef enum Fault {
   FAULT_KINDS
 } Fault;
 
+/* Whether the call is sent, and it is its commit that goes wrong. */
+static inline bool fault_strikes_commit(Fault fault) {
+  return fault == FAULT_ABORT || fault == FAULT_LOST_REPLY;
+}
+
+/* Whether the fault happens in place of the actor's next call, which is not sent. */
+static inline bool fault_replaces_call(Fault fault) {
+  return fault == FAULT_CRASH || fault == FAULT_REDELIVERY;
+}
+
 typedef struct Scenario {
   const char *name;
   const char *file;
@@ -94,7 +104,7 @@ typedef struct ProgramMethods {
    * will halt with a problem that names the line.
    */
   bool (*variables_changed)(Program *program);
-  /* As the method of a store. */
+  /* Adds a static sentence for each thing that a pass rests on. */
   void (*assumptions)(Program *program, GPtrArray *sentences);
 } ProgramMethods;
 

@@ -30,14 +30,20 @@ typedef struct Work {
   SearchControl halted; /* why the search itself ended early */
 } Work;
 
-typedef enum StoreChoice { FAST_MODEL, PLAIN_MODEL, SERVER } StoreChoice;
+typedef enum StoreChoice {
+  FAST_MODEL,    /* with every shortcut, for the graph search */
+  CACHING_MODEL, /* with those that are never withdrawn, for many executions */
+  PLAIN_MODEL,
+  SERVER
+} StoreChoice;
 
 static System *open_system(const Work *work, StoreChoice store_choice) {
   const SearchRequest *wanted = work->wanted;
   const Stores *stores = &wanted->stores;
   const bool *without = wanted->options.without;
   StoreShortcuts shortcuts = {
-      .cache = store_choice == FAST_MODEL && !without[REDUCTION_STATEMENT_CACHE],
+      .forget_unread = store_choice == FAST_MODEL,
+      .cache = store_choice != PLAIN_MODEL && !without[REDUCTION_STATEMENT_CACHE],
       .skip_waits = store_choice == FAST_MODEL && !without[REDUCTION_SKIPPED_WAITS]};
   if (work->control->halt) return NULL;
   Store *store = store_choice == SERVER
@@ -98,7 +104,9 @@ static bool has_time(const Work *work) {
   return !work->control->halt && !work->control->finishing;
 }
 
-static void search_graph(Work *work, System *system) {
+static void search_graph(Work *work) {
+  g_autoptr(System) system = open_system(work, FAST_MODEL);
+  if (!system) return;
   g_autoptr(ReducedSearch) reduced =
       reduced_search_new(system, &work->wanted->options, allowed_outcomes(work));
   work->progress = reduced_search_explore(reduced, &work->findings);
@@ -182,13 +190,15 @@ static Status run_search(Work *work) {
   StoreChoice store_choice = options->unreduced ? PLAIN_MODEL : FAST_MODEL;
   if (work->wanted->stores.open_server) store_choice = SERVER;
   gather_serial_outcomes(work, store_choice);
+  const bool on_graph = store_choice == FAST_MODEL && !options->samples;
+  if (on_graph) search_graph(work);
+  if (on_graph && work->findings.findings->len == 0)
+    return verdict_decide(work->report, &work->findings, work->progress.complete);
+  if (store_choice == FAST_MODEL) store_choice = CACHING_MODEL;
   Executor *executor =
-      open_executor(work, open_system(work, store_choice), store_choice == FAST_MODEL);
+      open_executor(work, open_system(work, store_choice), store_choice == CACHING_MODEL);
   if (!executor) return STATUS_INCONCLUSIVE;
-  if (store_choice == FAST_MODEL && !options->samples)
-    search_graph(work, executor->system);
-  else
-    search_executions(work, executor);
+  if (!on_graph) search_executions(work, executor);
   for (guint i = 0; i < work->findings.findings->len && has_time(work); i++) {
     Finding *finding = work->findings.findings->pdata[i];
     refuse_mistake(work, executor, &finding->violation);

@@ -4,33 +4,9 @@
 
 #include "sim/base/value_json.h"
 #include "sim/search/actor/control.h"
+#include "sim/search/options.h"
 #include "sim/search/scenario.h"
 #include "sim/stores/store.h"
-
-/* Each can be switched off, and none changes the outcomes or the violations. */
-typedef enum Reduction {
-  REDUCTION_SYMMETRY,
-  REDUCTION_EAGER_STEPS,
-  REDUCTION_INDEPENDENCE,
-  REDUCTION_CHECKPOINTS,
-  REDUCTION_MERGED_RESULTS,
-  REDUCTION_SKIPPED_WAITS,
-  REDUCTION_STATEMENT_CACHE,
-  REDUCTION_STEP_CACHE,
-  REDUCTION_COUNT
-} Reduction;
-
-/* By Reduction, and then NULL. */
-extern const char *const REDUCTION_NAMES[];
-
-typedef struct SearchOptions {
-  bool unreduced; /* run every schedule from the start */
-  bool without[REDUCTION_COUNT];
-  bool outcomes;      /* list them, and so go on after a violation */
-  const char *replay; /* a schedule to run in place of a search, or NULL */
-  uint64_t samples;   /* random schedules to run in place of a search, or 0 */
-  uint64_t seed;
-} SearchOptions;
 
 /* How to get the scenario's store, empty. */
 typedef struct Stores {

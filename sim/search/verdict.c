@@ -146,6 +146,7 @@ Status verdict_decide(json_t *report, const Findings *findings, bool complete) {
 }
 
 void verdict_close(json_t *report, Status status, const Problem *problem) {
+  g_assert(status != STATUS_PASS || json_is_true(json_object_get(report, "exhaustive")));
   json_object_set_new(report, "verdict", json_string(STATUS_NAMES[status]));
   if (problem && problem->message) {
     json_object_set_new(report, "exhaustive", json_false());

@@ -3,12 +3,14 @@
 #define SIM_SEARCH_VERDICT_H
 
 #include "sim/base/value_json.h"
-#include "sim/search/graph/explore.h"
+#include "sim/search/options.h"
+#include "sim/search/semantics/findings.h"
 
 /* A report with every key that is always there, of a search that has done nothing. */
 json_t *verdict_new_report(const char *name, const char *file);
 
-/* Takes over `trace`, which may be NULL. */
+/* Adds the violation and returns its JSON. The report takes ownership of `trace`, which may be
+ * NULL. */
 json_t *verdict_add_violation(json_t *report, const Violation *violation, json_t *trace);
 
 void verdict_add_progress(json_t *report, const Progress *progress, const Findings *findings,

@@ -9,6 +9,9 @@ struct Footprint {
   GHashTable *parts;  /* name to Footprint, or NULL */
 };
 
+const riffle_value RESOURCE_CLOCK, RESOURCE_EMITTED, RESOURCE_IDS, RESOURCE_DELIVERIES,
+    RESOURCE_COUNTERS;
+
 Footprint *footprint_new(void) {
   return g_new0(Footprint, 1);
 }

@@ -18,6 +18,10 @@ typedef enum Access {
   ACCESS_ALTER = 4 /* a change that conflicts with reads and writes, but not with its like */
 } Access;
 
+/* The containers that are no table or collection. They are told apart by their addresses. */
+extern const riffle_value RESOURCE_CLOCK, RESOURCE_EMITTED, RESOURCE_IDS, RESOURCE_DELIVERIES,
+    RESOURCE_COUNTERS;
+
 Footprint *footprint_new(void);
 void footprint_free(Footprint *footprint);
 

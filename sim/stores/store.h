@@ -22,6 +22,7 @@
 #include "riffle.h"
 #include "sim/base/problem.h"
 #include "sim/stores/footprint.h"
+#include "sim/stores/request.h"
 
 enum { STORE_MAX_SESSIONS = 200 };
 
@@ -64,7 +65,7 @@ struct StoreStep {
   StoreState state;
   size_t slot;
   /*
-   * Its op is RIFFLE_OP_CLOSE or one before that. CLOSE rolls back, frees every lock and leaves a
+   * One for which request_reaches_store holds. CLOSE rolls back, frees every lock and leaves a
    * NULL session, in one answered step; it comes only between calls, for a session that is not
    * NULL.
    */
@@ -84,6 +85,7 @@ struct StoreStep {
 };
 
 typedef enum StorePhase {
+  STORE_IDLE, /* between calls, and there is nothing that closing the connection would undo */
   STORE_BETWEEN_CALLS,
   STORE_IN_FLIGHT, /* waiting, or part of the way through a call */
   STORE_READY,     /* in flight on a live store, which cannot try a step, and able to move */
@@ -145,11 +147,12 @@ struct Store {
   const char *(*gap)(Store *store);
 };
 
-/* What a model may do to go faster. Neither changes the outcomes that can be reached. */
+/* What a model may do to go faster. None changes the outcomes that can be reached. */
 typedef struct StoreShortcuts {
   bool cache; /* reuse the results of statements */
-  bool
-      skip_waits; /* yield nothing for a call that would wait, where sending it later is the same */
+  /* The store may withdraw these by setting `restart`, which only the graph search can obey. */
+  bool skip_waits; /* yield nothing for a call that would wait, if sending it later is the same */
+  bool forget_unread; /* leave out of the state what no statement has yet asked for */
 } StoreShortcuts;
 
 #endif

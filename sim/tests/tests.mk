@@ -20,6 +20,7 @@ TEST_RUNS := $(addsuffix .run,$(foreach program,$(TEST_PROGRAMS),\
 
 .PHONY: test $(TEST_RUNS)
 test: all $(TEST_RUNS) ## run the tests (ONLY=text picks programs by path)
+	@sh sim/tests/tally.sh $(TEST_RUNS:.run=.log)
 
 $(TEST_RUNS): %.run: % all
 	@GITHUB_ACTIONS= RIFFLE_BUILD='$(CURDIR)/$(BUILD)' $< >$<.log 2>&1; status=$$?; \

@@ -114,12 +114,12 @@ void open_errors(lua_State *lua);
 
 /* convert.c */
 
-typedef enum Keys { KEYS_TEXT, KEYS_ANY } Keys;
+typedef enum KeyTypes { KEYS_TEXT, KEYS_ANY } KeyTypes;
 
 /* NULL for nil. Refuses what is not data. */
-const riffle_value *to_value(lua_State *lua, int index, Keys keys);
+const riffle_value *to_value(lua_State *lua, int index, KeyTypes keys);
 /* The stack from `first` on, as a list. */
-const riffle_value *to_value_list(lua_State *lua, int first, Keys keys);
+const riffle_value *to_value_list(lua_State *lua, int first, KeyTypes keys);
 void push_value(lua_State *lua, const riffle_value *value);
 
 /* The value in the box at `index`, or NULL. Boxes hold the values that Lua has no type for. */

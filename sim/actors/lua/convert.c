@@ -49,7 +49,7 @@ void push_value(lua_State *lua, const riffle_value *value) {
   }
 }
 
-static const riffle_value *convert(lua_State *lua, int index, Keys keys, int depth);
+static const riffle_value *convert(lua_State *lua, int index, KeyTypes keys, int depth);
 
 static bool is_marked_array(lua_State *lua, int index) {
   if (!lua_getmetatable(lua, index)) return false;
@@ -59,7 +59,7 @@ static bool is_marked_array(lua_State *lua, int index) {
   return marked;
 }
 
-static const riffle_value *convert_table(lua_State *lua, int index, Keys keys, int depth) {
+static const riffle_value *convert_table(lua_State *lua, int index, KeyTypes keys, int depth) {
   if (depth > MAX_DEPTH)
     refuse(lua, "a table holds itself, or is nested more than %d deep", MAX_DEPTH);
   luaL_checkstack(lua, STACK_PER_LEVEL, NULL);
@@ -90,7 +90,7 @@ static const riffle_value *convert_table(lua_State *lua, int index, Keys keys, i
   return value;
 }
 
-static const riffle_value *convert(lua_State *lua, int index, Keys keys, int depth) {
+static const riffle_value *convert(lua_State *lua, int index, KeyTypes keys, int depth) {
   riffle_pool *pool = host_of(lua)->pool;
   size_t length = 0;
   switch (lua_type(lua, index)) {
@@ -112,11 +112,11 @@ static const riffle_value *convert(lua_State *lua, int index, Keys keys, int dep
   }
 }
 
-const riffle_value *to_value(lua_State *lua, int index, Keys keys) {
+const riffle_value *to_value(lua_State *lua, int index, KeyTypes keys) {
   return convert(lua, index, keys, 0);
 }
 
-const riffle_value *to_value_list(lua_State *lua, int first, Keys keys) {
+const riffle_value *to_value_list(lua_State *lua, int first, KeyTypes keys) {
   int count = MAX(lua_gettop(lua) - first + 1, 0);
   const riffle_value **items = lua_newuserdatauv(lua, (size_t)count * sizeof *items, 0);
   for (int i = 0; i < count; i++) items[i] = to_value(lua, first + i, keys);

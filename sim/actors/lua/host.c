@@ -129,8 +129,14 @@ static void assumptions(Program *program, GPtrArray *sentences) {
 /* The host ---------------------------------------------------------------------------------- */
 
 Host *host_new(riffle_pool *pool, SearchControl *control, const char *const *settings) {
-  static const ProgramMethods METHODS = {job_new, job_free,          enter,      run, reset,
-                                         seal,    variables_changed, assumptions};
+  static const ProgramMethods METHODS = {.job_new = job_new,
+                                         .job_free = job_free,
+                                         .enter = enter,
+                                         .run = run,
+                                         .reset = reset,
+                                         .seal = seal,
+                                         .variables_changed = variables_changed,
+                                         .assumptions = assumptions};
   lua_State *lua = luaL_newstate();
   if (!lua) g_error("out of memory");
   Host *host = g_new(Host, 1);

@@ -1,6 +1,7 @@
 #include "sim/search/actor/describe.h"
 
 #include "sim/base/value_text.h"
+#include "sim/stores/request.h"
 
 static void append_on_one_line(GString *text, const char *sql) {
   bool gap = false;
@@ -57,13 +58,13 @@ static void append_operation(GString *text, const riffle_request *request) {
 
 char *describe_call_new(const riffle_request *request) {
   GString *text = g_string_new(NULL);
-  if (request->op == RIFFLE_OP_QUERY || request->op == RIFFLE_OP_EXEC)
+  if (request_is_sql(request))
     append_on_one_line(text, request->target->text);
   else if (request->op == RIFFLE_OP_COMMIT)
     append_writes(text, request);
   else
     append_operation(text, request);
-  if (request->auth && request->op < RIFFLE_OP_CLOSE)
+  if (request->auth && request_is_store_call(request))
     g_string_append_printf(text, " (as %s)",
                            riffle_as_string(riffle_find(request->auth, "uid"), "nobody"));
   return g_string_free(text, FALSE);
@@ -75,7 +76,7 @@ char *describe_turn_new(const Turn *turn) {
   if (turn->kind == TURN_CALL) {
     g_autofree char *call = describe_call_new(&turn->request);
     g_string_printf(text, "calls `%s`", call);
-    if (turn->request.op <= RIFFLE_OP_EXEC && turn->request.argument) {
+    if (request_is_sql(&turn->request) && turn->request.argument) {
       g_string_append(text, " with ");
       value_append_text(text, turn->request.argument);
     }

@@ -112,6 +112,7 @@ static bool accept_call(const Run *run) {
 
 const Turn *run_repeat(Run *run, const riffle_answer *answer) {
   SearchControl *control = run->runner->control;
+  g_assert(!answer || run->turn.kind == TURN_CALL);
   if (!control_may_continue(control)) return NULL;
   control_begin(control, ACTIVITY_USER_CODE, run->task.routine->title, run->turn.request.file,
                 run->turn.request.line);

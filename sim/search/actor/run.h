@@ -44,7 +44,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
  */
 const Turn *run_advance(Run *run, const riffle_answer *answer);
 
-/* The two halves of that. The second is slow, and need not follow code that has passed it before.
+/* The two halves of run_advance: running the code, and checking that it changed no shared variable.
+ * The check is slow, so a history that has passed it once may skip it.
  */
 const Turn *run_repeat(Run *run, const riffle_answer *answer);
 bool run_left_variables_alone(const Run *run);

@@ -224,6 +224,7 @@ TrieNode *trie_root(Trie *trie, Task task) {
 }
 
 TrieNode *trie_child(Trie *trie, TrieNode *node, const riffle_answer *answer) {
+  g_assert(node->call && answer);
   const TrieBranch *branch = node->branches;
   for (int i = 0; branch && i < SCANNED_BRANCHES; i++, branch = branch->next) {
     if (branch->answer == answer) return branch->child;

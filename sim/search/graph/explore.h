@@ -3,15 +3,8 @@
 #define SIM_SEARCH_GRAPH_EXPLORE_H
 
 #include "sim/search/graph/graph.h"
+#include "sim/search/options.h"
 #include "sim/search/semantics/findings.h"
-
-/* How far a search of any kind got. */
-typedef struct Progress {
-  bool complete;
-  bool reached_end; /* by some schedule without a further fault, if faults were shunned */
-  uint64_t states;
-  char *schedules; /* in decimal; the caller frees it. Going round a loop makes no new schedule */
-} Progress;
 
 typedef struct ExploreOptions {
   Checker *checker; /* both NULL: only visit */

@@ -2,6 +2,7 @@
 
 #include "sim/base/pool.h"
 #include "sim/base/word_set.h"
+#include "sim/search/semantics/enabled.h"
 
 /* Node marks. A request that was visible when first seen is not asked about again. */
 enum { MARK_VISIBLE = 1, MARK_SEEN_EAGER };
@@ -43,7 +44,7 @@ const TrieNode *graph_node(const Graph *graph, const uint32_t *state, size_t slo
 }
 
 static bool has_finished(const WorldNode *world_node, size_t slot, const TrieNode *node) {
-  return !node->call && !world_node->world.store.sessions[slot];
+  return !node->call && world_node->slots[slot].phase == STORE_IDLE;
 }
 
 bool graph_must_restart(const Graph *graph) {
@@ -104,9 +105,9 @@ static bool add_delivery(Graph *graph, Cursor *cursor, size_t *count, Task task,
   const TrieNode *root = trie_root(graph->trie, task);
   if (!root) return false;
   /* Deliveries share one footprint, so all who cause them belong together. */
-  const riffle_value *deliveries = riffle_float(graph->system->pool, 0);
-  footprint_note(footprint_of(graph, cause), deliveries, NULL, ACCESS_WRITE);
-  footprint_note(footprint_of(graph, task.routine), deliveries, NULL, ACCESS_WRITE);
+
+  footprint_note(footprint_of(graph, cause), &RESOURCE_DELIVERIES, NULL, ACCESS_WRITE);
+  footprint_note(footprint_of(graph, task.routine), &RESOURCE_DELIVERIES, NULL, ACCESS_WRITE);
   if (cursor->tracker) cursor->tracker->actors[*count] = cursor->tracker->next_actor++;
   cursor->nodes[(*count)++] = root->id;
   cursor->deliveries++;
@@ -181,8 +182,7 @@ static const CachedStep *eager_step(Graph *graph, WorldNode *world_node, size_t 
                                     TrieNode *node) {
   if (node->mark == MARK_VISIBLE || !node->call) return NULL;
   if (!graph->policy.eager || world_node->has_urgent || world_node->has_faults) return NULL;
-  riffle_op op = node->turn.request.op;
-  bool reads_clock = op != RIFFLE_OP_CHOOSE && op != RIFFLE_OP_NEW_ID;
+  bool reads_clock = request_reads_clock(&node->turn.request);
   if (reads_clock && graph->policy.clock_moves) return NULL;
   const CachedStep *cached = step_of(graph, world_node, slot, node, FAULT_NONE);
   bool eager = cached && cached->invisible;
@@ -246,7 +246,7 @@ static void push_edge(Edges *edges, const Cursor *cursor, Edge edge) {
 typedef struct Expansion {
   WorldNode *world_node;
   const uint32_t *nodes;
-  size_t serial_slot; /* the only one that may move, or STORE_MAX_SESSIONS */
+
   uint8_t rank;
 } Expansion;
 
@@ -271,61 +271,52 @@ static bool push_edges(Graph *graph, const Expansion *origin, size_t slot, const
   return true;
 }
 
-static Expansion origin_of(const Graph *graph, const uint32_t *state) {
+static Expansion expansion_of(const Graph *graph, const uint32_t *state) {
   const Policy *policy = &graph->policy;
-  Expansion origin = {world_of(graph, state), state + 1, STORE_MAX_SESSIONS, UINT8_MAX};
-  for (size_t slot = 0; (policy->ranks || policy->serial) && slot < slot_count(origin.world_node);
-       slot++) {
+  Expansion origin = {world_of(graph, state), state + 1, UINT8_MAX};
+  for (size_t slot = 0; policy->ranks && slot < graph->system->actor_count; slot++) {
     const TrieNode *node = node_of(graph, origin.nodes[slot]);
-    if (has_finished(origin.world_node, slot, node)) continue;
-    if (policy->serial && (!node->is_root || origin.world_node->world.store.sessions[slot]))
-      origin.serial_slot = slot;
-    if (policy->ranks && slot < graph->system->actor_count)
+    if (!has_finished(origin.world_node, slot, node))
       origin.rank = MIN(origin.rank, policy->ranks[node->task.routine->index]);
   }
   if (policy->footprints) origin.rank = policy->probed_rank;
   return origin;
 }
 
-static bool may_move(const Graph *graph, const Expansion *origin, size_t slot) {
-  if (origin->world_node->has_urgent) return origin->world_node->slots[slot].urgent;
-  if (origin->serial_slot < STORE_MAX_SESSIONS) return slot == origin->serial_slot;
-  return !graph->policy.ranks || slot >= graph->system->actor_count ||
+static bool has_rank(const Graph *graph, const Expansion *origin, size_t slot) {
+  return !graph->policy.ranks || origin->world_node->has_urgent ||
+         slot >= graph->system->actor_count ||
          graph->policy.ranks[graph->system->actor_slots[slot].routine->index] == origin->rank;
 }
 
-static bool push_moves(Graph *graph, const Expansion *origin, size_t slot, size_t weight,
-                       Edges *edges) {
-  WorldNode *world_node = origin->world_node;
-  const TrieNode *node = node_of(graph, origin->nodes[slot]);
-  if (has_finished(world_node, slot, node)) return true;
-  for (Fault fault = FAULT_NONE; fault < (world_node->has_faults ? FAULT_KINDS : FAULT_ABORT);
-       fault++) {
-    if (fault && !system_offers(graph->system, &world_node->world, node_mover(slot, node), fault))
-      continue;
-    if (!push_edges(graph, origin, slot, step_of(graph, world_node, slot, node, fault), weight,
-                    edges))
-      return false;
-  }
-  return true;
+static bool repeats_previous(const Expansion *origin, size_t slot) {
+  return origin->world_node->slots[slot].twin && origin->nodes[slot] == origin->nodes[slot - 1];
 }
 
 bool graph_expand(Graph *graph, const uint32_t *state, Edges *edges) {
-  const Expansion origin = origin_of(graph, state);
-  const size_t count = slot_count(origin.world_node);
-  for (size_t slot = 0; slot < count; slot++) {
-    TrieNode *node = node_of(graph, origin.nodes[slot]);
-    if (node->mark == MARK_VISIBLE || !may_move(graph, &origin, slot)) continue;
-    const CachedStep *cached = eager_step(graph, origin.world_node, slot, node);
-    if (cached) return push_edges(graph, &origin, slot, cached, 1, edges);
+  const Expansion origin = expansion_of(graph, state);
+  WorldNode *world_node = origin.world_node;
+  const size_t slots = slot_count(world_node);
+  Mover movers[STORE_MAX_SESSIONS];
+  EnabledMove moves[MAX_ENABLED_MOVES];
+  for (size_t slot = 0; slot < slots; slot++)
+    movers[slot] = node_mover(world_node, slot, node_of(graph, origin.nodes[slot]));
+  const EnabledMove *end =
+      moves + enabled_moves(&world_node->world, movers, graph->policy.serial, moves);
+  for (const EnabledMove *move = moves; move < end; move++) {
+    TrieNode *node = node_of(graph, origin.nodes[move->slot]);
+    if (node->mark == MARK_VISIBLE || !has_rank(graph, &origin, move->slot)) continue;
+    const CachedStep *cached = eager_step(graph, world_node, move->slot, node);
+    if (cached) return push_edges(graph, &origin, move->slot, cached, 1, edges);
   }
-  for (size_t slot = 0, weight = 0; slot < count; slot += weight) {
-    weight = 1;
-    while (slot + weight < count && origin.world_node->slots[slot + weight].twin &&
-           origin.nodes[slot + weight] == origin.nodes[slot])
-      weight++;
-    if (may_move(graph, &origin, slot) && !push_moves(graph, &origin, slot, weight, edges))
-      return false;
+  for (const EnabledMove *move = moves; move < end; move++) {
+    const size_t slot = move->slot;
+    if (repeats_previous(&origin, slot) || !has_rank(graph, &origin, slot)) continue;
+    size_t weight = 1;
+    while (slot + weight < slots && repeats_previous(&origin, slot + weight)) weight++;
+    const CachedStep *cached =
+        step_of(graph, world_node, slot, node_of(graph, origin.nodes[slot]), move->fault);
+    if (!push_edges(graph, &origin, slot, cached, weight, edges)) return false;
   }
   return !graph->system->control->halt;
 }

@@ -3,7 +3,6 @@
 #define SIM_SEARCH_GRAPH_REDUCED_SEARCH_H
 
 #include "sim/search/graph/explore.h"
-#include "sim/search/search.h"
 
 typedef struct ReducedSearch ReducedSearch;
 

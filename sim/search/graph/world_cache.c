@@ -2,6 +2,7 @@
 
 #include "sim/base/pool.h"
 #include "sim/base/word_set.h"
+#include "sim/search/semantics/enabled.h"
 
 enum { KEY_HEAD = 3 };
 
@@ -58,11 +59,10 @@ static WorldNode *add_world(WorldCache *worlds, const World *world, const uint8_
   world_node->world = (World){{world->store.shared, sessions, count}, world->environment};
   world_node->has_faults = environment_has_faults(world->environment);
   for (size_t slot = 0; slot < count; slot++) {
-    world_node->slots[slot].urgent =
-        system_phase(worlds->system, &world_node->world, slot) == STORE_URGENT;
+    world_node->slots[slot].phase = system_phase(worlds->system, &world_node->world, slot);
     world_node->slots[slot].twin =
         slot && worlds->follows[slot] && sessions[slot] == sessions[slot - 1];
-    world_node->has_urgent |= world_node->slots[slot].urgent;
+    world_node->has_urgent |= world_node->slots[slot].phase == STORE_URGENT;
     world_node->has_twins |= world_node->slots[slot].twin;
   }
   g_ptr_array_add(worlds->all, world_node);
@@ -99,17 +99,6 @@ Sorting world_cache_sort(WorldCache *worlds, const World *world) {
                    moved ? pool_blob(worlds->orders, order, count) : NULL};
 }
 
-static bool is_invisible(const WorldCache *worlds, const WorldNode *world_node, Mover mover) {
-  if (mover.turn->kind != TURN_CALL) return false;
-  const riffle_request *request = &mover.turn->request;
-  if (request->op == RIFFLE_OP_NEW_ID)
-    return mover.routine->kind == TASK_ACTOR && mover.routine->copies == 1;
-  if (request->op > RIFFLE_OP_CLOSE)
-    return request->op == RIFFLE_OP_NOW || request->op == RIFFLE_OP_CHOOSE;
-  Store *store = worlds->system->store;
-  return store->methods->invisible(store, world_node->world.store.sessions[mover.slot], request);
-}
-
 static CachedStep *make_step(WorldCache *worlds, const WorldNode *world_node, Mover mover,
                              Fault fault, Footprint *footprint) {
   Transitions effects = system_move(worlds->system, &world_node->world, mover, fault, footprint);
@@ -117,7 +106,8 @@ static CachedStep *make_step(WorldCache *worlds, const WorldNode *world_node, Mo
   CachedStep *cached =
       arena_alloc(worlds->arena, 1, sizeof *cached + count * sizeof *cached->successors);
   cached->count = count;
-  cached->invisible = count && !fault && is_invisible(worlds, world_node, mover);
+  cached->invisible =
+      count && !fault && enabled_is_eager(worlds->system, &world_node->world, &mover);
   /* The checks come last, since they use the system and so void the effects. */
   static const Violations DUE = {0};
   for (size_t i = 0; i < count; i++) {
@@ -140,7 +130,8 @@ static CachedStep *make_step(WorldCache *worlds, const WorldNode *world_node, Mo
 
 const CachedStep *world_cache_add_step(WorldCache *worlds, WorldNode *world_node, size_t slot,
                                        const TrieNode *node, Fault fault, Footprint *footprint) {
-  CachedStep *cached = make_step(worlds, world_node, node_mover(slot, node), fault, footprint);
+  CachedStep *cached =
+      make_step(worlds, world_node, node_mover(world_node, slot, node), fault, footprint);
   if (worlds->system->control->halt) return NULL;
   cached->call = node->call;
   cached->fault = (uint8_t)fault;

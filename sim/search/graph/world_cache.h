@@ -46,7 +46,7 @@ struct WorldNode {
   World world;
   struct {
     const CachedStep *steps;
-    bool urgent;
+    StorePhase phase;
     bool twin; /* interchangeable with the slot before, and with the same session */
   } slots[];
 };
@@ -79,8 +79,9 @@ static inline const CachedStep *world_node_step(const WorldNode *world_node, siz
 const CachedStep *world_cache_add_step(WorldCache *worlds, WorldNode *world_node, size_t slot,
                                        const TrieNode *node, Fault fault, Footprint *footprint);
 
-static inline Mover node_mover(size_t slot, const TrieNode *node) {
-  return (Mover){slot, node->task.routine, &node->turn, node->is_root};
+static inline Mover node_mover(const WorldNode *world_node, size_t slot, const TrieNode *node) {
+  return (Mover){slot, node->task.routine, &node->turn, node->is_root,
+                 world_node->slots[slot].phase};
 }
 
 #endif

@@ -19,7 +19,7 @@ static bool waits(const TraceStep *step) {
 }
 
 static bool is_pause(const TraceStep *step) {
-  return !step->answered && !waits(step) && step->move.fault < FAULT_CRASH;
+  return !step->answered && !waits(step) && !fault_replaces_call(step->move.fault);
 }
 
 /* Differences -------------------------------------------------------------------------------- */
@@ -112,8 +112,8 @@ static bool follow_once(Execution *execution, const TraceStep *step) {
     if (due && step->request.op == RIFFLE_OP_CHOOSE) move.branch = step->move.branch;
     /* The call may have further to go before the commit that is to fail. */
     bool taken =
-        execution_take(execution, move) || (move.fault && move.fault < FAULT_CRASH &&
-                                            execution_take(execution, (Move){.actor = actor}));
+        execution_take(execution, move) ||
+        (fault_strikes_commit(move.fault) && execution_take(execution, (Move){.actor = actor}));
     if (taken && due) return true;
     if (!taken && !take_urgent_move(execution)) break;
   }

@@ -34,19 +34,17 @@ static bool is_dead_end(const GArray *forks, guint index) {
 }
 
 static void keep_eager_move(Enumeration *enumeration, const Execution *execution, GArray *moves) {
-  Store *store = execution->executor->system->store;
   const Move *eager = NULL;
   for (guint i = moves->len; i-- > 0;) {
     const Move *move = &g_array_index(moves, Move, i);
-    const Turn *turn = &execution->actors[move->actor].turn;
-    if (turn->kind != TURN_CALL) continue;
-    enumeration->clock_moves |= turn->request.op == RIFFLE_OP_ADVANCE;
-    if (turn->request.op == RIFFLE_OP_NOW ||
-        (turn->request.op < RIFFLE_OP_CLOSE &&
-         store->methods->invisible(store, execution->sessions[move->actor], &turn->request)))
+    const Mover mover = execution_mover(execution, move->actor);
+    if (mover.turn->kind != TURN_CALL) continue;
+    enumeration->clock_moves |= mover.turn->request.op == RIFFLE_OP_ADVANCE;
+    if (mover.turn->request.op != RIFFLE_OP_CHOOSE &&
+        enabled_is_eager(execution->executor->system, &execution->world, &mover))
       eager = move;
   }
-  if (!eager || execution->world.environment->faults[FAULT_CRASH]) return;
+  if (!eager) return;
   g_array_index(moves, Move, 0) = (Move){.actor = eager->actor};
   g_array_set_size(moves, 1);
 }

@@ -5,7 +5,7 @@
 #ifndef SIM_SEARCH_REPLAY_ENUMERATE_H
 #define SIM_SEARCH_REPLAY_ENUMERATE_H
 
-#include "sim/search/graph/explore.h"
+#include "sim/search/options.h"
 #include "sim/search/replay/execution.h"
 
 /*

@@ -102,7 +102,8 @@ void execution_free(Execution *execution) {
 }
 
 bool execution_has_finished(const Execution *execution, uint32_t actor) {
-  return execution->actors[actor].turn.kind != TURN_CALL && !execution->sessions[actor];
+  const Mover mover = execution_mover(execution, actor);
+  return mover_has_finished(&mover);
 }
 
 bool execution_is_finished(const Execution *execution) {
@@ -112,54 +113,57 @@ bool execution_is_finished(const Execution *execution) {
   return true;
 }
 
-static Mover mover_of(const Execution *execution, uint32_t actor) {
+Mover execution_mover(const Execution *execution, uint32_t actor) {
   const RunningActor *running = &execution->actors[actor];
-  return (Mover){actor, running->task.routine, &running->turn, running->calls_answered == 0};
+  StorePhase phase = system_phase(execution->executor->system, &execution->world, actor);
+  return (Mover){actor, running->task.routine, &running->turn, running->calls_answered == 0, phase};
 }
 
-static bool is_offered(const Execution *execution, uint32_t actor, Fault fault) {
-  const System *system = execution->executor->system;
-  if (actor >= execution->world.store.count || system->control->halt ||
-      !system_offers(system, &execution->world, mover_of(execution, actor), fault))
-    return false;
-  if (system_phase(system, &execution->world, actor) == STORE_URGENT) return true;
-  for (uint32_t other = 0; other < execution->world.store.count; other++) {
-    if (other == actor) continue;
-    if (execution->actors[other].in_flight &&
-        system_phase(system, &execution->world, other) == STORE_URGENT)
-      return false;
-    if (execution->executor->serial && execution->actors[other].started &&
-        !execution_has_finished(execution, other))
-      return false;
+static size_t list_enabled(const Execution *execution, EnabledMove *moves) {
+  if (execution->executor->system->control->halt) return 0;
+  Mover movers[STORE_MAX_SESSIONS];
+  for (uint32_t actor = 0; actor < execution->world.store.count; actor++)
+    movers[actor] = execution_mover(execution, actor);
+  return enabled_moves(&execution->world, movers, execution->executor->serial, moves);
+}
+
+static bool is_enabled(const Execution *execution, uint32_t actor, Fault fault) {
+  EnabledMove moves[MAX_ENABLED_MOVES];
+  for (size_t i = list_enabled(execution, moves); i-- > 0;) {
+    if (moves[i].slot == actor && moves[i].fault == fault) return true;
   }
-  return true;
+  return false;
+}
+
+static size_t count_transitions(Execution *execution, EnabledMove move) {
+  System *system = execution->executor->system;
+  Mover mover = execution_mover(execution, move.slot);
+  /* On a real server a move cannot be tried without making it. */
+  if (system->store->live && request_reaches_store(system_request(mover, move.fault)))
+    return mover.phase != STORE_IN_FLIGHT;
+  return system_move(system, &execution->world, mover, move.fault, NULL).count;
 }
 
 size_t execution_branches(Execution *execution, uint32_t actor, Fault fault) {
-  System *system = execution->executor->system;
-  if (!is_offered(execution, actor, fault)) return 0;
-  Mover mover = mover_of(execution, actor);
-  /* On a real server a move cannot be tried without making it. */
-  if (system->store->live && system_request(mover, fault)->op <= RIFFLE_OP_CLOSE)
-    return system_phase(system, &execution->world, actor) != STORE_IN_FLIGHT;
-  return system_move(system, &execution->world, mover, fault, NULL).count;
+  if (!is_enabled(execution, actor, fault)) return 0;
+  return count_transitions(execution, (EnabledMove){actor, fault});
 }
 
 void execution_list_moves(Execution *execution, GArray *moves) {
+  EnabledMove enabled[MAX_ENABLED_MOVES];
+  const size_t count = list_enabled(execution, enabled);
   g_array_set_size(moves, 0);
-  for (uint32_t actor = 0; actor < execution->world.store.count; actor++) {
-    for (Fault fault = FAULT_NONE; fault < FAULT_KINDS; fault++) {
-      size_t count = execution_branches(execution, actor, fault);
-      for (Move move = {actor, fault, 0}; move.branch < count; move.branch++)
-        g_array_append_val(moves, move);
-    }
+  for (size_t i = 0; i < count; i++) {
+    size_t branches = count_transitions(execution, enabled[i]);
+    for (Move move = {enabled[i].slot, enabled[i].fault, 0}; move.branch < branches; move.branch++)
+      g_array_append_val(moves, move);
   }
 }
 
 void execution_blockers(const Execution *execution, uint32_t actor, bool *blockers) {
   Store *store = execution->executor->system->store;
   const Turn *turn = &execution->actors[actor].turn;
-  if (turn->kind == TURN_CALL && turn->request.op < RIFFLE_OP_CLOSE)
+  if (turn->kind == TURN_CALL && request_is_store_call(&turn->request))
     store->methods->blockers(store, execution->world.store, actor, &turn->request, blockers);
 }
 
@@ -172,7 +176,7 @@ static bool apply(Execution *execution, Move move, const Transition *effect) {
   if (effect->published) check_step(execution, &before);
   RunningActor *running = &execution->actors[move.actor];
   if (move.fault == FAULT_REDELIVERY) return add_running_actor(execution, running->task, NULL);
-  running->started = true;
+
   running->in_flight = !effect->answered && move.fault != FAULT_CRASH;
   if (move.fault == FAULT_CRASH) {
     running->turn = (Turn){.kind = TURN_CRASHED};
@@ -191,9 +195,10 @@ static bool apply(Execution *execution, Move move, const Transition *effect) {
 
 bool execution_take(Execution *execution, Move move) {
   System *system = execution->executor->system;
-  if (!is_offered(execution, move.actor, move.fault)) return false;
-  Mover mover = mover_of(execution, move.actor);
+  if (!is_enabled(execution, move.actor, move.fault)) return false;
+  Mover mover = execution_mover(execution, move.actor);
   Transitions effects = system_move(system, &execution->world, mover, move.fault, NULL);
+  g_assert(!system->restart);
   if (move.branch >= effects.count) return false;
   const Transition effect = effects.items[move.branch];
   const RunningActor before = execution->actors[move.actor];

@@ -6,6 +6,7 @@
 #define SIM_SEARCH_REPLAY_EXECUTION_H
 
 #include "sim/search/actor/trie.h"
+#include "sim/search/semantics/enabled.h"
 #include "sim/search/semantics/findings.h"
 #include "sim/search/semantics/schedule.h"
 
@@ -18,7 +19,7 @@ typedef struct Executor {
   bool used;
 } Executor;
 
-/* The executor owns the system. */
+/* The executor owns the system, whose store must take no shortcut that it could withdraw. */
 Executor *executor_new(System *system, CheckerOptions options);
 void executor_free(Executor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Executor, executor_free)
@@ -29,7 +30,7 @@ typedef struct RunningActor {
   Run *run;
   TrieNode *node;
   Turn turn;
-  bool started;
+
   bool in_flight;
   uint32_t calls_answered;
 } RunningActor;
@@ -64,10 +65,12 @@ typedef struct Execution {
   const EndResult *end_result;
 } Execution;
 
-/* NULL if it halts. */
+/* An execution in the start state, or NULL if the setup or an actor halts the search. */
 Execution *execution_new(Executor *executor, bool tracing);
 void execution_free(Execution *execution);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Execution, execution_free)
+
+Mover execution_mover(const Execution *execution, uint32_t actor);
 
 /* How many results a move has now; 0 if it cannot be made. */
 size_t execution_branches(Execution *execution, uint32_t actor, Fault fault);

@@ -6,7 +6,7 @@
 #ifndef SIM_SEARCH_REPLAY_SAMPLE_H
 #define SIM_SEARCH_REPLAY_SAMPLE_H
 
-#include "sim/search/graph/explore.h"
+#include "sim/search/options.h"
 #include "sim/search/replay/execution.h"
 
 /* Its states are the steps taken. It is never complete. */

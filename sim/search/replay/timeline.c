@@ -103,7 +103,7 @@ static void advance(Timeline *timeline, Owner *owner, const char *actor, GArray 
   g_array_unref(holdings);
 }
 
-/* False if it gives up. */
+/* Returns false if following the rows would take more than MAX_LOOKS. */
 static bool follow(Timeline *timeline, const Execution *execution, size_t count) {
   const System *system = execution->executor->system;
   Owner database = {0};

@@ -15,7 +15,7 @@ json_t *trace_new_call(const Execution *execution, uint32_t actor, const riffle_
                            "call", text_to_new_json(call), "source",
                            request->file ? position_to_new_json(request->file, request->line)
                                          : position_to_new_json(routine->file, routine->line));
-  if (request->op <= RIFFLE_OP_EXEC && request->argument)
+  if (request_is_sql(request) && request->argument)
     json_object_set_new(json, "parameters", value_to_new_json(request->argument));
   return json;
 }
@@ -49,7 +49,7 @@ static json_t *step_to_json(const Execution *execution, const TraceStep *step) {
   json_t *json = trace_new_call(execution, step->move.actor, &step->request);
   trace_add_answer(json, step);
   if (fault) json_object_set_new(json, "fault", json_string(FAULTS[fault]));
-  if (fault >= FAULT_CRASH) {
+  if (fault_replaces_call(fault)) {
     json_object_set_new(json, "call", json_string(FAULTS[fault]));
     json_object_del(json, "parameters");
     return json;

@@ -152,6 +152,7 @@ static const EndResult *conclude(Checker *checker, const World *world,
 
 const EndResult *checker_check_end(Checker *checker, const World *world, const Turn *const *turns) {
   for (size_t slot = 0; slot < world->store.count; slot++) {
+    g_assert(turns[slot]->kind != TURN_CALL);
     if (turn_is_error(turns[slot])) return NULL;
   }
   const struct {

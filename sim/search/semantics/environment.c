@@ -27,6 +27,7 @@ const Environment *environment_start(riffle_pool *pool, const uint8_t faults[FAU
 const Environment *environment_spend(riffle_pool *pool, const Environment *environment,
                                      Fault fault) {
   if (fault == FAULT_NONE) return environment;
+  g_assert(environment->faults[fault] > 0);
   Environment spent = *environment;
   spent.faults[fault]--;
   return intern(pool, &spent);
@@ -89,18 +90,18 @@ const Environment *environment_serve(riffle_pool *pool, const Environment *envir
 void environment_note(riffle_pool *pool, Footprint *footprint, const riffle_request *request,
                       const char *id_space) {
   if (!footprint) return;
-  /* Were a store to use these names too, that would only cost a needless conflict. */
-  const riffle_value *clock = riffle_null();
-  const riffle_value *effects = riffle_boolean(true);
-  const riffle_value *ids = riffle_boolean(false);
   switch (request->op) {
   case RIFFLE_OP_CHOOSE: break;
-  case RIFFLE_OP_ADVANCE: footprint_note(footprint, clock, NULL, ACCESS_WRITE); break;
-  case RIFFLE_OP_EMIT: footprint_note(footprint, effects, request->target, ACCESS_WRITE); break;
-  case RIFFLE_OP_EMITTED: footprint_note(footprint, effects, request->target, ACCESS_READ); break;
-  case RIFFLE_OP_NEW_ID:
-    footprint_note(footprint, ids, riffle_string(pool, id_space), ACCESS_WRITE);
+  case RIFFLE_OP_ADVANCE: footprint_note(footprint, &RESOURCE_CLOCK, NULL, ACCESS_WRITE); break;
+  case RIFFLE_OP_EMIT:
+    footprint_note(footprint, &RESOURCE_EMITTED, request->target, ACCESS_WRITE);
     break;
-  default: footprint_note(footprint, clock, NULL, ACCESS_READ);
+  case RIFFLE_OP_EMITTED:
+    footprint_note(footprint, &RESOURCE_EMITTED, request->target, ACCESS_READ);
+    break;
+  case RIFFLE_OP_NEW_ID:
+    footprint_note(footprint, &RESOURCE_IDS, riffle_string(pool, id_space), ACCESS_WRITE);
+    break;
+  default: footprint_note(footprint, &RESOURCE_CLOCK, NULL, ACCESS_READ);
   }
 }

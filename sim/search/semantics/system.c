@@ -44,17 +44,8 @@ void system_free(System *system) {
 }
 
 StorePhase system_phase(const System *system, const World *world, size_t slot) {
-  if (!world->store.sessions[slot]) return STORE_BETWEEN_CALLS;
+  if (!world->store.sessions[slot]) return STORE_IDLE;
   return system->store->methods->phase(system->store, world->store, slot);
-}
-
-bool system_offers(const System *system, const World *world, Mover mover, Fault fault) {
-  bool calls = mover.turn->kind == TURN_CALL;
-  if (fault == FAULT_NONE) return calls || world->store.sessions[mover.slot];
-  if (!calls || !world->environment->faults[fault]) return false;
-  if (fault == FAULT_REDELIVERY) return mover.routine->kind == TASK_TRIGGER && mover.unstarted;
-  if (fault == FAULT_CRASH) return system_phase(system, world, mover.slot) == STORE_BETWEEN_CALLS;
-  return mover.turn->request.op < RIFFLE_OP_CLOSE;
 }
 
 const riffle_request *system_request(Mover mover, Fault fault) {
@@ -72,6 +63,7 @@ static void collect(StoreStep *step, const StoreSuccessor *successor) {
   const Collector *collector = step->context;
   Arena *scratch = collector->system->scratch;
   StoreState state = successor->state;
+  g_assert(state.count == step->state.count);
   state.sessions = arena_copy(scratch, state.sessions, state.count * sizeof *state.sessions);
   Transition effect = {.world = {state, collector->environment},
                        .answered = successor->answered,
@@ -132,6 +124,8 @@ static void serve(System *system, const World *world, const riffle_request *requ
 
 Transitions system_move(System *system, const World *world, Mover mover, Fault fault,
                         Footprint *footprint) {
+  g_assert(mover.slot < world->store.count);
+  g_assert(!fault || world->environment->faults[fault] > 0);
   arena_reset(system->scratch);
   g_array_set_size(system->effects, 0);
   const riffle_request *request = system_request(mover, fault);
@@ -140,7 +134,7 @@ Transitions system_move(System *system, const World *world, Mover mover, Fault f
     Transition effect = {
         .world = {world->store, environment_spend(system->pool, world->environment, fault)}};
     g_array_append_val(system->effects, effect);
-  } else if (request->op > RIFFLE_OP_CLOSE) {
+  } else if (!request_reaches_store(request)) {
     system->gave_ids |= request->op == RIFFLE_OP_NEW_ID;
     serve(system, world, request, mover.routine->title);
   } else {

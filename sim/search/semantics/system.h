@@ -1,6 +1,6 @@
 /*
- * A scenario on one store, after its setup: the rules of the game that every way of searching
- * shares. It says which moves an actor may try, and what each does to the world.
+ * A scenario on one store, after its setup: the transition system that every way of searching
+ * shares. It says what a move does to the world; enabled.h says which moves there are.
  */
 #ifndef SIM_SEARCH_SEMANTICS_SYSTEM_H
 #define SIM_SEARCH_SEMANTICS_SYSTEM_H
@@ -68,17 +68,15 @@ typedef struct Mover {
   size_t slot;
   const Routine *routine;
   const Turn *turn;
-  bool unstarted;
+  bool unstarted; /* none of its calls has been answered */
+  StorePhase phase;
 } Mover;
-
-/* Whether the actor has a move of this kind to try. It may still turn out to be blocked. */
-bool system_offers(const System *system, const World *world, Mover mover, Fault fault);
 
 /* The request that the move sends: the actor's own, or the closing of its connection. */
 const riffle_request *system_request(Mover mover, Fault fault);
 
 /*
- * The results of an offered move, which last until the next call on the system; none if it is
+ * The results of an enabled move, which last until the next call on the system; none if it is
  * blocked or halts. A redelivery only spends its budget: adding the slot is the caller's part.
  */
 Transitions system_move(System *system, const World *world, Mover mover, Fault fault,

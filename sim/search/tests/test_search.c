@@ -255,10 +255,28 @@ static void a_long_trace_begins_with_its_race(void **state) {
   assert_string_equal(REPORTED(found, "violations.0.steps.4.actor"), "a1");
 }
 
+static void a_late_currval_is_searched_alike_in_every_mode(void **state) {
+  static const char SOURCE[] =
+      "local function open(db) local seen = db:query('SELECT n FROM totals')[1].n "
+      "db:exec 'INSERT INTO orders DEFAULT VALUES' db:query [[SELECT currval('orders_id_seq')]] "
+      "db:exec('UPDATE totals SET n = $1', seen + 1) end "
+      "postgres{setup = function(db) db:exec [[CREATE TABLE orders (id serial); "
+      "CREATE TABLE totals AS SELECT 0 AS n]] end, actors = {a = open, b = open}, "
+      "invariants = {two = function(db) return db:query('SELECT n FROM totals')[1].n == 2 end}}";
+  const Finished runs[] = {EXPLORE(SOURCE), EXPLORE(SOURCE, "--no-reduce"),
+                           EXPLORE(SOURCE, "--sample", "50")};
+  for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+    assert_status(runs[i], 1);
+    assert_string_equal(REPORTED(runs[i], "violations.0.name"), "two");
+    assert_status(EXPLORE(SOURCE, "--replay", SCHEDULE(runs[i])), 1);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(finds_the_shortest_schedule_and_replays_it),
       cmocka_unit_test(a_replay_never_passes),
+      cmocka_unit_test(a_late_currval_is_searched_alike_in_every_mode),
       cmocka_unit_test(expect_passes_on_exactly_its_violations),
       cmocka_unit_test(always_sees_states_that_the_end_hides),
       cmocka_unit_test(the_clock_is_a_race_once_someone_moves_it),

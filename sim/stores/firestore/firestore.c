@@ -141,9 +141,15 @@ static void model_free(Store *store) {
 }
 
 Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem *problem) {
-  static const StoreMethods METHODS = {model_start,       model_step,     model_phase,
-                                       model_invisible,   model_blockers, model_contents,
-                                       model_assumptions, model_free,     model_holdings};
+  static const StoreMethods METHODS = {.start = model_start,
+                                       .step = model_step,
+                                       .phase = model_phase,
+                                       .invisible = model_invisible,
+                                       .blockers = model_blockers,
+                                       .contents = model_contents,
+                                       .assumptions = model_assumptions,
+                                       .free = model_free,
+                                       .holdings = model_holdings};
   const Triggers *triggers =
       triggers_parse(pool, options->triggers, options->trigger_count, problem);
   if (!triggers) return NULL;

@@ -241,9 +241,14 @@ static char *new_origin(const char *url, Problem *problem) {
 
 Store *emulator_new(riffle_pool *pool, const char *url, const FirestoreOptions *options,
                     Problem *problem) {
-  static const StoreMethods METHODS = {emulator_start,       emulator_step,     emulator_phase,
-                                       emulator_invisible,   emulator_blockers, emulator_contents,
-                                       emulator_assumptions, emulator_free,     NULL};
+  static const StoreMethods METHODS = {.start = emulator_start,
+                                       .step = emulator_step,
+                                       .phase = emulator_phase,
+                                       .invisible = emulator_invisible,
+                                       .blockers = emulator_blockers,
+                                       .contents = emulator_contents,
+                                       .assumptions = emulator_assumptions,
+                                       .free = emulator_free};
   g_autofree char *origin = new_origin(url, problem);
   if (options->optimistic)
     problem_set(problem, "the emulator has no optimistic server transactions");

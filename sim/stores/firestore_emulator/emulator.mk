@@ -4,4 +4,4 @@ WITH_EMULATOR := sim/stores/firestore_emulator/with-emulator
 
 .PHONY: test-emulator
 test-emulator: all ## run the tests that need the Firestore emulator, if it is installed
-	+@$(WITH_EMULATOR) $(MAKE) test ONLY=_on_emulator
+	+@EMULATOR_OPTIONAL=1 $(WITH_EMULATOR) $(MAKE) test ONLY=_on_emulator

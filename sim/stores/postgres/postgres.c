@@ -24,16 +24,6 @@ static bool model_start(Store *store, const void **shared, G_GNUC_UNUSED Problem
 
 /* Errors ------------------------------------------------------------------------------------- */
 
-/*
- * Whether the SQL itself is at fault. An actor that caught such an error would never do its work,
- * and the scenario would pass. Programs do expect that what they create may exist already.
- */
-static bool is_mistake(const PgError *error) {
-  static const char *const ALREADY_THERE[] = {"42P06", "42P07", "42710", NULL};
-  return (g_str_has_prefix(error->code, "42") || g_str_has_prefix(error->code, "0A")) &&
-         !g_strv_contains(ALREADY_THERE, error->code);
-}
-
 /* `line` is where in the SQL the error is, or 0 if that says nothing new. */
 static void report(Problem *problem, const PgError *error, int line) {
   g_autofree char *place = line ? g_strdup_printf(STORE_LINE_PREFIX, line) : g_strdup("");
@@ -46,10 +36,10 @@ static void report(Problem *problem, const PgError *error, int line) {
 
 static riffle_answer fail_call(PgStep *step, const Batch *batch) {
   const PgError *error = &step->error;
-  bool has_place = batch->script.count > 0 && (is_mistake(error) || step->alone);
+  bool has_place = batch->script.count > 0 && (sqlstate_is_mistake(error->code) || step->alone);
   int line = has_place ? script_line(&batch->script, step->self.call.statement) : 0;
   if (line == 1 && batch->script.count == 1) line = 0;
-  if (is_mistake(error)) report(step->store_step->problem, error, line);
+  if (sqlstate_is_mistake(error->code)) report(step->store_step->problem, error, line);
   transaction_fail(step);
   step->self.call = (Call){0};
   return (riffle_answer){
@@ -140,7 +130,9 @@ static void model_step(Store *store, StoreStep *store_step) {
 
 /* Where statements are atomic, a waiter that has been woken runs before anything new is sent. */
 static StorePhase model_phase(Store *store, StoreState state, size_t slot) {
-  const Call *call = &((const Session *)state.sessions[slot])->call;
+  const Session *session = state.sessions[slot];
+  const Call *call = &session->call;
+  if (memcmp(session, &(Session){.drawn = session->drawn}, sizeof *session) == 0) return STORE_IDLE;
   if (call->stage == STAGE_NONE) return STORE_BETWEEN_CALLS;
   if (!call->wait.container) return STORE_IN_FLIGHT;
   WaitStatus status = wait_status_of(state, slot, NULL);
@@ -161,7 +153,7 @@ static void model_blockers(Store *store, StoreState state, size_t slot,
                            const riffle_request *request, bool *blockers) {
   PgModel *model = (PgModel *)store;
   if (wait_status_of(state, slot, blockers) != WAIT_OVER || !model->engine.has_skipped ||
-      request->op >= RIFFLE_OP_CLOSE)
+      !request_is_sql(request))
     return;
   /* A wait that was left out is in no session, so this tries the call on a copy of the engine. */
   const Batch *batch = batch_of(model, request, NULL);
@@ -208,19 +200,28 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
 static void model_free(Store *store) {
   PgModel *model = (PgModel *)store;
   batches_free(model->batches);
-  executor_free(model->executor);
+  pg_executor_free(model->executor);
   lookups_free(model->engine.lookups);
   g_free(model);
 }
 
 Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
-  static const StoreMethods METHODS = {model_start,       model_step,     model_phase,
-                                       model_invisible,   model_blockers, model_contents,
-                                       model_assumptions, model_free,     model_holdings};
+  static const StoreMethods METHODS = {.start = model_start,
+                                       .step = model_step,
+                                       .phase = model_phase,
+                                       .invisible = model_invisible,
+                                       .blockers = model_blockers,
+                                       .contents = model_contents,
+                                       .assumptions = model_assumptions,
+                                       .free = model_free,
+                                       .holdings = model_holdings};
   PgModel *model = g_new(PgModel, 1);
-  PgExecutor *executor = executor_new(pool);
+  PgExecutor *executor = pg_executor_new(pool);
   *model = (PgModel){.store = {.methods = &METHODS, .kind = RIFFLE_POSTGRES},
-                     .engine = {.pool = pool, .options = *options, .lookups = lookups_new(pool)},
+                     .engine = {.pool = pool,
+                                .options = *options,
+                                .lookups = lookups_new(pool),
+                                .keeps_drawn = !options->shortcuts.forget_unread},
                      .executor = executor,
                      .batches = batches_new(executor)};
   return &model->store;

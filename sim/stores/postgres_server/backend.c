@@ -1,5 +1,7 @@
 #include "sim/stores/postgres_server/backend.h"
 
+#include "sim/stores/postgres/types/error.h"
+
 #include <poll.h>
 #include <string.h>
 
@@ -86,7 +88,7 @@ bool backend_has_mistake(const Backend *backend) {
   if (backend_failed_in(backend, "exec_stmt_raise") ||
       backend_failed_in(backend, "ExecWithCheckOptions"))
     return false;
-  /* As on the model, a program may expect that what it creates is there already. */
-  return g_regex_match_simple("^(08|0A|42(?!P06|P07|710)|53|57P|58|XX)", backend->answer.code->text,
-                              0, 0);
+  const char *code = backend->answer.code->text;
+  bool server_failed = g_regex_match_simple("^(08|53|57P|58|XX)", code, 0, 0);
+  return server_failed || sqlstate_is_mistake(code);
 }

@@ -44,6 +44,18 @@ static void the_stale_sweep_reproduces(void **state) {
       "scenarios/accept/stale_sweep.lua", "under after.rules", "a connected wave stays accepted");
 }
 
+static void a_trigger_that_reads_the_clock_first_can_come_twice(void **state) {
+  static const char SCENARIO[] =
+      "require('riffle').scenario { name = 'mail', store = 'firestore',\n"
+      "  actors = { ada = function(db) db:create('signups/a', {}) end },\n"
+      "  triggers = { ['signups/{id}'] = function(db) db:emit('mail', db:now()) end },\n"
+      "  faults = { redeliveries = 1 },\n"
+      "  invariants = { once = function(db) return #db:emitted 'mail' == 1 end } }\n";
+  Finished search = RIFFLE("run", "--on", emulator_url(), scratch_file("mail.lua", SCENARIO));
+  assert_status(search, 1);
+  assert_contains(search.out, "violated: once");
+}
+
 static void a_deadlock_on_the_emulator_is_not_stuck(void **state) {
   static const char SCENARIO[] =
       "local function claim(db)\n"
@@ -206,6 +218,7 @@ int main(void) {
       cmocka_unit_test(the_emulator_behaves_as_the_model_does),
       cmocka_unit_test(the_double_tap_reproduces),
       cmocka_unit_test(the_stale_sweep_reproduces),
+      cmocka_unit_test(a_trigger_that_reads_the_clock_first_can_come_twice),
       cmocka_unit_test(a_deadlock_on_the_emulator_is_not_stuck),
       cmocka_unit_test(random_writes_and_queries_agree),
   };

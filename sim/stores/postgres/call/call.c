@@ -128,7 +128,7 @@ CallProgress call_advance(PgStep *step, const Batch *batch) {
     if (step->halt != HALT_NONE) return progress;
     /* A setup may be a dump of any length, and runs once. */
     if (step->store_step->role == STORE_SETUP && count > 1)
-      executor_discard(batch->executor, g_steal_pointer(&statement->plan));
+      pg_executor_discard(batch->executor, g_steal_pointer(&statement->plan));
     call->stage = STAGE_STATEMENT;
     if (++call->statement < count && !step->alone) step->halt = HALT_SUSPENDED;
   }

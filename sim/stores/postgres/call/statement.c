@@ -10,7 +10,7 @@ struct Batches {
 static void batch_free(void *item) {
   Batch *batch = item;
   for (size_t i = 0; i < batch->script.count; i++)
-    executor_discard(batch->executor, batch->statements[i].plan);
+    pg_executor_discard(batch->executor, batch->statements[i].plan);
   arena_free(batch->arena);
 }
 
@@ -50,10 +50,10 @@ Plan *statement_plan(Statement *statement, PgExec *exec, size_t parameter_count)
   if (statement->plan && statement->plan->parameter_count == parameter_count &&
       names.catalog == exec->names.catalog && names.path == exec->names.path)
     return statement->plan;
-  executor_discard(exec->executor, statement->plan);
+  pg_executor_discard(exec->executor, statement->plan);
   PlanContext context = exec_plan_context(exec);
   statement->plan =
-      executor_attach(exec->executor, plan_new(&context, statement->node, parameter_count));
+      pg_executor_attach(exec->executor, plan_new(&context, statement->node, parameter_count));
   statement->planned_for = exec->names;
   return statement->plan;
 }

@@ -30,7 +30,7 @@ void batches_free(Batches *batches);
 /* NULL on a syntax error, with its line as script_parse gives it. */
 const Batch *batches_parse(Batches *batches, const riffle_value *text, int *line, PgError *error);
 
-/* Forgets them all if there are many, as there are when a setup spells out its rows. */
+/* Empties the cache if it is large, as it is when a setup inserts its rows as literals. */
 void batches_trim(Batches *batches);
 
 /* The plan of a SELECT, INSERT, UPDATE or DELETE, for the run's names. NULL on an error. */

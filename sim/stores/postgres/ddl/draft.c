@@ -121,7 +121,7 @@ static void rewrite(Ddl *ddl, const Draft *draft) {
 void drafts_finish(Ddl *ddl) {
   if (ddl->drafts->len == 0) return;
   PgExec *exec = ddl->exec;
-  executor_forget_tables(exec->executor, exec->step);
+  pg_executor_forget_tables(exec->executor, exec->step);
   exec->rebuilding = true;
   for (guint i = 0; i < ddl->drafts->len; i++) {
     Draft *draft = ddl->drafts->pdata[i];

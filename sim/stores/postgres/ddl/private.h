@@ -134,7 +134,7 @@ const Stored *stored_expression(Ddl *ddl, const Table *table, const Node *node, 
 /* A copy whose tree may be changed. */
 Stored *stored_copy(Ddl *ddl, const Stored *stored);
 void stored_add_uses(Ddl *ddl, Stored *stored, const Tree *uses);
-/* Takes NULL too. */
+/* Whether the expression reads this column. It is false if `stored` is NULL. */
 bool stored_uses_column(Ddl *ddl, const Stored *stored, const Table *table, int slot);
 const PgType *type_resolve(Ddl *ddl, const PgQuery__TypeName *name);
 /* The plan of all the expressions of a table, to see that they still translate. */

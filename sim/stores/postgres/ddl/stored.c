@@ -85,7 +85,7 @@ void trial_open(Trial *trial, Ddl *ddl, const Table *table) {
 }
 
 void trial_close(Trial *trial) {
-  if (trial->scope) executor_discard(trial->ddl->exec->executor, trial->scope->planner->plan);
+  if (trial->scope) pg_executor_discard(trial->ddl->exec->executor, trial->scope->planner->plan);
 }
 
 const PgExpr *trial_translate(Trial *trial, const Stored *stored, const char *clause) {
@@ -102,7 +102,7 @@ void trial_fill(Trial *trial, Draft *draft, int slot, const PgExpr *value) {
   GPtrArray *exprs = scope_array(scope);
   g_ptr_array_add(exprs, (void *)value);
   PlanQuery *query = scope_select_pinned(scope, exprs, scope->leaves, NULL);
-  executor_attach(ddl->exec->executor, scope->planner->plan);
+  pg_executor_attach(ddl->exec->executor, scope->planner->plan);
   g_autoptr(GPtrArray) rows = draft_first_cells_new(ddl, draft);
   for (guint i = 0; i < rows->len && !ddl_failed(ddl); i++) {
     Row row = {.cells = rows->pdata[i]};

@@ -204,10 +204,10 @@ static void create_from_query(Ddl *ddl, const PgQuery__IntoClause *into, const N
       !relation_begin(ddl, &object, OBJECT_TABLE, into->rel, if_not_exists))
     return;
   PlanContext context = exec_plan_context(ddl->exec);
-  Plan *plan = executor_attach(ddl->exec->executor, plan_new(&context, query, 0));
+  Plan *plan = pg_executor_attach(ddl->exec->executor, plan_new(&context, query, 0));
   if (plan) fill_from_query(ddl, &object, into, plan);
   buffers_forget(ddl->exec);
-  executor_discard(ddl->exec->executor, plan);
+  pg_executor_discard(ddl->exec->executor, plan);
 }
 
 void table_create_as(Ddl *ddl, const Node *statement) {

@@ -118,6 +118,8 @@ static bool is_watching(const PgStep *step, size_t slot) {
 }
 
 void commit_publish(PgStep *step) {
+  g_assert(!step->self.call.wait.container);
+  g_assert(!step->self.transaction.work.deferred);
   Commit commit = {.step = step, .writes = step->self.transaction.work.writes};
   for (size_t i = 0; i < step->count; i++) commit.watched |= is_watching(step, i);
   grid_each(commit.writes.removed, land_removal, &commit);

@@ -2,13 +2,12 @@
 
 #include <inttypes.h>
 
-/* The container of counters in footprints, and the key of the one that is no sequence's. */
-#define COUNTERS riffle_boolean(false)
+/* The key of the counter of uuids, and of the sequence that a connection drew from last. */
 #define UUID_COUNTER riffle_null()
 #define ANY_SEQUENCE riffle_null()
 
 static void put_counter(PgStep *step, const riffle_value *name, const riffle_value *state) {
-  step_note(step, COUNTERS, name, ACCESS_WRITE);
+  step_note(step, &RESOURCE_COUNTERS, name, ACCESS_WRITE);
   step->database.counters = tree_put(step->pool, step->database.counters, name, state);
 }
 
@@ -37,7 +36,7 @@ const void *effect_next_value(PgStep *step, const Effect *effect) {
   const riffle_value *state = tree_get(step->database.counters, sequence->object.oid);
   int64_t next = state->items[0]->integer;
   bool rising = sequence->increment > 0;
-  step_note(step, COUNTERS, sequence->object.oid, ACCESS_WRITE);
+  step_note(step, &RESOURCE_COUNTERS, sequence->object.oid, ACCESS_WRITE);
   if (state->items[1]->boolean && (__builtin_add_overflow(next, sequence->increment, &next) ||
                                    next > sequence->max || next < sequence->min)) {
     if (!sequence->cycles)
@@ -69,7 +68,7 @@ const void *effect_set_value(PgStep *step, const Effect *effect) {
 const void *effect_read_sequence(PgStep *step, const Effect *effect) {
   if (step_pause(step)) return NULL;
   Oid oid = ((const Sequence *)effect->subject)->object.oid;
-  step_note(step, COUNTERS, oid, ACCESS_READ);
+  step_note(step, &RESOURCE_COUNTERS, oid, ACCESS_READ);
   return tree_get(step->database.counters, oid);
 }
 

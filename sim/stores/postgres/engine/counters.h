@@ -13,7 +13,7 @@ EffectBody effect_read_sequence;
 /* Answers what this connection last drew from it or, if it is NULL, from any. */
 EffectBody effect_current_value;
 
-/* Answers 1, then 2, and so on. */
+/* Answers the number of the next generated uuid, counting from 1. */
 EffectBody effect_next_uuid_number;
 
 /* The value that a sequence gave last or, if it has not yet, will give first. */

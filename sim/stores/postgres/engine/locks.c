@@ -220,6 +220,7 @@ static void begin_wait(PgStep *step, Lock lock, unsigned flags) {
 }
 
 bool locks_await(PgStep *step, Lock lock, unsigned flags, bool queues) {
+  g_assert(lock.container && lock.item && lock.mode);
   if (step->alone) return true;
   note(step, lock.container, lock.item, lock.mode);
   unsigned held = locks_held(&step->self, lock.container, lock.item);

@@ -1,5 +1,6 @@
 /*
  * Locks, their queues, and deadlocks. Who waits for whom is worked out from the sessions.
+ * docs/postgres-design.md has the design note.
  *
  * Table and advisory locks are granted in order of arrival. A row lock goes to anyone who does not
  * conflict with its holders; those who do, queue behind the first of them, as they do behind

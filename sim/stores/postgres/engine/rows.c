@@ -258,6 +258,8 @@ const void *effect_write(PgStep *step, const Effect *effect) {
   Oid table = effect->table->object.oid;
   const Row *before = effect->row;
   const Row *after = effect->subject;
+  bool replaces_committed = before && !before->origin && !step->alone;
+  g_assert(!replaces_committed || grid_get(step->database.tables, table, before->id) == before);
   const Tree **removed = &step->self.transaction.work.writes.removed;
   const Tree *rows = tree_get(*own_rows(step), table);
   if (before && (before->origin || step->alone))

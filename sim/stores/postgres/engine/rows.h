@@ -10,7 +10,7 @@ EffectBody effect_snapshot;
 EffectBody effect_scan;
 /* Answers a blob of the Row pointers of `table` that have the key `value`. */
 EffectBody effect_fetch;
-/* The same for those whose slot `mode` has the datum key `value`. */
+/* Answers a blob of the Row pointers of `table` whose slot `mode` has the datum key `value`. */
 EffectBody effect_match;
 /* Notes in the footprint that a row joins or leaves the answers of effect_match. */
 void rows_note_change(const PgStep *step, Oid table, const Row *row);

@@ -6,6 +6,7 @@
 void serializable_note(PgStep *step, const Table *table, const riffle_value *item, Access access) {
   if (!is_serializable(&step->self)) return;
   Transaction *self = &step->self.transaction;
+  g_assert(access == ACCESS_READ || access == ACCESS_WRITE);
   const Tree **set = access == ACCESS_READ ? &self->reads : &self->writes;
   if (!grid_get(*set, table->object.oid, item))
     *set = grid_put(step->pool, *set, table->object.oid, item, MEMBER);

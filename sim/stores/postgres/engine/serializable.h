@@ -1,5 +1,5 @@
 /*
- * Serializable snapshot isolation.
+ * Serializable snapshot isolation. docs/postgres-design.md has the design note.
  *
  * A has a conflict to B if they overlap and B writes what A read. A transaction fails if it is the
  * pivot of In -> Pivot -> Out, where Out committed first; or if it is In and the pivot has

@@ -7,6 +7,8 @@
 #include <string.h>
 
 void step_open(PgStep *step, Engine *engine, StoreStep *store_step) {
+  g_assert(store_step->slot < store_step->state.count);
+  g_assert(store_step->state.count <= STORE_MAX_SESSIONS);
   const Session *self = store_step->state.sessions[store_step->slot];
   step->engine = engine;
   step->pool = engine->pool;
@@ -39,6 +41,7 @@ Names step_names(const PgStep *step) {
 }
 
 const void *step_perform(PgStep *step, const Effect *effect) {
+  g_assert(step->halt == HALT_NONE);
   const void *answer = effect->body(step, effect);
   if (step->halt == HALT_NONE && step->self.call.wait.container) locks_stop_waiting(step);
   return answer;
@@ -70,6 +73,7 @@ bool step_pause(PgStep *step) {
 }
 
 void step_set_session(PgStep *step, size_t slot, const Session *session) {
+  g_assert(slot != step->slot && step->sessions[slot]);
   if (memcmp(session, step->sessions[slot], sizeof *session) != 0)
     step->sessions[slot] = pool_blob(step->pool, session, sizeof *session);
 }

@@ -9,7 +9,7 @@
 
 #include "sim/stores/postgres/engine/lookup.h"
 #include "sim/stores/postgres/engine/state.h"
-#include "sim/stores/postgres/postgres.h"
+#include "sim/stores/postgres/options.h"
 
 /* What a run of the model has come to rest on, as bits. */
 typedef enum Reliance {

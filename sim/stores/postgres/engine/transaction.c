@@ -17,6 +17,7 @@ static const Savepoint *savepoint_here(PgStep *step, const riffle_value *name) {
 
 void transaction_begin(PgStep *step) {
   Transaction *transaction = &step->self.transaction;
+  g_assert(transaction->status == TRANSACTION_NONE);
   transaction->status = TRANSACTION_IMPLICIT;
   transaction->began = step->store_step->now;
   transaction->isolation = (uint16_t)settings_default_isolation(step);

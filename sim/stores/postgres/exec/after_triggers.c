@@ -201,7 +201,7 @@ static void settle_children(PgExec *exec, Link *link) {
   if (action != ACTION_CASCADE && action != ACTION_SET_NULL) check_childless(exec, link, action);
 }
 
-/* Discharging -------------------------------------------------------------------------------- */
+/* Firing ------------------------------------------------------------------------------------- */
 
 static bool is_put_off(PgExec *exec, const AfterTrigger *trigger, const Constraint *constraint) {
   if (!constraint->deferrable || exec->rebuilding ||

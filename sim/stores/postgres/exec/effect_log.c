@@ -28,6 +28,8 @@ static const EffectLog *child_of(riffle_pool *pool, const EffectLog *parent, con
 
 static LogEntry *record(PgStep *step, LogEntry entry) {
   LogEntry **memo = (LogEntry **)blob_memo(step->self.call.log);
+  /* A statement must be a function of its answers, or a cached effect would be another's. */
+  g_assert(!*memo || (*memo)->effect.body == entry.effect.body);
   if (!*memo) {
     *memo = ARENA_NEW(pool_arena(step->pool), LogEntry, 1);
     **memo = entry;

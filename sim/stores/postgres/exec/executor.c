@@ -10,7 +10,7 @@
 /* A command that looks up more depends on whole tables, which keeps its effect log short. */
 enum { MAX_PROBES = 64 };
 
-PgExecutor *executor_new(riffle_pool *pool) {
+PgExecutor *pg_executor_new(riffle_pool *pool) {
   PgExecutor *executor = g_new0(PgExecutor, 1);
   executor->pool = pool;
   int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
@@ -24,11 +24,11 @@ PgExecutor *executor_new(riffle_pool *pool) {
 }
 
 static gboolean discard_rules(G_GNUC_UNUSED void *table, void *rules, void *executor) {
-  executor_discard(executor, ((TableRules *)rules)->plan);
+  pg_executor_discard(executor, ((TableRules *)rules)->plan);
   return true;
 }
 
-void executor_free(PgExecutor *executor) {
+void pg_executor_free(PgExecutor *executor) {
   g_hash_table_foreach_remove(executor->rules, discard_rules, executor);
   g_hash_table_unref(executor->rules);
   g_hash_table_unref(executor->sources);
@@ -37,7 +37,7 @@ void executor_free(PgExecutor *executor) {
   g_free(executor);
 }
 
-Plan *executor_attach(PgExecutor *executor, Plan *plan) {
+Plan *pg_executor_attach(PgExecutor *executor, Plan *plan) {
   for (guint i = 0; plan && i < plan->sources->len; i++)
     source_register(executor, plan->sources->pdata[i]);
   return plan;
@@ -47,7 +47,7 @@ static void finalize(void *statement) {
   sqlite3_finalize(statement);
 }
 
-void executor_discard(PgExecutor *executor, Plan *plan) {
+void pg_executor_discard(PgExecutor *executor, Plan *plan) {
   if (!plan) return;
   for (guint i = 0; i < plan->queries->len; i++)
     g_slist_free_full(((PlanQuery *)plan->queries->pdata[i])->idle_statements, finalize);
@@ -56,7 +56,7 @@ void executor_discard(PgExecutor *executor, Plan *plan) {
   plan_free(plan);
 }
 
-void executor_forget_tables(PgExecutor *executor, PgStep *step) {
+void pg_executor_forget_tables(PgExecutor *executor, PgStep *step) {
   g_hash_table_foreach_remove(executor->rules, discard_rules, executor);
   lookups_forget(step->engine->lookups);
 }
@@ -129,14 +129,14 @@ PlanContext exec_plan_context(PgExec *exec) {
 
 const TableRules *exec_rules(PgExec *exec, const Table *table) {
   PgExecutor *executor = exec->executor;
-  if (executor->catalog != exec->names.catalog) executor_forget_tables(executor, exec->step);
+  if (executor->catalog != exec->names.catalog) pg_executor_forget_tables(executor, exec->step);
   executor->catalog = exec->names.catalog;
   TableRules *rules = g_hash_table_lookup(executor->rules, table);
   if (rules || exec_failed(exec)) return exec_failed(exec) ? NULL : rules;
   PlanContext context = exec_plan_context(exec);
   rules = schema_rules_new(&context, table);
   if (!rules) return NULL;
-  executor_attach(executor, rules->plan);
+  pg_executor_attach(executor, rules->plan);
   g_hash_table_insert(executor->rules, (void *)table, rules);
   return rules;
 }

@@ -42,16 +42,16 @@ struct PgExec {
   GArray *after_triggers; /* for the end of the statement */
 };
 
-PgExecutor *executor_new(riffle_pool *pool);
-void executor_free(PgExecutor *executor);
-/* Makes a plan's Sources known to SQLite. Takes NULL too. */
-Plan *executor_attach(PgExecutor *executor, Plan *plan);
-/* Frees an attached plan. Takes NULL too. */
-void executor_discard(PgExecutor *executor, Plan *plan);
+PgExecutor *pg_executor_new(riffle_pool *pool);
+void pg_executor_free(PgExecutor *executor);
+/* Makes a plan's Sources known to SQLite, and returns the plan. Does nothing if it is NULL. */
+Plan *pg_executor_attach(PgExecutor *executor, Plan *plan);
+/* Frees an attached plan. Does nothing if it is NULL. */
+void pg_executor_discard(PgExecutor *executor, Plan *plan);
 /* To be called when a table's definition has changed in place. */
-void executor_forget_tables(PgExecutor *executor, PgStep *step);
+void pg_executor_forget_tables(PgExecutor *executor, PgStep *step);
 
-/* Begins an untraced run. */
+/* Begins an execution that keeps no effect log. */
 void exec_open(PgExec *exec, PgExecutor *executor, PgStep *step);
 void exec_close(PgExec *exec);
 

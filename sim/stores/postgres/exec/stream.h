@@ -31,7 +31,7 @@ Datum query_project(PgExec *exec, PlanQuery *query, Datum arguments, const void 
 typedef struct Buffer Buffer;
 
 Buffer *buffer_acquire(PgExec *exec, PlanQuery *query, Datum arguments);
-/* Takes NULL too. */
+/* Gives up one use of the buffer. Does nothing if it is NULL. */
 void buffer_release(Buffer *buffer);
 /* NULL past the end. */
 Datum buffer_row(Buffer *buffer, size_t position);

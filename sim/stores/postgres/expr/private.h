@@ -3,11 +3,9 @@
 #define SIM_STORES_POSTGRES_EXPR_PRIVATE_H
 
 #include "sim/stores/postgres/expr/expr.h"
+#include "sim/stores/postgres/sql/node.h"
 #include "sim/stores/postgres/types/bridge_sql.h"
 #include "sim/stores/postgres/types/overload.h"
-
-typedef PgQuery__Node Node;
-#define NODE_IS(node, KIND) ((node)->node_case == PG_QUERY__NODE__NODE_##KIND)
 
 #define SCOPE_RAISE(scope, ...) pgerror_raise((scope)->statement->error, __VA_ARGS__)
 #define SCOPE_REFUSE(scope, ...) pgerror_refuse((scope)->statement->error, __VA_ARGS__)

@@ -41,13 +41,13 @@ static json_t *load_cases(const char *folder, GString *lua) {
   return cases;
 }
 
-static void agrees_with_the_server(void **state) {
+static void compare_folder(const char *folder, const char *mode) {
   g_autoptr(GString) lua = g_string_new(PRELUDE);
-  json_auto_t *cases =
-      load_cases(text_of("sim/stores/postgres/tests/cases/%s", (char *)*state), lua);
-  Finished finished = RIFFLE("run", "--json", "--outcomes", scratch_file("cases.lua", lua->str));
+  json_auto_t *cases = load_cases(text_of("sim/stores/postgres/tests/cases/%s", folder), lua);
+  Finished finished =
+      RIFFLE("run", "--json", "--outcomes", mode, scratch_file("cases.lua", lua->str));
   json_t *reports = json_at(finished.json, "scenarios");
-  g_autoptr(GString) faults = g_string_new(finished.err);
+  g_autoptr(GString) faults = g_string_new(finished.status ? finished.err : "");
   json_t *report = NULL;
   size_t index = 0;
   json_array_foreach(reports, index, report) {
@@ -59,6 +59,11 @@ static void agrees_with_the_server(void **state) {
   assert_int_equal(faults->len, 0);
   assert_int_equal(finished.status, 0);
   assert_int_equal(json_array_size(reports), json_object_size(cases));
+}
+
+static void agrees_with_the_server(void **state) {
+  compare_folder(*state, "--verbose");
+  compare_folder(*state, "--no-reduce");
 }
 
 #define FOLDER(folder)                                                                             \

@@ -30,3 +30,9 @@ void *pgerror_refuse(PgError *error, const char *format, ...) {
   error->refused = true;
   return NULL;
 }
+
+bool sqlstate_is_mistake(const char *code) {
+  static const char *const ALREADY_THERE[] = {"42P06", "42P07", "42710", NULL};
+  return (g_str_has_prefix(code, "42") || g_str_has_prefix(code, "0A")) &&
+         !g_strv_contains(ALREADY_THERE, code);
+}

@@ -13,6 +13,13 @@ typedef struct PgError {
   char message[PGERROR_MESSAGE_BYTES];
 } PgError;
 
+/*
+ * Whether an error of this SQLSTATE means that the SQL itself is wrong. An actor that caught such
+ * an error would never do its work and the scenario would pass, so it ends the scenario. That
+ * something to be created exists already is no mistake, since programs expect it.
+ */
+bool sqlstate_is_mistake(const char *code);
+
 /* Both return NULL, so that a failing function can end with `return pgerror_raise(...)`. */
 void *pgerror_raise(PgError *error, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* The format names a feature, and the message is "FEATURE is not supported". */
