@@ -27,6 +27,7 @@ typedef struct Typed {
   char *jobs;
   char *shard;
   GStrv without;
+  GStrv assume;
   gboolean outcomes;
   gboolean no_reduce;
 } Typed;
@@ -37,6 +38,7 @@ static void typed_clear(Typed *typed) {
                    typed->jobs,       typed->shard};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) g_free(texts[i]);
   g_strfreev(typed->without);
+  g_strfreev(typed->assume);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Typed, typed_clear)
 
@@ -58,6 +60,7 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
       "Examples:\n"
       "  riffle run scenarios\n"
       "  riffle run scenarios/withdraw.lua --isolation serializable --outcomes\n\n"
+      "Assumptions: key order, simple plans, frozen clock, one draw.\n"
       "Reductions: symmetry, eager-steps, independence, checkpoints, merged-results,\n"
       "skipped-waits, statement-cache, step-cache.\n\n"
       "Exit status: 0 proved, 1 violated, 2 unusable input, 3 inconclusive.\n"};
@@ -68,6 +71,7 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
       {"filter", 0, 0, text, &options->filter, "Only scenarios whose name contains TEXT", "TEXT"},
       {"set", 0, 0, texts, &options->settings, "Set riffle.params[KEY]", "KEY=VALUE"},
       {"isolation", 0, 0, text, &typed->isolation, "Override PostgreSQL's level", "LEVEL"},
+      {"assume", 0, 0, texts, &typed->assume, "Leave one kind of choice unexplored", "NAME"},
       {"outcomes", 0, 0, flag, &typed->outcomes, "List every distinct outcome", NULL},
       {"replay", 0, 0, text, &options->replay, "Run one schedule and print it", "SCHEDULE"},
       {"on", 0, 0, text, &options->server, "Use postgresql://... or firestore://HOST:PORT", "URL"},
@@ -168,6 +172,10 @@ bool run_options_parse(RunOptions *options, int argc, char **argv, Problem *prob
   g_autofree char *level =
       typed.isolation ? g_strdelimit(g_ascii_strdown(typed.isolation, -1), "-_", ' ') : NULL;
   options->isolation = level ? index_of("isolation level", level, ISOLATION_NAMES, problem) : -1;
+  for (GStrv name = typed.assume; name && *name; name++) {
+    int bit = index_of("assumption", g_strdelimit(*name, "-_", ' '), NARROWING_NAMES, problem);
+    if (bit >= 0) options->assume |= 1U << bit;
+  }
   read_limits(&options->limits, &typed, options->server, problem);
   read_search(&options->search, &typed, options->replay, problem);
   read_shard(options, typed.shard, problem);
@@ -188,6 +196,10 @@ char *run_options_new_replay_command(const RunOptions *options, const char *file
     arguments_append_word(command, " --set ", *setting);
   if (options->isolation >= 0)
     arguments_append_word(command, " --isolation ", ISOLATION_NAMES[options->isolation]);
+  for (int bit = 0; NARROWING_NAMES[bit]; bit++) {
+    if (options->assume & 1U << bit)
+      arguments_append_word(command, " --assume ", NARROWING_NAMES[bit]);
+  }
   if (options->limits.calls != DEFAULT_MAX_CALLS)
     g_string_append_printf(command, " --max-calls %" G_GUINT64_FORMAT, options->limits.calls);
   /* The address may hold a password. */

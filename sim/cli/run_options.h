@@ -10,7 +10,8 @@ typedef struct RunOptions {
   GStrv paths;
   char *filter;
   GStrv settings;
-  int isolation; /* an index into ISOLATION_NAMES, or -1 */
+  int isolation;   /* an index into ISOLATION_NAMES, or -1 */
+  unsigned assume; /* Narrowing bits */
   char *server;
   char *replay;
   SearchOptions search;

@@ -2,6 +2,7 @@
 
 #include "sim/actors/lua/host.h"
 #include "sim/base/pool.h"
+#include "sim/search/semantics/schedule.h"
 
 #include <signal.h>
 #include <string.h>
@@ -24,8 +25,11 @@ static void nudge(G_GNUC_UNUSED int number) {
 
 static PostgresOptions postgres_options(const Worker *worker, StoreShortcuts shortcuts) {
   int chosen = worker->options->isolation;
-  return (PostgresOptions){(Isolation)(chosen >= 0 ? chosen : worker->declaration->isolation),
-                           worker->declaration->row_granularity, shortcuts};
+  const Declaration *declaration = worker->declaration;
+  return (PostgresOptions){.isolation = (Isolation)(chosen >= 0 ? chosen : declaration->isolation),
+                           .row_granularity = declaration->granularity == GRANULARITY_ROW,
+                           .assume = declaration->scenario.assume,
+                           .shortcuts = shortcuts};
 }
 
 static FirestoreOptions firestore_options(const Worker *worker, StoreShortcuts shortcuts) {
@@ -77,12 +81,25 @@ static json_t *list_scenarios(const GPtrArray *declarations) {
   return list;
 }
 
+/* Completes a declaration from the command line. A schedule of format 1 brings its own defaults. */
+static void apply_defaults(Declaration *declaration, const RunOptions *options) {
+  const bool narrow = options->replay && schedule_is_format_1(options->replay);
+  Scenario *scenario = &declaration->scenario;
+  scenario->assume |= narrow ? ASSUME_ALL : options->assume;
+  if (declaration->granularity == GRANULARITY_DEFAULT)
+    declaration->granularity = GRANULARITY_STATEMENT;
+  if (!declaration->states_redeliveries && scenario->routines[TASK_TRIGGER].count && !narrow)
+    scenario->faults[FAULT_REDELIVERY] = 0;
+}
+
 static void search_named(Worker *worker, Host *host, const WorkItem *item, SearchControl *control,
                          json_t *reply) {
   const GPtrArray *declarations = host_declarations(host);
   for (guint i = 0; i < declarations->len; i++) {
-    const Declaration *declaration = declarations->pdata[i];
-    if (strcmp(declaration->scenario.name, item->name) == 0) worker->declaration = declaration;
+    Declaration *declaration = declarations->pdata[i];
+    if (strcmp(declaration->scenario.name, item->name) != 0) continue;
+    apply_defaults(declaration, worker->options);
+    worker->declaration = declaration;
   }
   if (!worker->declaration) {
     control_halt(control, STATUS_ERROR, item->file, item->line,

@@ -3,6 +3,7 @@
 #define SIM_SEARCH_SCENARIO_H
 
 #include "riffle.h"
+#include "sim/stores/narrowing.h"
 
 #include <glib.h>
 
@@ -61,6 +62,7 @@ typedef struct Scenario {
   Routines routines[TASK_KINDS];
   uint8_t faults[FAULT_KINDS]; /* the most of each in a schedule */
   bool serial;
+  unsigned assume;              /* Narrowing bits */
   const riffle_value *expected; /* a list of violation names, or NULL */
   const char *expected_message; /* or NULL */
 } Scenario;

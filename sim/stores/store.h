@@ -22,6 +22,7 @@
 #include "riffle.h"
 #include "sim/base/problem.h"
 #include "sim/stores/footprint.h"
+#include "sim/stores/narrowing.h"
 #include "sim/stores/request.h"
 
 enum { STORE_MAX_SESSIONS = 200 };

@@ -109,14 +109,30 @@ static Routines read_routines(lua_State *lua, TaskKind kind, const Scenario *sce
   return (Routines){routines, count};
 }
 
-static void read_faults(lua_State *lua, Scenario *scenario) {
+static void read_faults(lua_State *lua, Declaration *declaration) {
   /* In the order of Fault. */
   static const char *const KEYS[] = {"aborts", "lost_replies", "crashes", "redeliveries", NULL};
   if (!has(lua, "faults")) return;
   check_keys(lua, TABLE + 1, "faults", KEYS);
   for (int i = 0; KEYS[i]; i++) {
-    if (lua_getfield(lua, TABLE + 1, KEYS[i]) != LUA_TNIL)
-      scenario->faults[FAULT_ABORT + i] = (uint8_t)check_integer(lua, -1, KEYS[i], 0, MAX_FAULTS);
+    if (lua_getfield(lua, TABLE + 1, KEYS[i]) == LUA_TNIL) continue;
+    const int fault = FAULT_ABORT + i;
+    declaration->scenario.faults[fault] = (uint8_t)check_integer(lua, -1, KEYS[i], 0, MAX_FAULTS);
+    declaration->states_redeliveries |= fault == FAULT_REDELIVERY;
+  }
+}
+
+static void read_assumptions(lua_State *lua, Scenario *scenario) {
+  if (!has(lua, "assume")) return;
+  const riffle_value *names = to_value(lua, -1, KEYS_ANY);
+  if (!riffle_is(names, RIFFLE_LIST) && !(riffle_is(names, RIFFLE_MAP) && names->length == 0))
+    refuse(lua, "`assume` must be a list of names, as in { \"key order\" }");
+  for (size_t i = 0; i < names->length; i++) {
+    const char *name = riffle_as_string(names->items[i], "");
+    int bit = 0;
+    while (NARROWING_NAMES[bit] && strcmp(NARROWING_NAMES[bit], name) != 0) bit++;
+    if (!NARROWING_NAMES[bit]) refuse_unknown(lua, "assumption", name, NARROWING_NAMES);
+    scenario->assume |= 1U << bit;
   }
 }
 
@@ -153,25 +169,27 @@ static void read_store(lua_State *lua, Declaration *declaration) {
     if (has(lua, *key)) refuse(lua, "`%s` is only for store = \"%s\"", *key, STORE_NAMES[other]);
   }
   declaration->isolation = read_word(lua, "isolation", ISOLATION_NAMES);
-  declaration->row_granularity = read_word(lua, "granularity", GRANULARITIES);
+  if (has(lua, "granularity"))
+    declaration->granularity =
+        read_word(lua, "granularity", GRANULARITIES) ? GRANULARITY_ROW : GRANULARITY_STATEMENT;
   declaration->optimistic = read_word(lua, "concurrency", CONCURRENCIES);
   if (has(lua, "rules"))
     declaration->rules_path = path_beside(host_of(lua), check_text(lua, -1, "rules"));
 }
 
 static void check_actors(lua_State *lua, const Routines *actors) {
-  size_t seats = 0;
+  size_t total = 0;
   for (const Routine *actor = actors->items; actor < actors->items + actors->count; actor++) {
-    seats += actor->copies;
+    total += actor->copies;
     for (size_t i = 0; actor->many && i < actors->count; i++) {
       const char *other = actors->items[i].name;
       if (g_str_has_prefix(other, actor->name) && other[strlen(actor->name)] == '#')
         refuse(lua, "the name '%s' is kept for the copies of %s", other, actor->title);
     }
   }
-  if (seats == 0) refuse(lua, "a scenario needs at least one actor in `actors`");
-  if (seats > STORE_MAX_SESSIONS)
-    refuse(lua, "%zu actors are over the limit of %d", seats, STORE_MAX_SESSIONS);
+  if (total == 0) refuse(lua, "a scenario needs at least one actor in `actors`");
+  if (total > STORE_MAX_SESSIONS)
+    refuse(lua, "%zu actors are over the limit of %d", total, STORE_MAX_SESSIONS);
 }
 
 /* A violation is known by its name alone, so no two checks may share one. */
@@ -199,7 +217,7 @@ int declare_scenario(lua_State *lua) {
   static const char *const KEYS[] = {
       "name",        "store",   "actors",   "setup",  "invariants", "always",
       "reachable",   "observe", "serial",   "expect", "isolation",  "granularity",
-      "concurrency", "rules",   "triggers", "faults", NULL};
+      "concurrency", "rules",   "triggers", "faults", "assume",     NULL};
   Host *host = host_of(lua);
   if (host->running) refuse(lua, "a scenario cannot be declared while one runs");
   check_keys(lua, TABLE, "scenario", KEYS);
@@ -216,7 +234,8 @@ int declare_scenario(lua_State *lua) {
   read_store(lua, declaration);
   for (TaskKind kind = 0; kind < TASK_KINDS; kind++)
     scenario->routines[kind] = read_routines(lua, kind, scenario);
-  read_faults(lua, scenario);
+  read_faults(lua, declaration);
+  read_assumptions(lua, scenario);
   read_expectation(lua, scenario);
   if (has(lua, "serial")) check_type(lua, -1, "serial", LUA_TBOOLEAN);
   scenario->serial = lua_toboolean(lua, -1);

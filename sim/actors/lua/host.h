@@ -5,12 +5,19 @@
 #include "sim/search/actor/control.h"
 #include "sim/search/scenario.h"
 
+typedef enum Granularity {
+  GRANULARITY_DEFAULT,
+  GRANULARITY_STATEMENT,
+  GRANULARITY_ROW
+} Granularity;
+
 /* A scenario, and the store that it asks for. */
 typedef struct Declaration {
   Scenario scenario;
   riffle_store store;
   int isolation; /* an index into ISOLATION_NAMES */
-  bool row_granularity;
+  Granularity granularity;
+  bool states_redeliveries; /* `faults` gives that budget, perhaps as 0 */
   bool optimistic;
   const char *rules_path; /* or NULL */
 } Declaration;

@@ -29,6 +29,10 @@ static char *heading_new(const char *scenario_name) {
                          XXH32(scenario_name, strlen(scenario_name), 0) & 0xFFFFFF);
 }
 
+bool schedule_is_format_1(const char *text) {
+  return g_str_has_prefix(text, "v1-");
+}
+
 bool schedule_is_for(const char *text, const char *scenario_name) {
   g_autofree char *heading = heading_new(scenario_name);
   return g_str_has_prefix(text, heading);

@@ -27,6 +27,8 @@ char *schedule_to_new_text(const System *system, const GArray *moves, bool unfin
 GArray *schedule_parse_new(const System *system, const char *text, bool *unfinished,
                            Problem *problem);
 
+bool schedule_is_format_1(const char *text);
+
 /* Whether the text was written for a scenario of this name. */
 bool schedule_is_for(const char *text, const char *scenario_name);
 

@@ -13,6 +13,7 @@ typedef enum Isolation {
 typedef struct PostgresOptions {
   Isolation isolation;  /* the default of every actor's connection */
   bool row_granularity; /* other actors may also run inside a statement */
+  unsigned assume;      /* Narrowing bits */
   StoreShortcuts shortcuts;
 } PostgresOptions;
 

@@ -1,0 +1,6 @@
+#include "sim/stores/narrowing.h"
+
+#include <stddef.h>
+
+const char *const NARROWING_NAMES[] = {"key order", "simple plans", "frozen clock", "one draw",
+                                       NULL};
