@@ -153,6 +153,12 @@ char *rules_coverage_to_new_lcov(const RulesCoverage *coverage) {
   return g_string_free(lcov, FALSE);
 }
 
+bool rules_coverage_recognises_lcov(const char *text) {
+  return g_regex_match_simple("^(?:TN:\nSF:.*\n(?:BRDA:.*\n)*+BRF:.*\nBRH:.*\n"
+                              "(?:DA:.*\n)*+LF:.*\nLH:.*\nend_of_record\n)++$",
+                              text, G_REGEX_RAW, 0);
+}
+
 /* Reads the number after the colon or comma at `*at`. */
 static uint64_t next_number(char **at) {
   return g_ascii_strtoull(*at + 1, at, 10);

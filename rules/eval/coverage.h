@@ -35,6 +35,8 @@ GStrv rules_coverage_files_new(const RulesCoverage *coverage);
 
 /* The tracefile, which the caller frees. */
 char *rules_coverage_to_new_lcov(const RulesCoverage *coverage);
+/* Whether `text` has just the lines of such a tracefile, in their order. Other tools' differ. */
+bool rules_coverage_recognises_lcov(const char *text);
 
 /* Adds the counts of a tracefile that the function above wrote, perhaps in another process. */
 void rules_coverage_merge_lcov(RulesCoverage *coverage, const char *lcov);

@@ -3,8 +3,47 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+/* A watched file. It is in shared memory, where the parent sees what a child has marked. */
+typedef struct Watch {
+  dev_t device;
+  ino_t inode;
+  bool read;
+  struct Watch *next;
+} Watch;
+
+/* The files belong to the process, and so does this list: no reader can be left out of it. */
+static Watch *watches;
+
+static Watch *watch_of(const char *path) {
+  struct stat status;
+  if (!watches || stat(path, &status) != 0) return NULL;
+  Watch *watch = watches;
+  while (watch && (watch->device != status.st_dev || watch->inode != status.st_ino))
+    watch = watch->next;
+  return watch;
+}
+
+void file_watch(const char *path) {
+  struct stat status;
+  if (watch_of(path) || stat(path, &status) != 0) return;
+  Watch *watch =
+      mmap(NULL, sizeof *watch, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (watch == MAP_FAILED) g_error("out of memory");
+  *watch = (Watch){status.st_dev, status.st_ino, false, watches};
+  watches = watch;
+}
+
+bool file_was_read(const char *path) {
+  const Watch *watch = watch_of(path);
+  return watch && watch->read;
+}
 
 GString *file_read_new(const char *path, size_t limit, Problem *problem) {
+  Watch *watch = watch_of(path);
+  if (watch) watch->read = true;
   g_autoptr(GString) content = g_string_new(NULL);
   FILE *file = fopen(path, "rbe");
   int error = file ? 0 : errno;
@@ -24,11 +63,12 @@ GString *file_read_new(const char *path, size_t limit, Problem *problem) {
 }
 
 bool file_write(const char *path, const char *bytes, size_t length, Problem *problem) {
-  FILE *file = fopen(path, "wbe");
-  bool written = file && fwrite(bytes, 1, length, file) == length;
-  if (file && fclose(file) != 0) written = false;
-  return written ||
-         problem_set_at(problem, path, 0, 0, "cannot write the file: %s", g_strerror(errno));
+  struct stat status;
+  int mode = stat(path, &status) == 0 ? (int)(status.st_mode & ACCESSPERMS) : DEFFILEMODE;
+  g_autoptr(GError) error = NULL;
+  return g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT, mode,
+                                  &error) ||
+         problem_set_at(problem, path, 0, 0, "cannot write the file: %s", error->message);
 }
 
 static int compare_names(const void *a, const void *b) {

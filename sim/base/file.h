@@ -9,6 +9,14 @@
 /* The bytes of a file or pipe, or NULL if it cannot be read or holds more than `limit` bytes. */
 GString *file_read_new(const char *path, size_t limit, Problem *problem);
 
+/*
+ * Notes from now on whether file_read_new reads this file, under any name, in this process or in
+ * one that it forks. Does nothing if the file does not exist.
+ */
+void file_watch(const char *path);
+bool file_was_read(const char *path);
+
+/* Replaces what is at `path` in one step, keeping its permissions, or leaves it as it was. */
 bool file_write(const char *path, const char *bytes, size_t length, Problem *problem);
 
 /*

@@ -6,6 +6,7 @@
 #include "rules/diff/report/text.h"
 #include "rules/diff/revision.h"
 #include "rules/diff/witness/bundle.h"
+#include "rules/diff/witness/suite_text.h"
 #include "sim/cli/arguments.h"
 #include "sim/cli/outputs.h"
 #include "sim/report/ci/diff_results.h"
@@ -29,7 +30,6 @@ static const Usage USAGE = {
 typedef struct Options {
   gboolean json;
   gboolean markdown;
-  char *witness;
   char *accept;
   char *fail_on;
   double seconds;
@@ -38,7 +38,6 @@ typedef struct Options {
 } Options;
 
 static void options_clear(Options *options) {
-  g_free(options->witness);
   g_free(options->accept);
   g_free(options->fail_on);
   output_paths_clear(&options->reports);
@@ -66,8 +65,8 @@ static GStrv parse(int argc, char **argv, Options *options, Problem *problem) {
       {"markdown", 0, 0, G_OPTION_ARG_NONE, &options->markdown,
        "Write the result as a pull-request comment", NULL},
       OUTPUT_OPTIONS(options->reports),
-      {"witness", 0, 0, G_OPTION_ARG_FILENAME, &options->witness, "Save the witnesses as a suite",
-       "FILE"},
+      OUTPUT_OPTION("witness", options->reports.of[OUTPUT_WITNESS],
+                    "Save the witnesses as a suite"),
       {"accept", 0, 0, G_OPTION_ARG_FILENAME, &options->accept,
        "Pass the loosenings listed in this file", "FILE"},
       {"fail-on", 0, 0, G_OPTION_ARG_FILENAME, &options->fail_on,
@@ -104,8 +103,10 @@ static void print_report(const json_t *report, const Options *options) {
   fputs(text->str, stdout);
 }
 
-static bool save_witnesses(const char *file, const json_t *report, const Ruleset *before,
+static bool save_witnesses(const Outputs *outputs, const json_t *report, const Ruleset *before,
                            const Ruleset *after, Problem *problem) {
+  const char *file = outputs->paths->of[OUTPUT_WITNESS];
+  if (!file) return true;
   g_autoptr(json_t) suites = witness_suites_new(report, before, after);
   g_autofree char *rules = revision_working_path_new(after->file);
   if (!json_array_size(suites))
@@ -114,7 +115,8 @@ static bool save_witnesses(const char *file, const json_t *report, const Ruleset
     int stem = (int)(strlen(file) - (g_str_has_suffix(file, ".json") ? strlen(".json") : 0));
     g_autofree char *name =
         i ? g_strdup_printf("%.*s-%zu%s", stem, file, i + 1, file + stem) : g_strdup(file);
-    if (!witness_suite_save(json_array_get(suites, i), name, rules, problem)) return false;
+    g_autofree char *text = witness_suite_to_new_text(json_array_get(suites, i), name, rules);
+    if (!outputs_write_witnesses(outputs, name, text, problem)) return false;
     if (i) fprintf(stderr, "riffle: witnesses that need other stored documents are in %s\n", name);
   }
   return true;
@@ -146,7 +148,7 @@ Status command_rules_diff(int argc, char **argv) {
   g_autofree char *edited = outputs.results ? revision_working_path_new(after->file) : NULL;
   if (outputs.results) results_add_diff(outputs.results, report, edited, on_any);
   if (outputs.page) page_add_diff(outputs.page, report, on_any);
-  if (options.witness && !save_witnesses(options.witness, report, before, after, &problem))
+  if (!save_witnesses(&outputs, report, before, after, &problem))
     return outputs_give_up(&outputs, &problem);
   return outputs_write(&outputs, diff_status(report, on_any));
 }

@@ -3,6 +3,7 @@
 #include "riffle.h"
 #include "sim/cli/arguments.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/streams.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -74,8 +75,9 @@ Status dispatch(int argc, char **argv, const HeavyCommands *heavy) {
       {"rules", .choices = rules, .count = G_N_ELEMENTS(rules)},
       {"init", .command = command_init},
       {"--version", .command = print_version}};
+  streams_prepare();
   Status status = choose(argc, argv, top, G_N_ELEMENTS(top));
-  if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+  if (streams_finish()) return status;
   fputs("riffle: error: cannot write to standard output\n", stderr);
   return STATUS_ERROR;
 }

@@ -1,15 +1,19 @@
 #include "sim/cli/outputs.h"
 
+#include "rules/diff/witness/suite_text.h"
 #include "sim/cli/arguments.h"
+#include "sim/cli/output_file.h"
 #include "sim/report/ci/github.h"
 #include "sim/report/ci/junit.h"
 #include "sim/report/html/coverage_page.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
-static const char *const OPTION_NAMES[OUTPUT_COUNT] = {"--junit", "--html", "--lcov"};
+static const OutputFormat FORMATS[OUTPUT_COUNT] = {
+    [OUTPUT_JUNIT] = {"--junit", junit_recognises},
+    [OUTPUT_HTML] = {"--html", page_recognises},
+    [OUTPUT_LCOV] = {"--lcov", rules_coverage_recognises_lcov},
+    [OUTPUT_WITNESS] = {"--witness", witness_suite_recognises}};
 
 void output_paths_clear(OutputPaths *paths) {
   for (OutputKind kind = 0; kind < OUTPUT_COUNT; kind++) g_free(paths->of[kind]);
@@ -19,36 +23,13 @@ bool output_paths_need_coverage(const OutputPaths *paths) {
   return paths->of[OUTPUT_HTML] || paths->of[OUTPUT_LCOV];
 }
 
-static bool cannot_write(const char *path, Problem *problem) {
-  return problem_set_at(problem, path, 0, 0, "cannot write the file: %s", g_strerror(errno));
-}
-
-/* `riffle run --html a.lua b.lua` must not cost the user a.lua. */
-static bool looks_like_input(const char *path) {
-  return g_file_test(path, G_FILE_TEST_EXISTS) &&
-         (g_str_has_suffix(path, ".lua") || g_str_has_suffix(path, ".rules") ||
-          g_str_has_suffix(path, ".json"));
-}
-
-static bool are_one_file(FILE *first, FILE *second) {
-  struct stat a;
-  struct stat b;
-  return fstat(fileno(first), &a) == 0 && fstat(fileno(second), &b) == 0 && S_ISREG(a.st_mode) &&
-         a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-static bool open_file(Outputs *outputs, OutputKind kind, Problem *problem) {
-  const char *path = outputs->paths->of[kind];
-  if (looks_like_input(path))
-    return problem_set_at(problem, path, 0, 0,
-                          "%s would overwrite this file; put the report's name after the option",
-                          OPTION_NAMES[kind]);
-  outputs->files[kind] = fopen(path, "wbe");
-  if (!outputs->files[kind]) return cannot_write(path, problem);
-  for (OutputKind other = 0; other < kind; other++) {
-    if (outputs->files[other] && are_one_file(outputs->files[other], outputs->files[kind]))
+static bool has_own_file(const Outputs *outputs, OutputKind kind, const char *path,
+                         Problem *problem) {
+  for (OutputKind other = 0; other < OUTPUT_COUNT; other++) {
+    const char *taken = other == kind ? NULL : outputs->paths->of[other];
+    if (taken && output_files_clash(taken, path))
       return problem_set_at(problem, path, 0, 0, "%s and %s each need a file of their own",
-                            OPTION_NAMES[other], OPTION_NAMES[kind]);
+                            FORMATS[kind].option, FORMATS[other].option);
   }
   return true;
 }
@@ -63,15 +44,14 @@ bool outputs_open(Outputs *outputs, const OutputPaths *paths, bool stdout_is_dat
   if (paths->of[OUTPUT_HTML]) outputs->page = page_new();
   if (output_paths_need_coverage(paths)) outputs->coverage = rules_coverage_new();
   for (OutputKind kind = 0; kind < OUTPUT_COUNT; kind++) {
-    if (paths->of[kind]) open_file(outputs, kind, problem);
+    const char *path = paths->of[kind];
+    outputs->reserved[kind] = path && has_own_file(outputs, kind, path, problem) &&
+                              output_file_reserve(path, &FORMATS[kind], problem);
   }
   return !problem->message;
 }
 
 void outputs_clear(Outputs *outputs) {
-  for (OutputKind kind = 0; kind < OUTPUT_COUNT; kind++) {
-    if (outputs->files[kind]) fclose(outputs->files[kind]);
-  }
   g_clear_pointer(&outputs->results, results_free);
   g_clear_pointer(&outputs->page, page_free);
   rules_coverage_free(outputs->coverage);
@@ -93,17 +73,21 @@ static char *content_new(const Outputs *outputs, OutputKind kind, Status status)
   return g_string_free(content, FALSE);
 }
 
+bool outputs_write_witnesses(const Outputs *outputs, const char *path, const char *text,
+                             Problem *problem) {
+  return has_own_file(outputs, OUTPUT_WITNESS, path, problem) &&
+         output_file_write(path, &FORMATS[OUTPUT_WITNESS], text, problem);
+}
+
 Status outputs_write(Outputs *outputs, Status status) {
   fflush(stdout);
   if (outputs->page) page_add_coverage(outputs->page, outputs->coverage);
-  for (OutputKind kind = OUTPUT_COUNT; kind-- > 0;) {
-    if (!outputs->files[kind]) continue;
+  for (OutputKind kind = OUTPUT_LCOV + 1; kind-- > 0;) {
+    if (!outputs->reserved[kind]) continue;
     g_autofree char *content = content_new(outputs, kind, status);
-    bool written = fputs(content, outputs->files[kind]) >= 0;
-    if (fclose(g_steal_pointer(&outputs->files[kind])) == 0 && written) continue;
     g_auto(Problem) problem = {0};
-    cannot_write(outputs->paths->of[kind], &problem);
-    status = outputs_refuse(outputs, &problem);
+    if (!output_file_write(outputs->paths->of[kind], &FORMATS[kind], content, &problem))
+      status = outputs_refuse(outputs, &problem);
   }
   if (!outputs->annotations) return status;
   g_autoptr(GString) lines = g_string_new(NULL);

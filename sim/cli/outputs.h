@@ -8,7 +8,13 @@
 
 #include <stdio.h>
 
-typedef enum OutputKind { OUTPUT_JUNIT, OUTPUT_HTML, OUTPUT_LCOV, OUTPUT_COUNT } OutputKind;
+typedef enum OutputKind {
+  OUTPUT_JUNIT,
+  OUTPUT_HTML,
+  OUTPUT_LCOV,
+  OUTPUT_WITNESS,
+  OUTPUT_COUNT
+} OutputKind;
 
 typedef struct OutputPaths {
   char *of[OUTPUT_COUNT]; /* NULL where none is wanted */
@@ -36,13 +42,13 @@ typedef struct Outputs {
   RulesCoverage *coverage;
   bool inconclusive_allowed;
   const OutputPaths *paths;
-  FILE *files[OUTPUT_COUNT];
+  bool reserved[OUTPUT_COUNT];
   FILE *annotations;
 } Outputs;
 
 /*
- * Empties the files at once, so that a bad path shows before the work and no old report outlives
- * it. `stdout_is_data` sends annotations to standard error.
+ * Reserves the files, as output_file.h has it, so that a bad path shows before the work.
+ * `stdout_is_data` sends annotations to standard error.
  */
 bool outputs_open(Outputs *outputs, const OutputPaths *paths, bool stdout_is_data,
                   Problem *problem);
@@ -52,7 +58,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outputs, outputs_clear)
 /* As arguments_refuse, and puts the problem in the reports too. */
 Status outputs_refuse(Outputs *outputs, const Problem *problem);
 
-/* Writes the reports. Returns `status`, or STATUS_ERROR if one could not be written. */
+/* Writes one file of witnesses, of which a command may have several. */
+bool outputs_write_witnesses(const Outputs *outputs, const char *path, const char *text,
+                             Problem *problem);
+
+/* Writes the other reports. Returns `status`, or STATUS_ERROR if one could not be written. */
 Status outputs_write(Outputs *outputs, Status status);
 
 /* Both of those, for a problem that ends the command. */

@@ -10,8 +10,4 @@
 /* An array of suites, without a "rules" key, each case of which is confirmed under both files. */
 json_t *witness_suites_new(const json_t *report, const Ruleset *before, const Ruleset *after);
 
-/* Writes a suite, with a line for each document and each case, that tests `rules_file`. */
-bool witness_suite_save(const json_t *suite, const char *file, const char *rules_file,
-                        Problem *problem);
-
 #endif

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define OPENING "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\""
+
 typedef enum Mark { MARK_NONE, MARK_FAILURE, MARK_ERROR, MARK_SKIPPED, MARK_COUNT } Mark;
 
 static Mark mark_of(Status status, bool allowed) {
@@ -41,7 +43,7 @@ static void append_case(GString *out, const TestCase *test, bool allowed) {
 void junit_append(GString *out, const char *title, const Results *results, bool allowed) {
   const TestCase *cases = (const TestCase *)results->cases->data;
   size_t count = results->cases->len;
-  markup_append(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"%s\"", title);
+  markup_append(out, OPENING "%s\"", title);
   append_counts(out, cases, count, allowed);
   g_string_append(out, ">\n");
   for (size_t first = 0, end = 0; first < count; first = end) {
@@ -53,4 +55,11 @@ void junit_append(GString *out, const char *title, const Results *results, bool 
     g_string_append(out, "  </testsuite>\n");
   }
   g_string_append(out, "</testsuites>\n");
+}
+
+bool junit_recognises(const char *text) {
+  return g_str_has_prefix(text, OPENING "riffle ") &&
+         g_regex_match_simple(
+             "^[a-z ]+\" tests=\"\\d+\" failures=\"\\d+\" errors=\"\\d+\" time=\"0\">",
+             text + strlen(OPENING), G_REGEX_RAW, 0);
 }

@@ -78,3 +78,9 @@ void page_append(GString *out, const char *title, const Page *page, Status statu
                          "<script>%s</script>\n</body>\n</html>\n",
                          PAGE_SCRIPT);
 }
+
+bool page_recognises(const char *text) {
+  return g_regex_match_simple("^<!DOCTYPE html>\n(<.*\n){3}<meta http-equiv=\"Content-Security.*\n"
+                              "<meta .*\n<title>riffle [a-z ]+: ",
+                              text, G_REGEX_RAW, 0);
+}

@@ -18,6 +18,9 @@ void page_add_problem(Page *page, const Problem *problem);
 /* Appends the whole document. `status` is that of the command. */
 void page_append(GString *out, const char *title, const Page *page, Status status);
 
+/* Whether `text` begins as page_append begins it for one of riffle's commands. */
+bool page_recognises(const char *text);
+
 /* Parts that many pages have. A badge without a label names its status. */
 void page_append_badge(GString *out, Status status, const char *label);
 void page_append_assumptions(GString *out, const char *heading, const GPtrArray *sentences);

@@ -57,6 +57,21 @@ static void annotations_name_the_line_from_the_root_of_the_repository(void **sta
   assert_contains(run.err, "::error file=s.lua,line=3,");
 }
 
+static void annotations_stay_within_the_limits_with_the_worst_first(void **state) {
+  Finished run = ON_GITHUB(
+      "run", scenario_file("local function with(name, check) firestore { name = name,\n"
+                           "  actors = {a = function() end}, invariants = {holds = check} } end\n"
+                           "for i = 1, 12 do with(i .. ('n'):rep(300),\n"
+                           "  function() return false, ('w'):rep(70000) end) end\n"
+                           "with('broken', function() return 1 end)"));
+  g_auto(GStrv) errors = g_strsplit(run.out, "\n::error ", -1);
+  assert_int_equal(g_strv_length(errors), 1 + 10);
+  assert_contains(errors[1], "title=broken::");
+  assert_in_range(strstr(errors[2], "::") - strstr(errors[2], "title="), 200, 255 + 6);
+  assert_in_range(strlen(strstr(errors[2], "::")), 100, 4096 + 2);
+  assert_contains(errors[10], "Errors left out: 3.");
+}
+
 static void rules_are_annotated_where_they_are_wrong(void **state) {
   assert_contains(ON_GITHUB("rules", "check", notes_rules("a.rules", "allow get: if ;")).out,
                   "::error file=a.rules,line=5,col=15,title=Unusable input::");
@@ -100,6 +115,7 @@ int main(void) {
       cmocka_unit_test(an_allowed_inconclusive_is_skipped_and_not_passed),
       cmocka_unit_test(unusable_input_replaces_an_earlier_report),
       cmocka_unit_test(annotations_name_the_line_from_the_root_of_the_repository),
+      cmocka_unit_test(annotations_stay_within_the_limits_with_the_worst_first),
       cmocka_unit_test(rules_are_annotated_where_they_are_wrong),
       cmocka_unit_test(a_suite_has_a_test_for_each_case),
       cmocka_unit_test(a_diff_has_a_test_for_each_match_and_method),
