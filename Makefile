@@ -38,8 +38,9 @@ PACKAGES := gcc libc6-dev pkgconf libglib2.0-dev libjansson-dev liblua5.4-dev li
             lua-cjson lcov openssl curl git dpkg-dev libxml2-utils
 
 .PHONY: deps clean
-deps: ## install the Debian packages that are missing
-	@sh .ci/install-packages $(PACKAGES)
+deps: ## install the Debian packages that are missing, and check their versions
+	@sh .ci/install-packages $(PACKAGES); installed=$$?; \
+	  sh .ci/check-versions $(CC) $(CPPFLAGS) && exit $$installed
 
 clean: ## remove all that was built
 	rm -rf build

@@ -1,6 +1,8 @@
 /* ALTER TABLE, which also stands for the plainer forms of ALTER INDEX, SEQUENCE and VIEW. */
 #include "sim/stores/postgres/ddl/private.h"
 
+#include "sim/stores/postgres/sql/versions.h"
+
 typedef PgQuery__AlterTableCmd Subcommand;
 
 /* PostgreSQL takes the subcommands in these passes, whatever order they are written in. */
@@ -15,6 +17,7 @@ typedef enum Pass {
 } Pass;
 
 static const char *unsupported_feature(const Subcommand *command) {
+  if (alteration_newer_feature(command)) return alteration_newer_feature(command);
   switch (command->subtype) {
   case ALTERATION(EnableRowSecurity):
   case ALTERATION(ForceRowSecurity): return "row-level security (ROW LEVEL SECURITY)";

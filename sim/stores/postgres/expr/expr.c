@@ -1,5 +1,7 @@
 /* The walk over an expression's tree, and its simplest nodes. */
 #include "sim/stores/postgres/expr/private.h"
+
+#include "sim/stores/postgres/sql/versions.h"
 #include "sim/stores/postgres/types/bytes.h"
 #include "sim/stores/postgres/types/numeric.h"
 
@@ -127,6 +129,7 @@ static const PgExpr *dispatch(PgScope *scope, const Node *node) {
     return SCOPE_REFUSE(scope, "the named argument %s", node->named_arg_expr->name);
   case PG_QUERY__NODE__NODE_GROUPING_FUNC: return SCOPE_REFUSE(scope, "GROUPING");
   default:
+    if (node_newer_feature(node)) return SCOPE_REFUSE(scope, "%s", node_newer_feature(node));
     return SCOPE_REFUSE(
         scope, "an expression of kind %s",
         protobuf_c_message_descriptor_get_field(node->base.descriptor, node->node_case)->name);

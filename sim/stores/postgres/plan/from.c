@@ -4,6 +4,7 @@
 #include "sim/stores/postgres/plan/locking.h"
 #include "sim/stores/postgres/plan/select.h"
 #include "sim/stores/postgres/plan/with.h"
+#include "sim/stores/postgres/sql/versions.h"
 
 static const char *entry_plan(Scope *scope, const Node *entry);
 
@@ -239,7 +240,9 @@ static const char *entry_plan(Scope *scope, const Node *entry) {
     relation = add_function(scope, entry->range_function);
     return relation ? finish_leaf(scope, relation, NULL) : NULL;
   case NODE_KIND(RANGE_TABLE_SAMPLE): return pgerror_refuse(SCOPE_ERROR(scope), "TABLESAMPLE");
-  default: return pgerror_refuse(SCOPE_ERROR(scope), "XMLTABLE");
+  default:
+    return pgerror_refuse(SCOPE_ERROR(scope), "%s",
+                          node_newer_feature(entry) ? node_newer_feature(entry) : "XMLTABLE");
   }
 }
 

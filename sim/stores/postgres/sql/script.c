@@ -2,6 +2,7 @@
 
 #include "sim/base/file.h"
 #include "sim/stores/postgres/sql/dump.h"
+#include "sim/stores/postgres/sql/versions.h"
 
 #include <pg_query.h>
 #include <string.h>
@@ -138,6 +139,11 @@ bool script_parse(Arena *arena, const char *text, size_t length, Script *script,
                                           (uint8_t *)result.parse_tree.data);
   pg_query_free_protobuf_parse_result(result);
   if (tree) *script = (Script){arena_copy(arena, sql->str, sql->len), tree->stmts, tree->n_stmts};
+  for (size_t i = 0; tree && i < tree->n_stmts; i++) {
+    if (node_normalize(arena, tree->stmts[i]->stmt, error)) continue;
+    *line = script_line(script, i);
+    return false;
+  }
   return tree;
 }
 
