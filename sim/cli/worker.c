@@ -37,6 +37,8 @@ static FirestoreOptions firestore_options(const Worker *worker, StoreShortcuts s
   const char **patterns = ARENA_NEW(pool_arena(worker->pool), const char *, triggers->count);
   for (size_t i = 0; i < triggers->count; i++) patterns[i] = triggers->items[i].name;
   return (FirestoreOptions){.optimistic = worker->declaration->optimistic,
+                            .impatient =
+                                !(worker->declaration->scenario.assume & ASSUME_PATIENT_LOCKS),
                             .rules_path = worker->declaration->rules_path,
                             .coverage = worker->coverage,
                             .triggers = patterns,
@@ -89,7 +91,7 @@ static void apply_defaults(Declaration *declaration, const RunOptions *options) 
   if (declaration->granularity == GRANULARITY_DEFAULT)
     declaration->granularity = GRANULARITY_STATEMENT;
   if (!declaration->states_redeliveries && scenario->routines[TASK_TRIGGER].count && !narrow)
-    scenario->faults[FAULT_REDELIVERY] = 0;
+    scenario->faults[FAULT_REDELIVERY] = 1;
 }
 
 static void search_named(Worker *worker, Host *host, const WorkItem *item, SearchControl *control,

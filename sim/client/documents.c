@@ -37,7 +37,7 @@ bool riffle_select(riffle_db *db, const char *collection, const riffle_value *qu
 
 /* The SDKs would send a batch again on ABORTED. Doing so here would only hide an injected fault. */
 static bool send_writes(riffle_db *db, const riffle_value *writes) {
-  return handle_send(db, (riffle_request){.op = RIFFLE_OP_COMMIT, .argument = writes}, NULL);
+  return handle_commit(db, (riffle_request){.op = RIFFLE_OP_COMMIT, .argument = writes});
 }
 
 bool riffle_write(riffle_db *db, riffle_write_kind kind, const char *path,

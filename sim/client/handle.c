@@ -1,6 +1,9 @@
 /* Opening a handle, its errors, and the calls that every store shares. */
 #include "sim/client/handle.h"
 
+/* The SDK goes on for minutes; this is more than a budget of faults can use. */
+enum { MAX_SENDS = 101 };
+
 riffle_db *riffle_open(riffle_driver driver, riffle_pool *pool) {
   Arena *arena = arena_new();
   riffle_db *db = ARENA_NEW(arena, riffle_db, 1);
@@ -53,7 +56,25 @@ bool handle_send(riffle_db *db, riffle_request request, const riffle_value **val
   request.line = link->line;
   riffle_answer answer = link->driver.call(link->driver.context, &request);
   if (value) *value = answer.value;
-  return !answer.code || riffle_fail(db, answer.code->text, riffle_as_string(answer.message, ""));
+  if (!answer.code) return true;
+  StoreFailure *failure = ARENA_NEW(link->arena, StoreFailure, 1);
+  *failure = (StoreFailure){link->failures, answer.code->text};
+  link->failures = failure;
+  return riffle_fail(db, answer.code->text, riffle_as_string(answer.message, ""));
+}
+
+bool handle_commit(riffle_db *db, riffle_request request) {
+  for (int sent = 1; !handle_send(db, request, NULL); sent++) {
+    bool resends = !db->auth && !db->has_read && g_str_equal(db->link->error.code, "UNAVAILABLE");
+    if (!resends || sent == MAX_SENDS) return false;
+  }
+  return true;
+}
+
+bool handle_error_is_own(const riffle_db *db) {
+  const StoreFailure *failure = db->link->failures;
+  while (failure && g_strcmp0(failure->code, db->link->error.code) != 0) failure = failure->earlier;
+  return !failure;
 }
 
 static void send_named(riffle_db *db, riffle_op op, const char *name, const riffle_value *argument,
@@ -99,13 +120,17 @@ void riffle_advance(riffle_db *db, riffle_time micros) {
     send_named(db, RIFFLE_OP_ADVANCE, NULL, riffle_integer(db->link->pool, micros), NULL);
 }
 
-int riffle_choose(riffle_db *db, int count) {
+int handle_draw(riffle_db *db, const char *name, int count) {
   const riffle_value *choice = NULL;
   if (count < 1)
     handle_misuse(db, "choose needs a count of at least 1");
   else
-    send_named(db, RIFFLE_OP_CHOOSE, NULL, riffle_integer(db->link->pool, count), &choice);
+    send_named(db, RIFFLE_OP_CHOOSE, name, riffle_integer(db->link->pool, count), &choice);
   return (int)riffle_as_integer(choice, 1);
+}
+
+int riffle_choose(riffle_db *db, int count) {
+  return handle_draw(db, NULL, count);
 }
 
 const char *riffle_new_id(riffle_db *db) {

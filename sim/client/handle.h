@@ -10,6 +10,11 @@
 
 #include "sim/base/arena.h"
 
+typedef struct StoreFailure {
+  const struct StoreFailure *earlier;
+  const char *code;
+} StoreFailure;
+
 /* What a handle shares with those made from it. */
 typedef struct Link {
   riffle_driver driver;
@@ -17,6 +22,7 @@ typedef struct Link {
   riffle_pool *pool;
   Arena *arena;
   riffle_error error;
+  const StoreFailure *failures; /* what the store has answered since the latest attempt began */
   const char *file;
   int line;
   riffle_db *transaction; /* the one under way, or NULL */
@@ -46,6 +52,15 @@ riffle_db *handle_derive(riffle_db *db, HandleKind kind);
 
 /* Fills in the caller and the position. `value` may be NULL. */
 bool handle_send(riffle_db *db, riffle_request request, const riffle_value **value);
+
+/* Sends a commit. The server SDK sends one that rests on no read again after UNAVAILABLE. */
+bool handle_commit(riffle_db *db, riffle_request request);
+
+/* Whether the last error is the application's own, and not one of the store's raised again. */
+bool handle_error_is_own(const riffle_db *db);
+
+/* riffle_choose for a random draw, which a trace calls `name`. */
+int handle_draw(riffle_db *db, const char *name, int count);
 
 /* Tells the driver that the caller broke a rule, which ends a scenario. Returns false. */
 bool handle_misuse(riffle_db *db, const char *cause);

@@ -16,8 +16,9 @@ typedef struct Runner {
 
 static bool will_retry(const Runner *runner, const riffle_db *tx) {
   riffle_error error = tx->link->error;
-  return tx->attempt < runner->attempts &&
-         client_retries(runner->client, error.code, error.message);
+  if (tx->attempt >= runner->attempts) return false;
+  return handle_error_is_own(tx) ? client_retries_own(runner->client, error.code, error.message)
+                                 : client_retries(runner->client, error.code, error.message);
 }
 
 /* Runs the caller's work. What is sent next counts as coming from the transaction's own line. */
@@ -46,7 +47,7 @@ static bool attempt_on_firestore(const Runner *runner, riffle_db *tx) {
     request.op = RIFFLE_OP_COMMIT;
     request.argument = handle_writes(tx);
     request.may_retry = tx->attempt < runner->attempts;
-    return handle_send(tx, request, NULL);
+    return handle_commit(tx, request);
   }
   riffle_error cause = tx->link->error;
   request.op = RIFFLE_OP_ROLLBACK;
@@ -96,6 +97,7 @@ bool riffle_transaction(riffle_db *db, const riffle_transaction_options *options
     tx->attempt = attempt;
     link->transaction = tx;
     link->error = (riffle_error){0};
+    link->failures = NULL;
     bool done = runner.client == CLIENT_POSTGRES ? attempt_on_postgres(&runner, tx)
                                                  : attempt_on_firestore(&runner, tx);
     tx->ended = true;

@@ -5,7 +5,7 @@
 _riffle_values() {
   case $1 in
     --isolation) printf '%s\n' read-committed repeatable-read serializable ;;
-    --assume) printf '%s\n' key-order simple-plans frozen-clock one-draw ;;
+    --assume) printf '%s\n' key-order simple-plans frozen-clock one-draw patient-locks ;;
     --fail-on) printf '%s\n' loosened any ;;
     --without) sed -n '/^Reductions:/,/^$/{s/^Reductions://;s/[ ,.]\+/\n/g;p}' <<<"$2" ;;
   esac

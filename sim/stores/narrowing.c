@@ -2,5 +2,5 @@
 
 #include <stddef.h>
 
-const char *const NARROWING_NAMES[] = {"key order", "simple plans", "frozen clock", "one draw",
-                                       NULL};
+const char *const NARROWING_NAMES[] = {"key order", "simple plans",  "frozen clock",
+                                       "one draw",  "patient locks", NULL};

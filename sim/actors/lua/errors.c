@@ -74,6 +74,17 @@ int raise_store_error(lua_State *lua, const riffle_db *db) {
   return lua_error(lua);
 }
 
+/* The code on top of the stack, of the error at `index`. To Google's SDK, "409" is not 409. */
+static const char *code_for_retries(lua_State *lua, int index) {
+  bool is_number = lua_type(lua, -1) == LUA_TNUMBER;
+  const char *code =
+      is_number ? lua_pushfstring(lua, "%I", lua_tointeger(lua, -1)) : lua_tostring(lua, -1);
+  if (is_number || !code || host_of(lua)->running->store == RIFFLE_POSTGRES) return code;
+  luaL_getmetatable(lua, META_ERROR);
+  bool from_handle = lua_getmetatable(lua, index) && lua_rawequal(lua, -1, -2);
+  return g_ascii_isdigit(*code) && !from_handle ? NULL : code;
+}
+
 void error_to_handle(lua_State *lua, riffle_db *db) {
   int top = lua_gettop(lua);
   const char *code = NULL;
@@ -81,7 +92,7 @@ void error_to_handle(lua_State *lua, riffle_db *db) {
   if (lua_istable(lua, top)) {
     lua_pushliteral(lua, "code");
     lua_rawget(lua, top);
-    code = lua_tostring(lua, -1);
+    code = code_for_retries(lua, top);
     lua_pushliteral(lua, "message");
     lua_rawget(lua, top);
     message = lua_tostring(lua, -1);

@@ -115,7 +115,6 @@ static void retries_the_codes_that_each_sdk_does(void **state) {
   } CASES[] = {{"ABORTED", 5, 5},
                {"DEADLINE_EXCEEDED", 5, 5},
                {"UNAVAILABLE", 5, 5},
-               {"409", 5, 1},
                {"ALREADY_EXISTS", 1, 5},
                {"FAILED_PRECONDITION", 1, 5},
                {"PERMISSION_DENIED", 1, 1},

@@ -47,7 +47,7 @@
 ---@field faults? riffle.Faults
 ---@field isolation? riffle.Isolation PostgreSQL; "read committed" by default
 ---@field granularity? "statement"|"row" PostgreSQL; "row" also switches actors inside statements
----@field assume? ("key order"|"simple plans"|"frozen clock"|"one draw")[] what to leave out
+---@field assume? ("key order"|"simple plans"|"frozen clock"|"one draw"|"patient locks")[]
 ---@field concurrency? "pessimistic"|"optimistic" Firestore's server transactions
 ---@field rules? string Firestore: a rules file, relative to the scenario, that binds db:as
 ---Firestore: a pattern such as "waves/{id}" to the function that its changes wake.

@@ -2,7 +2,10 @@
 
 #include "rules/documents/document.h"
 #include "sim/stores/firestore/access.h"
+#include "sim/stores/firestore/contention.h"
 #include "sim/stores/firestore/locks.h"
+
+#include <string.h>
 
 /* The preconditions that the web SDK derives from a transaction's reads. */
 static riffle_answer verify(const FirestoreStep *move, const WriteTarget *target,
@@ -87,7 +90,22 @@ static void land(FirestoreStep *move, const DocumentChange *changes) {
   move->committed = call->write_count > 0;
 }
 
-void commit_step(FirestoreStep *move) {
+/* The server SDK sends a commit again after UNAVAILABLE, which is harmful if it has read nothing.
+ */
+static void lose_reply(FirestoreStep *move) {
+  const bool lone = !move->call->transactional || move->own.attempt == ATTEMPT_NONE;
+  const void *sessions[STORE_MAX_SESSIONS];
+  FirestoreStep resent = *move;
+  resent.sessions = memcpy(sessions, move->sessions, move->step->state.count * sizeof *sessions);
+  move_answer(move, call_fault(move->pool, STORE_LOST_REPLY));
+  if (!lone || move->call->auth || !move->committed) return;
+  resent.choice =
+      "the server SDK sends this commit again, so it can land twice; make it idempotent";
+  move_answer(&resent, call_failure(move->pool, "UNAVAILABLE",
+                                    "the connection broke before the reply to the commit came"));
+}
+
+static void try_commit(FirestoreStep *move) {
   const FirestoreCall *call = move->call;
   const StoreStep *step = move->step;
   if (call->transactional) move_note_reads(move, &move->own);
@@ -104,5 +122,14 @@ void commit_step(FirestoreStep *move) {
     return;
   }
   if (step->fault != STORE_ABORT) land(move, changes);
-  move_answer(move, call_fault(move->pool, step->fault));
+  if (step->fault == STORE_LOST_REPLY)
+    lose_reply(move);
+  else
+    move_answer(move, call_fault(move->pool, step->fault));
+}
+
+void commit_step(FirestoreStep *move) {
+  const FirestoreStep arrival = *move;
+  try_commit(move);
+  contention_yield_losses(&arrival);
 }

@@ -63,7 +63,7 @@ void fairness_follow(FirestoreStep *move, Winner winner) {
   stop_following(move, winner.slot);
   FirestoreSession leader = session_in(move, winner.slot);
   if (!leader.leads) leader.leads = unused_ticket(move, winner.contested);
-  leader.leads_transaction |= leader.waiting->transactional || leader.attempt != ATTEMPT_NONE;
+  leader.leads_transaction |= leader.attempt != ATTEMPT_NONE || leader.waiting->transactional;
   move_replace(move, winner.slot, &leader);
   move->own.follows = leader.leads;
   fairness_note(move, leader.leads, ACCESS_WRITE);

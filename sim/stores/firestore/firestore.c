@@ -127,8 +127,10 @@ static void model_holdings(Store *store, StoreState state, size_t slot, GArray *
 }
 
 static void model_assumptions(Store *store, GPtrArray *sentences) {
+  const FirestoreModel *model = (FirestoreModel *)store;
   for (size_t i = 0; i < ASSUMPTION_COUNT; i++) {
-    if (((FirestoreModel *)store)->assumes[i]) g_ptr_array_add(sentences, (void *)ASSUMPTIONS[i]);
+    bool explored = model->impatient && (i == ASSUMES_PATIENCE || i == ASSUMES_RANGE_LOCKS);
+    if (model->assumes[i] && !explored) g_ptr_array_add(sentences, (void *)ASSUMPTIONS[i]);
   }
 }
 
@@ -162,6 +164,7 @@ Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem
       (FirestoreModel){.store = {.methods = &METHODS, .kind = RIFFLE_FIRESTORE},
                        .pool = pool,
                        .optimistic = options->optimistic,
+                       .impatient = options->impatient,
                        .shortcuts = options->shortcuts,
                        .ruleset = ruleset,
                        .coverage = options->coverage,

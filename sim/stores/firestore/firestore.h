@@ -7,6 +7,7 @@
 
 typedef struct FirestoreOptions {
   bool optimistic;             /* for server transactions; those of web clients always are */
+  bool impatient;              /* a contended transaction may be aborted without a deadlock */
   const char *rules_path;      /* the rules for web clients, or NULL */
   RulesCoverage *coverage;     /* where to count what the rules evaluate, or NULL */
   const char *const *triggers; /* path patterns such as "waves/{id}" */

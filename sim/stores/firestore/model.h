@@ -20,6 +20,7 @@ typedef struct FirestoreModel {
   Store store;
   riffle_pool *pool;
   bool optimistic;
+  bool impatient;
   StoreShortcuts shortcuts;
   Ruleset *ruleset; /* or NULL */
   RulesCoverage *coverage;

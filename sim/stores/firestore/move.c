@@ -62,6 +62,20 @@ static bool wait_is_unseen(const FirestoreStep *move, size_t won) {
          move->own.attempt != ATTEMPT_LOCKING;
 }
 
+void move_lose(const FirestoreStep *move, Winner winner) {
+  const StoreState state = move->step->state;
+  FirestoreStep lost = *move;
+  memcpy(lost.sessions, state.sessions, state.count * sizeof *lost.sessions);
+  g_array_set_size(move->model->events, 0);
+  session_drop_reads(&lost.own, ATTEMPT_ABORTED);
+  fairness_follow(&lost, winner);
+  if (move->call->transactional)
+    move_answer(&lost, call_failure(move->pool, "ABORTED", "lost to another transaction over '%s'",
+                                    winner.contested->text));
+  else
+    yield(&lost, false, (riffle_answer){0});
+}
+
 /* Aborts the transaction in favour of each possible winner in turn, if it is in a deadlock. */
 static void lose_deadlock(const FirestoreStep *move) {
   const StoreStep *step = move->step;
@@ -73,17 +87,7 @@ static void lose_deadlock(const FirestoreStep *move) {
     move_note_call(move, session_at(step->state, slot)->waiting);
     move_note_reads(move, session_at(step->state, slot));
   }
-  for (size_t i = 0; i < count; i++) {
-    FirestoreStep lost = *move;
-    memcpy(lost.sessions, step->state.sessions, step->state.count * sizeof *lost.sessions);
-    session_drop_reads(&lost.own, ATTEMPT_ABORTED);
-    fairness_follow(&lost, winners[i]);
-    if (move->call->transactional)
-      move_answer(&lost, call_failure(move->pool, "ABORTED", "lost a deadlock over '%s'",
-                                      winners[i].contested->text));
-    else
-      yield(&lost, false, (riffle_answer){0});
-  }
+  for (size_t i = 0; i < count; i++) move_lose(move, winners[i]);
 }
 
 void move_wait(FirestoreStep *move, size_t won) {

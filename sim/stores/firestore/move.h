@@ -2,6 +2,7 @@
 #ifndef SIM_STORES_FIRESTORE_MOVE_H
 #define SIM_STORES_FIRESTORE_MOVE_H
 
+#include "sim/stores/firestore/locks.h"
 #include "sim/stores/firestore/model.h"
 #include "sim/stores/firestore/session.h"
 
@@ -16,6 +17,7 @@ typedef struct FirestoreStep {
   FirestoreSession own;
   const void **sessions;
   bool committed;
+  const char *choice; /* why this successor is possible, if it is not the usual one */
 } FirestoreStep;
 
 /* The successor's sessions, to be read with session_at. That of the stepping slot may be old. */
@@ -28,6 +30,9 @@ void move_answer(FirestoreStep *move, riffle_answer answer);
 
 /* The call needs a lock that another holds. A commit has won those of its first `won` targets. */
 void move_wait(FirestoreStep *move, size_t won);
+
+/* Yields a successor in which the transaction is aborted, and follows the winner. */
+void move_lose(const FirestoreStep *move, Winner winner);
 
 /* Footprints. */
 void move_note_document(const FirestoreStep *move, const riffle_value *path, Access access);
