@@ -87,6 +87,8 @@ static json_t *list_scenarios(const GPtrArray *declarations) {
 static void apply_defaults(Declaration *declaration, const RunOptions *options) {
   const bool narrow = options->replay && schedule_is_format_1(options->replay);
   Scenario *scenario = &declaration->scenario;
+  scenario->format_1 = narrow;
+  scenario->reversed_ids = options->replay && schedule_reverses_ids(options->replay);
   scenario->assume |= narrow ? ASSUME_ALL : options->assume;
   if (declaration->granularity == GRANULARITY_DEFAULT)
     declaration->granularity = GRANULARITY_STATEMENT;

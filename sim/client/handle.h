@@ -59,7 +59,7 @@ bool handle_commit(riffle_db *db, riffle_request request);
 /* Whether the last error is the application's own, and not one of the store's raised again. */
 bool handle_error_is_own(const riffle_db *db);
 
-/* riffle_choose for a random draw, which a trace calls `name`. */
+/* riffle_choose for a random draw that a trace calls `name`: 1 is usual, 2 low and 3 high. */
 int handle_draw(riffle_db *db, const char *name, int count);
 
 /* Tells the driver that the caller broke a rule, which ends a scenario. Returns false. */

@@ -144,14 +144,28 @@ static void append_outcomes(GString *out, const json_t *outcomes, TextStyle styl
   }
 }
 
+static void append_actors(GString *out, const json_t *actors, TextStyle style) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (size_t i = 0; i < json_array_size(actors); i++) {
+    const json_t *actor = json_array_get(actors, i);
+    g_string_append_printf(text, "%s%s", i ? ", " : "", json_text(actor, "name"));
+    if (json_int(actor, "copies") > 1)
+      g_string_append_printf(text, " (%d copies)", json_int(actor, "copies"));
+  }
+  if (text->len) append_labelled(out, style, TINT_NONE, "actors: ", text->str);
+}
+
 GString *run_text_new_scenario(const json_t *report, TextStyle style) {
   GString *out = g_string_new(NULL);
   append_heading(out, report, style);
+  if (report_status(report) == STATUS_PASS)
+    append_actors(out, json_object_get(report, "actors"), style);
   append_each(out, json_object_get(report, "proved"), "proved: ", TINT_GREEN, style);
   if (report_status(report) == STATUS_PASS && !json_array_size(json_object_get(report, "proved")) &&
       !json_array_size(json_object_get(report, "violations")))
     append_labelled(out, style, TINT_NONE, "",
                     "no invariants: only errors and stuck actors were ruled out");
+  append_each(out, json_object_get(report, "notes"), "note: ", TINT_YELLOW, style);
   for (size_t i = 0; i < json_array_size(json_object_get(report, "violations")); i++)
     append_violation(out, report, i, style);
   append_each(out, json_object_get(report, "unmet"), "unmet: ", TINT_RED, style);

@@ -114,6 +114,8 @@ static bool has_answer_to_show(const json_t *step) {
 static void tell_consequences(GArray *story, const json_t *step) {
   if (json_object_get(step, "fault"))
     tell(story, TELLING_EVENT, "(injected %s)", json_text(step, "fault"));
+  if (json_object_get(step, "choice"))
+    tell(story, TELLING_EVENT, "(%s)", json_text(step, "choice"));
   if (json_object_get(step, "waits_for")) {
     tell_wait(story, step, "is part of the way through");
   } else if (has_answer_to_show(step)) {

@@ -63,6 +63,8 @@ typedef struct Scenario {
   uint8_t faults[FAULT_KINDS]; /* the most of each in a schedule */
   bool serial;
   unsigned assume;              /* Narrowing bits */
+  bool reversed_ids;            /* generated ids sort in the opposite of their usual order */
+  bool format_1;                /* it replays a schedule of format 1, under the defaults of that */
   const riffle_value *expected; /* a list of violation names, or NULL */
   const char *expected_message; /* or NULL */
 } Scenario;
@@ -78,12 +80,17 @@ typedef enum EndingKind {
   ENDING_RUNTIME_ERROR /* an error of the language, such as indexing nil */
 } EndingKind;
 
+/* The items of an Ending's hidden error. */
+enum { HIDDEN_FILE, HIDDEN_LINE, HIDDEN_MESSAGE };
+
 typedef struct Ending {
   EndingKind kind;
   const riffle_value *result;
   const riffle_value *message; /* the error, or why a check failed */
   const char *file;            /* where the error arose */
   int line;
+  bool silent;                      /* it returned no value at all, not even nil */
+  const riffle_value *hidden_error; /* the first error of the language that it caught, or NULL */
 } Ending;
 
 typedef struct Program Program;
@@ -97,7 +104,8 @@ typedef struct ProgramMethods {
   void (*enter)(Program *program, Job *job);
   /* `previous` is NULL but for an `always` check. */
   Ending (*run)(Program *program, Job *job, Task task, riffle_db *db, riffle_db *previous);
-  /* Puts the program's variables back as they were before any setup. */
+  /* Puts the program's variables back as they were before any setup. Halts if that shows a change
+   * that `variables_changed` has missed. */
   void (*reset)(Program *program);
   /* From now on, no task may change the program's variables. */
   void (*seal)(Program *program);

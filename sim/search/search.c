@@ -13,6 +13,8 @@
 #include "sim/search/replay/trace.h"
 #include "sim/search/verdict.h"
 
+#include <gmp.h>
+
 /* A real server may settle a race otherwise the next time. */
 enum { CONFIRM_TRIES = 5 };
 
@@ -28,6 +30,8 @@ typedef struct Work {
   Findings serial; /* holds the outcomes of running the actors one after another */
   Progress progress;
   SearchControl halted; /* why the search itself ended early */
+  Habits *habits;
+  bool gave_ids;
 } Work;
 
 typedef enum StoreChoice {
@@ -50,8 +54,11 @@ static System *open_system(const Work *work, StoreChoice store_choice) {
                      ? stores->open_server(stores->context, &work->control->problem)
                      : stores->open_model(stores->context, shortcuts, &work->control->problem);
   control_adopt_problem(work->control, wanted->scenario->file, wanted->scenario->line);
-  return store ? system_new(wanted->scenario, wanted->program, store, wanted->pool, work->control)
-               : NULL;
+  if (!store) return NULL;
+  System *system =
+      system_new(wanted->scenario, wanted->program, store, wanted->pool, work->control);
+  if (system) system->habits = work->habits;
+  return system;
 }
 
 static GHashTable *allowed_outcomes(const Work *work) {
@@ -80,15 +87,18 @@ static void gather_serial_outcomes(Work *work, StoreChoice store_choice) {
   g_free(enumerate(executor, &work->serial, false).schedules);
 }
 
-static void add_assumptions(const Work *work, const System *system, const char *own) {
+static void add_assumptions(Work *work, const System *system, const char *own) {
   g_autoptr(GPtrArray) sentences = g_ptr_array_new();
   system->store->methods->assumptions(system->store, sentences);
   work->wanted->program->methods->assumptions(work->wanted->program, sentences);
-  if (system->gave_ids) g_ptr_array_add(sentences, "nothing depends on how generated ids sort");
+  work->gave_ids |= system->gave_ids;
+  if (system->gave_ids)
+    g_ptr_array_add(sentences, system->scenario->assume & ASSUME_ONE_DRAW
+                                   ? "nothing depends on how generated ids sort"
+                                   : "generated ids sort in one order or its reverse");
   if (own) g_ptr_array_add(sentences, (char *)own);
   for (guint i = 0; i < sentences->len; i++)
-    json_array_append_new(json_object_get(work->report, "assumptions"),
-                          text_to_new_json(sentences->pdata[i]));
+    verdict_add_sentence(work->report, "assumptions", sentences->pdata[i]);
 }
 
 /* A limit may cut the polishing of a counterexample short, but an error is an error. */
@@ -185,20 +195,21 @@ static void confirm_findings(const Work *work, StoreChoice store_choice) {
   }
 }
 
-static Status run_search(Work *work) {
+/* Searches, and adds to the report each violation that is not among the `known` findings. */
+static void find_violations(Work *work, const GPtrArray *known) {
   const SearchOptions *options = &work->wanted->options;
   StoreChoice store_choice = options->unreduced ? PLAIN_MODEL : FAST_MODEL;
   if (work->wanted->stores.open_server) store_choice = SERVER;
   gather_serial_outcomes(work, store_choice);
   const bool on_graph = store_choice == FAST_MODEL && !options->samples;
   if (on_graph) search_graph(work);
-  if (on_graph && work->findings.findings->len == 0)
-    return verdict_decide(work->report, &work->findings, work->progress.complete);
+  if (on_graph && work->findings.findings->len == 0) return;
   if (store_choice == FAST_MODEL) store_choice = CACHING_MODEL;
   Executor *executor =
       open_executor(work, open_system(work, store_choice), store_choice == CACHING_MODEL);
-  if (!executor) return STATUS_INCONCLUSIVE;
+  if (!executor) return;
   if (!on_graph) search_executions(work, executor);
+  if (known) findings_drop_known(&work->findings, known);
   for (guint i = 0; i < work->findings.findings->len && has_time(work); i++) {
     Finding *finding = work->findings.findings->pdata[i];
     refuse_mistake(work, executor, &finding->violation);
@@ -208,7 +219,53 @@ static Status run_search(Work *work) {
   }
   executor_free(executor);
   confirm_findings(work, store_choice == SERVER ? SERVER : PLAIN_MODEL);
-  return verdict_decide(work->report, &work->findings, work->progress.complete);
+}
+
+static void add_progress(Progress *total, const Progress *more) {
+  mpz_t sum;
+  mpz_t addend;
+  mpz_init_set_str(sum, total->schedules ? total->schedules : "0", 10);
+  mpz_init_set_str(addend, more->schedules ? more->schedules : "0", 10);
+  mpz_add(sum, sum, addend);
+  total->schedules = mpz_get_str(g_realloc(total->schedules, mpz_sizeinbase(sum, 10) + 2), 10, sum);
+  total->states += more->states;
+  mpz_clears(sum, addend, NULL);
+}
+
+/* The setup draws ids too, so the other order of ids takes a whole search of its own. */
+static void search_with_reversed_ids(Work *work) {
+  const SearchRequest *wanted = work->wanted;
+  Scenario scenario = *wanted->scenario;
+  scenario.reversed_ids = true;
+  SearchRequest reversed = *wanted;
+  reversed.scenario = &scenario;
+  Progress first = work->progress;
+  g_autoptr(GPtrArray) known = findings_take(&work->findings);
+  work->wanted = &reversed;
+  work->progress = (Progress){0};
+  find_violations(work, known);
+  work->wanted = wanted;
+  add_progress(&work->progress, &first);
+  g_free(first.schedules);
+}
+
+static void report_habits(const Work *work) {
+  if (!habits_refuse_slips(work->habits, work->control)) return;
+  g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+  habits_list_notes(work->habits, notes);
+  for (guint i = 0; i < notes->len; i++)
+    verdict_add_sentence(work->report, "notes", notes->pdata[i]);
+}
+
+static Status run_search(Work *work) {
+  find_violations(work, NULL);
+  const bool varies_ids = work->gave_ids && !(work->wanted->scenario->assume & ASSUME_ONE_DRAW);
+  if (varies_ids && work->progress.complete && !findings_end_search(&work->findings))
+    search_with_reversed_ids(work);
+  if (work->progress.complete) work->wanted->program->methods->reset(work->wanted->program);
+  Status status = verdict_decide(work->report, &work->findings, work->progress.complete);
+  if (status == STATUS_PASS) report_habits(work);
+  return status;
 }
 
 /* Replays ----------------------------------------------------------------------------------- */
@@ -306,11 +363,14 @@ static Status run_replay(Work *work) {
 
 json_t *search_to_new_report(const SearchRequest *wanted) {
   const Scenario *scenario = wanted->scenario;
+  g_autoptr(Habits) habits = habits_new(scenario);
   Work work = {.wanted = wanted,
+               .habits = habits,
                .control = wanted->control,
                .report = verdict_new_report(scenario->name, scenario->file),
                .findings = findings_make(scenario, scenario->expected || wanted->options.outcomes),
                .serial = findings_make(scenario, true)};
+  verdict_add_actors(work.report, scenario);
   Status status = wanted->options.replay ? run_replay(&work) : run_search(&work);
   verdict_add_progress(work.report, &work.progress, &work.findings, wanted->options.outcomes);
   const SearchControl *cause = work.control->halt ? work.control : &work.halted;

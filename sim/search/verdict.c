@@ -4,9 +4,9 @@
 #include "sim/search/replay/trace.h"
 
 json_t *verdict_new_report(const char *name, const char *file) {
-  return json_pack("{so so sn sb si ss s[] s[]}", "name", text_to_new_json(name), "file",
+  return json_pack("{so so sn sb si ss s[] s[] s[] s[]}", "name", text_to_new_json(name), "file",
                    text_to_new_json(file), "verdict", "exhaustive", false, "states", 0, "schedules",
-                   "0", "assumptions", "violations");
+                   "0", "actors", "notes", "assumptions", "violations");
 }
 
 json_t *verdict_add_violation(json_t *report, const Violation *violation, json_t *trace) {
@@ -17,6 +17,23 @@ json_t *verdict_add_violation(json_t *report, const Violation *violation, json_t
   if (trace) json_object_update_new(json, trace);
   json_array_append_new(json_object_get(report, "violations"), json);
   return json;
+}
+
+void verdict_add_actors(json_t *report, const Scenario *scenario) {
+  const Routines *actors = &scenario->routines[TASK_ACTOR];
+  for (const Routine *actor = actors->items; actor < actors->items + actors->count; actor++)
+    json_array_append_new(
+        json_object_get(report, "actors"),
+        json_pack("{so si}", "name", text_to_new_json(actor->name), "copies", (int)actor->copies));
+}
+
+void verdict_add_sentence(json_t *report, const char *key, const char *sentence) {
+  json_t *list = json_object_get(report, key);
+  g_autoptr(json_t) text = text_to_new_json(sentence);
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    if (json_equal(json_array_get(list, i), text)) return;
+  }
+  json_array_append(list, text);
 }
 
 static json_t *outcomes_to_json(GHashTable *outcomes) {

@@ -13,6 +13,11 @@ json_t *verdict_new_report(const char *name, const char *file);
  * NULL. */
 json_t *verdict_add_violation(json_t *report, const Violation *violation, json_t *trace);
 
+void verdict_add_actors(json_t *report, const Scenario *scenario);
+
+/* Adds to the `notes` or the `assumptions`, unless the sentence is there. */
+void verdict_add_sentence(json_t *report, const char *key, const char *sentence);
+
 void verdict_add_progress(json_t *report, const Progress *progress, const Findings *findings,
                           bool outcomes);
 

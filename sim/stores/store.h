@@ -59,6 +59,7 @@ typedef struct StoreSuccessor {
   bool committed; /* a transaction or a lone write committed, so the `always` checks are due */
   const StoreEvent *events;
   size_t event_count;
+  const char *choice; /* a lasting sentence on why the real system may do this, or NULL */
 } StoreSuccessor;
 
 typedef struct StoreStep StoreStep;

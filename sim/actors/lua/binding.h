@@ -13,10 +13,15 @@ typedef struct LuaPosition {
   int line;
 } LuaPosition;
 
+enum { MAX_VARIED_DRAWS = 16 };
+
 typedef struct RandomState {
   uint64_t state;
   bool drawn;
   bool seeded; /* by the user, who then wants a fixed sequence */
+  /* The call stack of each draw whose ends were tried since the last checkpoint, as a hash. */
+  uint64_t varied[MAX_VARIED_DRAWS];
+  size_t varied_count;
 } RandomState;
 
 struct Job {

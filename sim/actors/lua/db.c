@@ -108,11 +108,13 @@ static int db_checkpoint(lua_State *lua) {
     parts[count++] = riffle_string(pool, frame.short_src);
     parts[count++] = riffle_integer(pool, frame.currentline);
   }
+  host_of(lua)->job->random.varied_count = 0;
   /* A list cannot tell nil from null. */
   int64_t nils = 0;
   for (int i = 2; i <= lua_gettop(lua); i++) nils = nils % (INT64_MAX / 4) * 2 + lua_isnil(lua, i);
-  riffle_checkpoint(
-      db, RIFFLE_LIST_OF(pool, riffle_list(pool, parts, count), riffle_integer(pool, nils)));
+  riffle_checkpoint(db, RIFFLE_LIST_OF(pool, riffle_list(pool, parts, count),
+                                       riffle_integer(pool, nils),
+                                       host_of(lua)->job->ending.hidden_error));
   return 0;
 }
 

@@ -116,9 +116,62 @@ int concat_as_text(lua_State *lua) {
   return 1;
 }
 
+/* A message handler. Its upvalue is the caller's own handler, or nil. */
+static int note_caught_error(lua_State *lua) {
+  Host *host = host_of(lua);
+  Job *job = host->job;
+  const Job before = *job;
+  note_error(lua);
+  /* Asking for a module that may be missing is no slip. */
+  if (job->task.routine && job->is_runtime_error && !job->ending.hidden_error &&
+      !strstr(lua_tostring(lua, 1), "' not found:")) {
+    const LuaPosition at = job->error_position;
+    job->ending.hidden_error = RIFFLE_LIST_OF(
+        host->pool, riffle_string(host->pool, at.file), riffle_integer(host->pool, at.line),
+        riffle_string(host->pool, without_position(lua_tostring(lua, 1), at)));
+  }
+  job->error = before.error;
+  job->error_position = before.error_position;
+  job->is_runtime_error = before.is_runtime_error;
+  if (lua_isnil(lua, lua_upvalueindex(1))) return 1;
+  lua_pushvalue(lua, lua_upvalueindex(1));
+  lua_insert(lua, 1);
+  lua_call(lua, 1, 1);
+  return 1;
+}
+
+static int finish_protected(lua_State *lua, int status, G_GNUC_UNUSED lua_KContext context) {
+  luaL_checkstack(lua, 1, NULL);
+  lua_pushboolean(lua, status == LUA_OK || status == LUA_YIELD);
+  lua_replace(lua, 1);
+  return lua_gettop(lua);
+}
+
+/* The stack holds a function, its arguments, and then a handler or nil. */
+static int call_noting_errors(lua_State *lua) {
+  lua_pushcclosure(lua, note_caught_error, 1);
+  lua_insert(lua, 1);
+  int status = lua_pcallk(lua, lua_gettop(lua) - 2, LUA_MULTRET, 1, 0, finish_protected);
+  return finish_protected(lua, status, 0);
+}
+
+static int noting_pcall(lua_State *lua) {
+  luaL_checkany(lua, 1);
+  lua_pushnil(lua);
+  return call_noting_errors(lua);
+}
+
+static int noting_xpcall(lua_State *lua) {
+  luaL_checktype(lua, 2, LUA_TFUNCTION);
+  lua_rotate(lua, 2, -1);
+  return call_noting_errors(lua);
+}
+
 void open_errors(lua_State *lua) {
   static const luaL_Reg METHODS[] = {
       {"__tostring", error_to_string}, {"__concat", concat_as_text}, {NULL, NULL}};
+  lua_register(lua, "pcall", noting_pcall);
+  lua_register(lua, "xpcall", noting_xpcall);
   luaL_newmetatable(lua, META_ERROR);
   luaL_setfuncs(lua, METHODS, 0);
   lua_newtable(lua);

@@ -66,7 +66,10 @@ static int call_routine(lua_State *lua) {
   push_handle(lua, job->db);
   if (job->previous) push_handle(lua, job->previous);
   if (job->task.argument) push_value(lua, job->task.argument);
-  lua_call(lua, lua_gettop(lua) - 2, 2);
+  lua_call(lua, lua_gettop(lua) - 2, LUA_MULTRET);
+  job->ending.silent = kind == TASK_OBSERVE && lua_gettop(lua) == 1;
+  luaL_checkstack(lua, LUA_MINSTACK, NULL);
+  lua_settop(lua, 3);
   if (kind != TASK_SETUP && kind != TASK_TRIGGER) job->ending.result = to_value(lua, -2, KEYS_ANY);
   if ((kind == TASK_INVARIANT || kind == TASK_ALWAYS) && !lua_isnil(lua, -1))
     job->ending.message = error_to_ending(lua, job).message;
@@ -122,8 +125,13 @@ static bool variables_changed(Program *program) {
 }
 
 static void assumptions(Program *program, GPtrArray *sentences) {
-  if (((Host *)program)->drew_fixed_numbers)
-    g_ptr_array_add(sentences, "math.random gives one fixed sequence; db:choose explores all");
+  const Host *host = (Host *)program;
+  if (!host->drew_fixed_numbers) return;
+  g_ptr_array_add(sentences,
+                  host->running->scenario.assume & ASSUME_ONE_DRAW
+                      ? "math.random gives one fixed sequence; db:choose explores all"
+                      : "math.random over more than 16 values gives a fixed one, and at most both "
+                        "ends besides; db:choose explores all");
 }
 
 /* The host ---------------------------------------------------------------------------------- */

@@ -1,12 +1,17 @@
 /* math.random and the clock of `os`, made to depend on the schedule alone. */
 #include "sim/actors/lua/binding.h"
 #include "sim/base/timestamp.h"
+#include "sim/client/handle.h"
 
 #include <string.h>
 #include <xxhash.h>
 
 /* An actor's draw from at most this many values is a `choose`. */
 enum { MAX_EXPLORED_DRAW = 16 };
+/* From at most this many, both ends are tried too. More are taken to be a unique code. */
+enum { MAX_VALUES_WITH_ENDS = 10000, MAX_VARIED_AT_ONE_PLACE = 2 };
+
+typedef enum Draw { DRAW_USUAL = 1, DRAW_LOW, DRAW_HIGH } Draw;
 
 static bool is_racing(const Job *job) {
   const Routine *routine = job->task.routine;
@@ -37,23 +42,67 @@ static uint64_t roll(lua_State *lua) {
   return XXH3_64bits(&random->state, sizeof random->state);
 }
 
+static uint64_t hash_of_call_stack(lua_State *lua) {
+  uint64_t hash = 0;
+  lua_Debug frame;
+  for (int level = 1; lua_getstack(lua, level, &frame); level++) {
+    lua_getinfo(lua, "l", &frame);
+    hash = XXH3_64bits_withSeed(&frame.currentline, sizeof frame.currentline, hash);
+  }
+  return hash;
+}
+
+/*
+ * Only the first draws at one place vary. A code that is drawn a letter at a time then stays
+ * unique, and a loop that draws until it finds a free value comes to an end.
+ */
+static Draw choose_draw(lua_State *lua) {
+  const Host *host = host_of(lua);
+  RandomState *random = &host->job->random;
+  if (!is_racing(host->job) || random->seeded || host->running->scenario.assume & ASSUME_ONE_DRAW)
+    return DRAW_USUAL;
+  const uint64_t place = hash_of_call_stack(lua);
+  size_t earlier = 0;
+  for (size_t i = 0; i < random->varied_count; i++) earlier += random->varied[i] == place;
+  if (earlier == MAX_VARIED_AT_ONE_PLACE || random->varied_count == MAX_VARIED_DRAWS)
+    return DRAW_USUAL;
+  random->varied[random->varied_count++] = place;
+  return (Draw)handle_draw(own_handle(lua), "math.random", DRAW_HIGH);
+}
+
+/* The ends of a float are narrow bands, so that tokens made from two floats still differ. */
+static double draw_float(lua_State *lua) {
+  const double usual = (double)(roll(lua) >> 11) * 0x1p-53;
+  switch (choose_draw(lua)) {
+  case DRAW_LOW: return usual / MAX_VALUES_WITH_ENDS;
+  case DRAW_HIGH: return 1 - 0x1p-53 - usual / MAX_VALUES_WITH_ENDS;
+  default: return usual;
+  }
+}
+
+/* From 0 to `span`. */
+static uint64_t draw_offset(lua_State *lua, uint64_t span) {
+  const Job *job = host_of(lua)->job;
+  if (span < MAX_EXPLORED_DRAW && is_racing(job) && !job->random.seeded)
+    return (uint64_t)riffle_choose(own_handle(lua), (int)span + 1) - 1;
+  const uint64_t usual = span == UINT64_MAX ? roll(lua) : roll(lua) % (span + 1);
+  switch (span < MAX_VALUES_WITH_ENDS ? choose_draw(lua) : DRAW_USUAL) {
+  case DRAW_LOW: return 0;
+  case DRAW_HIGH: return span;
+  default: return usual;
+  }
+}
+
 static int draw(lua_State *lua) {
-  Host *host = host_of(lua);
   if (lua_gettop(lua) == 0) {
-    lua_pushnumber(lua, (double)(roll(lua) >> 11) * 0x1p-53);
+    lua_pushnumber(lua, draw_float(lua));
     return 1;
   }
   bool from_one = lua_gettop(lua) == 1;
   lua_Integer high = luaL_checkinteger(lua, from_one ? 1 : 2);
   lua_Integer low = from_one ? 1 : luaL_checkinteger(lua, 1);
   luaL_argcheck(lua, low <= high || (from_one && high == 0), 1, "interval is empty");
-  uint64_t span = (uint64_t)high - (uint64_t)low;
-  uint64_t offset = 0;
-  if (span < MAX_EXPLORED_DRAW && is_racing(host->job) && !host->job->random.seeded)
-    offset = (uint64_t)riffle_choose(own_handle(lua), (int)span + 1) - 1;
-  else
-    offset = span == UINT64_MAX ? roll(lua) : roll(lua) % (span + 1);
-  uint64_t drawn = (uint64_t)low + offset;
+  uint64_t drawn = (uint64_t)low + draw_offset(lua, (uint64_t)high - (uint64_t)low);
   lua_pushinteger(lua, (lua_Integer)drawn);
   return 1;
 }

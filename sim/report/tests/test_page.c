@@ -20,7 +20,7 @@ static void waits_and_locks_are_drawn(void **state) {
   assert_count(STEP(6) "/td[2]/i" CLASS("right"), 1);
   assert_contains(in_page(STEP(7)), "frees its locks");
   assert_count(STEP(8) "/td[1]" CLASS("is-live"), 1);
-  assert_contains(in_page("//p" CLASS("replay")), "--replay v1-");
+  assert_contains(in_page("//p" CLASS("replay")), "--replay v2-");
 }
 
 static void rows_have_a_version_for_each_commit(void **state) {

@@ -62,6 +62,8 @@ char *describe_call_new(const riffle_request *request) {
     append_on_one_line(text, request->target->text);
   else if (request->op == RIFFLE_OP_COMMIT)
     append_writes(text, request);
+  else if (request->op == RIFFLE_OP_CHOOSE && request->target)
+    g_string_append(text, request->target->text);
   else
     append_operation(text, request);
   if (request->auth && request_is_store_call(request))
@@ -83,6 +85,7 @@ char *describe_turn_new(const Turn *turn) {
   } else {
     g_string_append(text, "returns ");
     value_append_text(text, turn->ending.result);
+    if (turn->ending.hidden_error) g_string_append(text, " after catching an error");
   }
   return g_string_free(text, FALSE);
 }

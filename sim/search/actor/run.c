@@ -19,7 +19,8 @@ bool turn_equals(const Turn *a, const Turn *b) {
   if (a->kind != b->kind) return false;
   if (a->kind != TURN_CALL)
     return a->ending.kind == b->ending.kind && a->ending.result == b->ending.result &&
-           a->ending.message == b->ending.message;
+           a->ending.message == b->ending.message &&
+           a->ending.hidden_error == b->ending.hidden_error;
   const riffle_request *x = &a->request;
   const riffle_request *y = &b->request;
   return x->op == y->op && x->target == y->target && x->argument == y->argument &&

@@ -156,7 +156,8 @@ static Run *replay(Trie *trie, Task task, const TrieNode *node) {
 static TrieNode **merge_point(Trie *trie, Task task, const Turn *turn) {
   if (turn->checkpoint && trie->options.merge_checkpoints)
     return named(trie, BY_CHECKPOINT, task, turn->checkpoint);
-  if (turn->kind == TURN_ENDED && !turn_is_error(turn) && trie->options.merge_endings)
+  if (turn->kind == TURN_ENDED && !turn_is_error(turn) && !turn->ending.hidden_error &&
+      trie->options.merge_endings)
     return named(trie, BY_RESULT, task, turn->ending.result);
   return NULL;
 }

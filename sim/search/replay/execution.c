@@ -211,6 +211,7 @@ bool execution_take(Execution *execution, Move move) {
                     .resumed = before.in_flight,
                     .answered = effect.answered,
                     .answer = effect.answer,
+                    .choice = effect.choice,
                     .next = execution->actors[move.actor].turn,
                     .state = execution->world.store};
   step.state.sessions =

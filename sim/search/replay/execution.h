@@ -49,6 +49,7 @@ typedef struct TraceStep {
   bool resumed;  /* the call was already in flight */
   bool answered;
   riffle_answer answer;
+  const char *choice; /* as in StoreSuccessor */
   Turn next;
   StoreState state; /* after it */
   bool blockers[STORE_MAX_SESSIONS];

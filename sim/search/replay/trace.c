@@ -3,6 +3,9 @@
 #include "sim/search/actor/describe.h"
 #include "sim/search/replay/timeline.h"
 
+static const char ID_ORDER_CHOICE[] =
+    "generated ids are random, so they may sort in any order; order by a field instead";
+
 json_t *position_to_new_json(const char *file, int line) {
   g_autofree char *text = file ? g_strdup_printf("%s:%d", file, line) : NULL;
   return text_to_new_json(text);
@@ -40,6 +43,18 @@ void trace_add_answer(json_t *json, const TraceStep *step) {
                                   "message", value_to_new_json(step->answer.message)));
 }
 
+/* The step's `choice`, or NULL. A `choose` with a name is a random draw, as handle_draw makes it.
+ */
+static const char *choice_of(const Execution *execution, const TraceStep *step) {
+  static const char *const DRAWS[] = {NULL, "a random number may be at the bottom of its range",
+                                      "a random number may be at the top of its range"};
+  if (fault_replaces_call(step->move.fault)) return NULL;
+  if (step->request.op == RIFFLE_OP_CHOOSE && step->request.target) return DRAWS[step->move.branch];
+  if (step->request.op == RIFFLE_OP_NEW_ID && execution->world.environment->reversed_ids)
+    return ID_ORDER_CHOICE;
+  return step->choice;
+}
+
 static json_t *step_to_json(const Execution *execution, const TraceStep *step) {
   static const char *const FAULTS[FAULT_KINDS] = {[FAULT_ABORT] = "abort",
                                                   [FAULT_LOST_REPLY] = "lost reply",
@@ -48,6 +63,10 @@ static json_t *step_to_json(const Execution *execution, const TraceStep *step) {
   Fault fault = step->move.fault;
   json_t *json = trace_new_call(execution, step->move.actor, &step->request);
   trace_add_answer(json, step);
+  if (step->request.op == RIFFLE_OP_CHOOSE && step->request.target)
+    json_object_set_new(json, "result", json_null());
+  const char *choice = choice_of(execution, step);
+  if (choice) json_object_set_new(json, "choice", text_to_new_json(choice));
   if (fault) json_object_set_new(json, "fault", json_string(FAULTS[fault]));
   if (fault_replaces_call(fault)) {
     json_object_set_new(json, "call", json_string(FAULTS[fault]));
@@ -77,6 +96,13 @@ static json_t *waiting_to_json(const Execution *execution) {
   return waiting;
 }
 
+static bool has_choice(const json_t *steps) {
+  for (size_t i = 0; i < json_array_size(steps); i++) {
+    if (json_object_get(json_array_get(steps, i), "choice")) return true;
+  }
+  return false;
+}
+
 json_t *trace_to_new_json(const Execution *execution, size_t count) {
   const System *system = execution->executor->system;
   bool whole = count == execution->moves->len;
@@ -87,6 +113,10 @@ json_t *trace_to_new_json(const Execution *execution, size_t count) {
   for (size_t i = 0; i < count; i++)
     json_array_append_new(steps,
                           step_to_json(execution, &g_array_index(execution->steps, TraceStep, i)));
+  json_t *first = json_array_get(steps, 0);
+  /* The ids that matter may all be the setup's. */
+  if (system->scenario->reversed_ids && first && !has_choice(steps))
+    json_object_set_new(first, "choice", json_string(ID_ORDER_CHOICE));
   json_t *trace = json_pack("{ss so}", "schedule", schedule, "steps", steps);
   if (whole && !execution_is_finished(execution))
     json_object_set_new(trace, "unfinished", waiting_to_json(execution));

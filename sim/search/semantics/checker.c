@@ -155,6 +155,10 @@ const EndResult *checker_check_end(Checker *checker, const World *world, const T
     g_assert(turns[slot]->kind != TURN_CALL);
     if (turn_is_error(turns[slot])) return NULL;
   }
+  const System *system = checker->system;
+  const Environment *environment = world->environment;
+  if (system->habits && memcmp(environment->faults, system->scenario->faults, FAULT_KINDS) == 0)
+    habits_note_end(system->habits, turns, world->store.count, environment->left_open);
   const struct {
     View view;
     const riffle_value *results;

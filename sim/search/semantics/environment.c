@@ -18,10 +18,18 @@ static const Environment *intern(riffle_pool *pool, const Environment *environme
   return pool_blob(pool, environment, sizeof *environment);
 }
 
-const Environment *environment_start(riffle_pool *pool, const uint8_t faults[FAULT_KINDS]) {
-  Environment environment = {.now = TIMESTAMP_SCENARIO_START};
-  memcpy(environment.faults, faults, FAULT_KINDS);
+const Environment *environment_start(riffle_pool *pool, const Scenario *scenario) {
+  Environment environment = {.now = TIMESTAMP_SCENARIO_START,
+                             .reversed_ids = scenario->reversed_ids};
+  memcpy(environment.faults, scenario->faults, FAULT_KINDS);
   return intern(pool, &environment);
+}
+
+const Environment *environment_note_left_open(riffle_pool *pool, const Environment *environment,
+                                              const Routine *actor) {
+  Environment noted = *environment;
+  if (!noted.left_open || actor->index < noted.left_open->index) noted.left_open = actor;
+  return intern(pool, &noted);
 }
 
 const Environment *environment_spend(riffle_pool *pool, const Environment *environment,
@@ -38,13 +46,15 @@ bool environment_has_faults(const Environment *environment) {
   return memcmp(environment->faults, NONE, sizeof NONE) != 0;
 }
 
-/* Looks like one of Firestore's own, so that no code comes to rely on an order among ids. */
-static const riffle_value *make_id(riffle_pool *pool, const char *space, int64_t number) {
+/* Looks like one of Firestore's own. The second alphabet mirrors the order of the first's bytes. */
+static const riffle_value *make_id(riffle_pool *pool, const char *space, int64_t number,
+                                   bool reversed) {
   static const char ALPHABET[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS;
+  static const char MIRRORED[] = "ponmlkjihgfedcbaZYXWVUTSRQPONMLKJIHGFEDCBA9876543210zyxwvutsrq";
   char id[ID_LENGTH];
   for (uint64_t i = 0; i < ID_LENGTH; i++) {
     uint64_t hash = XXH3_64bits_withSeed(space, strlen(space), (uint64_t)number * ID_LENGTH + i);
-    id[i] = ALPHABET[hash % (sizeof ALPHABET - 1)];
+    id[i] = (reversed ? MIRRORED : ALPHABET)[hash % (sizeof ALPHABET - 1)];
   }
   return riffle_text(pool, RIFFLE_STRING, id, ID_LENGTH);
 }
@@ -70,7 +80,7 @@ const Environment *environment_serve(riffle_pool *pool, const Environment *envir
     const riffle_value *space = riffle_string(pool, id_space);
     int64_t number = riffle_as_integer(tree_get(environment->id_counts, space), 0) + 1;
     after.id_counts = tree_put(pool, environment->id_counts, space, riffle_integer(pool, number));
-    *answer = make_id(pool, id_space, number);
+    *answer = make_id(pool, id_space, number, environment->reversed_ids);
     break;
   }
   case RIFFLE_OP_EMIT: {

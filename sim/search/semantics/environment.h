@@ -13,10 +13,14 @@ typedef struct Environment {
   riffle_time now;
   const Tree *emitted;
   const Tree *id_counts;
-  uint8_t faults[sizeof(uint64_t)]; /* by Fault; the length leaves no padding */
+  const Routine *left_open; /* the first by name of the actors that ended with writes uncommitted */
+  uint8_t faults[sizeof(uint64_t) - 1]; /* by Fault; the length leaves no padding */
+  bool reversed_ids;
 } Environment;
 
-const Environment *environment_start(riffle_pool *pool, const uint8_t faults[FAULT_KINDS]);
+const Environment *environment_start(riffle_pool *pool, const Scenario *scenario);
+const Environment *environment_note_left_open(riffle_pool *pool, const Environment *environment,
+                                              const Routine *actor);
 const Environment *environment_spend(riffle_pool *pool, const Environment *environment,
                                      Fault fault);
 bool environment_has_faults(const Environment *environment);

@@ -43,6 +43,23 @@ Finding *findings_note_violation(Findings *findings, const Violation *violation)
   return finding;
 }
 
+GPtrArray *findings_take(Findings *findings) {
+  GPtrArray *taken = findings->findings;
+  findings->findings = g_ptr_array_new_with_free_func(free_finding);
+  return taken;
+}
+
+void findings_drop_known(Findings *findings, const GPtrArray *known) {
+  for (guint i = 0; i < known->len; i++) {
+    const Violation *violation = &((const Finding *)known->pdata[i])->violation;
+    for (guint j = findings->findings->len; j-- > 0;) {
+      const Finding *finding = findings->findings->pdata[j];
+      if (findings_count_as_one(findings, &finding->violation, violation))
+        g_ptr_array_remove_index(findings->findings, j);
+    }
+  }
+}
+
 void findings_note_end_result(Findings *findings, const EndResult *end_result) {
   g_hash_table_add(findings->outcomes, (void *)end_result->outcome);
   for (size_t i = 0; i < findings->scenario->routines[TASK_REACHABLE].count; i++)

@@ -26,6 +26,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 /* A new finding, whose moves the caller fills in, or NULL if this violation is known. */
 Finding *findings_note_violation(Findings *findings, const Violation *violation);
 
+/* Hands the caller the findings so far, and keeps the outcomes and what they reach. */
+GPtrArray *findings_take(Findings *findings);
+
+/* Removes each finding that counts as one of `known`, a list that findings_take gave. */
+void findings_drop_known(Findings *findings, const GPtrArray *known);
+
 /* Notes the outcome and what it reaches, but not its violations. */
 void findings_note_end_result(Findings *findings, const EndResult *end_result);
 

@@ -3,7 +3,9 @@
 #include <string.h>
 #include <xxhash.h>
 
-#define VERSION_PREFIX "v1-"
+#define VERSION_PREFIX "v2-"
+#define FORMAT_1_PREFIX "v1-"
+#define REVERSED_IDS "@reversed"
 #define UNFINISHED "..."
 
 enum { MAX_MOVES = 1000000 };
@@ -24,17 +26,21 @@ size_t moves_count_switches(const GArray *moves) {
   return switches;
 }
 
-static char *heading_new(const char *scenario_name) {
-  return g_strdup_printf(VERSION_PREFIX "%06x",
+static char *heading_new(const char *scenario_name, bool format_1) {
+  return g_strdup_printf("%s%06x", format_1 ? FORMAT_1_PREFIX : VERSION_PREFIX,
                          XXH32(scenario_name, strlen(scenario_name), 0) & 0xFFFFFF);
 }
 
 bool schedule_is_format_1(const char *text) {
-  return g_str_has_prefix(text, "v1-");
+  return g_str_has_prefix(text, FORMAT_1_PREFIX);
+}
+
+bool schedule_reverses_ids(const char *text) {
+  return g_str_has_prefix(text + strcspn(text, ","), "," REVERSED_IDS);
 }
 
 bool schedule_is_for(const char *text, const char *scenario_name) {
-  g_autofree char *heading = heading_new(scenario_name);
+  g_autofree char *heading = heading_new(scenario_name, schedule_is_format_1(text));
   return g_str_has_prefix(text, heading);
 }
 
@@ -44,8 +50,9 @@ static char *actor_word_new(const System *system, uint32_t actor) {
 }
 
 char *schedule_to_new_text(const System *system, const GArray *moves, bool unfinished) {
-  g_autofree char *heading = heading_new(system->scenario->name);
+  g_autofree char *heading = heading_new(system->scenario->name, system->scenario->format_1);
   GString *text = g_string_new(heading);
+  if (system->scenario->reversed_ids) g_string_append(text, "," REVERSED_IDS);
   for (guint i = 0, repeats = 0; i < moves->len; i += repeats) {
     const Move *move = &g_array_index(moves, Move, i);
     repeats = 1;
@@ -108,7 +115,7 @@ static bool parse_moves(const System *system, const char *word, GArray *moves, P
 
 GArray *schedule_parse_new(const System *system, const char *text, bool *unfinished,
                            Problem *problem) {
-  if (!g_str_has_prefix(text, VERSION_PREFIX)) {
+  if (!g_str_has_prefix(text, VERSION_PREFIX) && !schedule_is_format_1(text)) {
     problem_set(problem, "'%.40s' is not a schedule; one starts with '" VERSION_PREFIX "'", text);
     return NULL;
   }
@@ -116,6 +123,7 @@ GArray *schedule_parse_new(const System *system, const char *text, bool *unfinis
   g_autoptr(GArray) moves = moves_new();
   *unfinished = false;
   for (size_t i = 1; words[i]; i++) {
+    if (i == 1 && strcmp(words[i], REVERSED_IDS) == 0) continue;
     *unfinished = !words[i + 1] && strcmp(words[i], UNFINISHED) == 0;
     if (!*unfinished && !parse_moves(system, words[i], moves, problem)) return NULL;
   }

@@ -1,11 +1,12 @@
 /*
- * A schedule: who moves, in order, and every other choice that was made. Its text, format 1, is
+ * A schedule: who moves, in order, and every other choice that was made. Its text is
  *
- *   v1-3fa9c2,alice:2,bob:4,bob@2,alice@abort,+1,...
+ *   v2-3fa9c2,alice:2,bob:4,bob@2,alice@abort,+1,...
  *
  * After the version comes a hash of the scenario's name. `:n` repeats a move. `@n` takes the nth
  * result of a move, as of `choose`, and `@abort`, `@lost`, `@crash` and `@again` are the faults.
- * `+n` is the nth trigger delivery. A final `...` says that actors are still running.
+ * `+n` is the nth trigger delivery. A final `...` says that actors are still running, and a
+ * first `@reversed` that generated ids sort in reverse. Format 1 differs only in what it assumes.
  */
 #ifndef SIM_SEARCH_SEMANTICS_SCHEDULE_H
 #define SIM_SEARCH_SEMANTICS_SCHEDULE_H
@@ -28,6 +29,7 @@ GArray *schedule_parse_new(const System *system, const char *text, bool *unfinis
                            Problem *problem);
 
 bool schedule_is_format_1(const char *text);
+bool schedule_reverses_ids(const char *text);
 
 /* Whether the text was written for a scenario of this name. */
 bool schedule_is_for(const char *text, const char *scenario_name);

@@ -69,11 +69,28 @@ static void collect(StoreStep *step, const StoreSuccessor *successor) {
                        .answered = successor->answered,
                        .published = successor->committed,
                        .answer = successor->answer,
-                       .event_count = successor->event_count};
+                       .event_count = successor->event_count,
+                       .choice = successor->choice};
+  const System *system = collector->system;
+  for (size_t i = 0; system->habits && i < effect.event_count; i++)
+    habits_note_firing(
+        system->habits,
+        &system->scenario->routines[TASK_TRIGGER].items[successor->events[i].trigger]);
   if (effect.event_count)
     effect.events = arena_copy(pool_arena(collector->system->pool), successor->events,
                                effect.event_count * sizeof *effect.events);
   g_array_append_val(collector->system->effects, effect);
+}
+
+static bool has_uncommitted_writes(const System *system, const World *world, size_t slot) {
+  Store *store = system->store;
+  if (!store->methods->holdings || !world->store.sessions[slot]) return false;
+  g_autoptr(GArray) holdings = g_array_new(FALSE, FALSE, sizeof(StoreHolding));
+  store->methods->holdings(store, world->store, slot, holdings);
+  for (guint i = 0; i < holdings->len; i++) {
+    if (g_array_index(holdings, StoreHolding, i).kind == STORE_DRAFT) return true;
+  }
+  return false;
 }
 
 static void step_store(System *system, const World *world, Mover mover, Fault fault,
@@ -87,6 +104,10 @@ static void step_store(System *system, const World *world, Mover mover, Fault fa
       [FAULT_ABORT] = STORE_ABORT, [FAULT_LOST_REPLY] = STORE_LOST_REPLY};
   const riffle_request *request = system_request(mover, fault);
   Collector collector = {system, environment_spend(system->pool, world->environment, fault)};
+  if (request == &CLOSE && fault == FAULT_NONE && mover.routine->kind == TASK_ACTOR &&
+      has_uncommitted_writes(system, world, mover.slot))
+    collector.environment =
+        environment_note_left_open(system->pool, collector.environment, mover.routine);
   StoreStep step = {.state = world->store,
                     .slot = mover.slot,
                     .request = request,
@@ -205,6 +226,9 @@ static bool run_alone(System *system, Task task, SoloWorld solos[2], Ending *end
   if (turn_is_error(mover.turn))
     return control_halt(system->control, STATUS_ERROR, ending->file, ending->line, "%s failed: %s",
                         task.routine->title, ending->message->text);
+  if (task.routine->kind == TASK_SETUP && ending->hidden_error)
+    return habits_refuse_hidden(ending->hidden_error, system->control);
+  if (system->habits) habits_note_check(system->habits, task.routine, ending);
   const void *written = solos[0].shared;
   for (size_t i = 0; i < 2; i++) {
     if (solos[i].session && !answer_alone(system, &solos[i], mover, &answer)) return false;
@@ -227,7 +251,7 @@ bool system_set_up(System *system) {
   static const void *const NO_SESSIONS[STORE_MAX_SESSIONS];
   const Scenario *scenario = system->scenario;
   Program *program = system->runner.program;
-  SoloWorld solos[2] = {{.environment = environment_start(system->pool, scenario->faults)}};
+  SoloWorld solos[2] = {{.environment = environment_start(system->pool, scenario)}};
   system->store->methods->start(system->store, &solos[0].shared, &system->control->problem);
   if (!control_adopt_problem(system->control, scenario->file, scenario->line)) return false;
   program->methods->reset(program);

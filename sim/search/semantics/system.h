@@ -8,6 +8,7 @@
 #include "sim/base/arena.h"
 #include "sim/search/actor/run.h"
 #include "sim/search/semantics/environment.h"
+#include "sim/search/semantics/habits.h"
 #include "sim/stores/store.h"
 
 /* A state without the actors' own part of it. */
@@ -24,6 +25,7 @@ typedef struct Transition {
   riffle_answer answer;
   const StoreEvent *events;
   size_t event_count;
+  const char *choice; /* as in StoreSuccessor */
 } Transition;
 
 typedef struct Transitions {
@@ -48,6 +50,7 @@ typedef struct System {
   World start;
   bool restart; /* the store has withdrawn a shortcut, so what was explored is void */
   bool gave_ids;
+  Habits *habits; /* where to note what the scenario's code does, or NULL */
   Arena *scratch;
   GArray *effects;
 } System;

@@ -159,6 +159,8 @@ local function declare(seed)
     scenario.faults = { [pick { "aborts", "lost_replies", "crashes" }] = 1 }
     if scenario.triggers and chance(50) then scenario.faults = { redeliveries = 1 } end
   end
+  scenario.faults = scenario.faults or scenario.triggers and {}
+  if scenario.triggers then scenario.faults.redeliveries = scenario.faults.redeliveries or 0 end
   local costly = scenario.faults or scenario.triggers or scenario.granularity
   local count = chance(costly and 10 or 45) and 3 or 2
   local budget = count == 3 and (costly and 1 or random(2, 3)) or (costly and 3 or 5)

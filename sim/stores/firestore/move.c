@@ -24,7 +24,8 @@ static void yield(FirestoreStep *move, bool answered, riffle_answer answer) {
                               .answer = answer,
                               .committed = move->committed,
                               .events = (const StoreEvent *)events->data,
-                              .event_count = events->len};
+                              .event_count = events->len,
+                              .choice = move->choice};
   successor.state.shared = move->committed
                                ? pool_blob(move->pool, &move->database, sizeof move->database)
                                : step->state.shared;
