@@ -1,6 +1,7 @@
 #include "sim/stores/postgres/catalog/catalog.h"
 
 #include "sim/base/pool.h"
+#include "sim/stores/postgres/catalog/grid.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,14 +12,16 @@ static const char OID_SCHEMA[] = "pg_oid";
 
 static const riffle_value *name_key(riffle_pool *pool, ObjectKind kind, const char *schema,
                                     const char *name) {
-  ObjectKind space = kind == OBJECT_ENUM || kind == OBJECT_SCHEMA ? kind : OBJECT_TABLE;
+  ObjectKind space = object_kind_is_type(kind) ? OBJECT_ENUM
+                     : kind == OBJECT_SCHEMA   ? kind
+                                               : OBJECT_TABLE;
   return RIFFLE_LIST_OF(pool, riffle_integer(pool, space), riffle_string(pool, schema),
                         riffle_string(pool, name));
 }
 
 const Catalog *catalog_new(riffle_pool *pool) {
   Object *schema = ARENA_NEW(pool_arena(pool), Object, 1);
-  *schema = (Object){OBJECT_SCHEMA, riffle_integer(pool, 0), "", DEFAULT_SCHEMA, NULL, 0};
+  *schema = (Object){OBJECT_SCHEMA, riffle_integer(pool, 0), "", DEFAULT_SCHEMA, .owner = NULL};
   return catalog_put(pool, &(Catalog){0}, schema);
 }
 
@@ -61,6 +64,31 @@ GPtrArray *catalog_list_new(const Catalog *catalog, ObjectKind kind) {
   return listing.objects;
 }
 
+const Catalog *catalog_link(riffle_pool *pool, const Catalog *catalog, const riffle_value *key,
+                            Oid oid) {
+  Catalog next = *catalog;
+  next.links = grid_put(pool, next.links, key, oid, MEMBER);
+  return pool_blob(pool, &next, sizeof next);
+}
+
+typedef struct LinkedObjects {
+  const Catalog *catalog;
+  GPtrArray *objects;
+} LinkedObjects;
+
+static bool list_linked(void *context, Oid oid, G_GNUC_UNUSED const void *entry) {
+  const LinkedObjects *linked = context;
+  const void *object = catalog_get(linked->catalog, oid);
+  if (object) g_ptr_array_add(linked->objects, (void *)object);
+  return true;
+}
+
+GPtrArray *catalog_linked_new(const Catalog *catalog, const riffle_value *key) {
+  LinkedObjects linked = {catalog, g_ptr_array_new()};
+  tree_each(tree_get(catalog->links, key), NULL, list_linked, &linked);
+  return linked.objects;
+}
+
 const Object *catalog_owned_sequence(const Catalog *catalog, Oid table, int slot) {
   g_autoptr(GPtrArray) sequences = catalog_list_new(catalog, OBJECT_SEQUENCE);
   for (guint i = 0; i < sequences->len; i++) {
@@ -78,7 +106,7 @@ static const Object *find_in(riffle_pool *pool, const Catalog *catalog, ObjectKi
 
 const Object *names_find(riffle_pool *pool, Names names, ObjectKind kind, QualifiedName name) {
   if (kind == OBJECT_SCHEMA) name.schema = "";
-  if (g_strcmp0(name.schema, OID_SCHEMA) == 0 && kind != OBJECT_ENUM)
+  if (g_strcmp0(name.schema, OID_SCHEMA) == 0 && !object_kind_is_type(kind))
     return catalog_get(names.catalog, riffle_integer(pool, g_ascii_strtoll(name.name, NULL, 10)));
   if (!name.schema && !names.path) name.schema = DEFAULT_SCHEMA;
   if (name.schema) return find_in(pool, names.catalog, kind, name.schema, name.name);
@@ -97,6 +125,9 @@ const void *names_require(riffle_pool *pool, Names names, ObjectKind kind, Quali
                [OBJECT_SEQUENCE] = {"42P01", "relation", "a sequence"},
                [OBJECT_INDEX] = {"42704", "index", "an index"},
                [OBJECT_ENUM] = {"42704", "type", "an enum"},
+               [OBJECT_COMPOSITE] = {"42704", "type", "a composite type"},
+               [OBJECT_DOMAIN] = {"42704", "type", "a domain"},
+               [OBJECT_BASE_TYPE] = {"42704", "type", "a base type"},
                [OBJECT_SCHEMA] = {"3F000", "schema", "a schema"}};
   const Object *found = names_find(pool, names, kind, name);
   if (found && found->kind == kind) return found;

@@ -18,6 +18,7 @@ enum { MAX_KEY_COLUMNS = 32, MAX_TABLE_COLUMNS = 1600, NO_SLOT = -1 };
 typedef struct Catalog {
   const Tree *objects; /* oid to Object */
   const Tree *names;   /* [namespace, schema, name] to oid */
+  const Tree *links;   /* a grid: see catalog_link */
   int64_t last_oid;
 } Catalog;
 
@@ -33,6 +34,9 @@ typedef enum ObjectKind {
   OBJECT_SEQUENCE,
   OBJECT_INDEX,
   OBJECT_ENUM,
+  OBJECT_COMPOSITE, /* a Table of the type's fields, with no rows */
+  OBJECT_DOMAIN,    /* a Table with the one column "value", and no rows */
+  OBJECT_BASE_TYPE, /* a NamedType: a range type, or one that is opaque */
   OBJECT_SCHEMA
 } ObjectKind;
 
@@ -42,8 +46,9 @@ typedef struct Object {
   Oid oid;
   const char *schema; /* "" for a schema */
   const char *name;
-  Oid owner;      /* the table of an index, or of a sequence that is dropped with a column */
-  int owner_slot; /* that column */
+  Oid owner;           /* the table of an index, or of a sequence that is dropped with a column */
+  int owner_slot;      /* that column */
+  const char *refusal; /* if riffle lacks what defines it: the refusal for whatever reaches it */
 } Object;
 
 /* An expression or query of the schema, with what its names meant when it was written. */
@@ -80,6 +85,15 @@ typedef struct Constraint {
   bool unvalidated; /* NOT VALID: rows that were there before it are not held to it */
 } Constraint;
 
+/* How two rows' parts are compared by an exclusion constraint. */
+typedef enum ExclusionOperator {
+  EXCLUDE_NONE,
+  EXCLUDE_EQUAL,
+  EXCLUDE_UNEQUAL,
+  EXCLUDE_OVERLAP,
+  EXCLUDE_ADJACENT
+} ExclusionOperator;
+
 typedef struct Index {
   Constraint constraint;
   bool unique, primary, nulls_equal;
@@ -89,6 +103,8 @@ typedef struct Index {
   const Stored *expressions[MAX_KEY_COLUMNS]; /* NULL for a column */
   const Stored *predicate;
   Slots included;
+  uint8_t operators[MAX_KEY_COLUMNS]; /* of an exclusion constraint, an ExclusionOperator by part */
+  Oid inherited; /* on a partition, the index of the parent that it is a part of */
 } Index;
 
 typedef struct Check {
@@ -112,7 +128,18 @@ typedef struct ForeignKey {
   Slots cleared; /* what ON DELETE SET NULL or SET DEFAULT sets */
   Action on_delete, on_update;
   bool match_full;
+  Oid inherited; /* on a partition, the foreign key of the parent that it is a copy of */
 } ForeignKey;
+
+typedef enum WriteCommand { WRITE_INSERT = 1, WRITE_UPDATE = 2, WRITE_DELETE = 4 } WriteCommand;
+
+/* Something of a table that riffle lacks, such as a rule, and that only some writes would meet. */
+typedef struct WriteRefusal {
+  const char *name; /* of the rule or the constraint */
+  bool is_rule;
+  unsigned commands; /* WriteCommand bits */
+  const char *message;
+} WriteRefusal;
 
 typedef struct Table {
   Object object;
@@ -121,6 +148,10 @@ typedef struct Table {
   Check *checks; /* by name, which is the order in which they are tried */
   ForeignKey *foreign_keys;
   size_t column_count, index_count, check_count, foreign_key_count;
+  WriteRefusal *write_refusals;
+  size_t write_refusal_count;
+  const struct PartitionKey *partition_key; /* if it is partitioned, and so holds no rows itself */
+  const struct PartitionBound *partition_bound; /* if it is a partition */
 } Table;
 
 typedef struct PgView {
@@ -137,10 +168,12 @@ typedef struct Sequence {
   bool cycles;
 } Sequence;
 
-typedef struct Enum {
+/* An enum, a range type or an opaque type. */
+typedef struct NamedType {
   Object object;
   const PgType *type;
-} Enum;
+} NamedType;
+typedef NamedType Enum;
 
 /* A catalog with nothing but the schema `public`. */
 const Catalog *catalog_new(riffle_pool *pool);
@@ -151,6 +184,25 @@ const Catalog *catalog_put(riffle_pool *pool, const Catalog *catalog, const Obje
 const Catalog *catalog_remove(riffle_pool *pool, const Catalog *catalog, const Object *object);
 /* The objects of one kind, oldest first. */
 GPtrArray *catalog_list_new(const Catalog *catalog, ObjectKind kind);
+/*
+ * Files an object under a key, so that it is found without a walk over the catalog. A table is
+ * filed under the names of its constraints and under the oids of the tables that it refers to or is
+ * a partition of. Links are never removed, so the reader checks that one still holds.
+ */
+const Catalog *catalog_link(riffle_pool *pool, const Catalog *catalog, const riffle_value *key,
+                            Oid oid);
+/* The objects that exist and were ever filed under a key, oldest first. */
+GPtrArray *catalog_linked_new(const Catalog *catalog, const riffle_value *key);
+/* Whether objects of this kind are named among the types. Look for any of them as OBJECT_ENUM. */
+static inline bool object_kind_is_type(ObjectKind kind) {
+  return kind >= OBJECT_ENUM && kind <= OBJECT_BASE_TYPE;
+}
+/* The type that an object is: for a table, that of its rows. NULL if it is none. */
+const PgType *object_type(riffle_pool *pool, const Object *object);
+/* A type as the catalog now defines it, after any ALTER. NULL if it has been dropped. */
+const PgType *catalog_current_type(riffle_pool *pool, const Catalog *catalog, const PgType *type);
+/* The name by which messages know a type. */
+const riffle_value *object_type_name(riffle_pool *pool, const Object *object);
 /* The sequence that a column owns, or NULL. */
 const Object *catalog_owned_sequence(const Catalog *catalog, Oid table, int slot);
 
@@ -186,6 +238,9 @@ const Index *table_identity(const Table *table);
 /* Whether changing the column is a key update, which conflicts with FOR KEY SHARE. */
 bool table_is_key_column(const Table *table, int slot);
 
+static inline bool index_excludes(const Index *index) {
+  return index->operators[0] != EXCLUDE_NONE;
+}
 /* Whether it is unique, on columns alone, and covers every row. */
 bool index_is_plain_key(const Index *index);
 /* Whether it is a plain key that at no moment has duplicates. */

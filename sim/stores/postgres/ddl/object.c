@@ -18,12 +18,15 @@ Oid ddl_next_oid(Ddl *ddl) {
   return riffle_integer(ddl->pool, next.last_oid);
 }
 
+void ddl_link(Ddl *ddl, const riffle_value *key, const Object *object) {
+  ddl_set_catalog(ddl, catalog_link(ddl->pool, ddl_catalog(ddl), key, object->oid));
+}
+
 void *object_edit(Ddl *ddl, const Object *object) {
-  static const size_t SIZES[] = {[OBJECT_VIEW] = sizeof(PgView),
-                                 [OBJECT_SEQUENCE] = sizeof(Sequence),
-                                 [OBJECT_INDEX] = sizeof(Object),
-                                 [OBJECT_ENUM] = sizeof(Enum),
-                                 [OBJECT_SCHEMA] = sizeof(Object)};
+  static const size_t SIZES[] = {
+      [OBJECT_VIEW] = sizeof(PgView),         [OBJECT_SEQUENCE] = sizeof(Sequence),
+      [OBJECT_INDEX] = sizeof(Object),        [OBJECT_ENUM] = sizeof(Enum),
+      [OBJECT_BASE_TYPE] = sizeof(NamedType), [OBJECT_SCHEMA] = sizeof(Object)};
   Object *copy = arena_copy(pool_arena(ddl->pool), object, SIZES[object->kind]);
   ddl_put(ddl, copy);
   return copy;
@@ -38,6 +41,8 @@ const void *object_find(Ddl *ddl, ObjectKind kind, QualifiedName name, bool miss
   if (name.schema && !g_str_has_prefix(name.schema, "pg_") &&
       !object_find(ddl, OBJECT_SCHEMA, (QualifiedName){NULL, name.schema}, false))
     return NULL;
+  const Object *found = find(ddl, kind, name.schema, name.name);
+  if (found && (found->kind == kind || kind == OBJECT_ENUM)) return found;
   return names_require(ddl->pool, ddl->exec->names, kind, name, &ddl->exec->error);
 }
 
@@ -47,14 +52,18 @@ const Object *relation_find(Ddl *ddl, QualifiedName name, bool missing_ok) {
 }
 
 bool object_kind_of(PgQuery__ObjectType type, ObjectKind *kind) {
-  static const PgQuery__ObjectType TYPES[] = {
-      [OBJECT_TABLE] = OBJECT_TYPE(TABLE),       [OBJECT_VIEW] = OBJECT_TYPE(VIEW),
-      [OBJECT_SEQUENCE] = OBJECT_TYPE(SEQUENCE), [OBJECT_INDEX] = OBJECT_TYPE(INDEX),
-      [OBJECT_ENUM] = OBJECT_TYPE(TYPE),         [OBJECT_SCHEMA] = OBJECT_TYPE(SCHEMA)};
-  for (*kind = 0; *kind < G_N_ELEMENTS(TYPES); ++*kind) {
-    if (TYPES[*kind] == type) return true;
+  switch (type) {
+  case OBJECT_TYPE(MATVIEW):
+  case OBJECT_TYPE(FOREIGN_TABLE):
+  case OBJECT_TYPE(TABLE): *kind = OBJECT_TABLE; return true;
+  case OBJECT_TYPE(VIEW): *kind = OBJECT_VIEW; return true;
+  case OBJECT_TYPE(SEQUENCE): *kind = OBJECT_SEQUENCE; return true;
+  case OBJECT_TYPE(INDEX): *kind = OBJECT_INDEX; return true;
+  case OBJECT_TYPE(TYPE): *kind = OBJECT_ENUM; return true;
+  case OBJECT_TYPE(DOMAIN): *kind = OBJECT_DOMAIN; return true;
+  case OBJECT_TYPE(SCHEMA): *kind = OBJECT_SCHEMA; return true;
+  default: return false;
   }
-  return false;
 }
 
 QualifiedName name_of_node(const Node *node) {
@@ -66,7 +75,7 @@ QualifiedName name_of_node(const Node *node) {
 
 /* A table or a view is a type as well. */
 static bool is_type(ObjectKind kind) {
-  return kind == OBJECT_TABLE || kind == OBJECT_VIEW || kind == OBJECT_ENUM;
+  return kind == OBJECT_TABLE || kind == OBJECT_VIEW || object_kind_is_type(kind);
 }
 
 bool name_is_free(Ddl *ddl, ObjectKind kind, const char *schema, const char *name) {
@@ -76,7 +85,7 @@ bool name_is_free(Ddl *ddl, ObjectKind kind, const char *schema, const char *nam
     return !find(ddl, kind, NULL, name) ||
            DDL_RAISE(ddl, "42P06", "schema \"%s\" already exists", name);
   const Object *relation = find(ddl, OBJECT_TABLE, schema, name);
-  if (relation && kind != OBJECT_ENUM)
+  if (relation && !object_kind_is_type(kind))
     return DDL_RAISE(ddl, "42P07", "relation \"%s\" already exists", name);
   if (is_type(kind) &&
       (find(ddl, OBJECT_ENUM, schema, name) || (relation && is_type(relation->kind))))
@@ -98,7 +107,8 @@ bool object_begin(Ddl *ddl, Object *object, ObjectKind kind, QualifiedName name,
   if (!schema || (if_not_exists && find(ddl, kind, schema, name.name)) ||
       !name_is_free(ddl, kind, schema, name.name))
     return false;
-  *object = (Object){kind, ddl_next_oid(ddl), schema, ddl_keep(ddl, name.name), NULL, NO_SLOT};
+  *object =
+      (Object){kind, ddl_next_oid(ddl), schema, ddl_keep(ddl, name.name), .owner_slot = NO_SLOT};
   return true;
 }
 

@@ -64,9 +64,12 @@ Handler extension_create, object_comment, object_set_owner, privileges_grant;
 void ddl_set_catalog(Ddl *ddl, const Catalog *catalog);
 void ddl_put(Ddl *ddl, const Object *object);
 Oid ddl_next_oid(Ddl *ddl);
+/* See catalog_link. */
+void ddl_link(Ddl *ddl, const riffle_value *key, const Object *object);
 /* A copy of an object other than a table, which replaces it in the catalog. */
 void *object_edit(Ddl *ddl, const Object *object);
-/* It is an error if there is none, unless that is `missing_ok`, or if it is of another kind. */
+/* It is an error if there is none, unless that is `missing_ok`, or if it is of another kind.
+ * OBJECT_ENUM finds any type. */
 const void *object_find(Ddl *ddl, ObjectKind kind, QualifiedName name, bool missing_ok);
 /* The same, for a table, a view, a sequence or an index. */
 const Object *relation_find(Ddl *ddl, QualifiedName name, bool missing_ok);
