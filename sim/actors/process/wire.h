@@ -1,7 +1,7 @@
 /*
  * A wire is the server's side of a store's protocol, for one run of one program.
  *
- *   program <-- bytes --> WireSocket <--> Wire <-- calls, answers --> the search
+ *   program <-- bytes --> WireSocket <--> WireServer <-- calls, answers --> the search
  *
  * It does no input or output, and reads no clock. The process layer calls it only while the
  * program is quiescent, and sends what it has put in the sockets afterwards. Its calls must be a
@@ -39,23 +39,23 @@ typedef struct WireCalls {
   bool has_idle_transaction;
 } WireCalls;
 
-typedef struct Wire Wire;
+typedef struct WireServer WireServer;
 
 typedef struct WireMethods {
   /* The NAME=VALUE texts that lead clients to WIRE_HOST and WIRE_PORT, and then NULL. */
   const char *const *environment;
   /* Any method may set `problem`, without a position, to end the scenario with exit 2. */
-  Wire *(*open)(riffle_pool *pool, Problem *problem);
-  void (*free)(Wire *wire);
+  WireServer *(*open)(riffle_pool *pool, Problem *problem);
+  void (*free)(WireServer *wire);
   /* The socket has new input, or has ended. Whatever needs no store is answered at once. */
-  void (*receive)(Wire *wire, WireSocket *socket);
+  void (*receive)(WireServer *wire, WireSocket *socket);
   /*
    * Fills in `calls`, which starts empty, once all input has been received. A call stays as it is
    * until it is answered, even if the program has exited. RIFFLE_OP_CLOSE gives up a connection.
    */
-  void (*calls)(Wire *wire, WireCalls *calls);
+  void (*calls)(WireServer *wire, WireCalls *calls);
   /* Answers the call of a connection. `now` is the time on the program's wall clock. */
-  void (*answer)(Wire *wire, size_t connection, const riffle_answer *answer, riffle_time now);
+  void (*answer)(WireServer *wire, size_t connection, const riffle_answer *answer, riffle_time now);
 } WireMethods;
 
 #endif
