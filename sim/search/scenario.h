@@ -26,9 +26,10 @@ typedef struct Routine {
   const char *title; /* for messages: "invariant 'never overdrawn'" */
   const char *file;
   int line;
-  bool many;       /* an actor made by riffle.times, whose results are a list */
-  uint32_t copies; /* of an actor */
-  int handle;      /* the program's own */
+  bool many;        /* an actor made by riffle.times, whose results are a list */
+  bool multiplexed; /* an actor that may have several connections, and use run_await */
+  uint32_t copies;  /* of an actor */
+  int handle;       /* the program's own */
 } Routine;
 
 typedef struct Routines {
@@ -72,6 +73,7 @@ typedef struct Scenario {
 typedef struct Task {
   const Routine *routine;
   const riffle_value *argument; /* a trigger's event, or the results for a check; or NULL */
+  struct Run *run; /* for run_await; set only in the task that a program is given to run */
 } Task;
 
 typedef enum EndingKind {

@@ -72,6 +72,7 @@ struct StoreStep {
    * NULL.
    */
   const riffle_request *request;
+  const char *actor; /* whose step it is; the copies of an actor share one name */
   riffle_time now;
   StoreRole role;
   /* With a fault, yield only successors that suffer it: none, unless this step would commit. */

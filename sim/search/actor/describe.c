@@ -82,6 +82,10 @@ char *describe_turn_new(const Turn *turn) {
       g_string_append(text, " with ");
       value_append_text(text, turn->request.argument);
     }
+    for (size_t i = 1; i < turn->call_count; i++) {
+      g_autofree char *other = describe_turn_new(&(Turn){.request = turn->calls[i].request});
+      g_string_append_printf(text, " and %s", other);
+    }
   } else {
     g_string_append(text, "returns ");
     value_append_text(text, turn->ending.result);

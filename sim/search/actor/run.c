@@ -1,5 +1,6 @@
 #include "sim/search/actor/run.h"
 
+#include "sim/base/pool.h"
 #include "sim/search/actor/fiber.h"
 
 enum { MAX_SETUP_CALLS = 200000, MAX_CHOICES = 10000 };
@@ -21,6 +22,7 @@ bool turn_equals(const Turn *a, const Turn *b) {
     return a->ending.kind == b->ending.kind && a->ending.result == b->ending.result &&
            a->ending.message == b->ending.message &&
            a->ending.hidden_error == b->ending.hidden_error;
+  if (a->calls != b->calls) return false;
   const riffle_request *x = &a->request;
   const riffle_request *y = &b->request;
   return x->op == y->op && x->target == y->target && x->argument == y->argument &&
@@ -29,6 +31,14 @@ bool turn_equals(const Turn *a, const Turn *b) {
 
 bool turn_is_error(const Turn *turn) {
   return turn->kind == TURN_ENDED && turn->ending.kind != ENDING_RETURNED;
+}
+
+riffle_answer turn_answer(riffle_pool *pool, const Turn *turn, size_t connection,
+                          riffle_answer answer) {
+  if (turn->calls)
+    answer.value = RIFFLE_MAP_OF(pool, {"connection", riffle_integer(pool, (int64_t)connection)},
+                                 {"value", answer.value});
+  return answer;
 }
 
 void runner_clear(Runner *runner) {
@@ -49,6 +59,38 @@ static riffle_answer hand_over(Run *run, const riffle_request *request, bool on_
   run->turn.on_previous = on_previous;
   fiber_pause(run->fiber);
   return g_array_index(run->answers, riffle_answer, run->answers->len - 1);
+}
+
+static const PendingCall *intern_calls(riffle_pool *pool, const PendingCall *calls, size_t count) {
+  /* Copying member by member leaves the padding zero. */
+  g_autofree PendingCall *copies = g_new0(PendingCall, count);
+  for (size_t i = 0; i < count; i++) {
+    g_assert(i == 0 || calls[i].connection > calls[i - 1].connection);
+    const riffle_request *from = &calls[i].request;
+    riffle_request *to = &copies[i].request;
+    copies[i].connection = calls[i].connection;
+    to->op = from->op;
+    to->transactional = from->transactional;
+    to->may_retry = from->may_retry;
+    to->target = from->target;
+    to->argument = from->argument;
+    to->auth = from->auth;
+    to->file = from->file ? riffle_string(pool, from->file)->text : NULL;
+    to->line = from->line;
+  }
+  return pool_blob(pool, copies, count * sizeof *copies);
+}
+
+riffle_answer run_await(Run *run, const PendingCall *calls, size_t count, size_t *connection) {
+  g_assert(run->task.routine->multiplexed && count > 0);
+  run->turn.calls = intern_calls(run->runner->pool, calls, count);
+  run->turn.call_count = count;
+  riffle_answer answer = hand_over(run, &run->turn.calls->request, false);
+  run->turn.calls = NULL;
+  run->turn.call_count = 0;
+  *connection = (size_t)riffle_find(answer.value, "connection")->integer;
+  answer.value = riffle_find(answer.value, "value");
+  return answer;
 }
 
 static riffle_answer call_on_db(void *run, const riffle_request *request) {
@@ -89,7 +131,9 @@ void run_free(Run *run) {
 static void run_body(void *context) {
   Run *run = context;
   Program *program = run->runner->program;
-  Ending ending = program->methods->run(program, run->job, run->task, run->db, run->previous);
+  Task task = run->task;
+  task.run = run;
+  Ending ending = program->methods->run(program, run->job, task, run->db, run->previous);
   run->turn = (Turn){.kind = TURN_ENDED, .ending = ending};
 }
 

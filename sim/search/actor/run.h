@@ -7,18 +7,30 @@
 
 typedef enum TurnKind { TURN_CALL, TURN_ENDED, TURN_CRASHED } TurnKind;
 
+/* A request on one of an actor's connections, which the actor numbers from 0. */
+typedef struct PendingCall {
+  size_t connection;
+  riffle_request request;
+} PendingCall;
+
 /* What a task does next. */
 typedef struct Turn {
   TurnKind kind;
   bool on_previous;               /* the call is on an `always` check's second handle */
   riffle_request request;         /* of a call */
   const riffle_value *checkpoint; /* [file, line, values] of the last one before a call, or NULL */
+  const PendingCall *calls; /* interned, if the turn is a run_await; `request` is then the first */
+  size_t call_count;
   Ending ending;
 } Turn;
 
 /* Whether a task that took one turn can be said to have repeated the other. */
 bool turn_equals(const Turn *a, const Turn *b);
 bool turn_is_error(const Turn *turn);
+
+/* What to give a run at this turn when `connection` gets `answer`. */
+riffle_answer turn_answer(riffle_pool *pool, const Turn *turn, size_t connection,
+                          riffle_answer answer);
 
 /* What all runs of a scenario share. */
 typedef struct Runner {
@@ -32,6 +44,15 @@ typedef struct Runner {
 void runner_clear(Runner *runner);
 
 typedef struct Run Run;
+
+/*
+ * For the code of a multiplexed actor: suspends it until any one of these calls is answered, and
+ * says which. They are in rising order of connection. Each that is not answered must be passed
+ * again, unchanged, until it is. RIFFLE_OP_CLOSE closes a connection, and a call through the
+ * actor's handle goes on connection 0. When the actor ends or crashes, all its connections are
+ * closed.
+ */
+riffle_answer run_await(Run *run, const PendingCall *calls, size_t count, size_t *connection);
 
 Run *run_new(Runner *runner, Task task);
 /* A run may be dropped at any turn. */

@@ -79,10 +79,15 @@ static TrieNode **named(Trie *trie, Naming naming, Task task, const riffle_value
   return (TrieNode **)blob_memo(pool_blob(trie->keys, key, sizeof key));
 }
 
-static uint32_t call_id(Trie *trie, const Routine *routine, const riffle_request *request) {
-  const uintptr_t key[] = {(uintptr_t)routine,         request->op,
-                           (uintptr_t)request->target, (uintptr_t)request->argument,
-                           (uintptr_t)request->auth,   request->transactional,
+static uint32_t call_id(Trie *trie, const Routine *routine, const Turn *turn) {
+  const riffle_request *request = &turn->request;
+  const uintptr_t key[] = {(uintptr_t)turn->calls,
+                           (uintptr_t)routine,
+                           request->op,
+                           (uintptr_t)request->target,
+                           (uintptr_t)request->argument,
+                           (uintptr_t)request->auth,
+                           request->transactional,
                            request->may_retry};
   return blob_id(pool_blob(trie->keys, key, sizeof key));
 }
@@ -90,20 +95,19 @@ static uint32_t call_id(Trie *trie, const Routine *routine, const riffle_request
 static TrieNode *add_node(Trie *trie, Task task, const TrieNode *parent,
                           const riffle_answer *answer, const Turn *turn) {
   TrieNode *node = ARENA_NEW(pool_arena(trie->keys), TrieNode, 1);
-  *node =
-      (TrieNode){.id = trie->nodes->len,
-                 .call = turn->kind == TURN_CALL ? call_id(trie, task.routine, &turn->request) : 0,
-                 .is_root = !parent,
-                 .task = task,
-                 .turn = *turn,
-                 .parent = parent,
-                 .answer = answer};
+  *node = (TrieNode){.id = trie->nodes->len,
+                     .call = turn->kind == TURN_CALL ? call_id(trie, task.routine, turn) : 0,
+                     .is_root = !parent,
+                     .task = task,
+                     .turn = *turn,
+                     .parent = parent,
+                     .answer = answer};
   g_ptr_array_add(trie->nodes, node);
   return node;
 }
 
 TrieNode *trie_crashed(Trie *trie, const Routine *routine) {
-  Task task = {routine, NULL};
+  Task task = {.routine = routine};
   TrieNode **crashed = named(trie, BY_CRASH, task, NULL);
   if (!*crashed) *crashed = add_node(trie, task, NULL, NULL, &(Turn){.kind = TURN_CRASHED});
   return *crashed;

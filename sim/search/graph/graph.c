@@ -128,7 +128,7 @@ static bool update_deliveries(Graph *graph, Cursor *cursor, const Successor *suc
     return false;
   for (const StoreEvent *event = successor->events;
        event < successor->events + successor->event_count; event++) {
-    Task task = {&triggers[event->trigger], event->data};
+    Task task = {.routine = &triggers[event->trigger], .argument = event->data};
     if (!add_delivery(graph, cursor, &count, task, cause)) return false;
   }
   size_t kept = graph->system->actor_count;
@@ -151,7 +151,8 @@ static bool take_successor(Graph *graph, Cursor *cursor, const CachedStep *cache
   const Successor *successor = &cached->successors[branch];
   TrieNode *mover = node_of(graph, cursor->nodes[cursor->slot]);
   if (cursor->tracker) {
-    Move move = {cursor->tracker->actors[cursor->slot], cached->fault, branch};
+    Move move = {cursor->tracker->actors[cursor->slot], cached->fault, successor->branch,
+                 successor->connection};
     g_array_append_val(cursor->tracker->moves, move);
   }
   const TrieNode *next = mover;
@@ -329,7 +330,8 @@ static bool begin(Graph *graph, Cursor *cursor, Tracker *tracker, GArray *moves)
   *cursor = (Cursor){.world_node = world_cache_sort(graph->worlds, &system->start).world_node,
                      .tracker = tracker};
   for (uint32_t slot = 0; slot < system->actor_count; slot++) {
-    const TrieNode *root = trie_root(graph->trie, (Task){system->actor_slots[slot].routine, NULL});
+    const TrieNode *root =
+        trie_root(graph->trie, (Task){.routine = system->actor_slots[slot].routine});
     if (!root) return false;
     cursor->nodes[slot] = root->id;
     tracker->actors[slot] = slot;
@@ -365,8 +367,12 @@ bool graph_start(Graph *graph, const GArray *moves, Edges *edges) {
     for (cursor.slot = 0; cursor.slot < count && tracker.actors[cursor.slot] != move->actor;)
       cursor.slot++;
     const CachedStep *cached = cursor.slot < count ? step_at(graph, &cursor, move->fault) : NULL;
-    if (!cached || move->branch >= cached->count ||
-        !take_successor(graph, &cursor, cached, move->branch))
+    uint32_t branch = 0;
+    while (cached && branch < cached->count &&
+           (cached->successors[branch].branch != move->branch ||
+            cached->successors[branch].connection != move->connection))
+      branch++;
+    if (!cached || branch == cached->count || !take_successor(graph, &cursor, cached, branch))
       return false;
   }
   sort_twins(&cursor);

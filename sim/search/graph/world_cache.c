@@ -2,6 +2,7 @@
 
 #include "sim/base/pool.h"
 #include "sim/base/word_set.h"
+#include "sim/search/semantics/connections.h"
 #include "sim/search/semantics/enabled.h"
 
 enum { KEY_HEAD = 3 };
@@ -99,32 +100,51 @@ Sorting world_cache_sort(WorldCache *worlds, const World *world) {
                    moved ? pool_blob(worlds->orders, order, count) : NULL};
 }
 
-static CachedStep *make_step(WorldCache *worlds, const WorldNode *world_node, Mover mover,
-                             Fault fault, Footprint *footprint) {
-  Transitions effects = system_move(worlds->system, &world_node->world, mover, fault, footprint);
-  size_t count = effects.count;
-  CachedStep *cached =
-      arena_alloc(worlds->arena, 1, sizeof *cached + count * sizeof *cached->successors);
-  cached->count = count;
-  cached->invisible =
-      count && !fault && enabled_is_eager(worlds->system, &world_node->world, &mover);
-  /* The checks come last, since they use the system and so void the effects. */
+static void add_successors(WorldCache *worlds, const WorldNode *world_node, Mover mover,
+                           Fault fault, Footprint *footprint, GArray *successors) {
+  System *system = worlds->system;
+  const Transitions effects = system_move(system, &world_node->world, mover, fault, footprint);
+  /* The checks come last, since they use the system and so void the transitions. */
   static const Violations DUE = {0};
-  for (size_t i = 0; i < count; i++) {
+  const guint first = successors->len;
+  for (size_t i = 0; i < effects.count; i++) {
     const Transition *effect = &effects.items[i];
-    cached->successors[i] =
-        (Successor){.to = world_cache_sort(worlds, &effect->world),
-                    .answer = effect->answered ? trie_answer(worlds->trie, &effect->answer) : NULL,
-                    .violations = effect->published ? &DUE : NULL,
-                    .events = effect->events,
-                    .event_count = effect->event_count};
+    const riffle_answer answer =
+        turn_answer(system->pool, mover.turn, mover.connection, effect->answer);
+    Successor successor = {.to = world_cache_sort(worlds, &effect->world),
+                           .answer = effect->answered ? trie_answer(worlds->trie, &answer) : NULL,
+                           .violations = effect->published ? &DUE : NULL,
+                           .events = effect->events,
+                           .event_count = effect->event_count,
+                           .branch = (uint16_t)i,
+                           .connection = (uint8_t)mover.connection};
+    g_array_append_val(successors, successor);
   }
-  for (Successor *successor = cached->successors; successor < cached->successors + count;
-       successor++) {
+  for (guint i = first; i < successors->len; i++) {
+    Successor *successor = &g_array_index(successors, Successor, i);
     if (successor->violations)
       successor->violations =
           checker_check_step(worlds->checker, &world_node->world, &successor->to.world_node->world);
   }
+}
+
+static CachedStep *make_step(WorldCache *worlds, const WorldNode *world_node, Mover mover,
+                             Fault fault, Footprint *footprint) {
+  g_autoptr(GArray) successors = g_array_new(FALSE, FALSE, sizeof(Successor));
+  uint8_t connections[STORE_MAX_SESSIONS];
+  const size_t count =
+      connections_of_move(worlds->system, &world_node->world, &mover, fault, connections);
+  for (size_t i = 0; i < count; i++) {
+    mover.connection = connections[i];
+    add_successors(worlds, world_node, mover, fault, footprint, successors);
+  }
+  CachedStep *cached =
+      arena_alloc(worlds->arena, 1, sizeof *cached + successors->len * sizeof(Successor));
+  cached->count = successors->len;
+  cached->invisible =
+      cached->count && !fault && enabled_is_eager(worlds->system, &world_node->world, &mover);
+  if (cached->count)
+    memcpy(cached->successors, successors->data, cached->count * sizeof(Successor));
   return cached;
 }
 

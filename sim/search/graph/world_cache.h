@@ -27,6 +27,8 @@ typedef struct Successor {
   const Violations *violations;
   const StoreEvent *events;
   size_t event_count;
+  uint16_t branch; /* among the results of its connection's move */
+  uint8_t connection;
 } Successor;
 
 typedef struct CachedStep {
@@ -80,8 +82,8 @@ const CachedStep *world_cache_add_step(WorldCache *worlds, WorldNode *world_node
                                        const TrieNode *node, Fault fault, Footprint *footprint);
 
 static inline Mover node_mover(const WorldNode *world_node, size_t slot, const TrieNode *node) {
-  return (Mover){slot, node->task.routine, &node->turn, node->is_root,
-                 world_node->slots[slot].phase};
+  return (Mover){
+      slot, node->task.routine, &node->turn, node->is_root, world_node->slots[slot].phase, 0};
 }
 
 #endif

@@ -96,7 +96,7 @@ json_t *cross_check_new_differences(const Execution *server, const Execution *mo
 static bool take_urgent_move(Execution *execution) {
   for (uint32_t actor = 0; actor < execution->world.store.count; actor++) {
     if (system_phase(execution->executor->system, &execution->world, actor) == STORE_URGENT)
-      return execution_take(execution, (Move){.actor = actor});
+      return execution_step(execution, actor);
   }
   return false;
 }
@@ -108,12 +108,12 @@ static bool follow_once(Execution *execution, const TraceStep *step) {
          execution->actors[actor].calls_answered <= step->call) {
     bool due = actor < execution->world.store.count &&
                execution->actors[actor].calls_answered == step->call;
-    Move move = {actor, due ? step->move.fault : FAULT_NONE, 0};
+    Move move = {actor, due ? step->move.fault : FAULT_NONE, 0, step->move.connection};
     if (due && step->request.op == RIFFLE_OP_CHOOSE) move.branch = step->move.branch;
     /* The call may have further to go before the commit that is to fail. */
-    bool taken =
-        execution_take(execution, move) ||
-        (fault_strikes_commit(move.fault) && execution_take(execution, (Move){.actor = actor}));
+    bool taken = execution_take(execution, move) ||
+                 (fault_strikes_commit(move.fault) &&
+                  execution_take(execution, (Move){.actor = actor, .connection = move.connection}));
     if (taken && due) return true;
     if (!taken && !take_urgent_move(execution)) break;
   }

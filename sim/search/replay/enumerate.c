@@ -45,7 +45,7 @@ static void keep_eager_move(Enumeration *enumeration, const Execution *execution
       eager = move;
   }
   if (!eager) return;
-  g_array_index(moves, Move, 0) = (Move){.actor = eager->actor};
+  g_array_index(moves, Move, 0) = (Move){.actor = eager->actor, .connection = eager->connection};
   g_array_set_size(moves, 1);
 }
 

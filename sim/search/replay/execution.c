@@ -1,6 +1,7 @@
 #include "sim/search/replay/execution.h"
 
 #include "sim/base/pool.h"
+#include "sim/search/semantics/connections.h"
 
 Executor *executor_new(System *system, CheckerOptions options) {
   if (!system) return NULL;
@@ -85,7 +86,7 @@ Execution *execution_new(Executor *executor, bool tracing) {
   check_step(execution, &system->start);
   for (const ActorSlot *actor_slot = system->actor_slots;
        actor_slot < system->actor_slots + system->actor_count; actor_slot++) {
-    if (!add_running_actor(execution, (Task){actor_slot->routine, NULL}, actor_slot->name))
+    if (!add_running_actor(execution, (Task){.routine = actor_slot->routine}, actor_slot->name))
       return NULL;
   }
   return g_steal_pointer(&execution);
@@ -116,7 +117,8 @@ bool execution_is_finished(const Execution *execution) {
 Mover execution_mover(const Execution *execution, uint32_t actor) {
   const RunningActor *running = &execution->actors[actor];
   StorePhase phase = system_phase(execution->executor->system, &execution->world, actor);
-  return (Mover){actor, running->task.routine, &running->turn, running->calls_answered == 0, phase};
+  return (Mover){actor, running->task.routine, &running->turn, running->calls_answered == 0, phase,
+                 0};
 }
 
 static size_t list_enabled(const Execution *execution, EnabledMove *moves) {
@@ -135,36 +137,53 @@ static bool is_enabled(const Execution *execution, uint32_t actor, Fault fault) 
   return false;
 }
 
-static size_t count_transitions(Execution *execution, EnabledMove move) {
+static size_t count_transitions(Execution *execution, Mover mover, Fault fault) {
   System *system = execution->executor->system;
-  Mover mover = execution_mover(execution, move.slot);
+  const World *world = &execution->world;
   /* On a real server a move cannot be tried without making it. */
-  if (system->store->live && request_reaches_store(system_request(mover, move.fault)))
-    return mover.phase != STORE_IN_FLIGHT;
-  return system_move(system, &execution->world, mover, move.fault, NULL).count;
+  if (system->store->live && request_reaches_store(system_request(mover, fault)))
+    return connections_phase(system, world->store, mover.slot, mover.connection) != STORE_IN_FLIGHT;
+  return system_move(system, world, mover, fault, NULL).count;
 }
 
-size_t execution_branches(Execution *execution, uint32_t actor, Fault fault) {
-  if (!is_enabled(execution, actor, fault)) return 0;
-  return count_transitions(execution, (EnabledMove){actor, fault});
+static void append_moves(Execution *execution, EnabledMove enabled, GArray *moves) {
+  Mover mover = execution_mover(execution, enabled.slot);
+  uint8_t connections[STORE_MAX_SESSIONS];
+  const size_t count = connections_of_move(execution->executor->system, &execution->world, &mover,
+                                           enabled.fault, connections);
+  for (size_t i = 0; i < count; i++) {
+    mover.connection = connections[i];
+    const size_t branches = count_transitions(execution, mover, enabled.fault);
+    for (Move move = {enabled.slot, enabled.fault, 0, connections[i]}; move.branch < branches;
+         move.branch++)
+      g_array_append_val(moves, move);
+  }
+}
+
+void execution_list_moves_of(Execution *execution, uint32_t actor, Fault fault, GArray *moves) {
+  g_array_set_size(moves, 0);
+  if (is_enabled(execution, actor, fault))
+    append_moves(execution, (EnabledMove){actor, fault}, moves);
+}
+
+bool execution_can_move(Execution *execution, uint32_t actor) {
+  g_autoptr(GArray) moves = moves_new();
+  execution_list_moves_of(execution, actor, FAULT_NONE, moves);
+  return moves->len > 0;
 }
 
 void execution_list_moves(Execution *execution, GArray *moves) {
   EnabledMove enabled[MAX_ENABLED_MOVES];
   const size_t count = list_enabled(execution, enabled);
   g_array_set_size(moves, 0);
-  for (size_t i = 0; i < count; i++) {
-    size_t branches = count_transitions(execution, enabled[i]);
-    for (Move move = {enabled[i].slot, enabled[i].fault, 0}; move.branch < branches; move.branch++)
-      g_array_append_val(moves, move);
-  }
+  for (size_t i = 0; i < count; i++) append_moves(execution, enabled[i], moves);
 }
 
-void execution_blockers(const Execution *execution, uint32_t actor, bool *blockers) {
-  Store *store = execution->executor->system->store;
-  const Turn *turn = &execution->actors[actor].turn;
-  if (turn->kind == TURN_CALL && request_is_store_call(&turn->request))
-    store->methods->blockers(store, execution->world.store, actor, &turn->request, blockers);
+void execution_blockers(const Execution *execution, uint32_t actor, size_t connection,
+                        bool *blockers) {
+  Mover mover = execution_mover(execution, actor);
+  mover.connection = connection;
+  connections_blockers(execution->executor->system, execution->world.store, &mover, blockers);
 }
 
 static bool apply(Execution *execution, Move move, const Transition *effect) {
@@ -182,12 +201,15 @@ static bool apply(Execution *execution, Move move, const Transition *effect) {
     running->turn = (Turn){.kind = TURN_CRASHED};
   } else if (effect->answered && running->turn.kind == TURN_CALL) {
     running->calls_answered++;
-    if (!advance(execution, running, &effect->answer)) return false;
+    const riffle_answer answer = turn_answer(execution->executor->system->pool, &running->turn,
+                                             move.connection, effect->answer);
+    if (!advance(execution, running, &answer)) return false;
   }
   const Routine *triggers = execution->executor->system->scenario->routines[TASK_TRIGGER].items;
   for (size_t i = 0; i < effect->event_count; i++) {
     const StoreEvent *event = &effect->events[i];
-    if (!add_running_actor(execution, (Task){&triggers[event->trigger], event->data}, NULL))
+    if (!add_running_actor(
+            execution, (Task){.routine = &triggers[event->trigger], .argument = event->data}, NULL))
       return false;
   }
   return true;
@@ -197,6 +219,14 @@ bool execution_take(Execution *execution, Move move) {
   System *system = execution->executor->system;
   if (!is_enabled(execution, move.actor, move.fault)) return false;
   Mover mover = execution_mover(execution, move.actor);
+  uint8_t connections[STORE_MAX_SESSIONS];
+  const size_t count =
+      connections_of_move(system, &execution->world, &mover, move.fault, connections);
+  if (move.connection >= STORE_MAX_SESSIONS || !memchr(connections, (int)move.connection, count))
+    return false;
+  mover.connection = move.connection;
+  const bool resumed = connections_phase(system, execution->world.store, move.actor,
+                                         move.connection) >= STORE_IN_FLIGHT;
   Transitions effects = system_move(system, &execution->world, mover, move.fault, NULL);
   g_assert(!system->restart);
   if (move.branch >= effects.count) return false;
@@ -208,7 +238,7 @@ bool execution_take(Execution *execution, Move move) {
   TraceStep step = {.move = move,
                     .request = request,
                     .call = before.calls_answered,
-                    .resumed = before.in_flight,
+                    .resumed = resumed,
                     .answered = effect.answered,
                     .answer = effect.answer,
                     .choice = effect.choice,
@@ -217,9 +247,22 @@ bool execution_take(Execution *execution, Move move) {
   step.state.sessions =
       pool_blob(system->pool, execution->sessions, step.state.count * sizeof(void *));
   if (execution->actors[move.actor].in_flight)
-    execution_blockers(execution, move.actor, step.blockers);
+    execution_blockers(execution, move.actor, move.connection, step.blockers);
   g_array_append_val(execution->steps, step);
   return true;
+}
+
+bool execution_step(Execution *execution, uint32_t actor) {
+  if (actor >= execution->world.store.count) return false;
+  const Mover mover = execution_mover(execution, actor);
+  uint8_t connections[STORE_MAX_SESSIONS];
+  const size_t count = connections_of_move(execution->executor->system, &execution->world, &mover,
+                                           FAULT_NONE, connections);
+  for (size_t i = 0; i < count; i++) {
+    if (execution_take(execution, (Move){.actor = actor, .connection = connections[i]}))
+      return true;
+  }
+  return false;
 }
 
 bool execution_continue(Execution *execution) {
@@ -227,7 +270,7 @@ bool execution_continue(Execution *execution) {
   guint made = execution->moves->len;
   size_t last = made ? g_array_index(execution->moves, Move, made - 1).actor : 0;
   for (size_t i = 0; i < count; i++) {
-    if (execution_take(execution, (Move){.actor = (uint32_t)((last + i) % count)})) return true;
+    if (execution_step(execution, (uint32_t)((last + i) % count))) return true;
   }
   return false;
 }
@@ -235,7 +278,7 @@ bool execution_continue(Execution *execution) {
 bool execution_conclude(Execution *execution) {
   const Turn *turns[STORE_MAX_SESSIONS];
   for (uint32_t actor = 0; actor < execution->world.store.count; actor++) {
-    if (execution_branches(execution, actor, FAULT_NONE)) return false;
+    if (execution_can_move(execution, actor)) return false;
     turns[actor] = &execution->actors[actor].turn;
   }
   if (execution->executor->system->control->halt) return false;

@@ -73,15 +73,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Execution, execution_free)
 
 Mover execution_mover(const Execution *execution, uint32_t actor);
 
-/* How many results a move has now; 0 if it cannot be made. */
-size_t execution_branches(Execution *execution, uint32_t actor, Fault fault);
-
+/* Whether the actor has a move without a fault. */
+bool execution_can_move(Execution *execution, uint32_t actor);
+/* Replaces `moves` with those of this kind that the actor can make now. */
+void execution_list_moves_of(Execution *execution, uint32_t actor, Fault fault, GArray *moves);
 /* Replaces `moves` with all that can be made now. */
 void execution_list_moves(Execution *execution, GArray *moves);
 
 /* False if the move cannot be made, or halts. */
 bool execution_take(Execution *execution, Move move);
 
+/* Makes the actor's first move without a fault. False if it has none. */
+bool execution_step(Execution *execution, uint32_t actor);
 /* Makes the next move without a fault, by the last mover if it can. False if there is none. */
 bool execution_continue(Execution *execution);
 
@@ -93,7 +96,8 @@ bool execution_is_finished(const Execution *execution);
 bool execution_conclude(Execution *execution);
 
 /* Marks the actors that keep this one waiting. */
-void execution_blockers(const Execution *execution, uint32_t actor, bool *blockers);
+void execution_blockers(const Execution *execution, uint32_t actor, size_t connection,
+                        bool *blockers);
 
 /* The first occurrence that counts as this violation, or NULL. */
 const Occurrence *execution_find_occurrence(const Execution *execution, const Findings *findings,

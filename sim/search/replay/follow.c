@@ -3,7 +3,7 @@
 static const char *why_disabled(Execution *execution, Move move) {
   if (move.actor >= execution->world.store.count) return "has not begun";
   if (execution_has_finished(execution, move.actor)) return "has finished";
-  if (!execution_branches(execution, move.actor, FAULT_NONE)) return "has to wait";
+  if (!execution_can_move(execution, move.actor)) return "has to wait";
   return move.fault ? "cannot have that fault" : "does not have that choice";
 }
 
@@ -26,7 +26,7 @@ bool follow_moves(Execution *execution, const GArray *moves, bool unfinished, Pr
 void follow_turns(Execution *execution, bool backwards) {
   const uint32_t count = (uint32_t)execution->executor->system->actor_count;
   for (uint32_t i = 0; i < count; i++) {
-    while (execution_take(execution, (Move){.actor = backwards ? count - 1 - i : i})) continue;
+    while (execution_step(execution, backwards ? count - 1 - i : i)) continue;
   }
   while (execution_continue(execution)) continue;
 }

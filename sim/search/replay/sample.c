@@ -36,9 +36,10 @@ static void drop(Sampler *sampler, size_t place) {
 }
 
 static bool try_move(Sampler *sampler, Execution *execution, uint32_t actor, Fault fault) {
-  size_t branches = execution_branches(execution, actor, fault);
-  return branches &&
-         execution_take(execution, (Move){actor, fault, (uint32_t)random_below(sampler, branches)});
+  g_autoptr(GArray) moves = moves_new();
+  execution_list_moves_of(execution, actor, fault, moves);
+  return moves->len &&
+         execution_take(execution, g_array_index(moves, Move, random_below(sampler, moves->len)));
 }
 
 static bool move_actor(Sampler *sampler, Execution *execution, uint32_t actor) {

@@ -1,6 +1,7 @@
 #include "sim/search/replay/timeline.h"
 
 #include "sim/base/value_text.h"
+#include "sim/search/semantics/connections.h"
 
 enum { MAX_LOOKS = 1000000, MAX_IDLE_ROWS = 20 };
 
@@ -32,10 +33,9 @@ static json_t *holding_to_json(const StoreHolding *holding) {
                    name_to_json(holding->item), "value", value_to_new_json(holding->value));
 }
 
-static GArray *holdings_new(Store *store, StoreState state, size_t actor) {
+static GArray *holdings_new(const System *system, StoreState state, size_t actor) {
   GArray *holdings = g_array_new(FALSE, FALSE, sizeof(StoreHolding));
-  if (store->methods->holdings && state.sessions[actor])
-    store->methods->holdings(store, state, actor, holdings);
+  connections_holdings(system, state, actor, holdings);
   return holdings;
 }
 
@@ -52,8 +52,8 @@ static GArray *rows_new(Store *store, const void *shared) {
   return rows;
 }
 
-json_t *timeline_new_awaited(Store *store, StoreState state, size_t actor) {
-  g_autoptr(GArray) holdings = holdings_new(store, state, actor);
+json_t *timeline_new_awaited(const System *system, StoreState state, size_t actor) {
+  g_autoptr(GArray) holdings = holdings_new(system, state, actor);
   for (guint i = 0; i < holdings->len; i++) {
     const StoreHolding *holding = &g_array_index(holdings, StoreHolding, i);
     if (holding->kind == STORE_AWAITED) return holding_to_json(holding);
@@ -118,8 +118,7 @@ static bool follow(Timeline *timeline, const Execution *execution, size_t count)
     for (size_t i = 0; i < state.count; i++) {
       if (actors[i].blob == state.sessions[i]) continue;
       actors[i].blob = state.sessions[i];
-      advance(timeline, &actors[i], execution->actors[i].name,
-              holdings_new(system->store, state, i));
+      advance(timeline, &actors[i], execution->actors[i].name, holdings_new(system, state, i));
     }
   }
   g_hash_table_unref(database.open);

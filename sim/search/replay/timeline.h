@@ -12,6 +12,6 @@
 json_t *timeline_to_new_json(const Execution *execution, size_t count);
 
 /* The lock that an actor waits for, with `in`, `item` and `value`; or NULL. */
-json_t *timeline_new_awaited(Store *store, StoreState state, size_t actor);
+json_t *timeline_new_awaited(const System *system, StoreState state, size_t actor);
 
 #endif

@@ -31,7 +31,7 @@ static void add_blockers(json_t *json, const Execution *execution, StoreState st
       json_array_append_new(names, text_to_new_json(execution->actors[other].name));
   }
   json_object_set_new(json, "waits_for", names);
-  json_t *lock = timeline_new_awaited(execution->executor->system->store, state, actor);
+  json_t *lock = timeline_new_awaited(execution->executor->system, state, actor);
   if (lock) json_object_set_new(json, "waits_on", lock);
 }
 
@@ -73,6 +73,8 @@ static json_t *step_to_json(const Execution *execution, const TraceStep *step) {
     json_object_del(json, "parameters");
     return json;
   }
+  if (step->move.connection)
+    json_object_set_new(json, "connection", json_integer(step->move.connection + 1));
   if (step->resumed) json_object_set_new(json, "resumed", json_true());
   if (!step->answered) add_blockers(json, execution, step->state, step->move.actor, step->blockers);
   if (step->next.kind != TURN_ENDED || step->request.op == RIFFLE_OP_CLOSE) return json;
@@ -88,7 +90,8 @@ static json_t *waiting_to_json(const Execution *execution) {
   for (uint32_t actor = 0; actor < execution->world.store.count; actor++) {
     if (execution->actors[actor].turn.kind != TURN_CALL) continue;
     bool blockers[STORE_MAX_SESSIONS] = {0};
-    execution_blockers(execution, actor, blockers);
+    const Turn *turn = &execution->actors[actor].turn;
+    execution_blockers(execution, actor, turn->calls ? turn->calls->connection : 0, blockers);
     json_t *json = trace_new_call(execution, actor, &execution->actors[actor].turn.request);
     add_blockers(json, execution, execution->world.store, actor, blockers);
     json_array_append_new(waiting, json);

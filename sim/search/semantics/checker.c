@@ -60,7 +60,8 @@ static void check_each(Checker *checker, TaskKind kind, const riffle_value *resu
   const Routines *checks = &checker->system->scenario->routines[kind];
   for (const Routine *check = checks->items; check < checks->items + checks->count; check++) {
     const char *why = NULL;
-    if (holds(checker, (Task){check, results}, world, previous, &why)) continue;
+    if (holds(checker, (Task){.routine = check, .argument = results}, world, previous, &why))
+      continue;
     Violation violation = {.name = check->name,
                            .message = why ? why : "the check returned false",
                            .file = check->file,
@@ -132,7 +133,8 @@ static const EndResult *conclude(Checker *checker, const World *world,
   System *system = checker->system;
   const Routines *observe = &system->scenario->routines[TASK_OBSERVE];
   Ending seen = {0};
-  if (observe->count && !system_inspect(system, (Task){observe->items, NULL}, world, NULL, &seen))
+  if (observe->count &&
+      !system_inspect(system, (Task){.routine = observe->items}, world, NULL, &seen))
     return NULL;
   EndResult *end_result = ARENA_NEW(pool_arena(checker->cache), EndResult, 1);
   end_result->outcome = RIFFLE_MAP_OF(system->pool, {"results", results}, {"observe", seen.result});
@@ -146,7 +148,8 @@ static const EndResult *conclude(Checker *checker, const World *world,
   end_result->violations = keep_violations(checker, found);
   const char *why = NULL;
   for (size_t i = 0; i < reachable->count; i++)
-    reached[i] = holds(checker, (Task){&reachable->items[i], results}, world, NULL, &why);
+    reached[i] = holds(checker, (Task){.routine = &reachable->items[i], .argument = results}, world,
+                       NULL, &why);
   return system->control->halt ? NULL : end_result;
 }
 

@@ -1,5 +1,7 @@
 #include "sim/search/semantics/enabled.h"
 
+#include "sim/search/semantics/connections.h"
+
 static bool has_begun(const World *world, const Mover *mover) {
   return !mover->unstarted || world->store.sessions[mover->slot];
 }
@@ -9,7 +11,7 @@ static bool may_suffer(const World *world, const Mover *mover, Fault fault) {
   if (fault == FAULT_REDELIVERY) return mover->routine->kind == TASK_TRIGGER && mover->unstarted;
   if (fault == FAULT_CRASH)
     return mover->phase == STORE_IDLE || mover->phase == STORE_BETWEEN_CALLS;
-  return request_is_store_call(&mover->turn->request);
+  return mover->turn->calls || request_is_store_call(&mover->turn->request);
 }
 
 size_t enabled_moves(const World *world, const Mover *movers, bool serial, EnabledMove *moves) {
@@ -35,13 +37,15 @@ size_t enabled_moves(const World *world, const Mover *movers, bool serial, Enabl
 }
 
 bool enabled_is_eager(const System *system, const World *world, const Mover *mover) {
-  if (mover->turn->kind != TURN_CALL || may_suffer(world, mover, FAULT_CRASH) ||
-      may_suffer(world, mover, FAULT_REDELIVERY))
+  if (mover->turn->kind != TURN_CALL || mover->turn->call_count > 1 ||
+      may_suffer(world, mover, FAULT_CRASH) || may_suffer(world, mover, FAULT_REDELIVERY))
     return false;
   const riffle_request *request = &mover->turn->request;
   Store *store = system->store;
+  const size_t connection = mover->turn->calls ? mover->turn->calls->connection : 0;
   if (request_is_store_call(request))
-    return store->methods->invisible(store, world->store.sessions[mover->slot], request);
+    return store->methods->invisible(
+        store, connections_session(system, world->store, mover->slot, connection), request);
   /* Copies of an actor, and deliveries, draw their ids from one supply. */
   if (request->op == RIFFLE_OP_NEW_ID)
     return mover->routine->kind == TASK_ACTOR && mover->routine->copies == 1;

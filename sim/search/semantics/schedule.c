@@ -59,6 +59,7 @@ char *schedule_to_new_text(const System *system, const GArray *moves, bool unfin
     while (i + repeats < moves->len && memcmp(move, move + repeats, sizeof *move) == 0) repeats++;
     g_autofree char *actor = actor_word_new(system, move->actor);
     g_string_append_printf(text, ",%s", actor);
+    if (move->connection) g_string_append_printf(text, "@c%u", move->connection + 1);
     if (move->fault) g_string_append_printf(text, "@%s", FAULT_WORDS[move->fault]);
     if (move->branch) g_string_append_printf(text, "@%u", move->branch + 1);
     if (repeats > 1) g_string_append_printf(text, ":%u", repeats);
@@ -92,8 +93,9 @@ static bool parse_choice(const char *word, Move *move) {
     move->fault = fault;
     return true;
   }
-  if (!parse_count(word, &move->branch)) return false;
-  move->branch--;
+  uint32_t *number = *word == 'c' ? &move->connection : &move->branch;
+  if (!parse_count(word + (*word == 'c'), number)) return false;
+  --*number;
   return true;
 }
 

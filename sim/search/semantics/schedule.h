@@ -5,8 +5,9 @@
  *
  * After the version comes a hash of the scenario's name. `:n` repeats a move. `@n` takes the nth
  * result of a move, as of `choose`, and `@abort`, `@lost`, `@crash` and `@again` are the faults.
- * `+n` is the nth trigger delivery. A final `...` says that actors are still running, and a
- * first `@reversed` that generated ids sort in reverse. Format 1 differs only in what it assumes.
+ * `@cn` moves an actor's nth connection. `+n` is the nth trigger delivery. A final `...` says that
+ * actors are still running, and a first `@reversed` that generated ids sort in reverse. Format 1
+ * differs only in what it assumes.
  */
 #ifndef SIM_SEARCH_SEMANTICS_SCHEDULE_H
 #define SIM_SEARCH_SEMANTICS_SCHEDULE_H
@@ -17,6 +18,7 @@ typedef struct Move {
   uint32_t actor; /* an actor slot; deliveries follow in the order in which they began */
   Fault fault;
   uint32_t branch;
+  uint32_t connection;
 } Move;
 
 GArray *moves_new(void);

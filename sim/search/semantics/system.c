@@ -1,6 +1,7 @@
 #include "sim/search/semantics/system.h"
 
 #include "sim/base/pool.h"
+#include "sim/search/semantics/connections.h"
 #include "sim/search/semantics/origin.h"
 
 static const riffle_request CLOSE = {.op = RIFFLE_OP_CLOSE};
@@ -10,6 +11,7 @@ static void assign_slots(System *system) {
   Arena *arena = pool_arena(system->pool);
   ActorSlot *actor_slots = ARENA_NEW(arena, ActorSlot, STORE_MAX_SESSIONS);
   for (const Routine *actor = actors->items; actor < actors->items + actors->count; actor++) {
+    if (actor->multiplexed) system->width = 1;
     for (uint32_t copy = 1; copy <= actor->copies; copy++) {
       const char *name =
           actor->many ? arena_format(arena, "%s#%u", actor->name, copy) : actor->name;
@@ -44,12 +46,21 @@ void system_free(System *system) {
 }
 
 StorePhase system_phase(const System *system, const World *world, size_t slot) {
-  if (!world->store.sessions[slot]) return STORE_IDLE;
-  return system->store->methods->phase(system->store, world->store, slot);
+  StorePhase phase = connections_phase(system, world->store, slot, 0);
+  for (size_t i = 1; i < system->width; i++) {
+    const StorePhase other = connections_phase(system, world->store, slot, i);
+    phase = MAX(phase, other);
+  }
+  return phase;
 }
 
 const riffle_request *system_request(Mover mover, Fault fault) {
-  return mover.turn->kind == TURN_CALL && fault != FAULT_CRASH ? &mover.turn->request : &CLOSE;
+  const Turn *turn = mover.turn;
+  if (turn->kind != TURN_CALL || fault == FAULT_CRASH) return &CLOSE;
+  for (size_t i = 0; i < turn->call_count; i++) {
+    if (turn->calls[i].connection == mover.connection) return &turn->calls[i].request;
+  }
+  return &turn->request;
 }
 
 /* Moves ------------------------------------------------------------------------------------- */
@@ -57,14 +68,15 @@ const riffle_request *system_request(Mover mover, Fault fault) {
 typedef struct Collector {
   System *system;
   const Environment *environment;
+  size_t slots;
 } Collector;
 
 static void collect(StoreStep *step, const StoreSuccessor *successor) {
   const Collector *collector = step->context;
   Arena *scratch = collector->system->scratch;
-  StoreState state = successor->state;
-  g_assert(state.count == step->state.count);
-  state.sessions = arena_copy(scratch, state.sessions, state.count * sizeof *state.sessions);
+  g_assert(successor->state.count == step->state.count);
+  const StoreState state = connections_gather(collector->system, successor->state, collector->slots,
+                                              ARENA_NEW(scratch, const void *, collector->slots));
   Transition effect = {.world = {state, collector->environment},
                        .answered = successor->answered,
                        .published = successor->committed,
@@ -83,10 +95,9 @@ static void collect(StoreStep *step, const StoreSuccessor *successor) {
 }
 
 static bool has_uncommitted_writes(const System *system, const World *world, size_t slot) {
-  Store *store = system->store;
-  if (!store->methods->holdings || !world->store.sessions[slot]) return false;
+
   g_autoptr(GArray) holdings = g_array_new(FALSE, FALSE, sizeof(StoreHolding));
-  store->methods->holdings(store, world->store, slot, holdings);
+  connections_holdings(system, world->store, slot, holdings);
   for (guint i = 0; i < holdings->len; i++) {
     if (g_array_index(holdings, StoreHolding, i).kind == STORE_DRAFT) return true;
   }
@@ -103,13 +114,17 @@ static void step_store(System *system, const World *world, Mover mover, Fault fa
   static const StoreFault FAULTS[FAULT_KINDS] = {
       [FAULT_ABORT] = STORE_ABORT, [FAULT_LOST_REPLY] = STORE_LOST_REPLY};
   const riffle_request *request = system_request(mover, fault);
-  Collector collector = {system, environment_spend(system->pool, world->environment, fault)};
+  Collector collector = {system, environment_spend(system->pool, world->environment, fault),
+                         world->store.count};
   if (request == &CLOSE && fault == FAULT_NONE && mover.routine->kind == TASK_ACTOR &&
       has_uncommitted_writes(system, world, mover.slot))
     collector.environment =
         environment_note_left_open(system->pool, collector.environment, mover.routine);
-  StoreStep step = {.state = world->store,
-                    .slot = mover.slot,
+  const void *sessions[STORE_MAX_SESSIONS];
+  StoreStep step = {.state = connections_spread(system, world->store, sessions),
+                    .slot =
+                        connections_index(system, world->store.count, mover.slot, mover.connection),
+                    .actor = mover.routine->title,
                     .request = request,
                     .now = world->environment->now,
                     .role = ROLES[mover.routine->kind],
@@ -151,9 +166,14 @@ Transitions system_move(System *system, const World *world, Mover mover, Fault f
   g_array_set_size(system->effects, 0);
   const riffle_request *request = system_request(mover, fault);
   environment_note(system->pool, footprint, request, mover.routine->title);
-  if (fault == FAULT_REDELIVERY || (fault == FAULT_CRASH && !world->store.sessions[mover.slot])) {
+  if (!connections_admit(system, world->store.count, &mover)) return (Transitions){0};
+  const bool closes_nothing =
+      request->op == RIFFLE_OP_CLOSE &&
+      !connections_session(system, world->store, mover.slot, mover.connection);
+  if (fault == FAULT_REDELIVERY || closes_nothing) {
     Transition effect = {
-        .world = {world->store, environment_spend(system->pool, world->environment, fault)}};
+        .world = {world->store, environment_spend(system->pool, world->environment, fault)},
+        .answered = !fault};
     g_array_append_val(system->effects, effect);
   } else if (!request_reaches_store(request)) {
     system->gave_ids |= request->op == RIFFLE_OP_NEW_ID;
@@ -166,7 +186,7 @@ Transitions system_move(System *system, const World *world, Mover mover, Fault f
 }
 
 bool system_has_room(System *system, size_t count, const Routine *newcomer) {
-  return count <= STORE_MAX_SESSIONS ||
+  return connections_index(system, count, 0, MAX(system->width, 1)) <= STORE_MAX_SESSIONS ||
          control_halt(
              system->control, STATUS_INCONCLUSIVE, newcomer->file, newcomer->line,
              "%s keeps firing: a schedule has reached the limit of %d actors and deliveries",
@@ -198,7 +218,9 @@ static bool answer_alone(System *system, SoloWorld *solo, Mover mover, riffle_an
   if (!permitted_alone(system, mover.routine, request)) return false;
   for (;;) {
     World world = {{solo->shared, &solo->session, 1}, solo->environment};
+    system->runs_alone = true;
     Transitions effects = system_move(system, &world, mover, FAULT_NONE, NULL);
+    system->runs_alone = false;
     if (effects.count == 0)
       return control_halt(system->control, STATUS_ERROR, request->file, request->line,
                           "%s waits for a lock of its own", mover.routine->title);
@@ -257,7 +279,8 @@ bool system_set_up(System *system) {
   program->methods->reset(program);
   const Routines *setup = &scenario->routines[TASK_SETUP];
   Ending ending;
-  if (setup->count && !run_alone(system, (Task){setup->items, NULL}, solos, &ending)) return false;
+  if (setup->count && !run_alone(system, (Task){.routine = setup->items}, solos, &ending))
+    return false;
   program->methods->seal(program);
   system->start =
       (World){{solos[0].shared, NO_SESSIONS, system->actor_count}, solos[0].environment};

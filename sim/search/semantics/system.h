@@ -47,6 +47,8 @@ typedef struct System {
   Runner runner;
   const ActorSlot *actor_slots;
   size_t actor_count;
+  size_t width;    /* the most connections that a multiplexed actor has had, or 0 without one */
+  bool runs_alone; /* the setup or a check is running, in a world of one plain slot */
   World start;
   bool restart; /* the store has withdrawn a shortcut, so what was explored is void */
   bool gave_ids;
@@ -71,8 +73,9 @@ typedef struct Mover {
   size_t slot;
   const Routine *routine;
   const Turn *turn;
-  bool unstarted; /* none of its calls has been answered */
-  StorePhase phase;
+  bool unstarted;    /* none of its calls has been answered */
+  StorePhase phase;  /* the latest in the order of StorePhase among its connections */
+  size_t connection; /* the one that is to move */
 } Mover;
 
 /* The request that the move sends: the actor's own, or the closing of its connection. */

@@ -56,7 +56,8 @@ static void conclude(PgStep *step, const Batch *batch, CallProgress progress) {
     return;
   StoreSuccessor successor = {.answered = step->halt != HALT_SUSPENDED,
                               .answer.value = progress.result,
-                              .committed = progress.committed};
+                              .committed = progress.committed,
+                              .choice = step->choices ? step->choices->sentence : NULL};
   if (batch && step->halt == HALT_ERROR) successor.answer = fail_call(step, batch);
   successor.state = step_close(step);
   if (!store_step->problem->message) store_step->yield(store_step, &successor);
@@ -122,10 +123,14 @@ static void model_step(Store *store, StoreStep *store_step) {
     step_blocked(model, store_step, batch, status);
     return;
   }
-  PgStep step;
-  step_open(&step, &model->engine, store_step);
-  CallProgress progress = call_advance(&step, batch);
-  conclude(&step, batch, progress);
+  PgChoices choices = {0};
+  do {
+    PgStep step;
+    step_open(&step, &model->engine, store_step);
+    step.choices = &choices;
+    CallProgress progress = call_advance(&step, batch);
+    conclude(&step, batch, progress);
+  } while (!store_step->problem->message && step_choices_advance(&choices));
 }
 
 /* Where statements are atomic, a waiter that has been woken runs before anything new is sent. */
@@ -182,6 +187,8 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
       {RELIES_ON_SCAN_ORDER,
        "without ORDER BY, rows are read and locked in the order of their key, "
        "or of their content where they have none"},
+      {RELIES_ON_FEW_CHOICES, "where one step of a statement has more than six open choices, the "
+                              "later ones all go the same way"},
       {RELIES_ON_QUEUES, "those who wait for one lock get it in order of arrival"},
       {RELIES_ON_PREDICATE_LOCKS, "a serializable read covers a whole table unless it goes by a "
                                   "unique key; PostgreSQL's plan may put a 40001 elsewhere"},

@@ -17,6 +17,7 @@ void step_open(PgStep *step, Engine *engine, StoreStep *store_step) {
   step->self = self ? *self : (Session){0};
   step->alone = store_step->role != STORE_ACTOR;
   step->progressed = false;
+  step->choices = NULL;
   step->halt = HALT_NONE;
   step->error.code = NULL;
   step->error.refused = false;
@@ -70,6 +71,31 @@ bool step_pause(PgStep *step) {
   if (step->progressed) step->halt = HALT_SUSPENDED;
   step->progressed = true;
   return step->halt == HALT_SUSPENDED;
+}
+
+size_t step_choose(PgStep *step, size_t count, const char *sentence) {
+  PgChoices *choices = step->choices;
+  if (count < 2 || step->alone || !choices) return 0;
+  size_t taken = 0;
+  if (choices->made < MAX_STEP_CHOICES) {
+    choices->counts[choices->made] = (uint32_t)count;
+    taken = choices->taken[choices->made++];
+  } else {
+    step->engine->reliance |= RELIES_ON_FEW_CHOICES;
+    taken = choices->taken[MAX_STEP_CHOICES - 1] ? count - 1 : 0;
+  }
+  g_assert(taken < count);
+  if (taken && sentence) choices->sentence = sentence;
+  return taken;
+}
+
+bool step_choices_advance(PgChoices *choices) {
+  size_t last = choices->made;
+  for (; last && ++choices->taken[last - 1] == choices->counts[last - 1]; last--)
+    choices->taken[last - 1] = 0;
+  choices->made = 0;
+  choices->sentence = NULL;
+  return last > 0;
 }
 
 void step_set_session(PgStep *step, size_t slot, const Session *session) {

@@ -17,7 +17,8 @@ typedef enum Reliance {
   RELIES_ON_QUEUES = 2,
   RELIES_ON_PREDICATE_LOCKS = 4,
   RELIES_ON_UUID_ORDER = 8,
-  RELIES_ON_INSTANT_STATEMENTS = 16
+  RELIES_ON_INSTANT_STATEMENTS = 16,
+  RELIES_ON_FEW_CHOICES = 1 << 10
 } Reliance;
 
 /* What outlasts a step. None of it is state. */
@@ -38,6 +39,17 @@ typedef enum PgHalt {
   HALT_DROPPED    /* the step has no successor */
 } PgHalt;
 
+enum { MAX_STEP_CHOICES = 6 };
+
+/* The choices of one step, which is run once for each combination of them. */
+typedef struct PgChoices {
+  uint32_t taken[MAX_STEP_CHOICES];
+  uint32_t counts[MAX_STEP_CHOICES];
+  size_t made;
+
+  const char *sentence; /* for the trace: that of the last choice that was not the first option */
+} PgChoices;
+
 typedef struct PgStep {
   Engine *engine;
   riffle_pool *pool;
@@ -48,6 +60,7 @@ typedef struct PgStep {
   bool progressed; /* in this step, by something that a switch of actors could follow */
   PgHalt halt;
   PgError error;
+  PgChoices *choices; /* NULL where the first option will do */
   size_t slot, count;
   const Session *sessions[STORE_MAX_SESSIONS]; /* sessions[slot] is `self` */
 } PgStep;
@@ -96,6 +109,15 @@ void *step_refuse(PgStep *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* At row granularity, suspends the call unless it has only just resumed. True if it did. */
 bool step_pause(PgStep *step);
+
+/*
+ * Makes the step branch `count` ways, and returns this branch's number from 0. The setup and the
+ * checks get 0. A trace shows `sentence` at a step that took another branch; it may be NULL, and
+ * must last as long as the pool.
+ */
+size_t step_choose(PgStep *step, size_t count, const char *sentence);
+/* Moves on to the next combination of a step's choices. False after the last. */
+bool step_choices_advance(PgChoices *choices);
 
 /* Replaces another slot's session. */
 void step_set_session(PgStep *step, size_t slot, const Session *session);
