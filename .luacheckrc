@@ -1,3 +1,4 @@
 std = "lua54"
 max_line_length = 100
-exclude_files = { "build" }
+-- Each file under refused/ is a mistake on purpose.
+exclude_files = { "build", "sim/actors/lua/tests/refused" }

@@ -37,6 +37,7 @@ struct Job {
   const void *error;
   LuaPosition error_position;
   bool is_runtime_error;
+  bool wrote_bulk; /* it may have changed a table that only a whole comparison looks at */
 };
 
 struct Host {
@@ -46,6 +47,9 @@ struct Host {
   SearchControl *control;
   const char *path;
   GPtrArray *declarations;
+  GHashTable *declarations_by_name;
+  GArray *sites;           /* of Site, as marks.h has it */
+  GHashTable *global_uses; /* for globals.c */
   const Declaration *running;
   GHashTable *settings_read;
   GHashTable *modules;
@@ -79,7 +83,11 @@ LuaPosition position_at(lua_State *lua, int level);
 /* Ends the scenario with exit 2 at the caller's line, whatever pcall may do with the error. */
 _Noreturn void refuse(lua_State *lua, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The same, suggesting the nearest of `known`. */
+/* The same, at another line. */
+_Noreturn void refuse_at(lua_State *lua, LuaPosition position, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* As refuse, suggesting the nearest of `known`. */
 _Noreturn void refuse_unknown(lua_State *lua, const char *what, const char *word,
                               const char *const *known);
 
@@ -153,6 +161,32 @@ int query_documents(lua_State *lua);
 int declare_scenario(lua_State *lua);
 int declare_times(lua_State *lua);
 
+/* marks.c: the slips that show in how a table was written. */
+
+#define REPEATED_KEY_FORMAT "the key '%s' is written twice in one table, and Lua keeps only one"
+
+typedef enum TableRole { TABLE_OF_SECTIONS, TABLE_OF_ROUTINES, TABLE_OF_BUDGETS } TableRole;
+
+/* Refuses a table that the next declaration reads, if a key is repeated or was given nil. */
+void check_written(lua_State *lua, int index, TableRole role);
+/* Refuses a key that has been added to such a table since. */
+void refuse_late_keys(lua_State *lua);
+
+/* globals.c: refuses the reading of an undefined global, in the files that it has been shown. */
+
+struct LuaToken;
+void watch_globals(lua_State *lua);
+void globals_note_file(Host *host, const char *path);
+void globals_note_name(Host *host, const char *path, const struct LuaToken *name);
+
+/* files.c: riffle.read_file, riffle.read_json and db:migrate. */
+
+int read_text_file(lua_State *lua);
+int read_json_file(lua_State *lua);
+int run_migrations(lua_State *lua);
+/* Pushes the text of a file, without its byte-order mark. */
+void push_file(lua_State *lua, const char *path);
+
 /* library.c: the module "riffle", and `require` beside the scenario. */
 void open_library(lua_State *lua, const char *const *settings);
 /* The path of `name` in the scenario's folder. It lasts as long as the pool. */
@@ -164,15 +198,19 @@ void load_chunk(lua_State *lua, const char *path);
 void make_repeatable(lua_State *lua);
 /* Pushes a list of the keys of the table at `index`, in the order of `pairs`. */
 void push_sorted_keys(lua_State *lua, int index);
-/* dice.c: math.random, and the clock of `os`. */
+/* random.c: math.random, and the clock of `os`. */
 void replace_random_and_clock(lua_State *lua);
 
 /* snapshot.c: a copy of every variable that the scenario's functions can reach. */
 
 /* A reference in the registry. */
 int snapshot_take(lua_State *lua);
-/* Whether a variable differs from the snapshot; if so, pushes its name. */
-bool snapshot_differs(lua_State *lua, int snapshot);
+/* Whether a variable differs from the snapshot; if so, pushes its name. Bulk counts if `whole`. */
+bool snapshot_differs(lua_State *lua, int snapshot, bool whole);
+/* The running job is about to write into the value at `index`. */
+void snapshot_note_write(lua_State *lua, int index);
+/* Makes the functions of Lua's library that change a table call snapshot_note_write. */
+void watch_table_functions(lua_State *lua);
 void snapshot_restore(lua_State *lua, int snapshot);
 
 #endif

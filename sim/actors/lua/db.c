@@ -140,16 +140,11 @@ static int db_exec(lua_State *lua) {
 }
 
 void open_handles(lua_State *lua) {
-  static const luaL_Reg METHODS[] = {{"transaction", db_transaction},
-                                     {"now", db_now},
-                                     {"advance", db_advance},
-                                     {"choose", db_choose},
-                                     {"emit", db_emit},
-                                     {"emitted", db_emitted},
-                                     {"checkpoint", db_checkpoint},
-                                     {"query", db_query},
-                                     {"exec", db_exec},
-                                     {NULL, NULL}};
+  static const luaL_Reg METHODS[] = {
+      {"transaction", db_transaction}, {"now", db_now},     {"advance", db_advance},
+      {"choose", db_choose},           {"emit", db_emit},   {"emitted", db_emitted},
+      {"checkpoint", db_checkpoint},   {"query", db_query}, {"exec", db_exec},
+      {"migrate", run_migrations},     {NULL, NULL}};
   luaL_newmetatable(lua, META_HANDLE);
   luaL_newlib(lua, METHODS);
   luaL_setfuncs(lua, DOCUMENT_METHODS, 0);

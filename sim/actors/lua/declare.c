@@ -92,6 +92,7 @@ static Routines read_routines(lua_State *lua, TaskKind kind, const Scenario *sce
   int table = lua_gettop(lua);
   if (lua_getmetatable(lua, table))
     refuse(lua, "`%s` must be a plain table: what its metatable adds would be left out", key);
+  check_written(lua, table, TABLE_OF_ROUTINES);
   push_sorted_keys(lua, table);
   size_t count = lua_rawlen(lua, -1);
   Routine *routines = ARENA_NEW(arena, Routine, count);
@@ -114,6 +115,7 @@ static void read_faults(lua_State *lua, Declaration *declaration) {
   static const char *const KEYS[] = {"aborts", "lost_replies", "crashes", "redeliveries", NULL};
   if (!has(lua, "faults")) return;
   check_keys(lua, TABLE + 1, "faults", KEYS);
+  check_written(lua, TABLE + 1, TABLE_OF_BUDGETS);
   for (int i = 0; KEYS[i]; i++) {
     if (lua_getfield(lua, TABLE + 1, KEYS[i]) == LUA_TNIL) continue;
     const int fault = FAULT_ABORT + i;
@@ -205,12 +207,10 @@ static void check_names(lua_State *lua, const Scenario *scenario) {
       if (taken) refuse(lua, "another violation is already named '%s'", name);
     }
   }
-  const GPtrArray *earlier = host_of(lua)->declarations;
-  for (guint i = 0; i < earlier->len; i++) {
-    const Scenario *other = &((const Declaration *)earlier->pdata[i])->scenario;
-    if (other->name == scenario->name)
-      refuse(lua, "the scenario on line %d is already named '%s'", other->line, other->name);
-  }
+  const Declaration *other = host_find(host_of(lua), scenario->name);
+  if (other)
+    refuse(lua, "the scenario on line %d is already named '%s'", other->scenario.line,
+           scenario->name);
 }
 
 int declare_scenario(lua_State *lua) {
@@ -221,6 +221,7 @@ int declare_scenario(lua_State *lua) {
   Host *host = host_of(lua);
   if (host->running) refuse(lua, "a scenario cannot be declared while one runs");
   check_keys(lua, TABLE, "scenario", KEYS);
+  check_written(lua, TABLE, TABLE_OF_SECTIONS);
   Declaration *declaration = ARENA_NEW(pool_arena(host->pool), Declaration, 1);
   Scenario *scenario = &declaration->scenario;
   need(lua, "name");
@@ -244,5 +245,6 @@ int declare_scenario(lua_State *lua) {
   check_actors(lua, &scenario->routines[TASK_ACTOR]);
   check_names(lua, scenario);
   g_ptr_array_add(host->declarations, declaration);
+  g_hash_table_insert(host->declarations_by_name, (void *)scenario->name, declaration);
   return 0;
 }

@@ -1,5 +1,6 @@
 /* The Lua state, and its functions as a Program. Each job is a Lua thread of its own. */
-#include "sim/actors/lua/binding.h"
+#include "sim/actors/lua/marks.h"
+#include "sim/stores/store.h"
 
 #include <lualib.h>
 
@@ -23,7 +24,7 @@ void host_interrupt(Host *host) {
  */
 static void watch_variables(lua_State *lua, lua_Debug *event) {
   Host *host = host_of(lua);
-  if (snapshot_differs(lua, host->sealed)) {
+  if (snapshot_differs(lua, host->sealed, host->job->wrote_bulk)) {
     control_halt(host->control, STATUS_ERROR, host->watched_line.file, host->watched_line.line,
                  "%s changes %s, which is shared mutable state; keep state in local variables of "
                  "the function, or in the store",
@@ -57,6 +58,24 @@ static void enter(Program *program, Job *job) {
   ((Host *)program)->job = job;
 }
 
+/* A misspelt name would be nil, as is the result of an actor that returns nothing. */
+static int read_missing_result(lua_State *lua) {
+  const Routines *actors = &host_of(lua)->running->scenario.routines[TASK_ACTOR];
+  const char *key = luaL_tolstring(lua, 2, NULL);
+  const char *names[STORE_MAX_SESSIONS + 1] = {0};
+  for (size_t i = 0; i < actors->count; i++) names[i] = actors->items[i].name;
+  if (!g_strv_contains(names, key)) refuse_unknown(lua, "actor in the results", key, names);
+  return 0;
+}
+
+static void guard_results(lua_State *lua) {
+  if (luaL_newmetatable(lua, "riffle.results")) {
+    lua_pushcfunction(lua, read_missing_result);
+    lua_setfield(lua, -2, "__index");
+  }
+  lua_setmetatable(lua, -2);
+}
+
 static int call_routine(lua_State *lua) {
   Host *host = host_of(lua);
   Job *job = host->job;
@@ -66,6 +85,7 @@ static int call_routine(lua_State *lua) {
   push_handle(lua, job->db);
   if (job->previous) push_handle(lua, job->previous);
   if (job->task.argument) push_value(lua, job->task.argument);
+  if (job->task.argument && (kind == TASK_INVARIANT || kind == TASK_REACHABLE)) guard_results(lua);
   lua_call(lua, lua_gettop(lua) - 2, LUA_MULTRET);
   job->ending.silent = kind == TASK_OBSERVE && lua_gettop(lua) == 1;
   luaL_checkstack(lua, LUA_MINSTACK, NULL);
@@ -101,6 +121,13 @@ static void unseal(Host *host) {
 
 static void reset(Program *program) {
   Host *host = (Host *)program;
+  if (host->sealed != LUA_NOREF && snapshot_differs(host->lua, host->sealed, true)) {
+    const Scenario *scenario = &host->running->scenario;
+    control_halt(host->control, STATUS_ERROR, scenario->file, scenario->line,
+                 "an actor or a check changes %s, which is shared mutable state",
+                 lua_tostring(host->lua, -1));
+    lua_pop(host->lua, 1);
+  }
   unseal(host);
   host->watch_next_job = false;
   if (host->before_setup == LUA_NOREF)
@@ -117,7 +144,8 @@ static void seal(Program *program) {
 
 static bool variables_changed(Program *program) {
   Host *host = (Host *)program;
-  if (host->sealed == LUA_NOREF || !snapshot_differs(host->lua, host->sealed)) return false;
+  const bool whole = host->job && host->job->wrote_bulk;
+  if (host->sealed == LUA_NOREF || !snapshot_differs(host->lua, host->sealed, whole)) return false;
   lua_pop(host->lua, 1);
   snapshot_restore(host->lua, host->sealed);
   host->watch_next_job = true;
@@ -155,6 +183,9 @@ Host *host_new(riffle_pool *pool, SearchControl *control, const char *const *set
                  .pool = pool,
                  .control = control,
                  .declarations = g_ptr_array_new(),
+                 .declarations_by_name = g_hash_table_new(g_str_hash, g_str_equal),
+                 .sites = g_array_new(FALSE, FALSE, sizeof(Site)),
+                 .global_uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .settings_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .functions = luaL_ref(lua, LUA_REGISTRYINDEX),
@@ -162,6 +193,7 @@ Host *host_new(riffle_pool *pool, SearchControl *control, const char *const *set
                  .sealed = LUA_NOREF};
   luaL_openlibs(lua);
   make_repeatable(lua);
+  watch_table_functions(lua);
   open_errors(lua);
   open_handles(lua);
   open_library(lua, settings);
@@ -175,15 +207,43 @@ void host_free(Host *host) {
   host->job = &last;
   lua_close(host->lua);
   g_ptr_array_unref(host->declarations);
+  g_hash_table_unref(host->declarations_by_name);
+  g_array_unref(host->sites);
+  g_hash_table_unref(host->global_uses);
   g_hash_table_unref(host->settings_read);
   g_hash_table_unref(host->modules);
   g_hash_table_unref(host->program.files_read);
   g_free(host);
 }
 
+static bool has_field(lua_State *lua, int table, const char *key) {
+  lua_pushstring(lua, key);
+  bool found = lua_rawget(lua, table) != LUA_TNIL;
+  lua_pop(lua, 1);
+  return found;
+}
+
+static bool looks_like_scenario(lua_State *lua, int index) {
+  return lua_istable(lua, index) && has_field(lua, index, "actors") &&
+         (has_field(lua, index, "store") || has_field(lua, index, "name"));
+}
+
+/* Whether the value at index 1 looks like a scenario, or holds one. */
+static bool returned_scenario(lua_State *lua) {
+  bool found = looks_like_scenario(lua, 1);
+  for (lua_pushnil(lua); !found && lua_istable(lua, 1) && lua_next(lua, 1); lua_pop(lua, 1))
+    found = looks_like_scenario(lua, lua_gettop(lua));
+  return found;
+}
+
 static int run_file(lua_State *lua) {
-  load_chunk(lua, host_of(lua)->path);
-  lua_call(lua, 0, 0);
+  const Host *host = host_of(lua);
+  load_chunk(lua, host->path);
+  lua_call(lua, 0, 1);
+  if (host->declarations->len == 0 && returned_scenario(lua))
+    refuse_at(lua, (LuaPosition){host->path, 1},
+              "the file returns what looks like a scenario, but never calls riffle.scenario");
+  refuse_late_keys(lua);
   return 0;
 }
 
@@ -202,6 +262,14 @@ bool host_load(Host *host, const char *path) {
 
 const GPtrArray *host_declarations(const Host *host) {
   return host->declarations;
+}
+
+Declaration *host_find(const Host *host, const char *name) {
+  return g_hash_table_lookup(host->declarations_by_name, name);
+}
+
+void host_set_control(Host *host, SearchControl *control) {
+  host->control = control;
 }
 
 Program *host_program(Host *host, const Declaration *declaration) {

@@ -38,6 +38,12 @@ bool host_load(Host *host, const char *path);
 /* Of Declaration, in the file's order. */
 const GPtrArray *host_declarations(const Host *host);
 
+/* The declaration of this name, or NULL. */
+Declaration *host_find(const Host *host, const char *name);
+
+/* Puts a host that has loaded its file under another control. */
+void host_set_control(Host *host, SearchControl *control);
+
 /* The program that runs this declaration's functions. */
 Program *host_program(Host *host, const Declaration *declaration);
 

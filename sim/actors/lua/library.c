@@ -1,11 +1,9 @@
 /* The module "riffle", and how `require` finds the modules of a scenario. */
-#include "sim/actors/lua/binding.h"
+#include "sim/actors/lua/marks.h"
 #include "sim/base/file.h"
 #include "sim/base/pool.h"
 
 #include <string.h>
-
-enum { MAX_FILE_BYTES = 64 * 1024 * 1024 };
 
 const char *path_beside(const Host *host, const char *name) {
   const char *slash = strrchr(host->path, '/');
@@ -13,19 +11,18 @@ const char *path_beside(const Host *host, const char *name) {
   return riffle_format(host->pool, "%.*s%s", folder, host->path, name)->text;
 }
 
-/* Pushes the text of a file, without its byte-order mark. */
-static void push_file(lua_State *lua, const char *path) {
-  SearchControl *control = host_of(lua)->control;
-  GString *text = file_read_new(path, MAX_FILE_BYTES, &control->problem);
-  if (text && memchr(text->str, 0, text->len))
-    problem_set_at(&control->problem, path, 1, 0,
-                   "the file is UTF-16 or not text; save it as UTF-8");
-  if (text) {
-    size_t skipped = g_str_has_prefix(text->str, FILE_BOM) ? strlen(FILE_BOM) : 0;
-    lua_pushlstring(lua, text->str + skipped, text->len - skipped);
-    g_string_free(text, TRUE);
+/* Replaces the function on top with the same under marks. One at Lua's limits stays as it is. */
+static void add_marks(lua_State *lua, const char *path, const char *text) {
+  char *marked = instrument_new(host_of(lua), path, text);
+  int status = luaL_loadbufferx(lua, marked, strlen(marked), lua_tostring(lua, -2), "t");
+  g_free(marked);
+  if (host_of(lua)->control->halt) unwind(lua);
+  if (status == LUA_OK) {
+    push_marker(lua);
+    lua_call(lua, 1, 1);
+    lua_insert(lua, -2);
   }
-  if (!control_adopt_problem(control, path, 0)) unwind(lua);
+  lua_pop(lua, 1);
 }
 
 void load_chunk(lua_State *lua, const char *path) {
@@ -45,18 +42,9 @@ void load_chunk(lua_State *lua, const char *path) {
                        : "");
     unwind(lua);
   }
+  add_marks(lua, path, text);
   lua_replace(lua, -3);
   lua_pop(lua, 1);
-}
-
-static int read_file(lua_State *lua) {
-  Host *host = host_of(lua);
-  const char *path = path_beside(host, check_text(lua, 1, "a file's path"));
-  push_file(lua, path);
-  const char *text = luaL_gsub(lua, lua_tostring(lua, -1), "\r\n", "\n");
-  g_hash_table_insert(host->program.files_read, (void *)riffle_string(host->pool, text)->text,
-                      (void *)path);
-  return 1;
 }
 
 static int load_native(lua_State *lua, const char *name, const char *path) {
@@ -110,7 +98,7 @@ static int require_unwatched(lua_State *lua) {
   int top = lua_gettop(lua);
   lua_pushnil(lua);
   lua_setfield(lua, loaded, name);
-  bool changed_more = snapshot_differs(lua, host->sealed);
+  bool changed_more = snapshot_differs(lua, host->sealed, true);
   lua_settop(lua, top);
   lua_pushvalue(lua, top - 1);
   lua_setfield(lua, loaded, name);
@@ -139,37 +127,6 @@ static void open_require(lua_State *lua) {
   lua_getglobal(lua, "require");
   lua_pushcclosure(lua, require_unwatched, 1);
   lua_setglobal(lua, "require");
-}
-
-/* Lua drops a field whose value is nil, so a misspelt name would drop an actor or a check. */
-static int read_undefined_global(lua_State *lua) {
-  LuaPosition position = position_at(lua, 1);
-  const Host *host = host_of(lua);
-  if (host->running || position.file != host->path || lua_type(lua, 2) != LUA_TSTRING) return 0;
-  /* The upvalue holds the places that have been looked at. */
-  const char *place = lua_pushfstring(lua, "%d %s", position.line, lua_tostring(lua, 2));
-  if (lua_getfield(lua, lua_upvalueindex(1), place) != LUA_TNIL) return 0;
-  lua_pushboolean(lua, true);
-  lua_setfield(lua, lua_upvalueindex(1), place);
-  push_file(lua, position.file);
-  const char *line = lua_tostring(lua, -1);
-  for (int i = 1; i < position.line && strchr(line, '\n'); i++) line = strchr(line, '\n') + 1;
-  char *name = g_regex_escape_string(lua_tostring(lua, 2), -1);
-  lua_pushfstring(lua, "^(.*[{,;])?\\s*(\\w+|\\[.*\\])\\s*=\\s*%s\\s*(--.*\\s*)*[,;}]", name);
-  g_free(name);
-  if (g_regex_match_simple(lua_tostring(lua, -1), line, G_REGEX_RAW, 0))
-    refuse(lua, "'%s' is not defined, so this field would be left out", lua_tostring(lua, 2));
-  return 0;
-}
-
-static void watch_globals(lua_State *lua) {
-  lua_pushglobaltable(lua);
-  lua_newtable(lua);
-  lua_newtable(lua);
-  lua_pushcclosure(lua, read_undefined_global, 1);
-  lua_setfield(lua, -2, "__index");
-  lua_setmetatable(lua, -2);
-  lua_pop(lua, 1);
 }
 
 /* riffle.params stays empty. Its settings are in an upvalue, so that each read is seen. */
@@ -212,7 +169,8 @@ static void push_params(lua_State *lua, const char *const *settings) {
 void open_library(lua_State *lua, const char *const *settings) {
   static const luaL_Reg FUNCTIONS[] = {{"scenario", declare_scenario},
                                        {"times", declare_times},
-                                       {"read_file", read_file},
+                                       {"read_file", read_text_file},
+                                       {"read_json", read_json_file},
                                        {NULL, NULL}};
   open_require(lua);
   watch_globals(lua);

@@ -41,6 +41,16 @@ void refuse(lua_State *lua, const char *format, ...) {
   refuse_problem(lua);
 }
 
+void refuse_at(lua_State *lua, LuaPosition position, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *message = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  control_halt(host_of(lua)->control, STATUS_ERROR, position.file, position.line, "%s", message);
+  g_free(message);
+  unwind(lua);
+}
+
 void refuse_unknown(lua_State *lua, const char *what, const char *word, const char *const *known) {
   problem_unknown(&host_of(lua)->control->problem, what, word, known);
   refuse_problem(lua);

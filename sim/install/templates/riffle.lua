@@ -147,6 +147,10 @@ function Db:query(sql, ...) end
 ---@return integer
 function Db:exec(sql, ...) end
 
+---PostgreSQL: runs the .sql files under a folder in order, leaving out down migrations.
+---@param folder string relative to the scenario
+function Db:migrate(folder) end
+
 ---Firestore: the fields of a document, or nil if it is missing.
 ---@param path string
 ---@return riffle.Fields?
@@ -213,6 +217,11 @@ function riffle.times(count, actor) end
 ---@param path string
 ---@return string
 function riffle.read_file(path) end
+
+---The value of a JSON file that lies relative to the scenario, with typed values such as $timestamp.
+---@param path string
+---@return any
+function riffle.read_json(path) end
 
 ---@param text string RFC 3339, such as "2026-01-01T00:00:00Z"
 ---@return riffle.Timestamp

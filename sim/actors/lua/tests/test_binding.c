@@ -59,7 +59,7 @@ static void gives_these_results(void **state) {
       {ACTOR("math.randomseed(1) local a = math.random(3) math.randomseed(1) "
              "return {a == math.random(3), math.random() < 1, math.random(0) ~= math.random(0)}"),
        "[true,true,true]"},
-      {"local t = {unpack = unpack or 1, jit == nil, same = t == jit} " ACTOR("return t.unpack"),
+      {"local t = {unpack = unpack or 1, jit == nil, same = _G.t == jit} " ACTOR("return t.unpack"),
        "1"},
       {ACTOR("return math.random(4, 5)"), "4} {\"a\":5"},
       {ACTOR("return require('beside').answer + #riffle.read_file 'beside.lua'"), "63"},
@@ -101,7 +101,7 @@ static void refuses_these_at_line_two(void **state) {
   static const char *const CASES[][2] = {
       {"\nlocal x = = 1", "unexpected symbol near '='"},
       {"\nlocal\u00A0x = 1", "outside ASCII"},
-      {"\nundefined()", "attempt to call a nil value"},
+      {"\nstring.undefined()", "attempt to call a nil value"},
       {"\nerror({1})", "[1]"},
       {"\nrequire 'nowhere'", "module 'nowhere' not found"},
       {"\nriffle.scenaro {}", "did you mean 'scenario'"},
