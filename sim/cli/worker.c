@@ -91,7 +91,7 @@ static void apply_defaults(Declaration *declaration, const RunOptions *options) 
   scenario->reversed_ids = options->replay && schedule_reverses_ids(options->replay);
   scenario->assume |= narrow ? ASSUME_ALL : options->assume;
   if (declaration->granularity == GRANULARITY_DEFAULT)
-    declaration->granularity = GRANULARITY_STATEMENT;
+    declaration->granularity = narrow ? GRANULARITY_STATEMENT : GRANULARITY_ROW;
   if (!declaration->states_redeliveries && scenario->routines[TASK_TRIGGER].count && !narrow)
     scenario->faults[FAULT_REDELIVERY] = 1;
 }

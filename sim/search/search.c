@@ -1,6 +1,6 @@
 /*
  * The order of work: search, make each counterexample short and simple, then play it again on a
- * store with no shortcuts. Only what that last execution shows is reported.
+ * fresh store that leaves nothing out. Only what that last execution shows is reported.
  */
 #include "sim/search/search.h"
 
@@ -27,7 +27,7 @@ typedef struct Work {
   SearchControl *control;
   json_t *report;
   Findings findings;
-  Findings serial; /* holds the outcomes of running the actors one after another */
+  SerialEnds *serial; /* NULL unless the scenario asks for `serial` */
   Progress progress;
   SearchControl halted; /* why the search itself ended early */
   Habits *habits;
@@ -61,30 +61,38 @@ static System *open_system(const Work *work, StoreChoice store_choice) {
   return system;
 }
 
-static GHashTable *allowed_outcomes(const Work *work) {
-  return work->wanted->scenario->serial ? work->serial.outcomes : NULL;
-}
-
 static Executor *open_executor(const Work *work, System *system, bool cache) {
-  return executor_new(system,
-                      (CheckerOptions){.cache = cache, .serial_outcomes = allowed_outcomes(work)});
+  return executor_new(system, (CheckerOptions){.cache = cache, .serial = work->serial});
 }
 
-static void gather_serial_outcomes(Work *work, StoreChoice store_choice) {
-  if (!work->wanted->scenario->serial) return;
-  g_hash_table_remove_all(work->serial.outcomes);
+static void search_serially(const Work *work, StoreChoice store_choice) {
+  System *opened = open_system(work, store_choice);
+  if (!opened) return;
+  opened->habits = NULL;
   if (store_choice == FAST_MODEL) {
-    g_autoptr(System) system = open_system(work, store_choice);
-    g_autoptr(ReducedSearch) reduced =
-        system ? reduced_search_new(system, &work->wanted->options, NULL) : NULL;
-    if (reduced) reduced_search_serial_outcomes(reduced, &work->serial);
+    g_autoptr(System) system = opened;
+    g_autoptr(ReducedSearch) reduced = reduced_search_new(system, &work->wanted->options, NULL);
+    reduced_search_serial_ends(reduced, work->serial);
     return;
   }
   g_autoptr(Executor) executor =
-      executor_new(open_system(work, store_choice), (CheckerOptions){.outcomes_only = true});
-  if (!executor) return;
+      executor_new(opened, (CheckerOptions){.outcomes_only = true, .serial = work->serial});
+  g_auto(Findings) unused = findings_make(work->wanted->scenario, true);
   executor->serial = true;
-  g_free(enumerate(executor, &work->serial, false).schedules);
+  g_free(enumerate(executor, &unused, false).schedules);
+}
+
+static void gather_serial_outcomes(Work *work, StoreChoice store_choice) {
+  const SearchRequest *wanted = work->wanted;
+  if (!wanted->scenario->serial) return;
+  serial_ends_free(work->serial);
+  work->serial = serial_ends_new();
+  const Scenario scenario = serial_scenario(wanted->scenario);
+  SearchRequest serial = *wanted;
+  serial.scenario = &scenario;
+  work->wanted = &serial;
+  search_serially(work, store_choice);
+  work->wanted = wanted;
 }
 
 static void add_assumptions(Work *work, const System *system, const char *own) {
@@ -118,7 +126,7 @@ static void search_graph(Work *work) {
   g_autoptr(System) system = open_system(work, FAST_MODEL);
   if (!system) return;
   g_autoptr(ReducedSearch) reduced =
-      reduced_search_new(system, &work->wanted->options, allowed_outcomes(work));
+      reduced_search_new(system, &work->wanted->options, work->serial);
   work->progress = reduced_search_explore(reduced, &work->findings);
   add_assumptions(work, system, reduced_search_assumption(reduced));
   end_search(work);
@@ -218,7 +226,7 @@ static void find_violations(Work *work, const GPtrArray *known) {
     ignore_reached_limit(work);
   }
   executor_free(executor);
-  confirm_findings(work, store_choice == SERVER ? SERVER : PLAIN_MODEL);
+  confirm_findings(work, store_choice);
 }
 
 static void add_progress(Progress *total, const Progress *more) {
@@ -368,8 +376,7 @@ json_t *search_to_new_report(const SearchRequest *wanted) {
                .habits = habits,
                .control = wanted->control,
                .report = verdict_new_report(scenario->name, scenario->file),
-               .findings = findings_make(scenario, scenario->expected || wanted->options.outcomes),
-               .serial = findings_make(scenario, true)};
+               .findings = findings_make(scenario, scenario->expected || wanted->options.outcomes)};
   verdict_add_actors(work.report, scenario);
   Status status = wanted->options.replay ? run_replay(&work) : run_search(&work);
   verdict_add_progress(work.report, &work.progress, &work.findings, wanted->options.outcomes);
@@ -377,7 +384,7 @@ json_t *search_to_new_report(const SearchRequest *wanted) {
   verdict_close(work.report, status_combine(status, cause->halt), &cause->problem);
   problem_clear(&work.halted.problem);
   findings_clear(&work.findings);
-  findings_clear(&work.serial);
+  serial_ends_free(work.serial);
   g_free(work.progress.schedules);
   return work.report;
 }

@@ -10,7 +10,7 @@ struct Footprint {
 };
 
 const riffle_value RESOURCE_CLOCK, RESOURCE_EMITTED, RESOURCE_IDS, RESOURCE_DELIVERIES,
-    RESOURCE_COUNTERS;
+    RESOURCE_ORDERS, RESOURCE_COUNTERS;
 
 Footprint *footprint_new(void) {
   return g_new0(Footprint, 1);

@@ -20,7 +20,7 @@ typedef enum Access {
 
 /* The containers that are no table or collection. They are told apart by their addresses. */
 extern const riffle_value RESOURCE_CLOCK, RESOURCE_EMITTED, RESOURCE_IDS, RESOURCE_DELIVERIES,
-    RESOURCE_COUNTERS;
+    RESOURCE_ORDERS, RESOURCE_COUNTERS;
 
 Footprint *footprint_new(void);
 void footprint_free(Footprint *footprint);

@@ -9,7 +9,7 @@
 enum {
   MAX_PARKED_RUNS = 256,
   SCANNED_BRANCHES = 3, /* before the hash table is asked */
-  /* Each merged history is run on once, and then again while these last. */
+  /* Each history that can loop is run on once, and then again while these last. */
   AUDIT_ROUNDS = 512,
   AUDIT_CALLS = 6000,
   AUDIT_PATH_CALLS = 1000,
@@ -252,6 +252,7 @@ typedef struct Audit {
   GHashTable *spent; /* hashes of the ways from an arrival that have no untried way on */
   GPtrArray *way;    /* of TrieBranch */
   size_t calls;
+  uint8_t *loops; /* by node, for can_loop */
 } Audit;
 
 static size_t random_below(Audit *audit, size_t bound) {
@@ -292,12 +293,8 @@ static Run *replay_arrival(Trie *trie, const Arrival *arrival) {
   return agreed ? g_steal_pointer(&run) : NULL;
 }
 
-static bool audit_arrival(Audit *audit, size_t index) {
+static bool audit_way(Audit *audit, const Arrival *arrival) {
   Trie *trie = audit->trie;
-  Arrival *arrival = arrival_at(trie, index);
-  g_ptr_array_set_size(audit->way, 0);
-  arrival->settled = arrival->settled || !plan_way(audit, arrival->node, scramble(index));
-  if (arrival->settled) return true;
   g_autoptr(Run) run = replay_arrival(trie, arrival);
   if (!run) return false;
   for (guint i = 0; i < audit->way->len; i++, audit->calls++) {
@@ -307,6 +304,39 @@ static bool audit_arrival(Audit *audit, size_t index) {
       return false;
   }
   return run_left_variables_alone(run);
+}
+
+/* Whether a history can go on for ever from this node. */
+static bool can_loop(Audit *audit, const TrieNode *node) {
+  enum { UNKNOWN, LOOPS, ENDS };
+  uint8_t *verdict = &audit->loops[node->id];
+  if (*verdict != UNKNOWN) return *verdict == LOOPS;
+  *verdict = LOOPS;
+  for (const TrieBranch *branch = node->branches; branch; branch = branch->next) {
+    if (can_loop(audit, branch->child)) return true;
+  }
+  *verdict = ENDS;
+  return false;
+}
+
+/* Runs the arrival along every way on from `node`, as far as an end or the checkpoint of a loop. */
+static bool audit_every_way(Audit *audit, const Arrival *arrival, const TrieNode *node) {
+  if (!node->branches || (audit->way->len && node->is_merge && can_loop(audit, node)))
+    return audit_way(audit, arrival);
+  for (const TrieBranch *branch = node->branches; branch; branch = branch->next) {
+    g_ptr_array_add(audit->way, (void *)branch);
+    if (!audit_every_way(audit, arrival, branch->child)) return false;
+    g_ptr_array_set_size(audit->way, (gint)audit->way->len - 1);
+  }
+  return true;
+}
+
+/* Runs the arrival along one more way, which may go round loops. */
+static bool audit_arrival(Audit *audit, size_t index) {
+  Arrival *arrival = arrival_at(audit->trie, index);
+  g_ptr_array_set_size(audit->way, 0);
+  arrival->settled = arrival->settled || !plan_way(audit, arrival->node, scramble(index));
+  return arrival->settled || audit_way(audit, arrival);
 }
 
 /* Runs a history with the whole of another, picked at random, before each of its answers. */
@@ -330,8 +360,15 @@ bool trie_audit(Trie *trie) {
   g_autoptr(GRand) random = g_rand_new_with_seed(0);
   g_autoptr(GHashTable) spent = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) way = g_ptr_array_new();
-  Audit audit = {trie, random, spent, way, 0};
+  g_autofree uint8_t *loops = g_new0(uint8_t, trie->nodes->len);
+  Audit audit = {trie, random, spent, way, 0, loops};
   const size_t count = trie->arrivals->len;
+  for (size_t i = 0; i < count; i++) {
+    Arrival *arrival = arrival_at(trie, i);
+    if (!audit_every_way(&audit, arrival, arrival->node)) return false;
+    arrival->settled = !can_loop(&audit, arrival->node);
+  }
+  audit.calls = 0;
   for (size_t i = 0; i < count || (i < count * AUDIT_ROUNDS && audit.calls < AUDIT_CALLS); i++) {
     if (!audit_arrival(&audit, i % count)) return false;
   }

@@ -69,9 +69,9 @@ TrieNode *trie_record(Trie *trie, Task task, TrieNode *node, const riffle_answer
                       const Turn *turn);
 
 /*
- * Runs each history that ended or merged once more, and on to an end along known answers. Halts if
- * the code does anything but what the trie says. Where variables cannot be watched, it also runs
- * histories inside one another.
+ * Runs each history that ended or merged once more, and on along every series of known answers;
+ * round loops, only along a sample of them. Halts if the code does anything but what the trie says.
+ * Where variables cannot be watched, it also runs histories inside one another.
  */
 bool trie_audit(Trie *trie);
 

@@ -128,7 +128,7 @@ static void count_schedules(Search *search, const Frame *frame) {
   const Edge *last = search->edges.items + frame->next_edge;
   /* The first limb is a 1, which every end shares. */
   uint32_t size = frame->is_end;
-  size_t terms = 0;
+  size_t terms = frame->is_end;
   for (const Edge *edge = first; edge < last; edge++) {
     const uint32_t *term = edge->record ? word_set_payload(&search->visited, edge->record) : total;
     if (!(term[PAYLOAD_SIZE] & ~OPEN)) continue;
@@ -139,6 +139,7 @@ static void count_schedules(Search *search, const Frame *frame) {
   if (terms > 1) {
     guint offset = total[PAYLOAD_OFFSET] = search->limbs->len;
     mp_limb_t *limbs = (mp_limb_t *)g_array_set_size(search->limbs, offset + size + 1)->data;
+    limbs[offset] = frame->is_end;
     for (const Edge *edge = first; edge < last; edge++) {
       const uint32_t *term =
           edge->record ? word_set_payload(&search->visited, edge->record) : total;

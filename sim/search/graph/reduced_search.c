@@ -12,12 +12,11 @@ struct ReducedSearch {
 };
 
 ReducedSearch *reduced_search_new(System *system, const SearchOptions *options,
-                                  GHashTable *serial_outcomes) {
+                                  SerialEnds *serial) {
   const bool *without = options->without;
   TrieOptions merges = {.merge_endings = !without[REDUCTION_MERGED_RESULTS],
                         .merge_checkpoints = !without[REDUCTION_CHECKPOINTS]};
-  CheckerOptions checking = {.cache = !without[REDUCTION_STEP_CACHE],
-                             .serial_outcomes = serial_outcomes};
+  CheckerOptions checking = {.cache = !without[REDUCTION_STEP_CACHE], .serial = serial};
   ReducedSearch *reduced = g_new0(ReducedSearch, 1);
   reduced->options = options;
   reduced->graph = (Graph){.system = system,
@@ -70,12 +69,12 @@ Progress reduced_search_explore(ReducedSearch *reduced, Findings *findings) {
   return explore_soundly(reduced, (ExploreOptions){reduced->graph.checker, findings, NULL}, false);
 }
 
-bool reduced_search_serial_outcomes(ReducedSearch *reduced, Findings *findings) {
+void reduced_search_serial_ends(ReducedSearch *reduced, SerialEnds *ends) {
+  System *system = reduced->graph.system;
   g_autoptr(Checker) checker =
-      checker_new(reduced->graph.system, (CheckerOptions){.cache = true, .outcomes_only = true});
-  Progress progress = explore_soundly(reduced, (ExploreOptions){checker, findings, NULL}, true);
-  g_free(progress.schedules);
-  return progress.complete;
+      checker_new(system, (CheckerOptions){.cache = true, .outcomes_only = true, .serial = ends});
+  g_auto(Findings) unused = findings_make(system->scenario, true);
+  g_free(explore_soundly(reduced, (ExploreOptions){checker, &unused, NULL}, true).schedules);
 }
 
 bool reduced_search_is_stuck_after(ReducedSearch *reduced, const GArray *moves) {

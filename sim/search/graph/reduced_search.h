@@ -6,16 +6,15 @@
 
 typedef struct ReducedSearch ReducedSearch;
 
-/* The system must outlive it. `serial_outcomes` is as for a checker. */
-ReducedSearch *reduced_search_new(System *system, const SearchOptions *options,
-                                  GHashTable *serial_outcomes);
+/* The system must outlive it. `serial` is as for a checker. */
+ReducedSearch *reduced_search_new(System *system, const SearchOptions *options, SerialEnds *serial);
 void reduced_search_free(ReducedSearch *reduced);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReducedSearch, reduced_search_free)
 
 Progress reduced_search_explore(ReducedSearch *reduced, Findings *findings);
 
-/* Adds to the findings only the outcomes of running the actors one after another. */
-bool reduced_search_serial_outcomes(ReducedSearch *reduced, Findings *findings);
+/* Adds the ends of running the actors one after another. */
+void reduced_search_serial_ends(ReducedSearch *reduced, SerialEnds *ends);
 
 /* Whether it is certain that no end can be reached after these moves. */
 bool reduced_search_is_stuck_after(ReducedSearch *reduced, const GArray *moves);

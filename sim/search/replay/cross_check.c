@@ -77,14 +77,16 @@ json_t *cross_check_new_differences(const Execution *server, const Execution *mo
         went_alike(server, step, model, other))
       continue;
     json_t *difference = trace_new_call(server, step->move.actor, &step->request);
-    json_object_update_new(difference, json_pack("{si so so}", "step", (int)i + 1, "server",
-                                                 behaviour_to_json(server, step), "model",
-                                                 behaviour_to_json(model, other)));
+    json_object_update_new(difference,
+                           json_pack("{si so so}", "step", (int)trace_step_number(server, i),
+                                     "server", behaviour_to_json(server, step), "model",
+                                     behaviour_to_json(model, other)));
     json_array_append_new(differences, difference);
   }
-  g_autoptr(json_t) verdicts = json_pack(
-      "{si ss ss so so}", "step", (int)server->steps->len, "actor", "the checks", "call",
-      "those that fail", "server", violations_to_json(server), "model", violations_to_json(model));
+  g_autoptr(json_t) verdicts =
+      json_pack("{si ss ss so so}", "step", (int)trace_step_number(server, server->steps->len) - 1,
+                "actor", "the checks", "call", "those that fail", "server",
+                violations_to_json(server), "model", violations_to_json(model));
   if (json_array_size(differences) == 0 &&
       !json_equal(json_object_get(verdicts, "server"), json_object_get(verdicts, "model")))
     json_array_append(differences, verdicts);

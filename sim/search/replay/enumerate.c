@@ -59,13 +59,14 @@ static bool run_schedule(Enumeration *enumeration, Execution *execution) {
     enumeration->states++;
     Fork fork = {moves_new(), 0};
     g_array_append_val(forks, fork);
-    execution_conclude(execution);
+    /* A late crash may follow an end, and leads to another. */
+    if (execution_conclude(execution) && execution_is_finished(execution)) {
+      enumeration->schedules++;
+      execution_report(execution, enumeration->findings);
+    }
     execution_list_moves(execution, fork.moves);
     if (enumeration->eager) keep_eager_move(enumeration, execution, fork.moves);
-    if (fork.moves->len == 0) {
-      enumeration->schedules += execution_is_finished(execution);
-      return true;
-    }
+    if (fork.moves->len == 0) return true;
     if (!follow_fork(execution, &fork)) return false;
   }
   return false;

@@ -104,14 +104,13 @@ static void advance(Timeline *timeline, Owner *owner, const char *actor, GArray 
 }
 
 /* Returns false if following the rows would take more than MAX_LOOKS. */
-static bool follow(Timeline *timeline, const Execution *execution, size_t count) {
+static bool follow(Timeline *timeline, const Execution *execution, const GArray *steps) {
   const System *system = execution->executor->system;
   Owner database = {0};
   Owner actors[STORE_MAX_SESSIONS] = {0};
   StoreState state = {.shared = system->start.store.shared};
-  for (; timeline->step <= count && timeline->looks <= MAX_LOOKS; timeline->step++) {
-    if (timeline->step)
-      state = g_array_index(execution->steps, TraceStep, timeline->step - 1).state;
+  for (; timeline->step <= steps->len && timeline->looks <= MAX_LOOKS; timeline->step++) {
+    if (timeline->step) state = g_array_index(steps, TraceStep, timeline->step - 1).state;
     if (!database.open || database.blob != state.shared)
       advance(timeline, &database, NULL, rows_new(system->store, state.shared));
     database.blob = state.shared;
@@ -124,7 +123,7 @@ static bool follow(Timeline *timeline, const Execution *execution, size_t count)
   g_hash_table_unref(database.open);
   for (size_t i = 0; i < STORE_MAX_SESSIONS; i++)
     g_clear_pointer(&actors[i].open, g_hash_table_unref);
-  return timeline->step > count;
+  return timeline->step > steps->len;
 }
 
 static json_t *span_to_json(const Span *span) {
@@ -161,9 +160,9 @@ static json_t *spans_to_json(const GPtrArray *spans) {
   return list;
 }
 
-json_t *timeline_to_new_json(const Execution *execution, size_t count) {
+json_t *timeline_to_new_json(const Execution *execution, const GArray *steps) {
   g_autoptr(GPtrArray) spans = g_ptr_array_new_with_free_func(g_free);
   bool known = !execution->executor->system->store->live &&
-               follow(&(Timeline){.spans = spans}, execution, count);
+               follow(&(Timeline){.spans = spans}, execution, steps);
   return known ? spans_to_json(spans) : NULL;
 }

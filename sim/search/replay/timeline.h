@@ -6,10 +6,10 @@
 #include "sim/search/replay/execution.h"
 
 /*
- * The `timeline` of docs/reports.md for the first `count` steps. Each commit costs a look at every
+ * The `timeline` of docs/reports.md for these TraceSteps. Each commit costs a look at every
  * row, so it is NULL where that would take too long, and on a real server.
  */
-json_t *timeline_to_new_json(const Execution *execution, size_t count);
+json_t *timeline_to_new_json(const Execution *execution, const GArray *steps);
 
 /* The lock that an actor waits for, with `in`, `item` and `value`; or NULL. */
 json_t *timeline_new_awaited(const System *system, StoreState state, size_t actor);

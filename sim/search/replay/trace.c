@@ -106,6 +106,37 @@ static bool has_choice(const json_t *steps) {
   return false;
 }
 
+/* Whether the step only paused inside a call that the next one carries on. */
+static bool is_carried_on(const GArray *steps, size_t index, size_t count) {
+  const TraceStep *step = &g_array_index(steps, TraceStep, index);
+  if (index + 1 >= count || step->answered || step->move.fault) return false;
+  const Move *next = &step[1].move;
+  return next->actor == step->move.actor && next->connection == step->move.connection &&
+         !fault_replaces_call(next->fault) && !memchr(step->blockers, true, sizeof step->blockers);
+}
+
+size_t trace_step_number(const Execution *execution, size_t index) {
+  size_t number = 1;
+  for (size_t i = 0; i < index; i++)
+    number += !is_carried_on(execution->steps, i, execution->steps->len);
+  return number;
+}
+
+/* The first `count` steps, with each stretch of one call as one step. */
+static GArray *shown_steps_new(const GArray *steps, size_t count) {
+  GArray *shown = g_array_new(FALSE, FALSE, sizeof(TraceStep));
+  for (size_t i = 0, first = 0; i < count; i++) {
+    if (is_carried_on(steps, i, count)) continue;
+    TraceStep step = g_array_index(steps, TraceStep, i);
+    step.resumed = g_array_index(steps, TraceStep, first).resumed;
+    for (; first <= i; first++) {
+      if (!step.choice) step.choice = g_array_index(steps, TraceStep, first).choice;
+    }
+    g_array_append_val(shown, step);
+  }
+  return shown;
+}
+
 json_t *trace_to_new_json(const Execution *execution, size_t count) {
   const System *system = execution->executor->system;
   bool whole = count == execution->moves->len;
@@ -113,9 +144,9 @@ json_t *trace_to_new_json(const Execution *execution, size_t count) {
   g_autofree char *schedule =
       schedule_to_new_text(system, moves, !whole || !execution_is_finished(execution));
   json_t *steps = json_array();
-  for (size_t i = 0; i < count; i++)
-    json_array_append_new(steps,
-                          step_to_json(execution, &g_array_index(execution->steps, TraceStep, i)));
+  g_autoptr(GArray) shown = shown_steps_new(execution->steps, count);
+  for (guint i = 0; i < shown->len; i++)
+    json_array_append_new(steps, step_to_json(execution, &g_array_index(shown, TraceStep, i)));
   json_t *first = json_array_get(steps, 0);
   /* The ids that matter may all be the setup's. */
   if (system->scenario->reversed_ids && first && !has_choice(steps))
@@ -123,7 +154,7 @@ json_t *trace_to_new_json(const Execution *execution, size_t count) {
   json_t *trace = json_pack("{ss so}", "schedule", schedule, "steps", steps);
   if (whole && !execution_is_finished(execution))
     json_object_set_new(trace, "unfinished", waiting_to_json(execution));
-  json_t *timeline = timeline_to_new_json(execution, count);
+  json_t *timeline = timeline_to_new_json(execution, shown);
   if (timeline) json_object_set_new(trace, "timeline", timeline);
   return trace;
 }

@@ -114,12 +114,11 @@ static const riffle_value *gather_results(const System *system, const Turn *cons
   return riffle_with(system->pool, NULL, entries, actors->count);
 }
 
-static void check_serial(Checker *checker, const riffle_value *outcome, GArray *found) {
-  GHashTable *allowed = checker->options.serial_outcomes;
-  if (!allowed || g_hash_table_contains(allowed, outcome)) return;
+static void check_serial(Checker *checker, const SerialEnd *end, GArray *found) {
+  if (!checker->options.serial || serial_ends_allow(checker->options.serial, end)) return;
   const Scenario *scenario = checker->system->scenario;
   g_autoptr(GString) message = g_string_new("no order of the actors, one after another, gives ");
-  value_append_text(message, outcome);
+  value_append_text(message, end->outcome);
   Violation violation = {.name = NOT_SERIAL,
                          .message = riffle_string(checker->system->pool, message->str)->text,
                          .file = scenario->file,
@@ -128,8 +127,8 @@ static void check_serial(Checker *checker, const riffle_value *outcome, GArray *
   g_array_append_val(found, violation);
 }
 
-static const EndResult *conclude(Checker *checker, const World *world,
-                                 const riffle_value *results) {
+static const EndResult *conclude(Checker *checker, const World *world, const riffle_value *results,
+                                 SerialEnd end) {
   System *system = checker->system;
   const Routines *observe = &system->scenario->routines[TASK_OBSERVE];
   Ending seen = {0};
@@ -141,16 +140,35 @@ static const EndResult *conclude(Checker *checker, const World *world,
   const Routines *reachable = &system->scenario->routines[TASK_REACHABLE];
   bool *reached = ARENA_NEW(pool_arena(checker->cache), bool, reachable->count);
   end_result->reached = reached;
+  end.outcome = end_result->outcome;
+  if (checker->options.outcomes_only && checker->options.serial)
+    serial_ends_add(checker->options.serial, &end);
   if (checker->options.outcomes_only) return end_result;
   g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Violation));
   check_each(checker, TASK_INVARIANT, results, world, NULL, found);
-  check_serial(checker, end_result->outcome, found);
+  check_serial(checker, &end, found);
   end_result->violations = keep_violations(checker, found);
   const char *why = NULL;
   for (size_t i = 0; i < reachable->count; i++)
     reached[i] = holds(checker, (Task){.routine = &reachable->items[i], .argument = results}, world,
                        NULL, &why);
   return system->control->halt ? NULL : end_result;
+}
+
+/* The faults of an end, which matter only to `serial`. */
+static SerialEnd faults_of(const Checker *checker, const World *world, const Turn *const *turns) {
+  const System *system = checker->system;
+  SerialEnd end = {0};
+  if (!checker->options.serial) return end;
+  for (Fault fault = FAULT_NONE; fault < FAULT_KINDS; fault++)
+    end.faults[fault] =
+        (uint8_t)(system->scenario->faults[fault] - world->environment->faults[fault]);
+  char crashed[STORE_MAX_SESSIONS] = {0};
+  for (size_t slot = 0; slot < system->actor_count; slot++) {
+    if (turns[slot]->kind == TURN_CRASHED) crashed[system->actor_slots[slot].routine->index]++;
+  }
+  end.crashed = riffle_text(system->pool, RIFFLE_BYTES, crashed, system->actor_count);
+  return end;
 }
 
 const EndResult *checker_check_end(Checker *checker, const World *world, const Turn *const *turns) {
@@ -162,12 +180,15 @@ const EndResult *checker_check_end(Checker *checker, const World *world, const T
   const Environment *environment = world->environment;
   if (system->habits && memcmp(environment->faults, system->scenario->faults, FAULT_KINDS) == 0)
     habits_note_end(system->habits, turns, world->store.count, environment->left_open);
-  const struct {
+  const SerialEnd end = faults_of(checker, world, turns);
+  struct {
     View view;
-    const riffle_value *results;
-  } key = {view_of(world), gather_results(checker->system, turns)};
+    const riffle_value *results, *crashed;
+    uint8_t faults[sizeof(uint64_t)];
+  } key = {view_of(world), gather_results(checker->system, turns), end.crashed, {0}};
+  memcpy(key.faults, end.faults, sizeof end.faults);
   const void **memo = remembered(checker, &key, sizeof key);
-  if (!*memo) *memo = conclude(checker, world, key.results);
+  if (!*memo) *memo = conclude(checker, world, key.results, end);
   return *memo;
 }
 

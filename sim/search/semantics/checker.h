@@ -2,6 +2,7 @@
 #ifndef SIM_SEARCH_SEMANTICS_CHECKER_H
 #define SIM_SEARCH_SEMANTICS_CHECKER_H
 
+#include "sim/search/semantics/serial.h"
 #include "sim/search/semantics/system.h"
 
 #define UNCAUGHT_ERROR "uncaught error"
@@ -33,8 +34,8 @@ typedef struct EndResult {
 
 typedef struct CheckerOptions {
   bool cache;
-  bool outcomes_only;          /* run `observe` and no check */
-  GHashTable *serial_outcomes; /* the outcomes that are allowed, or NULL for all */
+  bool outcomes_only; /* run `observe` and no check */
+  SerialEnds *serial; /* with `outcomes_only` the ends are added to it, else held to it; or NULL */
 } CheckerOptions;
 
 typedef struct Checker Checker;

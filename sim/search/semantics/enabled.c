@@ -14,6 +14,21 @@ static bool may_suffer(const World *world, const Mover *mover, Fault fault) {
   return mover->turn->calls || request_is_store_call(&mover->turn->request);
 }
 
+/*
+ * An actor can crash after its last call, which loses only its result. No other actor can tell, so
+ * the move waits until all have finished.
+ */
+static size_t list_late_crashes(const World *world, const Mover *movers, EnabledMove *moves) {
+  size_t count = 0;
+  for (const Mover *mover = movers; mover < movers + world->store.count; mover++) {
+    if (!mover_has_finished(mover) || turn_is_error(mover->turn)) return 0;
+    const bool has_result = mover->routine->many || mover->turn->ending.result;
+    if (mover->routine->kind == TASK_ACTOR && mover->turn->kind == TURN_ENDED && has_result)
+      moves[count++] = (EnabledMove){(uint32_t)mover->slot, FAULT_CRASH};
+  }
+  return count;
+}
+
 size_t enabled_moves(const World *world, const Mover *movers, bool serial, EnabledMove *moves) {
   const Mover *end = movers + world->store.count;
   const bool has_faults = environment_has_faults(world->environment);
@@ -33,7 +48,9 @@ size_t enabled_moves(const World *world, const Mover *movers, bool serial, Enabl
         moves[count++] = (EnabledMove){(uint32_t)mover->slot, fault};
     }
   }
-  return count;
+  return count || !world->environment->faults[FAULT_CRASH]
+             ? count
+             : list_late_crashes(world, movers, moves);
 }
 
 bool enabled_is_eager(const System *system, const World *world, const Mover *mover) {

@@ -184,9 +184,8 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
     Reliance reliance;
     const char *sentence;
   } RELIANCES[] = {
-      {RELIES_ON_SCAN_ORDER,
-       "without ORDER BY, rows are read and locked in the order of their key, "
-       "or of their content where they have none"},
+      {RELIES_ON_TWO_DIRECTIONS,
+       "an open order of more than three rows is tried in both directions, and no other way"},
       {RELIES_ON_FEW_CHOICES, "where one step of a statement has more than six open choices, the "
                               "later ones all go the same way"},
       {RELIES_ON_QUEUES, "those who wait for one lock get it in order of arrival"},
@@ -195,9 +194,14 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
       {RELIES_ON_UUID_ORDER, "nothing depends on the order of random uuids"},
       {RELIES_ON_INSTANT_STATEMENTS, "a timeout strikes only a statement that waits for a lock"}};
   const Engine *engine = &((PgModel *)store)->engine;
-  g_ptr_array_add(sentences, engine->options.row_granularity
-                                 ? "a statement is atomic between its row locks"
-                                 : "statements are atomic");
+  if (!engine->options.row_granularity)
+    g_ptr_array_add(sentences, "statements are atomic (granularity = \"statement\")");
+  if (engine->options.assume & ASSUME_KEY_ORDER)
+    g_ptr_array_add(sentences, "key order: without ORDER BY, rows are read and locked in the order "
+                               "of their key, or of their content where they have none");
+  if (engine->options.assume & ASSUME_SIMPLE_PLANS)
+    g_ptr_array_add(
+        sentences, "simple plans: a subquery runs once, and a read by a unique key uses its index");
   for (size_t i = 0; i < G_N_ELEMENTS(RELIANCES); i++) {
     if (engine->reliance & RELIANCES[i].reliance)
       g_ptr_array_add(sentences, (void *)RELIANCES[i].sentence);

@@ -4,6 +4,7 @@
 #include "sim/stores/postgres/catalog/grid.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/rows.h"
+#include "sim/stores/postgres/engine/scan_order.h"
 #include "sim/stores/postgres/engine/serializable.h"
 
 typedef struct Commit {
@@ -122,6 +123,7 @@ void commit_publish(PgStep *step) {
   g_assert(!step->self.transaction.work.deferred);
   Commit commit = {.step = step, .writes = step->self.transaction.work.writes};
   for (size_t i = 0; i < step->count; i++) commit.watched |= is_watching(step, i);
+  scan_order_forget(step, commit.writes.removed);
   grid_each(commit.writes.removed, land_removal, &commit);
   grid_each(commit.writes.added, land_addition, &commit);
   for (size_t i = 0; commit.watched && i < step->count; i++) {

@@ -215,7 +215,8 @@ static void begin_wait(PgStep *step, Lock lock, unsigned flags) {
     return;
   }
   step_withdraw_skips(step);
-  if (lock.place > 1) step->engine->reliance |= RELIES_ON_QUEUES;
+  if (lock.place > 1 && !step->engine->options.row_granularity)
+    step->engine->reliance |= RELIES_ON_QUEUES;
   step->halt = HALT_SUSPENDED;
 }
 

@@ -43,10 +43,13 @@ static void read_whole(PgStep *step, const Table *table) {
 const void *effect_scan(PgStep *step, const Effect *effect) {
   const Call *call = &step->self.call;
   read_whole(step, effect->table);
-  if (!step->alone) step->engine->reliance |= RELIES_ON_SCAN_ORDER;
+
   Rows rows = rows_of(effect->table, call->snapshot.tables, call->writes);
   return pool_blob(step->pool, &rows, sizeof rows);
 }
+
+static const char SCANS_TABLE[] = "PostgreSQL may scan the table to find this key, so that the "
+                                  "read conflicts with every write to it; retry on 40001";
 
 const void *effect_fetch(PgStep *step, const Effect *effect) {
   const Call *call = &step->self.call;
@@ -54,6 +57,9 @@ const void *effect_fetch(PgStep *step, const Effect *effect) {
   step_note(step, table->object.oid, effect->value, ACCESS_READ);
   if (is_serializable(&step->self)) {
     bool wide = effect->flags & EFFECT_WIDE;
+    if (step_explores(step, ASSUME_SIMPLE_PLANS))
+      wide = serializable_has_read(step, table) ||
+             step_choose(step, 2, wide ? NULL : SCANS_TABLE) != wide;
     if (wide) step_note(step, table->object.oid, NULL, ACCESS_READ);
     serializable_note(step, table, wide ? WHOLE_TABLE : effect->value, ACCESS_READ);
     serializable_note(step, table, effect->value->items[0], ACCESS_READ);
@@ -80,18 +86,37 @@ void rows_note_change(const PgStep *step, Oid table, const Row *row) {
   }
 }
 
+/* The index through which this branch of a serializable step finds a column's value, or NULL. */
+static const Index *index_for_match(PgStep *step, const Effect *effect) {
+  const Table *table = effect->table;
+  if (!step_explores(step, ASSUME_SIMPLE_PLANS) || serializable_has_read(step, table)) return NULL;
+  for (const Index *index = table->indexes; index < table->indexes + table->index_count; index++) {
+    if (index->columns.slots[0] == (int)effect->mode)
+      return step_choose(step, 2, NULL) ? index : NULL;
+  }
+  return NULL;
+}
+
+static void read_through(PgStep *step, const Table *table, const Index *index,
+                         const Row *const *rows) {
+  serializable_note(step, table, index->constraint.oid, ACCESS_READ);
+  for (size_t i = 0; i < blob_size(rows) / sizeof *rows; i++)
+    serializable_note(step, table, id_is_key(rows[i]->id) ? rows[i]->id : WHOLE_TABLE, ACCESS_READ);
+  serializable_check(step);
+}
+
 const void *effect_match(PgStep *step, const Effect *effect) {
   const Call *call = &step->self.call;
   const Table *table = effect->table;
-  if (is_serializable(&step->self))
+  const Index *index = is_serializable(&step->self) ? index_for_match(step, effect) : NULL;
+  if (is_serializable(&step->self) && !index)
     read_whole(step, table);
   else if (step->store_step->footprint)
     note_value(step, table->object.oid, effect->mode, effect->value, ACCESS_READ);
   Rows rows = rows_of(table, call->snapshot.tables, call->writes);
   const void *found =
       lookups_match(step->engine->lookups, table, &rows, effect->mode, effect->value);
-  if (!step->alone && blob_size(found) > sizeof(Row *))
-    step->engine->reliance |= RELIES_ON_SCAN_ORDER;
+  if (index) read_through(step, table, index, found);
   return found;
 }
 

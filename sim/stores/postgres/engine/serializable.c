@@ -12,7 +12,8 @@ void serializable_note(PgStep *step, const Table *table, const riffle_value *ite
     *set = grid_put(step->pool, *set, table->object.oid, item, MEMBER);
   /* The footprint has whole tables and keys already, and only here do gaps matter. */
   if (item->type == RIFFLE_INTEGER) step_note(step, table->object.oid, item, access);
-  step->engine->reliance |= RELIES_ON_PREDICATE_LOCKS;
+  if (step->engine->options.assume & ASSUME_SIMPLE_PLANS)
+    step->engine->reliance |= RELIES_ON_PREDICATE_LOCKS;
 }
 
 static bool is_outside(void *set, const riffle_value *table, const riffle_value *item,

@@ -12,6 +12,7 @@
 #ifndef SIM_STORES_POSTGRES_ENGINE_SERIALIZABLE_H
 #define SIM_STORES_POSTGRES_ENGINE_SERIALIZABLE_H
 
+#include "sim/stores/postgres/catalog/grid.h"
 #include "sim/stores/postgres/engine/step.h"
 
 /* The item that stands for a whole table. The oid of an index stands for its gaps. */
@@ -23,6 +24,11 @@ static inline bool is_serializable(const Session *session) {
 
 /* Records an access, if the transaction is serializable. */
 void serializable_note(PgStep *step, const Table *table, const riffle_value *item, Access access);
+
+/* Whether the transaction has read the whole table, so that no further read of it adds anything. */
+static inline bool serializable_has_read(const PgStep *step, const Table *table) {
+  return grid_get(step->self.transaction.reads, table->object.oid, WHOLE_TABLE);
+}
 
 /* Fails the statement, and returns false, if the transaction cannot be serialized. */
 bool serializable_check(PgStep *step);

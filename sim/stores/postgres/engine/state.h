@@ -34,6 +34,7 @@ typedef struct Database {
   const Catalog *catalog;
   const Tree *tables;   /* a grid of Rows */
   const Tree *counters; /* the oid of a sequence to [last value, whether it was given out] */
+  const Tree *orders;   /* the open orders that scans have settled; see scan_order.h */
 } Database;
 
 /* What has become of a snapshot's row. A row that was written has one even if it looks the same. */
@@ -101,6 +102,7 @@ typedef struct Transaction {
   const Savepoint *savepoints;
   const Savepoint *start; /* only for the setup */
   Snapshot snapshot;
+  const Tree *orders; /* as the database's, for scans that met this transaction's own rows */
   const Tree *reads, *writes; /* only if serializable */
   const CommittedSummary *overlapped;
   riffle_time began;

@@ -18,6 +18,7 @@ void step_open(PgStep *step, Engine *engine, StoreStep *store_step) {
   step->alone = store_step->role != STORE_ACTOR;
   step->progressed = false;
   step->choices = NULL;
+  step->runs_ahead = false;
   step->halt = HALT_NONE;
   step->error.code = NULL;
   step->error.refused = false;
@@ -67,7 +68,7 @@ void *step_refuse(PgStep *step, const char *format, ...) {
 }
 
 bool step_pause(PgStep *step) {
-  if (!step->engine->options.row_granularity || step->alone) return false;
+  if (!step->engine->options.row_granularity || step->alone || step->runs_ahead) return false;
   if (step->progressed) step->halt = HALT_SUSPENDED;
   step->progressed = true;
   return step->halt == HALT_SUSPENDED;

@@ -13,12 +13,13 @@
 
 /* What a run of the model has come to rest on, as bits. */
 typedef enum Reliance {
-  RELIES_ON_SCAN_ORDER = 1,
+
   RELIES_ON_QUEUES = 2,
   RELIES_ON_PREDICATE_LOCKS = 4,
   RELIES_ON_UUID_ORDER = 8,
   RELIES_ON_INSTANT_STATEMENTS = 16,
-  RELIES_ON_FEW_CHOICES = 1 << 10
+  RELIES_ON_FEW_CHOICES = 1 << 10,
+  RELIES_ON_TWO_DIRECTIONS = 1 << 11
 } Reliance;
 
 /* What outlasts a step. None of it is state. */
@@ -58,6 +59,7 @@ typedef struct PgStep {
   Session self;
   bool alone;      /* the setup or a check, which need no locks */
   bool progressed; /* in this step, by something that a switch of actors could follow */
+  bool runs_ahead; /* it only fills the effect log, so it never pauses and has no successor */
   PgHalt halt;
   PgError error;
   PgChoices *choices; /* NULL where the first option will do */
@@ -118,6 +120,11 @@ bool step_pause(PgStep *step);
 size_t step_choose(PgStep *step, size_t count, const char *sentence);
 /* Moves on to the next combination of a step's choices. False after the last. */
 bool step_choices_advance(PgChoices *choices);
+
+/* Whether the step explores this kind of choice, which is a Narrowing. */
+static inline bool step_explores(const PgStep *step, unsigned narrowing) {
+  return !step->alone && !(step->engine->options.assume & narrowing);
+}
 
 /* Replaces another slot's session. */
 void step_set_session(PgStep *step, size_t slot, const Session *session);

@@ -4,6 +4,7 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/rows.h"
 #include "sim/stores/postgres/engine/transaction.h"
+#include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/stream.h"
 #include "sim/stores/postgres/exec/write.h"
 
@@ -136,21 +137,26 @@ static bool is_child(PgExec *exec, const Link *link, const Row *row) {
   return row && key_wanted(exec, link, row) == link->old_key;
 }
 
-/* The rows that may be children of the old parent, among the newest whatever the snapshot. */
-static GPtrArray *candidates_new(PgExec *exec, const Link *link, unsigned table_lock) {
+/* The children of the old parent, among the newest whatever the snapshot. */
+static GPtrArray *children_new(PgExec *exec, const Link *link, unsigned table_lock) {
   GPtrArray *found = g_ptr_array_new();
   Probe probe = {PROBE_COLUMN, (size_t)link->key->columns.slots[0], link->old_key->items[1]};
   open_table(exec, link->child, table_lock, EFFECT_LATEST);
   exec_read(exec, link->child, probe, 0, found);
+  guint kept = 0;
+  for (guint i = 0; i < found->len; i++) {
+    if (is_child(exec, link, found->pdata[i])) found->pdata[kept++] = found->pdata[i];
+  }
+  g_ptr_array_set_size(found, (gint)kept);
+  row_order_children(exec, link->child, link->key, found);
   return found;
 }
 
 static void check_childless(PgExec *exec, const Link *link, Action action) {
   if (action != ACTION_RESTRICT && lock_parent(exec, link, link->old_key, EFFECT_LATEST)) return;
-  g_autoptr(GPtrArray) rows = candidates_new(exec, link, LOCK_ROW_SHARE);
+  g_autoptr(GPtrArray) rows = children_new(exec, link, LOCK_ROW_SHARE);
   for (guint i = 0; i < rows->len && !exec_failed(exec); i++) {
-    if (is_child(exec, link, rows->pdata[i]) &&
-        is_child(exec, link, share_key(exec, link->child, rows->pdata[i])))
+    if (is_child(exec, link, share_key(exec, link->child, rows->pdata[i])))
       pgerror_raise(&exec->error, "23503",
                     "update or delete on table \"%s\" violates foreign key constraint \"%s\" on "
                     "table \"%s\"",
@@ -193,7 +199,7 @@ static void settle_children(PgExec *exec, Link *link) {
   if (action != ACTION_NONE && action != ACTION_RESTRICT) {
     Revision revision = {link->child, !link->trigger->after && action == ACTION_CASCADE,
                          EFFECT_LATEST, follow_parent, link};
-    g_autoptr(GPtrArray) rows = candidates_new(exec, link, LOCK_ROW_EXCLUSIVE);
+    g_autoptr(GPtrArray) rows = children_new(exec, link, LOCK_ROW_EXCLUSIVE);
     for (guint i = 0; i < rows->len; i++)
       write_revision(exec, &revision, rows->pdata[i], follow_parent(exec, link, rows->pdata[i]));
   }

@@ -14,7 +14,7 @@ struct Buffer {
 
 static bool can_reuse(const Buffer *buffer, Datum arguments) {
   const PlanQuery *query = buffer->query;
-  if (query->frame->recursion || buffer->arguments != arguments) return false;
+  if (query->frame->recursion || query->reruns || buffer->arguments != arguments) return false;
   return !arguments || query->is_cte || !query->frame->is_volatile;
 }
 

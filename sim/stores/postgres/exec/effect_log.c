@@ -46,8 +46,35 @@ static const void *advance(PgStep *step, LogEntry *entry, const Effect *effect) 
   return answer;
 }
 
-const void *effect_log_extend(PgStep *step, const Effect *effect) {
-  return advance(step, record(step, (LogEntry){.effect = *effect}), effect);
+/* A copy of a paused step, with all that it could change. */
+typedef struct Rehearsal {
+  PgStep step;
+  StoreStep store_step;
+  Engine engine;
+} Rehearsal;
+
+static PgStep *rehearsal_new(const PgStep *paused) {
+  Rehearsal *copy = g_new(Rehearsal, 1);
+  *copy = (Rehearsal){*paused, *paused->store_step, *paused->engine};
+  copy->store_step.footprint = NULL;
+  PgStep *step = &copy->step;
+  step->store_step = &copy->store_step;
+  step->engine = &copy->engine;
+  step->sessions[step->slot] = &step->self;
+  step->choices = NULL;
+  step->halt = HALT_NONE;
+  step->runs_ahead = true;
+  return step;
+}
+
+const void *effect_log_extend(PgExec *exec, const Effect *effect) {
+  PgStep *step = exec->step;
+  LogEntry *entry = record(step, (LogEntry){.effect = *effect});
+  const void *answer = advance(step, entry, effect);
+  const bool paused = step->halt == HALT_SUSPENDED && !step->self.call.wait.container;
+  if (!paused || step->runs_ahead || !step->engine->options.shortcuts.cache) return answer;
+  exec->step = rehearsal_new(step);
+  return advance(exec->step, entry, effect);
 }
 
 static const riffle_value *evaluate(PgExecutor *executor, PgStep *step, const PgStatementKey *key,
@@ -61,6 +88,8 @@ static const riffle_value *evaluate(PgExecutor *executor, PgStep *step, const Pg
   exec.replay = replay;
   const riffle_value *result = key->perform(&exec, key, subject);
   exec_close(&exec);
+  g_autofree PgStep *rehearsal = exec.step == step ? NULL : exec.step;
+  if (rehearsal) step = rehearsal;
   if (step->halt != HALT_NONE) return NULL;
   if (exec_failed(&exec)) {
     step->halt = HALT_ERROR;
@@ -69,7 +98,7 @@ static const riffle_value *evaluate(PgExecutor *executor, PgStep *step, const Pg
   }
   if (log && !exec.error.refused)
     record(step, (LogEntry){.code = exec.error.code, .result = result});
-  return result;
+  return rehearsal ? NULL : result;
 }
 
 static const riffle_value *follow(PgExecutor *executor, PgStep *step, const PgStatementKey *key,

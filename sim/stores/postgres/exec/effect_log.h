@@ -7,7 +7,9 @@
  *
  * Each node remembers what came next. A known path is followed without SQLite, by performing its
  * effects on the step. Where the path is new, or nothing may be cached, the statement runs again
- * from its start and is given the old answers. That is also how it resumes after a wait.
+ * from its start and is given the old answers. That is also how it resumes after a wait. So that it
+ * need not do so after every pause, it first runs ahead on a copy of the step, as if nobody else
+ * moved.
  */
 #ifndef SIM_STORES_POSTGRES_EXEC_EFFECT_LOG_H
 #define SIM_STORES_POSTGRES_EXEC_EFFECT_LOG_H
@@ -33,6 +35,6 @@ const riffle_value *effect_log_execute(PgExecutor *executor, PgStep *step,
                                        const PgStatementKey *key, void *subject);
 
 /* Performs an effect for a traced run, and moves the call's effect log on. */
-const void *effect_log_extend(PgStep *step, const Effect *effect);
+const void *effect_log_extend(PgExec *exec, const Effect *effect);
 
 #endif

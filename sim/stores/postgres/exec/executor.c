@@ -88,8 +88,9 @@ const void *exec_effect(PgExec *exec, const Effect *effect) {
   if (exec_failed(exec)) return NULL;
   if (exec->replay && exec->replay->len > 0)
     return g_ptr_array_steal_index(exec->replay, exec->replay->len - 1);
-  PgStep *step = exec->step;
-  const void *answer = exec->replay ? effect_log_extend(step, effect) : step_perform(step, effect);
+  const void *answer =
+      exec->replay ? effect_log_extend(exec, effect) : step_perform(exec->step, effect);
+  const PgStep *step = exec->step;
   if (step->halt == HALT_NONE) return answer;
   if (step->halt == HALT_ERROR) exec->error = step->error;
   return pgerror_raise(&exec->error, "57014", "the statement is suspended");

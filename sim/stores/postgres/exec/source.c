@@ -1,5 +1,6 @@
 #include "sim/stores/postgres/exec/source.h"
 
+#include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/stream.h"
 
 #include <stdlib.h>
@@ -30,6 +31,7 @@ typedef struct Cursor {
   GPtrArray *handles;      /* the rows, unless they come from... */
   Buffer *buffer;          /* ...a query */
   const GArray *positions; /* in the buffer, or NULL for all */
+  OrderChoices choices;
   size_t at;
   const void *handle; /* of the current row; NULL at the end */
 } Cursor;
@@ -173,6 +175,16 @@ static bool read_key(const Cursor *cursor, sqlite3_value **values, Probe *probe)
   return true;
 }
 
+static bool reruns_for_each_row(const Source *source) {
+  const GPtrArray *queries = source->plan->queries;
+  for (guint i = 0; i < queries->len; i++) {
+    const RowOrder *order = &((const PlanQuery *)queries->pdata[i])->order;
+    if (order->rerun && order->rerun->reruns && g_ptr_array_find(order->inputs, source, NULL))
+      return true;
+  }
+  return false;
+}
+
 static int filter(sqlite3_vtab_cursor *base, int plan, G_GNUC_UNUSED const char *text,
                   G_GNUC_UNUSED int count, sqlite3_value **values) {
   Cursor *cursor = (Cursor *)base;
@@ -190,6 +202,8 @@ static int filter(sqlite3_vtab_cursor *base, int plan, G_GNUC_UNUSED const char 
   } else if (read_key(cursor, values, &probe)) {
     if (source->table) {
       exec_read(exec, source->table, probe, source->plan->joins ? EFFECT_WIDE : 0, cursor->handles);
+      if (source->scans_in_open_order || reruns_for_each_row(source))
+        row_order_scan(exec, source, &cursor->choices, cursor->handles);
     } else {
       Datum arguments = plan & PLAN_ARGUMENT ? handle_of(sqlite3_value_int64(values[0])) : NULL;
       cursor->buffer = buffer_acquire(exec, source->query, arguments);

@@ -2,6 +2,7 @@
 
 #include "sim/stores/postgres/exec/change.h"
 #include "sim/stores/postgres/exec/recheck.h"
+#include "sim/stores/postgres/exec/select_rows.h"
 #include "sim/stores/postgres/exec/source.h"
 
 /* A query that gives more is refused, since it may be a recursion without an end. */
@@ -15,7 +16,7 @@ struct Stream {
   size_t produced;
   GHashTable *seen; /* keys, for DISTINCT */
   /* A SELECT */
-  sqlite3_stmt *statement;
+  SelectRows *rows;
   const void **handles;
   int64_t offset, limit; /* what is left of each; the limit is negative if there is none */
   Datum last_tie;
@@ -26,50 +27,7 @@ struct Stream {
   GPtrArray *round, *next_round;
 };
 
-/* SQLite's statements ------------------------------------------------------------------------ */
-
-static sqlite3_stmt *start_statement(PgExec *exec, PlanQuery *query, Datum arguments) {
-  PgExecutor *executor = exec->executor;
-  sqlite3_stmt *statement = query->idle_statements ? query->idle_statements->data : NULL;
-  query->idle_statements = g_slist_remove(query->idle_statements, statement);
-  if (!statement &&
-      sqlite3_prepare_v2(executor->db, query->sql, -1, &statement, NULL) != SQLITE_OK) {
-    bridge_take_error(executor->bridge, &exec->error);
-    return NULL;
-  }
-  size_t given = query->plan->parameter_count;
-  size_t count = (size_t)sqlite3_bind_parameter_count(statement);
-  for (size_t i = 0; i < MIN(count, given); i++)
-    bridge_bind(executor->bridge, statement, (int)i + 1, query->plan->parameter_types[i],
-                exec->parameters[i]);
-  for (size_t i = given; i < count; i++) {
-    const Capture *capture = query->frame->captures->pdata[i - given];
-    bridge_bind(executor->bridge, statement, (int)i + 1, capture->expr->type,
-                datum_item(arguments, i - given));
-  }
-  return statement;
-}
-
-static void end_statement(PlanQuery *query, sqlite3_stmt *statement) {
-  if (!statement) return;
-  sqlite3_reset(statement);
-  query->idle_statements = g_slist_prepend(query->idle_statements, statement);
-}
-
-static Datum step_statement(PgExec *exec, const PlanQuery *query, sqlite3_stmt *statement) {
-  Bridge *bridge = exec->executor->bridge;
-  int status = statement ? sqlite3_step(statement) : SQLITE_DONE;
-  if (status != SQLITE_ROW && status != SQLITE_DONE) {
-    PgError error = {0};
-    bridge_take_error(bridge, &error);
-    if (!exec_failed(exec)) exec->error = error;
-  }
-  if (status != SQLITE_ROW) return NULL;
-  Datum *cells = g_newa(Datum, query->width + 1);
-  for (size_t i = 0; i < query->width; i++)
-    cells[i] = bridge_column(bridge, statement, (int)i, query->types[i]);
-  return riffle_list(exec->pool, cells, query->width);
-}
+/* Pinned queries ----------------------------------------------------------------------------- */
 
 void query_pin(const PlanQuery *query, const void *const *handles) {
   for (guint i = 0; query->leaves && i < query->leaves->len; i++) {
@@ -82,9 +40,7 @@ void query_pin(const PlanQuery *query, const void *const *handles) {
 Datum query_evaluate(PgExec *exec, PlanQuery *query, Datum arguments, const void *const *handles) {
   if (exec_failed(exec)) return NULL;
   query_pin(query, handles);
-  sqlite3_stmt *statement = start_statement(exec, query, arguments);
-  Datum row = step_statement(exec, query, statement);
-  end_statement(query, statement);
+  Datum row = select_rows_first(exec, query, arguments);
   query_pin(query, NULL);
   return row;
 }
@@ -127,7 +83,7 @@ static void start_select(Stream *stream) {
   if (stream->limit < 0 && riffle_is(riffle_item(limits, 1), RIFFLE_INTEGER))
     pgerror_raise(&exec->error, "2201W", "LIMIT must not be negative");
   if (exec_failed(exec)) return;
-  stream->statement = start_statement(exec, query, stream->arguments);
+  stream->rows = select_rows_new(exec, query, stream->arguments);
   stream->handles = g_new0(const void *, query->leaves ? query->leaves->len : 0);
 }
 
@@ -146,11 +102,8 @@ static Datum next_candidate(Stream *stream) {
   PgExec *exec = stream->exec;
   PlanQuery *query = stream->query;
   while (!exec_failed(exec)) {
-    Datum row = step_statement(exec, query, stream->statement);
+    Datum row = select_rows_next(stream->rows, stream->handles);
     if (!row) break;
-    for (guint i = 0; query->leaves && i < query->leaves->len; i++)
-      stream->handles[i] =
-          handle_of(sqlite3_column_int64(stream->statement, (int)(query->width + i)));
     if (query->marks) row = lock_row(stream, row);
     if (row && query->projection)
       return query_project(exec, query->projection, stream->arguments, stream->handles);
@@ -256,7 +209,7 @@ Stream *stream_new(PgExec *exec, PlanQuery *query, Datum arguments) {
 
 void stream_free(Stream *stream) {
   if (!stream) return;
-  end_statement(stream->query, stream->statement);
+  select_rows_free(stream->rows);
   stream_free(stream->input);
   g_clear_pointer(&stream->seen, g_hash_table_unref);
   g_clear_pointer(&stream->right_counts, g_hash_table_unref);

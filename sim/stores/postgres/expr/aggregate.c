@@ -118,6 +118,19 @@ static bool check_place_in_query(PgScope *scope, bool windowed) {
          SCOPE_RAISE(scope, "42803", "aggregate functions are not allowed in %s", clause);
 }
 
+static bool folds_in_order(PgScope *scope, const PgQuery__FuncCall *node, const char *name) {
+  static const char *const RANKS[] = {"rank", "dense_rank", "percent_rank", "cume_dist", NULL};
+  if (node->over) return !g_strv_contains(RANKS, name);
+  if (!g_str_has_suffix(name, "_agg") || node->agg_distinct) return false;
+  /* Rows that tie in a sort by the collected value itself cannot be told apart. */
+  const PgExpr *value = node->n_agg_order ? pgexpr_translate(scope, node->args[0]) : NULL;
+  for (size_t i = 0; value && !strstr(name, "object") && i < node->n_agg_order; i++) {
+    const PgExpr *key = pgexpr_translate(scope, node->agg_order[i]->sort_by->node);
+    if (key && g_str_equal(key->sql, value->sql)) return false;
+  }
+  return true;
+}
+
 const PgExpr *pgexpr_aggregate(PgScope *scope, const PgQuery__FuncCall *node,
                                const Overload *overload, const PgExpr *const *args, size_t count,
                                const char *ungrouped) {
@@ -129,6 +142,7 @@ const PgExpr *pgexpr_aggregate(PgScope *scope, const PgQuery__FuncCall *node,
                          ? native_call(scope, node, routine->name, args, count)
                          : folded_call(scope, node, overload, args, count);
   if (!call) return NULL;
+  scope->folds_in_order |= folds_in_order(scope, node, routine->name);
   g_autoptr(GString) sql = g_string_new(call);
   if (node->agg_filter) {
     const PgExpr *filter =

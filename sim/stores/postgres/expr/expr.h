@@ -29,6 +29,7 @@ typedef struct PgSubquery {
   size_t count;
   const PgType *const *types;
   const char *const *names; /* as PostgreSQL names them */
+  bool in_order;            /* set by the caller: it will use the order of the rows */
 } PgSubquery;
 
 /* An entry for SQLite's FROM, alias included. It may refer to the entries on its left. */
@@ -78,6 +79,7 @@ struct PgScope {
   const char *clause; /* for messages such as "aggregate functions are not allowed in WHERE" */
   bool allows_aggregates, allows_windows, allows_sets;
   bool has_aggregates, has_windows; /* set once one has been translated */
+  bool folds_in_order;              /* one of those depends on the order of its rows */
   PgQuery__Node *const *windows;    /* the WINDOW clause */
   size_t window_count;
   /*

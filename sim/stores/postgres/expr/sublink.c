@@ -17,6 +17,7 @@ static Datum take_all_rows(const RoutineCall *call) {
 /* Translates the subquery, and gives its columns as the SQL around it sees them. */
 static const PgExpr **open_subquery(PgScope *scope, const PgQuery__SubLink *link,
                                     PgSubquery *query) {
+  query->in_order = link->sub_link_type == PG_QUERY__SUB_LINK_TYPE__ARRAY_SUBLINK;
   if (!scope->statement->hooks->subquery(scope, link->subselect->select_stmt, query)) return NULL;
   const PgExpr **columns = SCOPE_NEW(scope, const PgExpr *, query->count);
   for (size_t i = 0; i < query->count; i++)

@@ -1,5 +1,6 @@
 /* Plans as wholes, and what expressions may ask of the planner. */
 #include "sim/stores/postgres/plan/change.h"
+#include "sim/stores/postgres/plan/open_order.h"
 #include "sim/stores/postgres/plan/select.h"
 
 /* A subquery that is translated twice still runs once. */
@@ -19,13 +20,14 @@ static bool plan_subquery(PgScope *base, const PgQuery__SelectStmt *select, PgSu
     return pgerror_raise(SCOPE_ERROR(scope), "0A000", "cannot use subquery in %s", base->clause);
   const Source *source = subquery_source(scope, select);
   if (!source) return false;
+  source->query->order.shows |= subquery->in_order;
   size_t count = source->width;
   g_autoptr(GString) columns = g_string_new(count ? NULL : "1");
   for (size_t i = 0; i < count; i++)
     g_string_append_printf(columns, "%s%s.c%zu AS c%zu", i ? ", " : "", source->name, i + 1, i + 1);
   *subquery = (PgSubquery){
       SCOPE_FORMAT(scope, "SELECT %s FROM %s", columns->str, scope_source_sql(scope, source)),
-      count, source->types, source->query->names};
+      count, source->types, source->query->names, subquery->in_order};
   return true;
 }
 
@@ -94,6 +96,7 @@ Plan *planner_finish(Scope *scope) {
                   "the statement takes %zu parameters, but was given %zu",
                   statement->parameter_count, plan->parameter_count);
   if (!statement->error->code) plan->parameter_types = pgexpr_parameter_types(statement);
+  if (!statement->error->code) open_order_mark(plan);
   if (!statement->error->code) return plan;
   plan_free(plan);
   return NULL;
@@ -101,6 +104,7 @@ Plan *planner_finish(Scope *scope) {
 
 Plan *plan_new(const PlanContext *context, const Node *statement, size_t parameter_count) {
   Scope *scope = planner_start(context, parameter_count);
+  scope->planner->plan->statement = statement;
   scope->planner->plan->root = NODE_IS(statement, SELECT_STMT)
                                    ? select_plan(scope, statement->select_stmt, SELECT_TYPED)
                                    : change_plan(scope, statement);

@@ -31,7 +31,8 @@ typedef struct Source {
   const PgQuery__SelectStmt *written; /* for a subquery in an expression */
   size_t width;
   const PgType *const *types;
-  unsigned table_lock; /* the LockMode that the statement takes on `table`, or 0 */
+  bool scans_in_open_order; /* each scan of `table` is a choice of order */
+  unsigned table_lock;      /* the LockMode that the statement takes on `table`, or 0 */
   /* While running. A handle is a Row for a table, and otherwise a list. NULL pins it to no row. */
   bool pinned;
   const void *pin;
@@ -70,6 +71,22 @@ typedef struct Partner {
 typedef struct ColumnSpan {
   size_t first, count;
 } ColumnSpan;
+
+/* What decides whether the order of a SELECT's rows is a choice. See open_order.h. */
+typedef struct RowOrder {
+  GPtrArray *inputs;        /* the Sources of its FROM; NULL for a query that only wraps another */
+  const PgType **key_types; /* of the sort keys, whose columns follow the handles */
+  size_t key_count;
+  bool sorted;
+  bool hashed;    /* GROUP BY or DISTINCT gives its rows in an order of its own */
+  bool folds;     /* an aggregate or a window depends on the order of its input */
+  bool picks;     /* DISTINCT ON keeps the first row of each kind */
+  bool shows;     /* its reader can tell the order of its rows */
+  bool is_choice; /* rows that tie are read in each order */
+  /* The same query as it runs if PostgreSQL repeats `rerun` for each row, or NULL. */
+  const char *rerun_sql;
+  PlanQuery *rerun;
+} RowOrder;
 
 typedef enum QueryKind {
   QUERY_SELECT,
@@ -117,11 +134,13 @@ struct PlanQuery {
   ColumnSpan ties;     /* for WITH TIES */
   PlanQuery
       *projection; /* gives the columns after the sort, where it matters when they are computed */
+  RowOrder order;
   /* The other kinds */
   PlanQuery *left, *right;
   Change *change;
   /* While running */
   GSList *idle_statements;
+  bool reruns; /* each reader starts it again */
   struct Buffer *buffer;
   const GPtrArray *round;
 };
@@ -129,6 +148,8 @@ struct PlanQuery {
 typedef struct Plan {
   Arena *arena;
   GPtrArray *arrays, *sources, *queries; /* all that it owns */
+  const Node *statement;                 /* NULL for the plans of a table's rules */
+  const riffle_value *identity;          /* the same for equal statements; made when first needed */
   PlanQuery *root;
   GPtrArray *writing_ctes;
   size_t parameter_count;

@@ -2,6 +2,7 @@
 
 #include "sim/stores/postgres/plan/from.h"
 #include "sim/stores/postgres/plan/locking.h"
+#include "sim/stores/postgres/plan/open_order.h"
 #include "sim/stores/postgres/plan/values.h"
 #include "sim/stores/postgres/plan/where.h"
 #include "sim/stores/postgres/plan/with.h"
@@ -336,6 +337,27 @@ static bool check_distinct(const Select *select, PlanQuery *query, const GPtrArr
   return select_can_compare(select->scope, query, query->distinct);
 }
 
+/* Fills in `order`, and returns the sort keys as columns that are each followed by a comma. */
+static const char *plan_row_order(const Select *select, RowOrder *order) {
+  Scope *scope = select->scope;
+  const bool picks = has_distinct_on(select->node);
+  *order = (RowOrder){.inputs = scope->leaves,
+                      .key_types = SCOPE_NEW(scope, const PgType *, select->sort_keys->len),
+                      .sorted = select->sort_keys->len > 0,
+                      .hashed = select->grouped || (select->node->n_distinct_clause && !picks),
+                      .folds = scope->base.folds_in_order,
+                      .picks = picks};
+  const char *columns = "";
+  /* A volatile key must not be evaluated twice. Such a query makes its choice in its scans. */
+  const bool volatile_keys = scope->frame->is_volatile && !projects_late(select);
+  for (guint i = 0; !volatile_keys && i < select->sort_keys->len; i++) {
+    const PgExpr *key = select->sort_keys->pdata[i];
+    order->key_types[order->key_count++] = key->type;
+    columns = SCOPE_FORMAT(scope, "%s%s, ", columns, key->sql);
+  }
+  return columns;
+}
+
 static PlanQuery *assemble(Select *select) {
   Scope *scope = select->scope;
   const PgQuery__SelectStmt *node = select->node;
@@ -350,15 +372,19 @@ static PlanQuery *assemble(Select *select) {
     g_string_append_printf(select->from, "%s%s", select->from->len ? " CROSS JOIN " : " FROM ",
                            pgexpr_sets(&scope->base));
   bool may_be_partner = scope->outer && scope->outer->rechecks && is_row_by_row(select);
-  bool has_handles = late || scope->rechecks || may_be_partner;
+  bool has_handles =
+      late || scope->rechecks || may_be_partner || (is_row_by_row(select) && !scope->base.sets);
+  RowOrder order;
+  const char *keys = plan_row_order(select, &order);
   /* The count makes it an aggregate query to SQLite wherever the aggregates are. */
   PlanQuery *query = scope_select(
       scope, exprs,
-      SCOPE_FORMAT(scope, "%s%s%s%s", has_handles ? scope_handles(scope) : "",
+      SCOPE_FORMAT(scope, "%s%s%s%s%s", has_handles ? scope_handles(scope) : "", keys,
                    select->grouped ? "count(*)" : "1", select->from->str, select->tail->str));
   if (!query) return NULL;
   name_columns(select, query);
   query->leaves = has_handles ? scope->leaves : NULL;
+  query->order = order;
   query->untyped = untyped;
   query->distinct = distinct;
   query->ties = ties;
@@ -369,6 +395,7 @@ static PlanQuery *assemble(Select *select) {
   }
   if (node->limit_count || node->limit_offset) query->limits = plan_limits(scope, node);
   if (SCOPE_ERROR(scope)->code || !check_distinct(select, query, outputs)) return NULL;
+  open_order_plan_rerun(scope, query);
   return !scope->rechecks || plan_locks(select, query) ? query : NULL;
 }
 

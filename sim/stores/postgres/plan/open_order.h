@@ -1,0 +1,20 @@
+/*
+ * Finds the places in a plan where SQL leaves the order of rows open and the order can be told.
+ *
+ * A SELECT's order can be told if its reader can tell it, or if it locks, limits or calls a
+ * volatile function. Usually its own rows are then the choice, since they are few. Where rows have
+ * effects before they come out, or are folded together, the choice is made in its scans instead. A
+ * SELECT that only passes on the rows of a subquery, a function or VALUES keeps their order.
+ */
+#ifndef SIM_STORES_POSTGRES_PLAN_OPEN_ORDER_H
+#define SIM_STORES_POSTGRES_PLAN_OPEN_ORDER_H
+
+#include "sim/stores/postgres/plan/scope.h"
+
+/* Marks the queries and sources of a finished plan. */
+void open_order_mark(Plan *plan);
+
+/* Gives the query its `rerun_sql`, if its WHERE has a locking LIMIT subquery under IN. */
+void open_order_plan_rerun(Scope *scope, PlanQuery *query);
+
+#endif
