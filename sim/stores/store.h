@@ -56,7 +56,7 @@ typedef struct StoreSuccessor {
   /* If false, the call is still in flight (waiting, or between rows) and is stepped again. */
   bool answered;
   riffle_answer answer;
-  bool committed; /* a transaction or a lone write committed, so the `always` checks are due */
+  bool committed; /* a write has become visible to all, so the `always` checks are due */
   const StoreEvent *events;
   size_t event_count;
   const char *choice; /* a lasting sentence on why the real system may do this, or NULL */
@@ -81,6 +81,7 @@ struct StoreStep {
   Problem *problem;     /* set by the store, without a position, to end the scenario with exit 2 */
   /* Set by the store when it has withdrawn a shortcut for good; the search then starts again. */
   bool restart;
+  bool read_sequence; /* set by the store when the step reads the state of a sequence */
   /* Called for each successor, in an order that saved schedules rely on. It copies what it needs.
    */
   void (*yield)(StoreStep *step, const StoreSuccessor *successor);
@@ -133,6 +134,8 @@ typedef struct StoreMethods {
   void (*free)(Store *store);
   /* For reports: adds the StoreHoldings of a session that is not NULL. A live store has NULL. */
   void (*holdings)(Store *store, StoreState state, size_t slot, GArray *holdings);
+  /* Optional: whether two shared states have the same data, and differ in a sequence. */
+  bool (*differ_only_in_sequences)(Store *store, const void *shared, const void *other);
 } StoreMethods;
 
 /* The first member of each store's own struct. */

@@ -55,12 +55,21 @@ static bool holds(Checker *checker, Task task, const World *world, const World *
                       task.routine->title, result->str);
 }
 
+/* A step that only moves a sequence is no change for a check that reads none. */
+static bool concerns_check(const System *system, const World *world, const World *previous) {
+  Store *store = system->store;
+  return !previous || system->read_sequence || !store->methods->differ_only_in_sequences ||
+         !store->methods->differ_only_in_sequences(store, world->store.shared,
+                                                   previous->store.shared);
+}
+
 static void check_each(Checker *checker, TaskKind kind, const riffle_value *results,
                        const World *world, const World *previous, GArray *found) {
   const Routines *checks = &checker->system->scenario->routines[kind];
   for (const Routine *check = checks->items; check < checks->items + checks->count; check++) {
     const char *why = NULL;
-    if (holds(checker, (Task){.routine = check, .argument = results}, world, previous, &why))
+    if (holds(checker, (Task){.routine = check, .argument = results}, world, previous, &why) ||
+        !concerns_check(checker->system, world, previous))
       continue;
     Violation violation = {.name = check->name,
                            .message = why ? why : "the check returned false",

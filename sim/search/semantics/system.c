@@ -138,6 +138,7 @@ static void step_store(System *system, const World *world, Mover mover, Fault fa
   system->store->methods->step(system->store, &step);
   control_end(system->control);
   system->restart |= step.restart;
+  system->read_sequence |= step.read_sequence;
   origin_place_problem(system->runner.program, request, step.problem);
   control_adopt_problem(system->control, request->file, request->line);
 }
@@ -264,6 +265,7 @@ static bool run_alone(System *system, Task task, SoloWorld solos[2], Ending *end
 bool system_inspect(System *system, Task task, const World *world, const World *previous,
                     Ending *ending) {
   if (!previous) previous = world;
+  system->read_sequence = false;
   SoloWorld solos[2] = {{world->store.shared, NULL, world->environment},
                         {previous->store.shared, NULL, previous->environment}};
   return run_alone(system, task, solos, ending);

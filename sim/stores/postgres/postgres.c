@@ -54,6 +54,9 @@ static void conclude(PgStep *step, const Batch *batch, CallProgress progress) {
   StoreStep *store_step = step->store_step;
   if (step->halt == HALT_DROPPED || (store_step->fault != STORE_NO_FAULT && !progress.faulted))
     return;
+  const Database *before = store_step->state.shared;
+  /* No rollback undoes the change of a sequence, so it is visible at once. */
+  progress.committed |= step->database.counters != before->counters;
   StoreSuccessor successor = {.answered = step->halt != HALT_SUSPENDED,
                               .answer.value = progress.result,
                               .committed = progress.committed,
@@ -152,6 +155,13 @@ static bool model_invisible(Store *store, const void *session, const riffle_requ
   return batch && call_is_invisible(session, batch);
 }
 
+static bool model_differ_only_in_sequences(G_GNUC_UNUSED Store *store, const void *shared,
+                                           const void *other) {
+  const Database *a = shared;
+  const Database *b = other;
+  return a->tables == b->tables && a->counters != b->counters;
+}
+
 /* For reports -------------------------------------------------------------------------------- */
 
 static void model_blockers(Store *store, StoreState state, size_t slot,
@@ -225,7 +235,8 @@ Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
                                        .contents = model_contents,
                                        .assumptions = model_assumptions,
                                        .free = model_free,
-                                       .holdings = model_holdings};
+                                       .holdings = model_holdings,
+                                       .differ_only_in_sequences = model_differ_only_in_sequences};
   PgModel *model = g_new(PgModel, 1);
   PgExecutor *executor = pg_executor_new(pool);
   *model = (PgModel){.store = {.methods = &METHODS, .kind = RIFFLE_POSTGRES},

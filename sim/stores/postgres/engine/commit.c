@@ -139,4 +139,5 @@ void commit_publish(PgStep *step) {
       wait->mode = wait->place = 0;
     step_set_session(step, i, &other);
   }
+  serializable_doom_pivots(step);
 }

@@ -2,8 +2,7 @@
 
 #include <inttypes.h>
 
-/* The key of the counter of uuids, and of the sequence that a connection drew from last. */
-#define UUID_COUNTER riffle_null()
+/* The key of the sequence that a connection drew from last. */
 #define ANY_SEQUENCE riffle_null()
 
 static void put_counter(PgStep *step, const riffle_value *name, const riffle_value *state) {
@@ -69,6 +68,7 @@ const void *effect_read_sequence(PgStep *step, const Effect *effect) {
   if (step_pause(step)) return NULL;
   Oid oid = ((const Sequence *)effect->subject)->object.oid;
   step_note(step, &RESOURCE_COUNTERS, oid, ACCESS_READ);
+  step->store_step->read_sequence = true;
   return tree_get(step->database.counters, oid);
 }
 
@@ -89,9 +89,10 @@ const void *effect_current_value(PgStep *step, const Effect *effect) {
 }
 
 const void *effect_next_uuid_number(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
-  int64_t last = riffle_as_integer(tree_get(step->database.counters, UUID_COUNTER), 0);
+  int64_t last = riffle_as_integer(tree_get(step->database.draws, riffle_null()), 0);
   const riffle_value *number = riffle_integer(step->pool, last + 1);
-  put_counter(step, UUID_COUNTER, number);
+  step_note(step, &RESOURCE_COUNTERS, riffle_null(), ACCESS_WRITE);
+  step->database.draws = tree_put(step->pool, step->database.draws, riffle_null(), number);
   step->engine->reliance |= RELIES_ON_UUID_ORDER;
   return number;
 }

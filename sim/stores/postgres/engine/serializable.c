@@ -57,8 +57,13 @@ static bool precedes_committed_pivot(const Transaction *self) {
   return false;
 }
 
-static bool is_pivot(const PgStep *step) {
-  const Transaction *self = &step->self.transaction;
+/* Whether an open transaction is In to a pivot whose first conflict is with the commit `out`. */
+static bool precedes_open_pivot(const Transaction *in, const Transaction *pivot, uint32_t out) {
+  return meets(in->reads, pivot->writes) && (!in->work.read_only || out > span_of(in));
+}
+
+static bool is_pivot(const PgStep *step, size_t slot) {
+  const Transaction *self = &step->sessions[slot]->transaction;
   uint32_t out = self->writes ? oldest_conflict(self) : 0;
   if (!out) return false;
   const CommittedSummary *in = self->overlapped;
@@ -66,19 +71,45 @@ static bool is_pivot(const PgStep *step) {
     if (meets(in->reads, self->writes) && (in->writes || out > age + in->span)) return true;
   }
   for (size_t i = 0; i < step->count; i++) {
-    if (i == step->slot || !step->sessions[i]) continue;
-    const Transaction *other = &step->sessions[i]->transaction;
-    if (meets(other->reads, self->writes) && (!other->work.read_only || out > span_of(other)))
+    if (i != slot && step->sessions[i] &&
+        precedes_open_pivot(&step->sessions[i]->transaction, self, out))
       return true;
   }
   return false;
 }
 
+/* PostgreSQL ignores an In that is doomed itself, so among pivots the first to check fails. */
+static bool has_sound_in(const PgStep *step, size_t slot) {
+  const Transaction *pivot = &step->sessions[slot]->transaction;
+  const uint32_t out = pivot->writes ? oldest_conflict(pivot) : 0;
+  for (size_t i = 0; out && i < step->count; i++) {
+    const Session *in = i == slot ? NULL : step->sessions[i];
+    if (in && !in->transaction.doomed && precedes_open_pivot(&in->transaction, pivot, out) &&
+        !is_pivot(step, i))
+      return true;
+  }
+  return false;
+}
+
+void serializable_doom_pivots(PgStep *step) {
+  for (size_t i = 0; is_serializable(&step->self) && i < step->count; i++) {
+    const Session *other = i == step->slot ? NULL : step->sessions[i];
+    if (!other || other->transaction.doomed || !has_sound_in(step, i)) continue;
+    Session doomed = *other;
+    doomed.transaction.doomed = true;
+    step_set_session(step, i, &doomed);
+  }
+}
+
 bool serializable_check(PgStep *step) {
   const Transaction *self = &step->self.transaction;
-  if (!self->overlapped || !(precedes_committed_pivot(self) || is_pivot(step))) return true;
-  return step_fail(step, "40001",
-                   "could not serialize access due to read/write dependencies among transactions");
+  if (self->overlapped &&
+      (self->doomed || precedes_committed_pivot(self) || is_pivot(step, step->slot)))
+    return step_fail(
+        step, "40001",
+        "could not serialize access due to read/write dependencies among transactions");
+  serializable_doom_pivots(step);
+  return true;
 }
 
 void serializable_summarize(const PgStep *step, Session *other) {

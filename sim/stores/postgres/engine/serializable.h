@@ -33,6 +33,9 @@ static inline bool serializable_has_read(const PgStep *step, const Table *table)
 /* Fails the statement, and returns false, if the transaction cannot be serialized. */
 bool serializable_check(PgStep *step);
 
+/* Marks the open pivots of other sessions, which then fail even if their In rolls back. */
+void serializable_doom_pivots(PgStep *step);
+
 /* Tells another session that this one is committing. */
 void serializable_summarize(const PgStep *step, Session *other);
 

@@ -254,11 +254,17 @@ const PgTimeout *settings_timeout(const PgStep *step) {
   static const PgTimeout TIMEOUTS[] = {
       {"lock_timeout", "55P03", "canceling statement due to lock timeout"},
       {"statement_timeout", "57014", "canceling statement due to statement timeout"}};
+  const PgTimeout *first = NULL;
+  double shortest = INFINITY;
+  /* The statement's timer starts before the lock's, so it wins a draw. */
   for (size_t i = 0; i < G_N_ELEMENTS(TIMEOUTS); i++) {
     const char *value = changed_value(step, TIMEOUTS[i].setting);
-    if (value && *value != '0') return &TIMEOUTS[i];
+    const double limit = value ? milliseconds_of(value) : 0;
+    if (limit == 0 || limit > shortest) continue;
+    first = &TIMEOUTS[i];
+    shortest = limit;
   }
-  return NULL;
+  return first;
 }
 
 const void *effect_set_config(PgStep *step, const Effect *effect) {

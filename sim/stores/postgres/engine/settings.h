@@ -28,7 +28,7 @@ typedef struct PgTimeout {
   const char *message;
 } PgTimeout;
 
-/* What may end a wait, or NULL if it can last for ever. */
+/* The shorter of the timeouts that may end a wait, or NULL if it can last for ever. */
 const PgTimeout *settings_timeout(const PgStep *step);
 
 /* Sets the name `subject` to `value`, both strings. EFFECT_LASTING is the opposite of local. */

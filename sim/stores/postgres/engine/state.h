@@ -35,6 +35,8 @@ typedef struct Database {
   const Tree *tables;   /* a grid of Rows */
   const Tree *counters; /* the oid of a sequence to [last value, whether it was given out] */
   const Tree *orders;   /* the open orders that scans have settled; see scan_order.h */
+  const Tree
+      *draws; /* how many have been given out of each kind of value that no SQL can ask for */
 } Database;
 
 /* What has become of a snapshot's row. A row that was written has one even if it looks the same. */
@@ -109,7 +111,8 @@ typedef struct Transaction {
   uint16_t status;    /* a TransactionStatus */
   uint16_t isolation; /* an Isolation */
   uint16_t queried;   /* whether a statement has taken a snapshot */
-  uint16_t modifying; /* whether a statement has set out to write */
+  uint8_t modifying;  /* whether a statement has set out to write */
+  uint8_t doomed;     /* whether it must fail with 40001 whatever becomes of the others */
 } Transaction;
 
 typedef struct Lock {
