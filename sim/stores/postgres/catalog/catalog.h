@@ -186,8 +186,8 @@ const Catalog *catalog_remove(riffle_pool *pool, const Catalog *catalog, const O
 GPtrArray *catalog_list_new(const Catalog *catalog, ObjectKind kind);
 /*
  * Files an object under a key, so that it is found without a walk over the catalog. A table is
- * filed under the names of its constraints and under the oids of the tables that it refers to or is
- * a partition of. Links are never removed, so the reader checks that one still holds.
+ * filed under the names of its constraints, and under the oids of all that it depends on.
+ * Links are never removed, so the reader checks that one still holds.
  */
 const Catalog *catalog_link(riffle_pool *pool, const Catalog *catalog, const riffle_value *key,
                             Oid oid);
@@ -197,6 +197,12 @@ GPtrArray *catalog_linked_new(const Catalog *catalog, const riffle_value *key);
 static inline bool object_kind_is_type(ObjectKind kind) {
   return kind >= OBJECT_ENUM && kind <= OBJECT_BASE_TYPE;
 }
+/* Whether the object is a Table. */
+static inline bool object_has_columns(const Object *object) {
+  return object->kind == OBJECT_TABLE || object->kind == OBJECT_COMPOSITE ||
+         object->kind == OBJECT_DOMAIN;
+}
+
 /* The type that an object is: for a table, that of its rows. NULL if it is none. */
 const PgType *object_type(riffle_pool *pool, const Object *object);
 /* A type as the catalog now defines it, after any ALTER. NULL if it has been dropped. */

@@ -155,11 +155,13 @@ static void alter_in_passes(Ddl *ddl, Draft *draft, const PgQuery__AlterTableStm
 void table_alter(Ddl *ddl, const Node *statement) {
   const PgQuery__AlterTableStmt *alter = statement->alter_table_stmt;
   ObjectKind kind = OBJECT_TABLE;
-  if (!object_kind_of(alter->objtype, &kind) || kind == OBJECT_ENUM) {
-    DDL_REFUSE(ddl, "altering a composite type, a materialized view or a foreign table");
+  object_kind_of(alter->objtype, &kind);
+  QualifiedName name = name_of_range(alter->relation);
+  if (kind == OBJECT_ENUM) {
+    const Object *type = object_find(ddl, OBJECT_COMPOSITE, name, false);
+    if (type) alter_in_passes(ddl, draft_open(ddl, type->oid), alter);
     return;
   }
-  QualifiedName name = name_of_range(alter->relation);
   const Object *object = relation_find(ddl, name, alter->missing_ok);
   if (!object || (kind != OBJECT_TABLE && !object_find(ddl, kind, name, false))) return;
   bool matters = false;

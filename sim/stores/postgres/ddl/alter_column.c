@@ -144,7 +144,7 @@ static void set_type(const Target *target) {
   const PgQuery__ColumnDef *definition = target->command->def->column_def;
   Column *column = target->column;
   const PgType *type = column_type(target->ddl, definition);
-  if (!type) return;
+  if (!type || !column_type_fits(target->ddl, target->draft->table, type)) return;
   if (column->generated && definition->raw_default)
     DDL_REFUSE(target->ddl, "USING for a generated column");
   if (column->identity) sequence_change(target->ddl, column->sequence, NULL, 0, type);

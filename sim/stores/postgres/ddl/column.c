@@ -9,15 +9,24 @@ bool column_name_is_free(Ddl *ddl, const Table *table, const char *name) {
                    table->object.name);
 }
 
+bool column_type_fits(Ddl *ddl, const Table *table, const PgType *type) {
+  const PgType *item = type->element ? type->element : type;
+  if (item->kind == PG_VOID || (item->kind == PG_RECORD && !item->oid) ||
+      item->kind == PG_REGCLASS || item->kind == PG_ARRAY)
+    return DDL_REFUSE(ddl, "a column of type %s", pgtype_name(ddl->pool, type));
+  if (pgtype_contains(type, table->object.oid))
+    return DDL_RAISE(ddl, "42P16", "composite type %s cannot be made a member of itself",
+                     table->object.name);
+  if (type_oid(type)) ddl_link(ddl, type_oid(type), &table->object);
+  return true;
+}
+
 int column_append(Ddl *ddl, Table *table, const char *name, const PgType *type) {
   if (table->column_count == MAX_TABLE_COLUMNS)
     DDL_RAISE(ddl, "54011", "tables can have at most %d columns", MAX_TABLE_COLUMNS);
-  if (ddl_failed(ddl) || !column_name_is_free(ddl, table, name)) return NO_SLOT;
-  PgKind kind = type_innermost(type)->kind;
-  if (kind == PG_RECORD || kind == PG_VOID || kind == PG_REGCLASS) {
-    DDL_REFUSE(ddl, "a column of type %s", pgtype_name(ddl->pool, type));
+  if (ddl_failed(ddl) || !column_name_is_free(ddl, table, name) ||
+      !column_type_fits(ddl, table, type))
     return NO_SLOT;
-  }
   Column column = {.name = ddl_keep(ddl, name), .type = type};
   DRAFT_APPEND(ddl, table->columns, table->column_count, column);
   return (int)table->column_count - 1;

@@ -17,7 +17,8 @@ Constraint *constraint_require(Ddl *ddl, const Table *table, const char *name) {
                            name, table->object.name);
 }
 
-bool constraint_name_is_free(Ddl *ddl, const Table *table, const char *name) {
+bool constraint_claim_name(Ddl *ddl, const Table *table, const char *name) {
+  ddl_link(ddl, riffle_string(ddl->pool, name), &table->object);
   return !constraint_find(table, name) ||
          DDL_RAISE(ddl, "42710", "constraint \"%s\" for relation \"%s\" already exists", name,
                    table->object.name);
@@ -56,7 +57,7 @@ void check_install(Ddl *ddl, Table *table, Check check) {
   if (!constraint->name)
     constraint->name = name_choose(ddl, table, only_column(ddl, table, check.condition), "check",
                                    AMONG_CONSTRAINTS);
-  if (ddl_failed(ddl) || !constraint_name_is_free(ddl, table, constraint->name)) return;
+  if (ddl_failed(ddl) || !constraint_claim_name(ddl, table, constraint->name)) return;
   constraint->oid = ddl_next_oid(ddl);
   DRAFT_APPEND(ddl, table->checks, table->check_count, check);
   checks_sort(table);

@@ -121,6 +121,10 @@ static void rewrite(Ddl *ddl, const Draft *draft) {
 void drafts_finish(Ddl *ddl) {
   if (ddl->drafts->len == 0) return;
   PgExec *exec = ddl->exec;
+  for (guint i = 0; i < ddl->drafts->len && !ddl_failed(ddl); i++) {
+    const Draft *draft = ddl->drafts->pdata[i];
+    type_refresh_users(ddl, draft->table->object.oid, false);
+  }
   pg_executor_forget_tables(exec->executor, exec->step);
   exec->rebuilding = true;
   for (guint i = 0; i < ddl->drafts->len; i++) {

@@ -82,7 +82,7 @@ void drop_object(Ddl *ddl, const Object *object) {
 
 typedef struct Sweep {
   Ddl *ddl;
-  GHashTable *enums; /* the types of those that are left */
+
   bool found;
 } Sweep;
 
@@ -108,10 +108,9 @@ static Draft *found_in(Sweep *sweep, const Table *table) {
 static void sweep_columns(Sweep *sweep, const Table *table) {
   for (size_t i = 0; i < table->column_count; i++) {
     const Column *column = &table->columns[i];
-    const PgType *type = type_innermost(column->type);
+
     bool broken = dangles(sweep, column->fallback) || is_gone(sweep, column->sequence);
-    if ((type->kind == PG_ENUM && !g_hash_table_contains(sweep->enums, type)) ||
-        (broken && column->generated)) {
+    if (is_gone(sweep, type_oid(column->type)) || (broken && column->generated)) {
       drop_column(sweep->ddl, found_in(sweep, table), (int)i);
     } else if (broken) {
       Column *own = &found_in(sweep, table)->table->columns[i];
@@ -142,12 +141,12 @@ static void sweep_constraints(Sweep *sweep, const Table *table) {
 static void sweep_object(Sweep *sweep, const Object *object) {
   Ddl *ddl = sweep->ddl;
   if (!object_find(ddl, OBJECT_SCHEMA, (QualifiedName){NULL, object->schema}, true) ||
+      (object->kind == OBJECT_DOMAIN &&
+       is_gone(sweep, type_oid(((const Table *)object)->columns->type))) ||
       (object->kind == OBJECT_VIEW && dangles(sweep, &((const PgView *)object)->query))) {
     sweep->found = true;
     drop_object(ddl, object);
-  } else if (object->kind == OBJECT_ENUM) {
-    g_hash_table_add(sweep->enums, (void *)((const Enum *)object)->type);
-  } else if (object->kind == OBJECT_TABLE) {
+  } else if (object_has_columns(object)) {
     sweep_constraints(sweep, (const Table *)object);
     sweep_columns(sweep, (const Table *)object);
   }
@@ -155,9 +154,11 @@ static void sweep_object(Sweep *sweep, const Object *object) {
 
 /* Whether it found anything. */
 static bool sweep_once(Ddl *ddl) {
-  static const ObjectKind KINDS[] = {OBJECT_ENUM, OBJECT_TABLE, OBJECT_SEQUENCE, OBJECT_VIEW};
-  g_autoptr(GHashTable) enums = g_hash_table_new(NULL, NULL);
-  Sweep sweep = {ddl, enums, false};
+  static const ObjectKind KINDS[] = {OBJECT_ENUM,      OBJECT_BASE_TYPE, OBJECT_DOMAIN,
+                                     OBJECT_COMPOSITE, OBJECT_TABLE,     OBJECT_SEQUENCE,
+                                     OBJECT_VIEW};
+
+  Sweep sweep = {ddl, false};
   for (size_t i = 0; i < G_N_ELEMENTS(KINDS); i++) {
     g_autoptr(GPtrArray) objects = catalog_list_new(ddl_catalog(ddl), KINDS[i]);
     for (guint j = 0; j < objects->len; j++) sweep_object(&sweep, objects->pdata[j]);
@@ -185,8 +186,9 @@ static bool is_required(Ddl *ddl, const Object *object) {
 
 void objects_drop(Ddl *ddl, const Node *statement) {
   static const char *const NOUNS[] = {
-      [OBJECT_TABLE] = "table", [OBJECT_VIEW] = "view", [OBJECT_SEQUENCE] = "sequence",
-      [OBJECT_INDEX] = "index", [OBJECT_ENUM] = "type", [OBJECT_SCHEMA] = "schema"};
+      [OBJECT_TABLE] = "table",  [OBJECT_VIEW] = "view", [OBJECT_SEQUENCE] = "sequence",
+      [OBJECT_INDEX] = "index",  [OBJECT_ENUM] = "type", [OBJECT_DOMAIN] = "type",
+      [OBJECT_SCHEMA] = "schema"};
   const PgQuery__DropStmt *drop = statement->drop_stmt;
   ObjectKind kind = OBJECT_TABLE;
   if (!object_kind_of(drop->remove_type, &kind)) {

@@ -3,35 +3,18 @@
 
 #include <string.h>
 
-const PgType *type_innermost(const PgType *type) {
-  return type->kind == PG_ARRAY ? type->element : type;
-}
-
 static bool has_column_of(const Table *table, const PgType *type) {
   for (size_t i = 0; i < table->column_count; i++) {
-    if (type_innermost(table->columns[i].type) == type) return true;
+    if (pgtype_contains(table->columns[i].type, type->oid)) return true;
   }
   return false;
 }
 
 void enum_retype(Ddl *ddl, Enum *enumeration, const riffle_value *labels) {
-  const Object *object = &enumeration->object;
-  const PgType *old = enumeration->type;
-  /* The name keeps the types of two schemas apart. */
-  const riffle_value *name = g_str_equal(object->schema, "public")
-                                 ? riffle_string(ddl->pool, object->name)
-                                 : object_full_name(ddl->pool, object);
-  const PgType *type = enumeration->type = pgtype_enum(ddl->pool, name, labels);
-  if (!old) return;
-  g_autoptr(GPtrArray) tables = catalog_list_new(ddl_catalog(ddl), OBJECT_TABLE);
-  for (guint i = 0; i < tables->len; i++) {
-    if (!has_column_of(tables->pdata[i], old)) continue;
-    const Table *table = draft_open(ddl, ((const Object *)tables->pdata[i])->oid)->table;
-    for (size_t j = 0; j < table->column_count; j++) {
-      const PgType **own = &table->columns[j].type;
-      if (type_innermost(*own) == old) *own = *own == old ? type : pgtype_array(ddl->pool, type);
-    }
-  }
+  Oid oid = enumeration->object.oid;
+  const riffle_value *name = object_type_name(ddl->pool, &enumeration->object);
+  enumeration->type = pgtype_defined(ddl->pool, pgtype_enum(ddl->pool, name, labels), name, oid);
+  type_refresh_users(ddl, oid, true);
 }
 
 static const riffle_value *new_label(Ddl *ddl, const char *text) {
@@ -65,21 +48,24 @@ typedef struct Relabeling {
   GPtrArray *literals; /* of the table or view in hand, that spell `from` */
 } Relabeling;
 
-static Datum relabeled(const Relabeling *change, Datum datum) {
-  if (!riffle_is(datum, RIFFLE_LIST)) return datum == change->from ? change->to : datum;
+static Datum relabeled(const Relabeling *change, const PgType *type, Datum datum) {
+  if (!datum || !pgtype_contains(type, change->type->oid)) return datum;
+  if (type->kind == PG_ENUM) return datum == change->from ? change->to : datum;
   g_autofree Datum *items = g_new(Datum, datum->length + 1);
-  for (size_t i = 0; i < datum->length; i++) items[i] = relabeled(change, datum->items[i]);
+  for (size_t i = 0; i < datum->length; i++)
+    items[i] = relabeled(change, pgtype_member(type, i), datum_item(datum, i));
   return riffle_list(change->ddl->pool, items, datum->length);
 }
 
 static void relabel_rows(const Relabeling *change, Draft *draft) {
   const Table *table = draft->table;
   for (size_t slot = 0; slot < table->column_count; slot++) {
-    if (type_innermost(table->columns[slot].type) != change->type) continue;
+    const PgType *type = table->columns[slot].type;
+    if (!pgtype_contains(type, change->type->oid)) continue;
     const GPtrArray *rows = draft_cells(change->ddl, draft);
     for (guint i = 0; i < rows->len; i++)
       draft_set_cell(change->ddl, draft, i, (int)slot,
-                     relabeled(change, datum_item(rows->pdata[i], slot)));
+                     relabeled(change, type, datum_item(rows->pdata[i], slot)));
   }
 }
 
@@ -134,10 +120,11 @@ static void restore_texts(const Relabeling *change, const Object *object) {
 
 static void relabel(Ddl *ddl, Enum *enumeration, Datum from, Datum to) {
   g_autoptr(GPtrArray) literals = g_ptr_array_new();
-  Relabeling change = {ddl, NULL, from, to, literals};
-  enum_retype(ddl, enumeration, relabeled(&change, enumeration->type->labels));
-  change.type = enumeration->type;
-  g_autoptr(GPtrArray) tables = catalog_list_new(ddl_catalog(ddl), OBJECT_TABLE);
+  Relabeling change = {ddl, enumeration->type, from, to, literals};
+  enum_retype(ddl, enumeration,
+              relabeled(&change, pgtype_array(ddl->pool, change.type), change.type->labels));
+  g_autoptr(GPtrArray) tables = catalog_list_new(ddl_catalog(ddl), OBJECT_DOMAIN);
+  g_ptr_array_extend_and_steal(tables, catalog_list_new(ddl_catalog(ddl), OBJECT_TABLE));
   for (guint i = 0; i < tables->len; i++) {
     const Table *table = tables->pdata[i];
     if (!has_column_of(table, change.type) && translates(ddl, &table->object)) continue;
@@ -181,7 +168,9 @@ void enum_alter(Ddl *ddl, const Node *statement) {
   const PgQuery__AlterEnumStmt *alter = statement->alter_enum_stmt;
   const Enum *found =
       object_find(ddl, OBJECT_ENUM, name_of_parts(alter->type_name, alter->n_type_name), false);
-  if (!found) return;
+  if (found && found->object.kind != OBJECT_ENUM)
+    DDL_RAISE(ddl, "42809", "%s is not an enum", found->object.name);
+  if (!found || ddl_failed(ddl)) return;
   Datum label = new_label(ddl, alter->new_val);
   if (*alter->old_val) require_label(ddl, found->type, alter->old_val);
   bool exists = pgtype_label_index(found->type, label) >= 0;

@@ -112,8 +112,7 @@ void foreign_key_add(Ddl *ddl, Table *table, const ConstraintNode *node, Constra
                     .on_update = (Action)*node->fk_upd_action,
                     .match_full = *node->fk_matchtype == 'f'};
   Slots columns;
-  if ((constraint.name && !constraint_name_is_free(ddl, table, constraint.name)) ||
-      !slots_find(ddl, table, node->fk_attrs, node->n_fk_attrs, &columns) ||
+  if (!slots_find(ddl, table, node->fk_attrs, node->n_fk_attrs, &columns) ||
       !slots_find(ddl, table, node->fk_del_set_cols, node->n_fk_del_set_cols, &key.cleared) ||
       !link_to_parent(ddl, node, &columns, &key))
     return;
@@ -122,8 +121,10 @@ void foreign_key_add(Ddl *ddl, Table *table, const ConstraintNode *node, Constra
               "a column referenced in ON DELETE SET action must be part of foreign key");
   if (key.cleared.count == 0) key.cleared = key.columns;
   if (!constraint.name) key.constraint.name = name_for_foreign_key(ddl, table, &columns);
+  constraint_claim_name(ddl, table, key.constraint.name);
   key.constraint.oid = ddl_next_oid(ddl);
   check_columns(ddl, table, &key);
+  ddl_link(ddl, key.parent, &table->object);
   DRAFT_APPEND(ddl, table->foreign_keys, table->foreign_key_count, key);
 }
 

@@ -30,7 +30,7 @@ void index_install(Ddl *ddl, Table *table, Index *index) {
   Object *object = DDL_NEW(ddl, Object, 1);
   if (!object_begin(ddl, object, OBJECT_INDEX, (QualifiedName){table->object.schema, name},
                     false) ||
-      (index->is_constraint && !constraint_name_is_free(ddl, table, name)))
+      (index->is_constraint && !constraint_claim_name(ddl, table, name)))
     return;
   object->owner = table->object.oid;
   ddl_put(ddl, object);
@@ -67,7 +67,7 @@ static void adopt(Ddl *ddl, Table *table, const ConstraintNode *node, Constraint
   if (node->contype == CONSTRAINT_KIND(PRIMARY)) make_primary(ddl, table, index);
   if (constraint.name && !g_str_equal(constraint.name, name.name))
     object_move(ddl, object, name.schema, constraint.name);
-  index->is_constraint = constraint_name_is_free(ddl, table, index->constraint.name);
+  index->is_constraint = constraint_claim_name(ddl, table, index->constraint.name);
 }
 
 void index_add_key(Ddl *ddl, Table *table, const ConstraintNode *node, Constraint constraint) {

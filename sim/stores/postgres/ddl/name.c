@@ -22,7 +22,8 @@ static const char *compose(Ddl *ddl, const char *table, const char *detail, cons
 }
 
 static bool names_constraint(Ddl *ddl, QualifiedName name) {
-  g_autoptr(GPtrArray) tables = catalog_list_new(ddl_catalog(ddl), OBJECT_TABLE);
+  g_autoptr(GPtrArray) tables =
+      catalog_linked_new(ddl_catalog(ddl), riffle_string(ddl->pool, name.name));
   for (guint i = 0; i < tables->len; i++) {
     const Table *table = tables->pdata[i];
     if (constraint_find(table, name.name) && g_str_equal(table->object.schema, name.schema))

@@ -57,6 +57,7 @@ static inline bool cascades(PgQuery__DropBehavior behavior) {
 /* The statements, each in the file of its subject. */
 Handler table_create, table_create_as, table_alter, tables_truncate, index_create, view_create;
 Handler sequence_create, sequence_alter, enum_create, enum_alter, schema_create;
+Handler composite_create, range_create, domain_create, domain_alter;
 Handler object_rename, object_set_schema, objects_drop, block_exec;
 Handler extension_create, object_comment, object_set_owner, privileges_grant;
 
@@ -160,6 +161,8 @@ void trial_fill(Trial *trial, Draft *draft, int slot, const PgExpr *value);
 /* Returns the slot, or NO_SLOT. */
 int column_append(Ddl *ddl, Table *table, const char *name, const PgType *type);
 bool column_name_is_free(Ddl *ddl, const Table *table, const char *name);
+/* Whether a column of the table may have this type. If not, that is an error. */
+bool column_type_fits(Ddl *ddl, const Table *table, const PgType *type);
 /* The type of a definition, with its collation checked. */
 const PgType *column_type(Ddl *ddl, const PgQuery__ColumnDef *definition);
 /* Appends a column, and adds to `constraints` those that need the rest of the table. */
@@ -182,7 +185,9 @@ void constraints_add(Ddl *ddl, Table *table, const GPtrArray *constraints);
 /* A constraint of the table, which a bare index is not. NULL with no error if there is none. */
 Constraint *constraint_find(const Table *table, const char *name);
 Constraint *constraint_require(Ddl *ddl, const Table *table, const char *name);
-bool constraint_name_is_free(Ddl *ddl, const Table *table, const char *name);
+/* Files the table under a name for one of its constraints. It is an error if it has one so named.
+ */
+bool constraint_claim_name(Ddl *ddl, const Table *table, const char *name);
 void check_install(Ddl *ddl, Table *table, Check check);
 void checks_sort(Table *table);
 /* The slots of named columns. */
@@ -215,8 +220,16 @@ void sequence_change(Ddl *ddl, Oid oid, Node *const *options, size_t count, cons
 /* enum.c */
 /* Gives an enum, and the columns that have it, a type for its present name and these labels. */
 void enum_retype(Ddl *ddl, Enum *enumeration, const riffle_value *labels);
-/* The type itself or, for an array, that of its items. */
-const PgType *type_innermost(const PgType *type);
+
+/* type.c */
+
+/* Adds a range type or, with no `subtype`, an opaque one. */
+void base_type_install(Ddl *ddl, const Object *object, const PgType *subtype);
+/* The oid of a type that the schema defines, or of an array's items. NULL for any other. */
+Oid type_oid(const PgType *type);
+/* Gives the columns of a type its present form. Their values change too, unless `only_names` have.
+ */
+void type_refresh_users(Ddl *ddl, Oid oid, bool only_names);
 
 /* view.c */
 Plan *view_plan_new(Ddl *ddl, const Stored *query, PgError *error);

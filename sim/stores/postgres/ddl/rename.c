@@ -3,19 +3,22 @@
 
 /* Moves an object alone. */
 static void relocate(Ddl *ddl, const Object *object, const char *schema, const char *name) {
-  Object *moved = object->kind == OBJECT_TABLE ? &draft_open(ddl, object->oid)->table->object
-                                               : object_edit(ddl, object);
+  Object *moved = object_has_columns(object) ? &draft_open(ddl, object->oid)->table->object
+                                             : object_edit(ddl, object);
   ddl_set_catalog(ddl, catalog_remove(ddl->pool, ddl_catalog(ddl), moved));
   moved->schema = ddl_keep(ddl, schema);
   moved->name = ddl_keep(ddl, name);
   ddl_put(ddl, moved);
   if (moved->kind == OBJECT_ENUM) enum_retype(ddl, (Enum *)moved, ((Enum *)moved)->type->labels);
+  if (moved->kind == OBJECT_BASE_TYPE)
+    base_type_install(ddl, moved, ((NamedType *)moved)->type->subtype);
+  type_refresh_users(ddl, moved->oid, true);
 }
 
 static void rename_index(Ddl *ddl, const Object *object, const char *name) {
   const Table *table = draft_open(ddl, object->owner)->table;
   Index *index = &table->indexes[table_find_index(table, object->oid)];
-  if (index->is_constraint) constraint_name_is_free(ddl, table, name);
+  if (index->is_constraint) constraint_claim_name(ddl, table, name);
   index->constraint.name = ddl_keep(ddl, name);
 }
 
@@ -25,6 +28,7 @@ static void move_members(Ddl *ddl, const Object *holder, const char *schema) {
     g_autoptr(GPtrArray) objects = catalog_list_new(ddl_catalog(ddl), kind);
     for (guint i = 0; i < objects->len; i++) {
       const Object *member = objects->pdata[i];
+      member = catalog_get(ddl_catalog(ddl), member->oid);
       bool belongs = holder->kind == OBJECT_SCHEMA ? g_str_equal(member->schema, holder->name)
                                                    : member->owner == holder->oid;
       if (belongs && name_is_free(ddl, kind, schema, member->name))
@@ -57,6 +61,7 @@ static void rename_column(Ddl *ddl, Table *table, const char *from, const char *
   int slot = table_require_column(table, from, &ddl->exec->error);
   if (slot != NO_SLOT && column_name_is_free(ddl, table, to))
     table->columns[slot].name = ddl_keep(ddl, to);
+  type_refresh_users(ddl, table->object.oid, true);
 }
 
 static void rename_constraint(Ddl *ddl, Table *table, const char *from, const char *to) {
@@ -65,7 +70,7 @@ static void rename_constraint(Ddl *ddl, Table *table, const char *from, const ch
   const Object *index = catalog_get(ddl_catalog(ddl), constraint->oid);
   if (index)
     object_move(ddl, index, index->schema, to);
-  else if (constraint_name_is_free(ddl, table, to))
+  else if (constraint_claim_name(ddl, table, to))
     constraint->name = ddl_keep(ddl, to);
   checks_sort(table);
 }
@@ -81,11 +86,24 @@ static void rename_part(Ddl *ddl, const PgQuery__RenameStmt *rename) {
                                                     rename->subname, rename->newname);
 }
 
+static void rename_part_of_type(Ddl *ddl, const PgQuery__RenameStmt *rename) {
+  const Object *type =
+      rename->relation ? object_find(ddl, OBJECT_COMPOSITE, name_of_range(rename->relation), false)
+                       : object_find(ddl, OBJECT_DOMAIN, name_of_node(rename->object), false);
+  if (type)
+    (rename->relation ? rename_column : rename_constraint)(ddl, draft_open(ddl, type->oid)->table,
+                                                           rename->subname, rename->newname);
+}
+
 void object_rename(Ddl *ddl, const Node *statement) {
   const PgQuery__RenameStmt *rename = statement->rename_stmt;
   PgQuery__ObjectType type = rename->rename_type;
   if (type == OBJECT_TYPE(COLUMN) || type == OBJECT_TYPE(TABCONSTRAINT)) {
     rename_part(ddl, rename);
+    return;
+  }
+  if (type == OBJECT_TYPE(ATTRIBUTE) || type == OBJECT_TYPE(DOMCONSTRAINT)) {
+    rename_part_of_type(ddl, rename);
     return;
   }
   QualifiedName name =

@@ -114,10 +114,7 @@ void trial_fill(Trial *trial, Draft *draft, int slot, const PgExpr *value) {
 const PgType *type_resolve(Ddl *ddl, const PgQuery__TypeName *name) {
   g_auto(Trial) trial = {0};
   trial_open(&trial, ddl, NULL);
-  const PgType *type = pgexpr_type(&trial.scope->base, name);
-  if (type && (type->element ? type->element : type)->kind == PG_RECORD)
-    return DDL_REFUSE(ddl, "a column of a composite type");
-  return type;
+  return pgexpr_type(&trial.scope->base, name);
 }
 
 Plan *table_plan_new(Ddl *ddl, const Table *table, PgError *error) {

@@ -4,6 +4,7 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/rows.h"
 #include "sim/stores/postgres/engine/transaction.h"
+#include "sim/stores/postgres/exec/domain.h"
 #include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/stream.h"
 #include "sim/stores/postgres/exec/write.h"
@@ -189,7 +190,10 @@ static Datum follow_parent(PgExec *exec, void *context, const Row *child) {
   if (!link->trigger->after && action_of(link) == ACTION_CASCADE) return child->cells;
   const Slots *slots = link->trigger->after ? &link->key->columns : &link->key->cleared;
   Datum values[MAX_KEY_COLUMNS];
-  for (size_t i = 0; i < slots->count; i++) values[i] = value_for(exec, link, i, slots->slots[i]);
+  for (size_t i = 0; i < slots->count; i++) {
+    values[i] = value_for(exec, link, i, slots->slots[i]);
+    domain_check(exec, link->child->columns[slots->slots[i]].type, values[i]);
+  }
   return cells_with(exec, child->cells, slots->slots, values, slots->count);
 }
 

@@ -6,6 +6,7 @@
 #include "sim/stores/postgres/engine/transaction.h"
 #include "sim/stores/postgres/exec/executor.h"
 
+#include "sim/stores/postgres/exec/domain.h"
 #include <inttypes.h>
 
 static PgExec *exec_of(const RoutineCall *call) {
@@ -37,6 +38,11 @@ static Datum random_uuid(const RoutineCall *call) {
   g_autofree char *hex = g_compute_checksum_for_string(G_CHECKSUM_MD5, digits, -1);
   return riffle_format(call->pool, "%.8s-%.4s-4%.3s-8%.3s-%.12s", hex, hex + 8, hex + 13, hex + 17,
                        hex + 20);
+}
+
+static Datum domain_value(const RoutineCall *call) {
+  domain_check(exec_of(call), call->type, call->args[0]);
+  return finish(call, call->args[0]);
 }
 
 /* Sequences ---------------------------------------------------------------------------------- */
@@ -152,6 +158,7 @@ const PgRoutine STORE_ROUTINES[] = {
     {"clock_timestamp", "", "timestamptz", read_clock, ROUTINE_VOLATILE, 2},
     {"gen_random_uuid", "", "uuid", random_uuid, ROUTINE_VOLATILE, 0},
     {"uuid_generate_v4", "", "uuid", random_uuid, ROUTINE_VOLATILE, 0},
+    {"domain value", "any", "void", domain_value, ROUTINE_STABLE | ROUTINE_LAX, 0},
     {"nextval", "regclass", "int8", next_value, ROUTINE_VOLATILE, 0},
     {"setval", "regclass int8", "int8", set_value, ROUTINE_VOLATILE, 0},
     {"setval", "regclass int8 bool", "int8", set_value, ROUTINE_VOLATILE, 0},

@@ -77,7 +77,7 @@ static const PgExpr *type_literal(PgScope *scope, Datum text, const PgType *type
       text && pgtype_is_instant(type) ? relative_time(scope, text->text) : NULL;
   if (relative) return relative;
   /* Only an interval's modifier bears on how its text is read: `interval '5' minute`. */
-  if (type->kind != PG_INTERVAL) type = pgtype_base(statement->pool, type);
+  type = type->kind == PG_INTERVAL ? pgtype_underlying(type) : pgtype_base(statement->pool, type);
   return pgexpr_constant(
       scope, type, text ? datum_parse(statement->pool, type, text->text, statement->error) : NULL);
 }
@@ -98,18 +98,46 @@ static bool changes_nothing(const PgType *from, const PgType *to) {
   }
 }
 
-const PgExpr *pgexpr_coerce(PgScope *scope, const PgExpr *expr, const PgType *type,
-                            CastContext context) {
+const PgExpr *pgexpr_check_domains(PgScope *scope, const PgExpr *expr) {
+  if (!expr || !pgtype_has_domain(expr->type)) return expr;
+  Overload overload;
+  overload_resolve(scope->statement->pool, bridge_routines(scope->statement->bridge),
+                   "domain value", &expr->type, 1, &overload);
+  return pgexpr_apply(scope, overload.routine, expr->type, &expr, 1);
+}
+
+/* ROW(...) becomes a composite field by field, so that its literals take their types from that. */
+static const PgExpr *convert_fields(PgScope *scope, const PgExpr *row, const PgType *type,
+                                    CastContext context) {
+  size_t count = row->type->labels->length;
+  if (count != type->labels->length)
+    return SCOPE_RAISE(scope, "42846", "cannot cast type record to %s",
+                       pgexpr_type_name(scope, type));
+  const PgExpr **fields = SCOPE_NEW(scope, const PgExpr *, count);
+  for (size_t i = 0; i < count; i++) {
+    if (row->fields[i]->parameter)
+      scope->statement->parameters[row->fields[i]->parameter - 1].used_untyped = false;
+    fields[i] = pgexpr_coerce(scope, row->fields[i], type->fields[i], context);
+  }
+  return pgexpr_list(scope, type, fields, count);
+}
+
+/* Leaves the domains unchecked. */
+static const PgExpr *convert(PgScope *scope, const PgExpr *expr, const PgType *type,
+                             CastContext context) {
   if (!expr || expr->type == type) return expr;
   if (expr->type->kind == PG_UNKNOWN && (expr->constant || expr->parameter)) {
     expr = expr->constant ? type_literal(scope, expr->datum, type)
                           : type_parameter(scope, expr->parameter, type);
-    return pgexpr_coerce(scope, expr, type, MAX(context, CAST_ASSIGNMENT));
+    return convert(scope, expr, type, MAX(context, CAST_ASSIGNMENT));
   }
-  if (pgtype_is_opaque(expr->type) || pgtype_is_opaque(type))
+  if (expr->fields && type->kind == PG_RECORD && type->oid)
+    return convert_fields(scope, expr, type, context);
+  if ((pgtype_is_opaque(expr->type) || pgtype_is_opaque(type)) &&
+      pgtype_underlying(expr->type) != pgtype_underlying(type))
     return SCOPE_REFUSE(scope, "converting %s to %s", pgexpr_type_name(scope, expr->type),
                         pgexpr_type_name(scope, type));
-  if (type->kind == PG_RECORD && !cast_exists(expr->type, type, context))
+  if (type->kind == PG_RECORD && !type->oid && !cast_exists(expr->type, type, context))
     return SCOPE_REFUSE(scope, "converting %s to a row of other columns",
                         pgexpr_type_name(scope, expr->type));
   if (!cast_exists(expr->type, type, context))
@@ -121,9 +149,16 @@ const PgExpr *pgexpr_coerce(PgScope *scope, const PgExpr *expr, const PgType *ty
   return pgexpr_apply(scope, cuts ? &EXPLICIT_CAST : &CAST, type, &expr, 1);
 }
 
+const PgExpr *pgexpr_coerce(PgScope *scope, const PgExpr *expr, const PgType *type,
+                            CastContext context) {
+  if (!expr || expr->type == type) return expr;
+  return pgexpr_check_domains(scope, convert(scope, expr, type, context));
+}
+
 const PgExpr *pgexpr_assign(PgScope *scope, const PgExpr *expr, const PgType *type,
                             const char *column) {
-  if (expr && !cast_exists(expr->type, type, CAST_ASSIGNMENT))
+  if (expr && !(expr->fields && type->kind == PG_RECORD) &&
+      !cast_exists(expr->type, type, CAST_ASSIGNMENT))
     return SCOPE_RAISE(scope, "42804", "column \"%s\" is of type %s but expression is of type %s",
                        column, pgexpr_type_name(scope, type), pgexpr_type_name(scope, expr->type));
   return pgexpr_coerce(scope, expr, type, CAST_ASSIGNMENT);

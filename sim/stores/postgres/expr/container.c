@@ -88,18 +88,36 @@ const PgExpr **pgexpr_row_fields(PgScope *scope, const PgQuery__RowExpr *node, s
   return arena_copy(scope->statement->arena, fields->pdata, fields->len * sizeof *fields->pdata);
 }
 
-const PgExpr *pgexpr_row_constructor(PgScope *scope, const PgQuery__RowExpr *node,
-                                     const PgType *type) {
+const PgExpr *pgexpr_row_constructor(PgScope *scope, const PgQuery__RowExpr *node) {
   size_t count = 0;
   const PgExpr **fields = pgexpr_row_fields(scope, node, &count);
-  if (!fields) return NULL;
-  if (!type) return pgexpr_row(scope, NULL, fields, count);
-  if (count != type->labels->length)
-    return SCOPE_RAISE(scope, "42846", "cannot cast a row of %zu columns to one of %zu", count,
-                       (size_t)type->labels->length);
-  for (size_t i = 0; i < count; i++)
-    fields[i] = pgexpr_coerce(scope, fields[i], type->fields[i], CAST_EXPLICIT);
-  return pgexpr_list(scope, type, fields, count);
+  const PgExpr *row = fields ? pgexpr_row(scope, NULL, fields, count) : NULL;
+  if (!row) return NULL;
+  PgExpr *written = arena_copy(scope->statement->arena, row, sizeof *row);
+  written->fields = fields;
+  return written;
+}
+
+const PgExpr *pgexpr_range_constructor(PgScope *scope, const PgQuery__FuncCall *node) {
+  if (node->n_args < 2 || node->n_args > 3) return NULL;
+  QualifiedName name = name_of_parts(node->funcname, node->n_funcname);
+  const PgType *type = g_str_has_suffix(name.name, "range")
+                           ? pgtype_find_opaque(scope->statement->pool, name.name)
+                           : NULL;
+  if (!type) type = scope->statement->hooks->type(scope, name.schema, name.name);
+  if (!type || type->kind != PG_RANGE || type->over) return NULL;
+  const PgExpr *args[] = {
+      pgexpr_constant(scope, type, NULL), NULL, NULL,
+      pgexpr_constant(scope, pgtype(PG_TEXT), riffle_string(scope->statement->pool, "[)"))};
+  for (size_t i = 0; i < node->n_args; i++) {
+    const PgType *wanted = i < 2 ? type->subtype : pgtype(PG_TEXT);
+    const PgExpr *arg = pgexpr_translate(scope, node->args[i]);
+    if (arg && !cast_exists(arg->type, wanted, CAST_IMPLICIT))
+      return SCOPE_RAISE(scope, "42883", "function %s does not take an argument of type %s",
+                         name.name, pgexpr_type_name(scope, arg->type));
+    args[i + 1] = pgexpr_coerce(scope, arg, wanted, CAST_IMPLICIT);
+  }
+  return pgexpr_function(scope, "range of", args, G_N_ELEMENTS(args));
 }
 
 static const PgExpr *select_field(PgScope *scope, const PgExpr *row, const char *name) {
@@ -170,12 +188,47 @@ const PgExpr *pgexpr_indirection(PgScope *scope, const PgQuery__AIndirection *no
   return expr;
 }
 
+static Datum replace_member(const RoutineCall *call) {
+  g_autoptr(GPtrArray) fields = g_ptr_array_new();
+  for (size_t i = 0; i < call->type->labels->length; i++)
+    datum_append(fields, (int64_t)i == call->args[1]->integer ? call->args[2]
+                                                              : datum_item(call->args[0], i));
+  return result_list(call, fields);
+}
+
+static const PgExpr *assign_field(PgScope *scope, const PgExpr *row, Node *const *subscripts,
+                                  size_t count, const PgExpr *value) {
+  static const PgRoutine REPLACE = {.body = replace_member, .flags = ROUTINE_LAX};
+  const char *name = node_text(subscripts[0]);
+  if (row->type->kind != PG_RECORD)
+    return SCOPE_RAISE(scope, "42804",
+                       "cannot assign to field \"%s\" because type %s is not a composite type",
+                       name, pgexpr_type_name(scope, row->type));
+  const PgExpr *field = select_field(scope, row, name);
+  if (!field) return NULL;
+  if (count > 1) value = pgexpr_assign_part(scope, field, subscripts + 1, count - 1, value);
+  int64_t index = pgtype_label_index(row->type, riffle_string(scope->statement->pool, name));
+  return pgexpr_apply(scope, &REPLACE, pgtype_underlying(row->type),
+                      PGEXPR_ARGS(row, pgexpr_integer(scope, index),
+                                  pgexpr_assign(scope, value, field->type, name)));
+}
+
 const PgExpr *pgexpr_assign_part(PgScope *scope, const PgExpr *container, Node *const *subscripts,
                                  size_t count, const PgExpr *value) {
   if (!container) return NULL;
   const PgType *type = container->type;
+  if (NODE_IS(subscripts[0], STRING))
+    return assign_field(scope, container, subscripts, count, value);
+  if (type->kind == PG_ARRAY && count > 1 && NODE_IS(subscripts[0], A_INDICES) &&
+      NODE_IS(subscripts[1], STRING)) {
+    const PgExpr *item = subscript(scope, container, subscripts[0]->a_indices);
+    value = pgexpr_assign_part(scope, item, subscripts + 1, count - 1, value);
+    count = 1;
+  }
   for (size_t i = 0; i < count; i++)
-    if (!NODE_IS(subscripts[i], A_INDICES)) return SCOPE_REFUSE(scope, "assigning to a field");
+    if (!NODE_IS(subscripts[i], A_INDICES))
+      return SCOPE_RAISE(scope, "42804", "cannot assign to a field of type %s",
+                         pgexpr_type_name(scope, type));
   if (type->kind == PG_JSONB) {
     const PgExpr **steps = SCOPE_NEW(scope, const PgExpr *, count);
     for (size_t i = 0; i < count; i++) steps[i] = json_step(scope, subscripts[i]->a_indices);

@@ -31,7 +31,10 @@ static const PgExpr *literal(PgScope *scope, const PgQuery__AConst *node) {
   case PG_QUERY__A__CONST__VAL_IVAL: return pgexpr_integer(scope, node->ival->ival);
   case PG_QUERY__A__CONST__VAL_FVAL: return number_literal(scope, node->fval->fval);
   case PG_QUERY__A__CONST__VAL_BOOLVAL: return pgexpr_boolean(scope, node->boolval->boolval);
-  case PG_QUERY__A__CONST__VAL_BSVAL: return SCOPE_REFUSE(scope, "a bit string");
+  case PG_QUERY__A__CONST__VAL_BSVAL:
+    return pgexpr_constant(scope, pgtype(PG_BIT),
+                           datum_parse(scope->statement->pool, pgtype(PG_BIT), node->bsval->bsval,
+                                       scope->statement->error));
   case PG_QUERY__A__CONST__VAL_SVAL: {
     Datum text = riffle_string(scope->statement->pool, node->sval->sval);
     bytes_check_text(text->text, text->length, scope->statement->error);
@@ -41,37 +44,13 @@ static const PgExpr *literal(PgScope *scope, const PgQuery__AConst *node) {
   }
 }
 
-/* The n of a cast to bit(n), or 0. */
-static int bit_cast_width(const Node *node) {
-  const PgQuery__TypeName *name = NODE_IS(node, TYPE_CAST) ? node->type_cast->type_name : NULL;
-  if (!name || name->n_typmods != 1 || name->n_array_bounds ||
-      strcmp(name->names[name->n_names - 1]->string->sval, "bit") != 0)
-    return 0;
-  const Node *width = name->typmods[0];
-  bool is_integer =
-      NODE_IS(width, A_CONST) && width->a_const->val_case == PG_QUERY__A__CONST__VAL_IVAL;
-  return is_integer ? MAX(width->a_const->ival->ival, 0) : 0;
-}
-
-/* The usual way from a hash to a lock's key, as in ('x' || md5(name))::bit(64)::bigint. */
-static const PgExpr *integer_of_bits(PgScope *scope, const Node *node, int width,
-                                     const PgType *type) {
-  const PgExpr *text = pgexpr_settle(scope, pgexpr_translate(scope, node));
-  if (text && text->type->kind != PG_TEXT) return SCOPE_REFUSE(scope, "a bit string");
-  return pgexpr_function(scope, type->kind == PG_INT4 ? "int4 of bits" : "int8 of bits",
-                         PGEXPR_ARGS(text, pgexpr_integer(scope, width)));
-}
-
 static const PgExpr *type_cast(PgScope *scope, const PgQuery__TypeCast *node) {
   const PgType *type = pgexpr_type(scope, node->type_name);
   if (!type) return NULL;
-  int width = type->kind == PG_INT4 || type->kind == PG_INT8 ? bit_cast_width(node->arg) : 0;
-  if (width) return integer_of_bits(scope, node->arg->type_cast->arg, width, type);
-  if (type->kind == PG_ARRAY && NODE_IS(node->arg, A_ARRAY_EXPR))
-    return pgexpr_array(scope, node->arg->a_array_expr, type);
-  if (type->kind == PG_RECORD && NODE_IS(node->arg, ROW_EXPR))
-    return pgexpr_row_constructor(scope, node->arg->row_expr, type);
-  return pgexpr_coerce(scope, pgexpr_translate(scope, node->arg), type, CAST_EXPLICIT);
+  const PgExpr *expr = type->kind == PG_ARRAY && NODE_IS(node->arg, A_ARRAY_EXPR)
+                           ? pgexpr_array(scope, node->arg->a_array_expr, pgtype_underlying(type))
+                           : pgexpr_translate(scope, node->arg);
+  return pgexpr_coerce(scope, expr, type, CAST_EXPLICIT);
 }
 
 static const PgExpr *collate(PgScope *scope, const PgQuery__CollateClause *node) {
@@ -121,7 +100,7 @@ static const PgExpr *dispatch(PgScope *scope, const Node *node) {
   case PG_QUERY__NODE__NODE_MULTI_ASSIGN_REF:
     return pgexpr_multiple_assignment(scope, node->multi_assign_ref);
   case PG_QUERY__NODE__NODE_A_ARRAY_EXPR: return pgexpr_array(scope, node->a_array_expr, NULL);
-  case PG_QUERY__NODE__NODE_ROW_EXPR: return pgexpr_row_constructor(scope, node->row_expr, NULL);
+  case PG_QUERY__NODE__NODE_ROW_EXPR: return pgexpr_row_constructor(scope, node->row_expr);
   case PG_QUERY__NODE__NODE_A_INDIRECTION: return pgexpr_indirection(scope, node->a_indirection);
   case PG_QUERY__NODE__NODE_SET_TO_DEFAULT:
     return SCOPE_RAISE(scope, "42601", "DEFAULT is not allowed in this context");

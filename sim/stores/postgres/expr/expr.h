@@ -18,9 +18,10 @@ typedef struct PgExpr {
   const PgType *type;
   const char *sql; /* needs no parentheses; the same expression always has the same text */
   bool constant;
-  Datum datum;                   /* of a constant */
-  int parameter;                 /* n for a bare $n, else 0 */
-  const struct PgExprCall *call; /* private: lets nested calls become one call from SQLite */
+  Datum datum;                        /* of a constant */
+  int parameter;                      /* n for a bare $n, else 0 */
+  const struct PgExprCall *call;      /* private: lets nested calls become one call from SQLite */
+  const struct PgExpr *const *fields; /* private: those of ROW(...), before they were given types */
 } PgExpr;
 
 /* A SELECT that can stand in parentheses, whose columns are named c1, c2 and so on. */
@@ -121,7 +122,8 @@ const PgExpr *pgexpr_coerce(PgScope *scope, const PgExpr *expr, const PgType *ty
 /* For INSERT, UPDATE and DEFAULT: an assignment cast, with an error that names the column. */
 const PgExpr *pgexpr_assign(PgScope *scope, const PgExpr *expr, const PgType *type,
                             const char *column);
-/* For `SET column[i] = value`: `container` with the part that the subscripts name replaced. */
+/* For `SET column[i].field = value`: `container` with the part that the subscripts name replaced.
+ */
 const PgExpr *pgexpr_assign_part(PgScope *scope, const PgExpr *container,
                                  PgQuery__Node *const *subscripts, size_t count,
                                  const PgExpr *value);

@@ -69,7 +69,8 @@ const PgExpr *pgexpr_invoke(PgScope *scope, const Overload *overload, const PgEx
     return NULL;
   const PgType *type = overload->result;
   if (routine->flags & ROUTINE_SET) type = pgtype_array(statement->pool, type);
-  return pgexpr_apply(scope, routine, type, args, count);
+  const PgExpr *result = pgexpr_apply(scope, routine, type, args, count);
+  return routine->flags & ROUTINE_PARSES ? pgexpr_check_domains(scope, result) : result;
 }
 
 const PgExpr *pgexpr_function(PgScope *scope, const char *name, const PgExpr *const *args,
@@ -152,6 +153,8 @@ static const PgExpr **translate_arguments(PgScope *scope, const PgQuery__FuncCal
 }
 
 const PgExpr *pgexpr_call(PgScope *scope, const PgQuery__FuncCall *node) {
+  const PgExpr *range = pgexpr_range_constructor(scope, node);
+  if (range || scope->statement->error->code) return range;
   const char *name = pgexpr_builtin_name(scope, node->funcname, node->n_funcname);
   if (!name) return NULL;
   if (node->func_variadic) return SCOPE_REFUSE(scope, "VARIADIC");

@@ -51,6 +51,8 @@ bool pgexpr_sort_order(PgScope *scope, const PgExpr *expr, const PgQuery__SortBy
 
 /* coerce.c */
 const PgExpr *pgexpr_parameter(PgScope *scope, int number);
+/* A value of its type, held to the domains that are in it. */
+const PgExpr *pgexpr_check_domains(PgScope *scope, const PgExpr *expr);
 /* Like pgexpr_settle, for a place that gives a parameter no type. */
 const PgExpr *pgexpr_settle_untyped(PgScope *scope, const PgExpr *expr);
 /* An assignment cast, with an error that names `construct`. */
@@ -102,10 +104,11 @@ const PgExpr *pgexpr_list(PgScope *scope, const PgType *type, const PgExpr *cons
                           size_t count);
 /* A member, from 0, of anything that is held as a list. */
 const PgExpr *pgexpr_member(PgScope *scope, const PgExpr *list, size_t index, const PgType *type);
-/* For these two, `type` is that of a cast around it, or NULL. */
+/* `type` is that of a cast around it, or NULL. */
 const PgExpr *pgexpr_array(PgScope *scope, const PgQuery__AArrayExpr *node, const PgType *type);
-const PgExpr *pgexpr_row_constructor(PgScope *scope, const PgQuery__RowExpr *node,
-                                     const PgType *type);
+const PgExpr *pgexpr_row_constructor(PgScope *scope, const PgQuery__RowExpr *node);
+/* The range that a function named after its type makes. NULL, with no error, for any other call. */
+const PgExpr *pgexpr_range_constructor(PgScope *scope, const PgQuery__FuncCall *node);
 /* What ROW lists, with each `t.*` spread out. */
 const PgExpr **pgexpr_row_fields(PgScope *scope, const PgQuery__RowExpr *node, size_t *count);
 const PgExpr *pgexpr_indirection(PgScope *scope, const PgQuery__AIndirection *node);

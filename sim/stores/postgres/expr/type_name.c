@@ -20,7 +20,7 @@ static TimeUnit smallest_field(int32_t mask) {
 
 static const PgType *modified(PgScope *scope, const PgType *type, const PgQuery__TypeName *name) {
   riffle_pool *pool = scope->statement->pool;
-  PgKind kind = type->kind;
+  PgKind kind = type->over ? PG_UNKNOWN : type->kind;
   int32_t numbers[] = {0, kind == PG_INTERVAL ? SECOND_DECIMALS : 0};
   size_t most = kind == PG_NUMERIC || kind == PG_INTERVAL ? 2 : 1;
   for (size_t i = 0; i < name->n_typmods; i++) {
@@ -36,6 +36,8 @@ static const PgType *modified(PgScope *scope, const PgType *type, const PgQuery_
     valid = numbers[0] >= 1 && numbers[0] <= MAX_NUMERIC_PRECISION &&
             numbers[1] >= -MAX_NUMERIC_PRECISION && numbers[1] <= MAX_NUMERIC_PRECISION;
     break;
+  case PG_BIT:
+  case PG_VARBIT:
   case PG_VARCHAR:
   case PG_BPCHAR: valid = numbers[0] >= 1 && numbers[0] <= MAX_STRING_LIMIT; break;
   case PG_TIME:

@@ -31,28 +31,15 @@ static bool plan_subquery(PgScope *base, const PgQuery__SelectStmt *select, PgSu
   return true;
 }
 
-static const PgType *row_type(Scope *scope, const Table *table) {
-  riffle_pool *pool = SCOPE_POOL(scope);
-  const PgType **types = SCOPE_NEW(scope, const PgType *, table->column_count);
-  const riffle_value **names = SCOPE_NEW(scope, const riffle_value *, table->column_count);
-  size_t count = 0;
-  for (size_t i = 0; i < table->column_count; i++) {
-    if (!table->columns[i].name) continue;
-    types[count] = table->columns[i].type;
-    names[count++] = riffle_string(pool, table->columns[i].name);
-  }
-  return pgtype_record(pool, riffle_list(pool, names, count), types);
-}
-
 static const PgType *find_type(PgScope *base, const char *schema, const char *name) {
   Scope *scope = (Scope *)base;
   QualifiedName wanted = {schema, name};
   const Object *named = names_find(SCOPE_POOL(scope), scope->names, OBJECT_ENUM, wanted);
   if (!named) named = names_find(SCOPE_POOL(scope), scope->names, OBJECT_TABLE, wanted);
   const void *now = named ? catalog_get(scope->planner->context->names.catalog, named->oid) : NULL;
-  if (!now || (named->kind != OBJECT_ENUM && named->kind != OBJECT_TABLE)) return NULL;
-  scope_note_use(scope, named->oid, NO_SLOT);
-  return named->kind == OBJECT_ENUM ? ((const Enum *)now)->type : row_type(scope, now);
+  const PgType *type = now ? object_type(SCOPE_POOL(scope), now) : NULL;
+  if (type) scope_note_use(scope, named->oid, NO_SLOT);
+  return type;
 }
 
 static bool note_call(PgScope *base, const PgRoutine *routine,

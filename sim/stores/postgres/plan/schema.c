@@ -35,6 +35,11 @@ const PgExpr *schema_default(Scope *scope, const Column *column) {
     value = pgexpr_function(base, "nextval", &name, 1);
   } else if (column->fallback && !column->generated) {
     value = translate_stored(scope, NULL, column->fallback);
+  } else if (column->type->over && !column->generated) {
+    const Table *domain = catalog_get(scope->planner->context->names.catalog, column->type->oid);
+    const Stored *fallback = domain->columns[0].fallback;
+    value = fallback ? translate_stored(scope, NULL, fallback)
+                     : pgexpr_constant(base, pgtype(PG_UNKNOWN), NULL);
   } else {
     return pgexpr_constant(base, column->type, NULL);
   }
@@ -54,12 +59,14 @@ static GPtrArray *only(Scope *scope, const PgExpr *expr) {
 }
 
 /* The rules need a default only for ON DELETE or ON UPDATE SET DEFAULT. */
-static bool may_leave_out(const Table *table, const Stored *fallback) {
+static bool needs_default(const Table *table, int slot) {
   for (size_t i = 0; i < table->foreign_key_count; i++) {
     const ForeignKey *key = &table->foreign_keys[i];
-    if (key->on_delete == ACTION_SET_DEFAULT || key->on_update == ACTION_SET_DEFAULT) return false;
+    if ((key->on_delete == ACTION_SET_DEFAULT || key->on_update == ACTION_SET_DEFAULT) &&
+        slots_hold(&key->columns, slot))
+      return true;
   }
-  return fallback->opaque;
+  return false;
 }
 
 static void plan_columns(Scope *scope, Source *row, TableRules *rules) {
@@ -72,7 +79,7 @@ static void plan_columns(Scope *scope, Source *row, TableRules *rules) {
       g_ptr_array_add(generated, (void *)pgexpr_assign(
                                      &scope->base, translate_stored(scope, row, column->fallback),
                                      column->type, column->name));
-    else if (column->sequence || (column->fallback && !may_leave_out(table, column->fallback)))
+    else if (needs_default(table, (int)i) || (column->fallback && !column->fallback->opaque))
       rules->defaults[i] = scope_select(scope, only(scope, schema_default(scope, column)), "");
   }
   if (generated->len) rules->generated = scope_select_pinned(scope, generated, scope->leaves, NULL);
@@ -110,10 +117,10 @@ static int order_referrers(const void *a, const void *b) {
 
 static GPtrArray *find_referrers(Scope *scope, const Table *parent) {
   GPtrArray *referrers = scope_array(scope);
-  g_autoptr(GPtrArray) tables = catalog_list_new(scope->names.catalog, OBJECT_TABLE);
+  g_autoptr(GPtrArray) tables = catalog_linked_new(scope->names.catalog, parent->object.oid);
   for (guint i = 0; i < tables->len; i++) {
     const Table *table = tables->pdata[i];
-    for (size_t j = 0; j < table->foreign_key_count; j++) {
+    for (size_t j = 0; table->object.kind == OBJECT_TABLE && j < table->foreign_key_count; j++) {
       if (table->foreign_keys[j].parent != parent->object.oid) continue;
       Referrer *referrer = SCOPE_NEW(scope, Referrer, 1);
       *referrer = (Referrer){table, &table->foreign_keys[j]};

@@ -189,8 +189,7 @@ static const char *feature_of(const Node *node) {
   case NODE_KIND(CREATE_FUNCTION_STMT): return function_feature(node->create_function_stmt);
   case NODE_KIND(CREATE_TRIG_STMT): return "a trigger";
   case NODE_KIND(CREATE_POLICY_STMT): return "row-level security";
-  case NODE_KIND(COMPOSITE_TYPE_STMT): return "a composite type";
-  case NODE_KIND(CREATE_RANGE_STMT): return "a range type";
+
   case NODE_KIND(CREATE_TABLE_AS_STMT): return "a relation made from a query";
   case NODE_KIND(DECLARE_CURSOR_STMT): return "a cursor";
   default: return NULL;

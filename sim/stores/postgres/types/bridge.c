@@ -44,6 +44,9 @@ static Holding holding_of(const PgType *type) {
   case PG_BYTEA:
   case PG_INTERVAL:
   case PG_JSONB:
+  case PG_CIDR:
+  case PG_INET:
+  case PG_RANGE:
   case PG_ARRAY:
   case PG_RECORD: return AS_TICKET;
   default: return AS_TEXT;

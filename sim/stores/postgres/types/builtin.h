@@ -7,13 +7,16 @@
 
 extern const PgRoutine AGGREGATE_ROUTINES[];
 extern const PgRoutine ARRAY_ROUTINES[];
+extern const PgRoutine BIT_ROUTINES[];
 extern const PgRoutine BYTES_ROUTINES[];
 extern const PgRoutine FORMAT_ROUTINES[];
 extern const PgRoutine JSON_BUILD_ROUTINES[];
 extern const PgRoutine JSON_EDIT_ROUTINES[];
 extern const PgRoutine JSON_READ_ROUTINES[];
 extern const PgRoutine MATH_ROUTINES[];
+extern const PgRoutine NETWORK_ROUTINES[];
 extern const PgRoutine PATTERN_ROUTINES[];
+extern const PgRoutine RANGE_ROUTINES[];
 extern const PgRoutine TEXT_ROUTINES[];
 extern const PgRoutine TIME_ROUTINES[];
 extern const PgRoutine TIME_FIELD_ROUTINES[];

@@ -4,6 +4,8 @@
 #include "sim/stores/postgres/types/json.h"
 #include "sim/stores/postgres/types/numeric.h"
 
+#include "sim/stores/postgres/types/bits.h"
+#include "sim/stores/postgres/types/network.h"
 #include <float.h>
 #include <math.h>
 
@@ -16,14 +18,22 @@ PgKind cast_category(const PgType *type) {
   if (pgtype_is_number(type)) return PG_FLOAT8;
   if (pgtype_is_string(type)) return PG_TEXT;
   if (pgtype_is_instant(type) || type->kind == PG_TIME) return PG_TIMESTAMPTZ;
+  if (pgtype_is_bits(type)) return PG_VARBIT;
+  if (pgtype_is_network(type)) return PG_INET;
   if (pgtype_is_json(type) || type->kind == PG_BYTEA || type->kind == PG_UUID) return PG_VOID;
   return type->kind;
 }
 
+/* A row of no named type may become a composite. Its texts may have been written as literals. */
 static bool has_same_fields(const PgType *from, const PgType *to) {
-  if (from->labels->length != to->labels->length) return false;
-  for (size_t i = 0; i < from->labels->length; i++)
-    if (!cast_exists(from->fields[i], to->fields[i], CAST_IMPLICIT)) return false;
+  if (from->labels->length != to->labels->length || (from->oid && to->oid && from->oid != to->oid))
+    return false;
+  for (size_t i = 0; i < from->labels->length; i++) {
+    CastContext context = !to->oid                           ? CAST_IMPLICIT
+                          : from->fields[i]->kind == PG_TEXT ? CAST_EXPLICIT
+                                                             : CAST_ASSIGNMENT;
+    if (!cast_exists(from->fields[i], to->fields[i], context)) return false;
+  }
   return true;
 }
 
@@ -39,14 +49,20 @@ static int least_context(const PgType *from, const PgType *to) {
       {PG_JSON, PG_JSONB, CAST_ASSIGNMENT},     {PG_JSONB, PG_JSON, CAST_ASSIGNMENT},
       {PG_JSONB, PG_BOOL, CAST_EXPLICIT},       {PG_TEXT, PG_REGCLASS, CAST_IMPLICIT},
       {PG_VARCHAR, PG_REGCLASS, CAST_IMPLICIT}, {PG_CITEXT, PG_BPCHAR, CAST_ASSIGNMENT},
+      {PG_BIT, PG_VARBIT, CAST_IMPLICIT},       {PG_VARBIT, PG_BIT, CAST_IMPLICIT},
+      {PG_BIT, PG_INT4, CAST_EXPLICIT},         {PG_INT4, PG_BIT, CAST_EXPLICIT},
+      {PG_BIT, PG_INT8, CAST_EXPLICIT},         {PG_INT8, PG_BIT, CAST_EXPLICIT},
+      {PG_CIDR, PG_INET, CAST_IMPLICIT},        {PG_INET, PG_CIDR, CAST_ASSIGNMENT},
   };
+  from = pgtype_underlying(from);
+  to = pgtype_underlying(to);
   if (from == to || from->kind == PG_UNKNOWN) return CAST_IMPLICIT;
   /* These are refused where they are applied. */
   if (pgtype_is_opaque(from) || pgtype_is_opaque(to)) return CAST_ASSIGNMENT;
   if (from->kind == to->kind) {
     if (from->kind == PG_ARRAY) return least_context(from->element, to->element);
     if (from->kind == PG_RECORD) return has_same_fields(from, to) ? CAST_IMPLICIT : NO_CAST;
-    return from->kind == PG_ENUM ? NO_CAST : CAST_IMPLICIT;
+    return from->kind >= PG_ENUM ? NO_CAST : CAST_IMPLICIT;
   }
   if ((pgtype_is_number(from) && pgtype_is_number(to)) ||
       (pgtype_is_instant(from) && pgtype_is_instant(to)))
@@ -91,6 +107,8 @@ Datum cast_to_modifier(riffle_pool *pool, Datum datum, const PgType *type, CastC
   case PG_NUMERIC: return numeric_fit(pool, datum, type, error);
   case PG_VARCHAR:
   case PG_BPCHAR: return fit_string(pool, datum, type, context, error);
+  case PG_BIT:
+  case PG_VARBIT: return bits_fit(pool, datum, type, context, error);
   case PG_TIME: return riffle_integer(pool, (int64_t)micros_round(datum->integer, type->limit));
   case PG_INTERVAL: {
     Interval interval = interval_of(datum);
@@ -156,6 +174,8 @@ static Datum cast_through_text(riffle_pool *pool, Datum datum, const PgType *fro
   g_autoptr(GString) text = g_string_new(NULL);
   if (from->kind == PG_BOOL)
     g_string_append(text, datum->boolean ? "true" : "false");
+  else if (pgtype_is_network(from))
+    network_print(text, datum, true);
   else
     datum_print(text, from, datum);
   if (from->kind == PG_BPCHAR && pgtype_is_string(to))
@@ -171,8 +191,12 @@ static Datum cast_unlimited(riffle_pool *pool, Datum datum, const PgType *from, 
       pgtype_is_json(to))
     return cast_through_text(pool, datum, from, to, error);
   if (pgtype_is_instant(from)) return cast_instant(pool, datum, to, error);
+  if (pgtype_is_network(to)) return to->kind == PG_CIDR ? network_to_cidr(pool, datum) : datum;
+  if (pgtype_is_bits(to))
+    return pgtype_is_bits(from) ? datum : bits_of_integer(pool, datum->integer, to);
   switch (from->kind) {
   case PG_BOOL: return riffle_integer(pool, datum->boolean);
+  case PG_BIT: return bits_to_integer(pool, datum, to, error);
   case PG_JSONB: return cast_jsonb(pool, datum, to, error);
   case PG_TIME: return interval_checked(pool, (Interval){.micros = datum->integer}, error);
   case PG_INTERVAL: {

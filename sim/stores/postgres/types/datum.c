@@ -6,6 +6,8 @@
 #include "sim/stores/postgres/types/json.h"
 #include "sim/stores/postgres/types/numeric.h"
 
+#include "sim/stores/postgres/types/network.h"
+#include "sim/stores/postgres/types/range.h"
 #include <math.h>
 #include <string.h>
 
@@ -78,6 +80,9 @@ int datum_compare(const PgType *type, Datum a, Datum b) {
   case PG_INTERVAL:
     return DATUM_ORDER(interval_span(interval_of(a)), interval_span(interval_of(b)));
   case PG_JSONB: return jsonb_compare(a, b);
+  case PG_CIDR:
+  case PG_INET: return network_compare(a, b);
+  case PG_RANGE: return range_compare(type, a, b);
   case PG_ENUM: return (int)(pgtype_label_index(type, a) - pgtype_label_index(type, b));
   case PG_ARRAY:
   case PG_RECORD: return compare_members(type, a, b);
@@ -113,6 +118,7 @@ Datum datum_key(riffle_pool *pool, const PgType *type, Datum datum) {
   }
   case PG_INTERVAL: return key_of_interval(pool, datum);
   case PG_JSONB: return jsonb_key(pool, datum);
+  case PG_RANGE: return range_key(pool, type, datum);
   case PG_ARRAY:
   case PG_RECORD: return key_of_members(pool, type, datum);
   default: return datum;

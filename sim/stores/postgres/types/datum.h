@@ -9,6 +9,8 @@
  *   numeric                 an integer if it has no decimal places and fits, else its text
  *   interval                the list [months, days, microseconds]
  *   array, record           a list
+ *   range                   a list: see range.h
+ *   inet, cidr              bytes: the length of the prefix, and then the address
  *   jsonb                   the matching riffle value; null and fractions are bytes of their text
  *   the rest                the text form; an enum's is its label
  */

@@ -42,6 +42,9 @@ const riffle_value *datum_to_result(riffle_pool *pool, const PgType *type, Datum
   case PG_DATE:
   case PG_TIME:
   case PG_INTERVAL:
+  case PG_CIDR:
+  case PG_INET:
+  case PG_RANGE:
   case PG_RECORD: break;
   default: return datum;
   }

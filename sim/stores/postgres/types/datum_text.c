@@ -6,6 +6,9 @@
 #include "sim/stores/postgres/types/list_text.h"
 #include "sim/stores/postgres/types/numeric.h"
 
+#include "sim/stores/postgres/types/bits.h"
+#include "sim/stores/postgres/types/network.h"
+#include "sim/stores/postgres/types/range.h"
 #include <string.h>
 
 Datum datum_malformed(riffle_pool *pool, const PgType *type, const char *text, PgError *error) {
@@ -75,7 +78,12 @@ static Datum parse_unlimited(riffle_pool *pool, const PgType *type, const char *
   }
   case PG_ARRAY: return array_parse(pool, type->element, text, error);
   case PG_OPAQUE: return pgerror_refuse(error, "a value of the type %s", type->name->text);
-  case PG_RECORD: return pgerror_refuse(error, "reading a row from text");
+  case PG_BIT:
+  case PG_VARBIT: return bits_parse(pool, text, error);
+  case PG_CIDR:
+  case PG_INET: return network_parse(pool, type, text, error);
+  case PG_RANGE: return range_parse(pool, type, text, error);
+  case PG_RECORD: return record_parse(pool, type, text, error);
   default: return riffle_string(pool, text);
   }
 }
@@ -102,6 +110,9 @@ void datum_print(GString *text, const PgType *type, Datum datum) {
   case PG_TIMESTAMPTZ: calendar_print(text, type, datum, false); break;
   case PG_INTERVAL: interval_print(text, interval_of(datum)); break;
   case PG_JSONB: jsonb_print(text, datum); break;
+  case PG_CIDR:
+  case PG_INET: network_print(text, datum, type->kind == PG_CIDR); break;
+  case PG_RANGE: range_print(text, type, datum); break;
   case PG_ARRAY:
   case PG_RECORD: list_print(text, type, datum); break;
   default: g_string_append(text, datum->text);

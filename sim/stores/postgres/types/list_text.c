@@ -70,11 +70,41 @@ void array_print_element(GString *text, const char *element) {
     g_string_append(text, element);
 }
 
-static void print_field(GString *text, const char *field) {
-  if (!*field || strpbrk(field, "(),\"\\" SPACES))
+void field_print(GString *text, const char *field, const char *special) {
+  if (!*field || strpbrk(field, "(),\"\\" SPACES) || strpbrk(field, special))
     print_quoted(text, field, true);
   else
     g_string_append(text, field);
+}
+
+const char *field_read(const char *at, const char *ends, GString *field) {
+  for (bool quoted = false; *at && (quoted || !strchr(ends, *at)); at++) {
+    bool escaped = *at == '\\' || (quoted && at[0] == '"' && at[1] == '"');
+    if (escaped && !*++at) return NULL;
+    if (*at == '"' && !escaped)
+      quoted = !quoted;
+    else
+      g_string_append_c(field, *at);
+  }
+  return *at ? at : NULL;
+}
+
+Datum record_parse(riffle_pool *pool, const PgType *type, const char *text, PgError *error) {
+  g_autoptr(GPtrArray) fields = g_ptr_array_new();
+  g_autoptr(GString) field = g_string_new(NULL);
+  const char *at = skip_spaces(text);
+  if (*at != '(') at = NULL;
+  if (at && type->labels->length == 0) at++;
+  for (size_t i = 0; at && i < type->labels->length; i++) {
+    const char *start = at + 1;
+    at = *at == ')' ? NULL : field_read(start, ",)", g_string_truncate(field, 0));
+    if (at)
+      datum_append(fields,
+                   at == start ? NULL : datum_parse(pool, type->fields[i], field->str, error));
+  }
+  if (!at || *at != ')' || *skip_spaces(at + 1))
+    return pgerror_raise(error, "22P02", "malformed record literal: \"%s\"", text);
+  return datum_list(pool, fields, error);
 }
 
 void list_print(GString *text, const PgType *type, Datum list) {
@@ -85,7 +115,10 @@ void list_print(GString *text, const PgType *type, Datum list) {
     if (i) g_string_append_c(text, ',');
     if (datum_item(list, i)) {
       datum_print(g_string_truncate(member, 0), pgtype_member(type, i), list->items[i]);
-      (is_array ? array_print_element : print_field)(text, member->str);
+      if (is_array)
+        array_print_element(text, member->str);
+      else
+        field_print(text, member->str, "");
     } else if (is_array) {
       g_string_append(text, "NULL");
     }

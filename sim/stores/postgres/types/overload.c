@@ -17,11 +17,13 @@ typedef enum Form {
   FORM_ELEMENT,
   FORM_ENUM,
   FORM_RECORD,
+  FORM_RANGE,
+  FORM_SUBTYPE,
   FORM_CONCRETE
 } Form;
 
-static const char *const PSEUDO_TYPES[] = {"any",   "scalar",  "T",    "T[]",
-                                           "array", "element", "enum", "record"};
+static const char *const PSEUDO_TYPES[] = {"any",     "scalar", "T",      "T[]",   "array",
+                                           "element", "enum",   "record", "range", "subtype"};
 
 typedef struct Declared {
   Form form;
@@ -74,7 +76,10 @@ static Declared declared_at(const Candidate *candidate, size_t index) {
 
 /* Narrows T by one argument; false if they cannot agree. */
 static bool bind(Form form, const PgType *type, const PgType **bound) {
-  PgKind needed = form == FORM_ENUM ? PG_ENUM : form == FORM_RECORD ? PG_RECORD : PG_ARRAY;
+  PgKind needed = form == FORM_ENUM     ? PG_ENUM
+                  : form == FORM_RECORD ? PG_RECORD
+                  : form == FORM_RANGE  ? PG_RANGE
+                                        : PG_ARRAY;
   if (form != FORM_T && form != FORM_ELEMENT && type->kind != needed) return false;
   if (form == FORM_T_ARRAY || form == FORM_ARRAY) type = type->element;
   if (form >= FORM_ARRAY && (*bound)->kind != PG_UNKNOWN) return *bound == type;
@@ -87,17 +92,23 @@ static bool bind(Form form, const PgType *type, const PgType **bound) {
 /* T, which may be unknown, or NULL if the candidate cannot take the arguments. */
 static const PgType *match(const Choice *choice, const Candidate *candidate) {
   const PgType *bound = pgtype(PG_UNKNOWN);
+  const PgType *subtype = NULL;
   bool makes_array = false;
   for (size_t i = 0; i < choice->count; i++) {
     Declared declared = declared_at(candidate, i);
     const PgType *type = choice->types[i];
     makes_array |= declared.form == FORM_T_ARRAY;
     if (type->kind == PG_UNKNOWN || declared.form == FORM_ANY) continue;
+    if (declared.form == FORM_SUBTYPE) {
+      subtype = type;
+      continue;
+    }
     bool fits = declared.form == FORM_CONCRETE ? cast_exists(type, declared.type, CAST_IMPLICIT)
                 : declared.form == FORM_SCALAR ? type->kind != PG_ARRAY
                                                : bind(declared.form, type, &bound);
     if (!fits) return NULL;
   }
+  if (subtype && bound->subtype && subtype != bound->subtype) return NULL;
   return makes_array && bound->kind == PG_ARRAY ? NULL : bound;
 }
 
@@ -199,6 +210,7 @@ static const PgType *instantiate(riffle_pool *pool, Declared declared, const PgT
     if (declared.form >= FORM_ARRAY) return NULL;
     bound = pgtype(PG_TEXT);
   }
+  if (declared.form == FORM_SUBTYPE) return bound->subtype;
   return declared.form == FORM_T_ARRAY || declared.form == FORM_ARRAY ? pgtype_array(pool, bound)
                                                                       : bound;
 }
@@ -249,7 +261,10 @@ OverloadVerdict overload_resolve(riffle_pool *pool, const PgRoutine *extra, cons
                                      PATTERN_ROUTINES,
                                      TEXT_ROUTINES,
                                      TIME_ROUTINES,
-                                     TIME_FIELD_ROUTINES};
+                                     TIME_FIELD_ROUTINES,
+                                     BIT_ROUTINES,
+                                     NETWORK_ROUTINES,
+                                     RANGE_ROUTINES};
   g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
   Choice choice = {.pool = pool, .count = count, .candidates = candidates};
   for (size_t i = 0; i < count; i++) choice.types[i] = pgtype_base(pool, types[i]);

@@ -30,15 +30,16 @@ typedef struct RoutineCall {
 typedef Datum RoutineBody(const RoutineCall *call);
 
 typedef enum RoutineFlag {
-  ROUTINE_STABLE = 1,     /* reads the store's state, but gives one answer within a statement */
-  ROUTINE_VOLATILE = 2,   /* must run each time it is reached */
-  ROUTINE_LAX = 4,        /* is called with NULL arguments too, where others just give NULL */
-  ROUTINE_SET = 8,        /* returns a list of results, one for each row */
-  ROUTINE_AGGREGATE = 16, /* each argument is the list of its values in the group */
-  ROUTINE_WITHIN = 32,    /* an aggregate whose last argument comes from WITHIN GROUP */
-  ROUTINE_WINDOW = 64,    /* needs OVER */
-  ROUTINE_NATIVE = 128,   /* has no body, since SQLite's function of that name does the same */
-  ROUTINE_RUNNING = 256   /* an aggregate whose result can stand in for the values it came from */
+  ROUTINE_STABLE = 1,      /* reads the store's state, but gives one answer within a statement */
+  ROUTINE_VOLATILE = 2,    /* must run each time it is reached */
+  ROUTINE_LAX = 4,         /* is called with NULL arguments too, where others just give NULL */
+  ROUTINE_SET = 8,         /* returns a list of results, one for each row */
+  ROUTINE_AGGREGATE = 16,  /* each argument is the list of its values in the group */
+  ROUTINE_WITHIN = 32,     /* an aggregate whose last argument comes from WITHIN GROUP */
+  ROUTINE_WINDOW = 64,     /* needs OVER */
+  ROUTINE_NATIVE = 128,    /* has no body, since SQLite's function of that name does the same */
+  ROUTINE_RUNNING = 256,   /* an aggregate whose result can stand in for the values it came from */
+  ROUTINE_PARSES = 1 << 12 /* reads its result from text, so the domains in it have to be checked */
 } RoutineFlag;
 
 struct PgRoutine {
@@ -47,6 +48,7 @@ struct PgRoutine {
    * Type names between spaces, such as "int4 text[]"; a final "..." repeats the last one. "T" and
    * "T[]" are converted to one type T. "array", "enum", "record" and "element" (any known type) are
    * taken as they are, and fix T. "any" takes anything, and "scalar" anything but an array.
+   * "range" fixes T too, and "subtype" is the type of its bounds.
    */
   const char *parameters;
   const char *result; /* a type name, or the fields of a record as "key:text value:jsonb" */

@@ -233,6 +233,7 @@ const PgRoutine AGGREGATE_ROUTINES[] = {
     EXTREMES("text", "text"),
     EXTREMES("bpchar", "bpchar"),
     EXTREMES("citext", "citext"),
+    EXTREMES("inet", "inet"),
     EXTREMES("date", "date"),
     EXTREMES("time", "time"),
     EXTREMES("timestamp", "timestamp"),

@@ -67,29 +67,6 @@ static Datum get_byte(const RoutineCall *call) {
   return result_integer(call, (unsigned char)call->args[0]->text[index]);
 }
 
-/* Reads a bit string's text, cuts or pads it to a width, and gives its bits as an integer. */
-static Datum integer_of_bits(const RoutineCall *call) {
-  const char *at = call->args[0]->text;
-  int64_t width = call->args[1]->integer;
-  int digit_bits = g_ascii_tolower(*at) == 'x' ? 4 : 1;
-  at += digit_bits == 4 || g_ascii_tolower(*at) == 'b';
-  uint64_t bits = 0;
-  for (int free_bits = 64; *at; at++) {
-    int digit = g_ascii_xdigit_value(*at);
-    if (digit < 0 || digit >> digit_bits)
-      return pgerror_raise(call->error, "22P02", "\"%.*s\" is not a valid %s digit",
-                           (int)(g_utf8_next_char(at) - at), at,
-                           digit_bits == 4 ? "hexadecimal" : "binary");
-    if (!free_bits) continue;
-    free_bits -= digit_bits;
-    bits |= (uint64_t)digit << free_bits;
-  }
-  bool is_wide = call->type->kind == PG_INT8;
-  if (width > (is_wide ? 64 : 32)) return result_integer(call, UINT64_MAX);
-  bits >>= 64 - width;
-  return result_integer(call, is_wide ? (int64_t)bits : (int32_t)bits);
-}
-
 /* hashtext is Bob Jenkins's lookup3 with PostgreSQL's constants, on a little-endian machine. */
 enum { HASH_WORDS = 3, HASH_BLOCK_BYTES = 12 };
 
@@ -149,8 +126,7 @@ const PgRoutine BYTES_ROUTINES[] = {
     {"sha384", "bytea", "bytea", digest, 0, G_CHECKSUM_SHA384},
     {"sha512", "bytea", "bytea", digest, 0, G_CHECKSUM_SHA512},
     {"get_byte", "bytea int4", "int4", get_byte, 0, 0},
-    {"int4 of bits", "text int4", "int4", integer_of_bits, 0, 0},
-    {"int8 of bits", "text int4", "int8", integer_of_bits, 0, 0},
+
     {"hashtext", "text", "int4", hash_text, 0, 0},
     {"hashtextextended", "text int8", "int8", hash_text, 0, 0},
     {0},

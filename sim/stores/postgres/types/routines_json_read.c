@@ -210,10 +210,11 @@ static Datum has_keys(const RoutineCall *call) {
       {J "_object_keys", J, "text", each, ROUTINE_SET, KEYS},                                      \
       {J "_each", J, "key:text value:" J, each, ROUTINE_SET, PAIRS},                               \
       {J "_each_text", J, "key:text value:text", each, ROUTINE_SET, PAIRS},                        \
-      {J "_to_record", J, "record", to_records, 0, 0},                                             \
-      {J "_to_recordset", J, "record", to_records, ROUTINE_SET, 0},                                \
-      {J "_populate_record", "record " J, "T", to_records, ROUTINE_LAX, 0}, {                      \
-    J "_populate_recordset", "record " J, "T", to_records, ROUTINE_LAX | ROUTINE_SET, 0            \
+      {J "_to_record", J, "record", to_records, ROUTINE_PARSES, 0},                                \
+      {J "_to_recordset", J, "record", to_records, ROUTINE_PARSES | ROUTINE_SET, 0},               \
+      {J "_populate_record", "record " J, "T", to_records, ROUTINE_PARSES | ROUTINE_LAX, 0}, {     \
+    J "_populate_recordset", "record " J, "T", to_records,                                         \
+        ROUTINE_PARSES | ROUTINE_LAX | ROUTINE_SET, 0                                              \
   }
 
 const PgRoutine JSON_READ_ROUTINES[] = {

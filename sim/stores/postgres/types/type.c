@@ -33,6 +33,10 @@ static const struct {
     BUILT_IN(PG_INTERVAL, "interval", "interval"),
     BUILT_IN(PG_JSON, "json", "json"),
     BUILT_IN(PG_JSONB, "jsonb", "jsonb"),
+    BUILT_IN(PG_BIT, "bit", "bit"),
+    BUILT_IN(PG_VARBIT, "varbit", "bit varying"),
+    BUILT_IN(PG_CIDR, "cidr", "cidr"),
+    BUILT_IN(PG_INET, "inet", "inet"),
     BUILT_IN(PG_REGCLASS, "regclass", "regclass"),
     BUILT_IN(PG_VOID, "void", "void"),
 };
@@ -66,37 +70,102 @@ const PgType *pgtype_record(riffle_pool *pool, const riffle_value *names,
   return intern(pool, type);
 }
 
+const PgType *pgtype_range(riffle_pool *pool, const riffle_value *name, const PgType *subtype) {
+  return intern(
+      pool, (PgType){.kind = PG_RANGE, .limit = PGTYPE_NO_LIMIT, .name = name, .subtype = subtype});
+}
+
+const PgType *pgtype_opaque(riffle_pool *pool, const riffle_value *name) {
+  return intern(pool, (PgType){.kind = PG_OPAQUE, .limit = PGTYPE_NO_LIMIT, .name = name});
+}
+
+const PgType *pgtype_defined(riffle_pool *pool, const PgType *type, const riffle_value *name,
+                             const riffle_value *oid) {
+  PgType defined = *type;
+  defined.name = name;
+  defined.oid = oid;
+  return intern(pool, defined);
+}
+
+const PgType *pgtype_domain(riffle_pool *pool, const PgType *over, const riffle_value *name,
+                            const riffle_value *oid) {
+  PgType domain = *over;
+  domain.over = over;
+  return pgtype_defined(pool, &domain, name, oid);
+}
+
+const PgType *pgtype_underlying(const PgType *type) {
+  while (type->over) type = type->over;
+  return type;
+}
+
+bool pgtype_has_domain(const PgType *type) {
+  if (type->over) return true;
+  if (type->kind == PG_ARRAY) return pgtype_has_domain(type->element);
+  for (size_t i = 0; type->kind == PG_RECORD && i < type->labels->length; i++)
+    if (pgtype_has_domain(type->fields[i])) return true;
+  return false;
+}
+
+bool pgtype_contains(const PgType *type, const riffle_value *oid) {
+  if (type->oid == oid) return true;
+  if (type->over) return pgtype_contains(type->over, oid);
+  if (type->kind == PG_ARRAY) return pgtype_contains(type->element, oid);
+  for (size_t i = 0; type->kind == PG_RECORD && i < type->labels->length; i++)
+    if (pgtype_contains(type->fields[i], oid)) return true;
+  return false;
+}
+
 const PgType *pgtype_base(riffle_pool *pool, const PgType *type) {
+  type = pgtype_underlying(type);
   if (type->kind == PG_ARRAY) return pgtype_array(pool, pgtype_base(pool, type->element));
   return type->kind < PG_ENUM ? pgtype(type->kind) : type;
 }
 
 const PgType *pgtype_find(const char *name) {
+  if (strcmp(name, "name") == 0) return pgtype(PG_TEXT);
   for (size_t i = 0; i < G_N_ELEMENTS(BUILT_INS); i++)
     if (strcmp(BUILT_INS[i].name, name) == 0) return &BUILT_INS[i].type;
   return NULL;
 }
 
 const PgType *pgtype_find_opaque(riffle_pool *pool, const char *name) {
+  static const struct {
+    const char *name;
+    PgKind subtype;
+  } RANGES[] = {{"int4range", PG_INT4}, {"int8range", PG_INT8},    {"numrange", PG_NUMERIC},
+                {"daterange", PG_DATE}, {"tsrange", PG_TIMESTAMP}, {"tstzrange", PG_TIMESTAMPTZ}};
   static const char NAMES[] =
-      "bit box char cidr circle cube daterange geography geometry halfvec hstore inet int4range"
-      " int8range jsonpath line lseg ltree macaddr macaddr8 money name numrange oid path pg_lsn"
-      " point polygon sparsevec timetz tsquery tsrange tstzrange tsvector varbit vector xid8 xml";
+      "aclitem box char cid circle cube datemultirange geography geometry halfvec hstore"
+      " int2vector int4multirange int8multirange jsonpath line lseg ltree macaddr macaddr8 money"
+      " nummultirange oid oidvector path pg_lsn pg_snapshot point polygon refcursor"
+      " regcollation regconfig regdictionary regnamespace regoper regoperator regproc regprocedure"
+      " regrole regtype sparsevec tid timetz tsmultirange tsquery tstzmultirange tsvector"
+      " txid_snapshot vector xid xid8 xml";
+  for (size_t i = 0; i < G_N_ELEMENTS(RANGES); i++)
+    if (strcmp(RANGES[i].name, name) == 0)
+      return pgtype_range(pool, riffle_string(pool, name), pgtype(RANGES[i].subtype));
   g_auto(GStrv) names = g_strsplit(NAMES, " ", -1);
-  if (!g_strv_contains((const char *const *)names, name)) return NULL;
-  return intern(
-      pool,
-      (PgType){.kind = PG_OPAQUE, .limit = PGTYPE_NO_LIMIT, .name = riffle_string(pool, name)});
+  return g_strv_contains((const char *const *)names, name)
+             ? pgtype_opaque(pool, riffle_string(pool, name))
+             : NULL;
 }
 
 const char *pgtype_name(riffle_pool *pool, const PgType *type) {
+  if (type->name) return type->name->text;
   switch (type->kind) {
-  case PG_ENUM:
-  case PG_OPAQUE: return type->name->text;
   case PG_ARRAY: return riffle_format(pool, "%s[]", pgtype_name(pool, type->element))->text;
   case PG_RECORD: return "record";
   default: return BUILT_INS[type->kind].spelling;
   }
+}
+
+bool pgtype_is_bits(const PgType *type) {
+  return type->kind == PG_BIT || type->kind == PG_VARBIT;
+}
+
+bool pgtype_is_network(const PgType *type) {
+  return type->kind == PG_CIDR || type->kind == PG_INET;
 }
 
 bool pgtype_is_integer(const PgType *type) {

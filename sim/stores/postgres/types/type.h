@@ -27,11 +27,16 @@ typedef enum PgKind {
   PG_INTERVAL,
   PG_JSON,
   PG_JSONB,
+  PG_BIT,
+  PG_VARBIT,
+  PG_CIDR,
+  PG_INET,
   PG_REGCLASS, /* the name of a relation as it was written, such as nextval takes */
   PG_VOID,
   /* The rest are families of types. */
   PG_ENUM,
-  PG_OPAQUE, /* such as inet: a schema may have it, but any value other than NULL is refused */
+  PG_RANGE,
+  PG_OPAQUE, /* such as tsvector: a schema may have it, but any value other than NULL is refused */
   PG_ARRAY,
   PG_RECORD
 } PgKind;
@@ -44,9 +49,12 @@ struct PgType {
   int32_t limit;               /* the modifier: a length or a precision, or PGTYPE_NO_LIMIT */
   int64_t scale;               /* with a limit: a numeric's scale, or an interval's fields */
   const PgType *element;       /* of an array */
-  const riffle_value *name;    /* of an enum or an opaque type */
+  const riffle_value *name;    /* of an opaque type, a range type, or one that the schema defines */
   const riffle_value *labels;  /* a list: an enum's labels in order, or a record's field names */
   const PgType *const *fields; /* of a record, one for each label */
+  const PgType *subtype;       /* of a range */
+  const PgType *over;          /* of a domain, which copies that type in all but its name and oid */
+  const riffle_value *oid;     /* in the catalog, of a type that the schema defines */
 };
 
 /* The type of a kind before PG_ENUM, with no modifier. */
@@ -58,12 +66,25 @@ const PgType *pgtype_array(riffle_pool *pool, const PgType *element);
 const PgType *pgtype_record(riffle_pool *pool, const riffle_value *names,
                             const PgType *const *fields);
 
-/* The type without its modifier, or that of its elements. */
+const PgType *pgtype_range(riffle_pool *pool, const riffle_value *name, const PgType *subtype);
+const PgType *pgtype_opaque(riffle_pool *pool, const riffle_value *name);
+/* An enum, a record, a range or an opaque type as the schema defines it. */
+const PgType *pgtype_defined(riffle_pool *pool, const PgType *type, const riffle_value *name,
+                             const riffle_value *oid);
+const PgType *pgtype_domain(riffle_pool *pool, const PgType *over, const riffle_value *name,
+                            const riffle_value *oid);
+/* The type that a domain is over, with its modifier. Any other type is itself. */
+const PgType *pgtype_underlying(const PgType *type);
+/* Whether it is a domain, or has one among its elements or fields. */
+bool pgtype_has_domain(const PgType *type);
+/* Whether it is, or is made of, the type that the schema defines under this oid. */
+bool pgtype_contains(const PgType *type, const riffle_value *oid);
+/* The type without its domain and its modifier, or those of its elements. */
 const PgType *pgtype_base(riffle_pool *pool, const PgType *type);
 
 /* The type with this name in pg_catalog, such as "int4", or NULL. */
 const PgType *pgtype_find(const char *name);
-/* The opaque type of this name, or NULL. */
+/* The built-in range type or the opaque type of this name, or NULL. */
 const PgType *pgtype_find_opaque(riffle_pool *pool, const char *name);
 /* As messages spell it: "integer", "character varying[]". The text belongs to the pool. */
 const char *pgtype_name(riffle_pool *pool, const PgType *type);
@@ -74,6 +95,8 @@ bool pgtype_is_string(const PgType *type);
 /* A date or a timestamp. */
 bool pgtype_is_instant(const PgType *type);
 bool pgtype_is_json(const PgType *type);
+bool pgtype_is_bits(const PgType *type);
+bool pgtype_is_network(const PgType *type);
 /* An opaque type, or an array of one. */
 bool pgtype_is_opaque(const PgType *type);
 /* Whether it has equality and an order, which json lacks. */

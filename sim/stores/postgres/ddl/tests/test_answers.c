@@ -162,6 +162,6 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       CASES("tables"),  CASES("constraints"), CASES("alter"),   CASES("objects"), CASES("drop"),
       CASES("refused"), CASES("dump"),        CASES("drizzle"), CASES("prisma"),  CASES("django"),
-      CASES("rails"),   CASES("sqlalchemy"),  CASES("queues")};
+      CASES("rails"),   CASES("sqlalchemy"),  CASES("queues"),  CASES("types")};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -69,7 +69,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       FILE_TEST("numbers.txt"), FILE_TEST("text.txt"),       FILE_TEST("time.txt"),
       FILE_TEST("json.txt"),    FILE_TEST("arrays.txt"),     FILE_TEST("language.txt"),
-      FILE_TEST("groups.txt"),  FILE_TEST("extensions.txt"), FILE_TEST("refused.txt"),
+      FILE_TEST("groups.txt"),  FILE_TEST("extensions.txt"), FILE_TEST("ranges.txt"),
+      FILE_TEST("bits.txt"),    FILE_TEST("networks.txt"),   FILE_TEST("refused.txt"),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -33,9 +33,6 @@ CREATE TABLE u (a int) ON COMMIT DROP; --> refused: temporary
 CREATE TABLE pg_temp.u (a int); --> refused: pg_temp
 CREATE OR REPLACE TEMP VIEW w AS SELECT 1; --> refused: temporary
 CREATE MATERIALIZED VIEW m AS SELECT 1; --> refused: materialized view
-ALTER MATERIALIZED VIEW m SET (fillfactor = 50); --> refused: materialized view
-CREATE TYPE pair AS (a int, b int); --> refused: composite type
-CREATE DOMAIN positive AS int CHECK (VALUE > 0); --> refused: DOMAIN
 CREATE TABLE u (a int) USING columnar; --> refused: columnar
 ALTER TABLE t SET ACCESS METHOD columnar; --> refused: ACCESS METHOD
 CREATE TABLE u (a text COLLATE "en_US"); --> refused: en_US
@@ -87,7 +84,6 @@ DROP TABLE t; --> 2BP01
 DROP VIEW above; CREATE OR REPLACE VIEW w AS SELECT token::text AS s FROM t;
 SELECT * FROM w; --> (given)
 
--- # A table's row type, and a sequence read as a table
+-- # A sequence read as a table
 CREATE TABLE pairs (id serial, n int);
-CREATE TABLE nested (pair pairs); --> refused: composite type
 SELECT * FROM pairs_id_seq; --> refused: log_cnt
