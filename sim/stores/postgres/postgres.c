@@ -140,7 +140,9 @@ static void model_step(Store *store, StoreStep *store_step) {
 static StorePhase model_phase(Store *store, StoreState state, size_t slot) {
   const Session *session = state.sessions[slot];
   const Call *call = &session->call;
-  if (memcmp(session, &(Session){.drawn = session->drawn}, sizeof *session) == 0) return STORE_IDLE;
+  if (memcmp(session, &(Session){.drawn = session->drawn, .process_id = session->process_id},
+             sizeof *session) == 0)
+    return STORE_IDLE;
   if (call->stage == STAGE_NONE) return STORE_BETWEEN_CALLS;
   if (!call->wait.container) return STORE_IN_FLIGHT;
   WaitStatus status = wait_status_of(state, slot, NULL);
@@ -243,7 +245,8 @@ Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
                      .engine = {.pool = pool,
                                 .options = *options,
                                 .lookups = lookups_new(pool),
-                                .keeps_drawn = !options->shortcuts.forget_unread},
+                                .keeps_drawn = !options->shortcuts.forget_unread,
+                                .numbers_transactions = !options->shortcuts.forget_unread},
                      .executor = executor,
                      .batches = batches_new(executor)};
   return &model->store;

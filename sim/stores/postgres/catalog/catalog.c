@@ -3,6 +3,8 @@
 #include "sim/base/pool.h"
 #include "sim/stores/postgres/catalog/grid.h"
 
+#include "sim/stores/postgres/catalog/function.h"
+#include "sim/stores/postgres/catalog/privileges.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,7 +15,7 @@ static const char OID_SCHEMA[] = "pg_oid";
 static const riffle_value *name_key(riffle_pool *pool, ObjectKind kind, const char *schema,
                                     const char *name) {
   ObjectKind space = object_kind_is_type(kind) ? OBJECT_ENUM
-                     : kind == OBJECT_SCHEMA   ? kind
+                     : kind >= OBJECT_FUNCTION ? kind
                                                : OBJECT_TABLE;
   return RIFFLE_LIST_OF(pool, riffle_integer(pool, space), riffle_string(pool, schema),
                         riffle_string(pool, name));
@@ -22,7 +24,10 @@ static const riffle_value *name_key(riffle_pool *pool, ObjectKind kind, const ch
 const Catalog *catalog_new(riffle_pool *pool) {
   Object *schema = ARENA_NEW(pool_arena(pool), Object, 1);
   *schema = (Object){OBJECT_SCHEMA, riffle_integer(pool, 0), "", DEFAULT_SCHEMA, .owner = NULL};
-  return catalog_put(pool, &(Catalog){0}, schema);
+  const riffle_value *everyone = grant_key(pool, riffle_string(pool, PUBLIC_ROLE), NO_SLOT);
+  const Tree *grants =
+      grid_put(pool, NULL, schema->oid, everyone, riffle_integer(pool, PRIVILEGE_USAGE));
+  return catalog_put(pool, &(Catalog){.privileges.grants = grants}, schema);
 }
 
 const void *catalog_get(const Catalog *catalog, Oid oid) {
@@ -41,7 +46,11 @@ const Catalog *catalog_put(riffle_pool *pool, const Catalog *catalog, const Obje
   const Object *old = catalog_get(catalog, object->oid);
   Catalog next = old ? *catalog_remove(pool, catalog, old) : *catalog;
   const riffle_value *key = name_key(pool, object->kind, object->schema, object->name);
-  next.names = tree_put(pool, next.names, key, object->oid);
+  if (object->kind == OBJECT_FUNCTION)
+    next.links =
+        grid_put(pool, next.links, function_link_key(pool, object->name), object->oid, MEMBER);
+  else
+    next.names = tree_put(pool, next.names, key, object->oid);
   next.objects = tree_put(pool, next.objects, object->oid, object);
   return pool_blob(pool, &next, sizeof next);
 }

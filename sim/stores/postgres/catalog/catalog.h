@@ -15,10 +15,22 @@ typedef const riffle_value *Oid;
 
 enum { MAX_KEY_COLUMNS = 32, MAX_TABLE_COLUMNS = 1600, NO_SLOT = -1 };
 
+/* The name of a role, or NULL for the superuser. See privileges.h. */
+typedef const riffle_value *Role;
+
+typedef struct Privileges {
+  const Tree *roles;       /* a name to its RoleFlag bits */
+  const Tree *memberships; /* a grid of members and their groups */
+  const Tree *owners;      /* an oid to its Role */
+  const Tree *grants;      /* a grid from an oid and a grant_key to Privilege bits */
+  const Tree *defaults;    /* a grid from [creator, schema, kind] and a grantee to the same */
+} Privileges;
+
 typedef struct Catalog {
   const Tree *objects; /* oid to Object */
   const Tree *names;   /* [namespace, schema, name] to oid */
   const Tree *links;   /* a grid: see catalog_link */
+  Privileges privileges;
   int64_t last_oid;
 } Catalog;
 
@@ -26,6 +38,8 @@ typedef struct Catalog {
 typedef struct Names {
   const Catalog *catalog;
   const riffle_value *path; /* the search path as a list, or NULL for the default */
+  Role role;                /* the current user */
+  uint64_t is_replica;      /* whether session_replication_role silences triggers */
 } Names;
 
 typedef enum ObjectKind {
@@ -37,6 +51,7 @@ typedef enum ObjectKind {
   OBJECT_COMPOSITE, /* a Table of the type's fields, with no rows */
   OBJECT_DOMAIN,    /* a Table with the one column "value", and no rows */
   OBJECT_BASE_TYPE, /* a NamedType: a range type, or one that is opaque */
+  OBJECT_FUNCTION,  /* a PgFunction */
   OBJECT_SCHEMA
 } ObjectKind;
 
@@ -152,6 +167,11 @@ typedef struct Table {
   size_t write_refusal_count;
   const struct PartitionKey *partition_key; /* if it is partitioned, and so holds no rows itself */
   const struct PartitionBound *partition_bound; /* if it is a partition */
+  struct PgTrigger *triggers;                   /* by name, which is the order in which they fire */
+  struct Policy *policies;
+  size_t trigger_count, policy_count;
+  bool has_row_security, forces_row_security;
+  bool skips_foreign_keys; /* after DISABLE TRIGGER ALL */
 } Table;
 
 typedef struct PgView {
@@ -159,6 +179,7 @@ typedef struct PgView {
   Stored query;
   Node *const *aliases;
   size_t alias_count;
+  bool is_invoker; /* it reads with its user's privileges, and not its owner's */
 } PgView;
 
 typedef struct Sequence {

@@ -1,5 +1,5 @@
 /* ALTER TABLE, which also stands for the plainer forms of ALTER INDEX, SEQUENCE and VIEW. */
-#include "sim/stores/postgres/ddl/private.h"
+#include "sim/stores/postgres/ddl/code.h"
 
 #include "sim/stores/postgres/sql/versions.h"
 
@@ -13,24 +13,17 @@ typedef enum Pass {
   PASS_NOT_NULL,
   PASS_DEFAULT,
   PASS_LAST,
-  PASS_NEVER /* for those that can change no outcome */
+  PASS_NEVER /* for those that leave the rows alone */
 } Pass;
 
 static const char *unsupported_feature(const Subcommand *command) {
   if (alteration_newer_feature(command)) return alteration_newer_feature(command);
   switch (command->subtype) {
-  case ALTERATION(EnableRowSecurity):
-  case ALTERATION(ForceRowSecurity): return "row-level security (ROW LEVEL SECURITY)";
   case ALTERATION(AttachPartition):
   case ALTERATION(DetachPartition):
   case ALTERATION(DetachPartitionFinalize): return "partitioning (PARTITION)";
   case ALTERATION(AddInherit):
   case ALTERATION(DropInherit): return "table inheritance (INHERIT)";
-  case ALTERATION(EnableTrig):
-  case ALTERATION(EnableAlwaysTrig):
-  case ALTERATION(EnableReplicaTrig):
-  case ALTERATION(DisableTrig):
-  case ALTERATION(DisableTrigAll): return "enabling or disabling a trigger";
   case ALTERATION(EnableRule):
   case ALTERATION(EnableAlwaysRule):
   case ALTERATION(EnableReplicaRule):
@@ -71,6 +64,13 @@ static Pass pass_of(Ddl *ddl, const Subcommand *command) {
   case ALTERATION(SetRelOptions):
   case ALTERATION(ResetRelOptions):
   case ALTERATION(ReplicaIdentity):
+  case ALTERATION(EnableTrig):
+  case ALTERATION(EnableAlwaysTrig):
+  case ALTERATION(EnableReplicaTrig):
+  case ALTERATION(DisableTrig):
+  case ALTERATION(DisableTrigAll):
+  case ALTERATION(EnableRowSecurity):
+  case ALTERATION(ForceRowSecurity):
   case ALTERATION(EnableTrigAll):
   case ALTERATION(EnableTrigUser):
   case ALTERATION(DisableTrigUser):
@@ -164,6 +164,8 @@ void table_alter(Ddl *ddl, const Node *statement) {
   }
   const Object *object = relation_find(ddl, name, alter->missing_ok);
   if (!object || (kind != OBJECT_TABLE && !object_find(ddl, kind, name, false))) return;
+  for (size_t i = 0; i < alter->n_cmds; i++)
+    code_alter_relation(ddl, object, alter->cmds[i]->alter_table_cmd);
   bool matters = false;
   for (size_t i = 0; i < alter->n_cmds; i++)
     matters |= pass_of(ddl, alter->cmds[i]->alter_table_cmd) != PASS_NEVER;

@@ -1,4 +1,4 @@
-#include "sim/stores/postgres/ddl/private.h"
+#include "sim/stores/postgres/ddl/code.h"
 
 #include "sim/stores/postgres/engine/transaction.h"
 
@@ -33,10 +33,16 @@ static const Command COMMANDS[] = {
     {NODE_KIND(COMMENT_STMT), "COMMENT", object_comment},
     {NODE_KIND(ALTER_OWNER_STMT), "ALTER ... OWNER", object_set_owner},
     {NODE_KIND(GRANT_STMT), "GRANT or REVOKE", privileges_grant},
-    {NODE_KIND(GRANT_ROLE_STMT), "GRANT or REVOKE", NULL},
-    {NODE_KIND(ALTER_DEFAULT_PRIVILEGES_STMT), "ALTER DEFAULT PRIVILEGES", NULL},
-    {NODE_KIND(CREATE_ROLE_STMT), "CREATE ROLE", NULL},
-    {NODE_KIND(DROP_ROLE_STMT), "DROP ROLE", NULL},
+    {NODE_KIND(GRANT_ROLE_STMT), "GRANT or REVOKE", roles_grant},
+    {NODE_KIND(ALTER_DEFAULT_PRIVILEGES_STMT), "ALTER DEFAULT PRIVILEGES", privileges_set_default},
+    {NODE_KIND(CREATE_ROLE_STMT), "CREATE ROLE", role_create},
+    {NODE_KIND(ALTER_ROLE_STMT), "ALTER ROLE", role_alter},
+    {NODE_KIND(DROP_ROLE_STMT), "DROP ROLE", roles_drop},
+    {NODE_KIND(CREATE_FUNCTION_STMT), "CREATE FUNCTION", function_create},
+    {NODE_KIND(ALTER_FUNCTION_STMT), "ALTER FUNCTION", function_alter},
+    {NODE_KIND(CREATE_TRIG_STMT), "CREATE TRIGGER", trigger_create},
+    {NODE_KIND(CREATE_POLICY_STMT), "CREATE POLICY", policy_create},
+    {NODE_KIND(ALTER_POLICY_STMT), "ALTER POLICY", policy_alter},
     {NODE_KIND(CREATE_STATS_STMT), "CREATE STATISTICS", NULL},
     {NODE_KIND(ALTER_STATS_STMT), "ALTER STATISTICS", NULL},
     {NODE_KIND(REINDEX_STMT), "REINDEX", NULL},
@@ -76,7 +82,7 @@ int64_t ddl_execute(PgExec *exec, const Node *statement) {
   g_autoptr(Arena) scratch = arena_new();
   g_autoptr(GPtrArray) drafts = g_ptr_array_new();
   Ddl ddl = {exec, exec->pool, scratch, drafts, 0};
-  command->run(&ddl, statement);
+  if (!code_drop_or_move(&ddl, statement)) command->run(&ddl, statement);
   drafts_finish(&ddl);
   return ddl.affected;
 }

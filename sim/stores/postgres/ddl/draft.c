@@ -2,7 +2,7 @@
  * Changing tables. A statement works on its own copy of each. At its end the rows are written
  * again, which gives them their keys and holds them to the constraints as they now stand.
  */
-#include "sim/stores/postgres/ddl/private.h"
+#include "sim/stores/postgres/ddl/code.h"
 
 #include "sim/stores/postgres/exec/after_triggers.h"
 #include "sim/stores/postgres/exec/write.h"
@@ -52,6 +52,8 @@ Draft *draft_open(Ddl *ddl, Oid oid) {
   table->checks = copy_items(ddl, old->checks, old->check_count, sizeof(Check));
   table->foreign_keys =
       copy_items(ddl, old->foreign_keys, old->foreign_key_count, sizeof(ForeignKey));
+  table->triggers = copy_items(ddl, old->triggers, old->trigger_count, sizeof(PgTrigger));
+  table->policies = copy_items(ddl, old->policies, old->policy_count, sizeof(Policy));
   return add_draft(ddl, table, old);
 }
 
@@ -63,8 +65,8 @@ static const void *effect_find_after_trigger(PgStep *step, const Effect *effect)
     if (trigger->constraint == effect->value) return MEMBER;
     if (effect->value) continue;
     const Table *holder = catalog_get(step->database.catalog, trigger->table);
-    Oid changed =
-        trigger->before ? foreign_key_find(holder, trigger->constraint)->parent : trigger->table;
+    const ForeignKey *key = trigger->before ? foreign_key_find(holder, trigger->constraint) : NULL;
+    Oid changed = key ? key->parent : trigger->table;
     if (changed == effect->table->object.oid) return MEMBER;
   }
   return NULL;

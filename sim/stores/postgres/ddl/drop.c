@@ -2,7 +2,7 @@
  * DROP. No list of dependents is kept. What was named is removed, and then the catalog is swept
  * for anything that refers to what is gone: CASCADE removes that too, and RESTRICT fails.
  */
-#include "sim/stores/postgres/ddl/private.h"
+#include "sim/stores/postgres/ddl/code.h"
 
 /* Removing ----------------------------------------------------------------------------------- */
 
@@ -163,7 +163,7 @@ static bool sweep_once(Ddl *ddl) {
     g_autoptr(GPtrArray) objects = catalog_list_new(ddl_catalog(ddl), KINDS[i]);
     for (guint j = 0; j < objects->len; j++) sweep_object(&sweep, objects->pdata[j]);
   }
-  return sweep.found;
+  return code_sweep(ddl) || sweep.found;
 }
 
 void drop_dependents(Ddl *ddl, PgQuery__DropBehavior behavior, const char *noun, const char *name) {

@@ -1,6 +1,6 @@
 /*
- * Statements that change no outcome, and so are only checked. Every connection has the rights of
- * the owner, and what an extension brings is refused where it is used.
+ * Statements that change no outcome, and so are only checked. What an extension brings
+ * is refused where it is used.
  */
 #include "sim/stores/postgres/ddl/private.h"
 
@@ -39,17 +39,4 @@ void object_comment(Ddl *ddl, const Node *statement) {
     table_require_column((const Table *)holder, name, &ddl->exec->error);
   else
     constraint_require(ddl, (const Table *)holder, name);
-}
-
-void object_set_owner(Ddl *ddl, const Node *statement) {
-  require_object(ddl, statement->alter_owner_stmt->object_type,
-                 statement->alter_owner_stmt->object);
-}
-
-void privileges_grant(Ddl *ddl, const Node *statement) {
-  const PgQuery__GrantStmt *grant = statement->grant_stmt;
-  for (size_t i = 0; i < grant->n_objects; i++) {
-    if (NODE_IS(grant->objects[i], RANGE_VAR))
-      relation_find(ddl, name_of_range(grant->objects[i]->range_var), false);
-  }
 }

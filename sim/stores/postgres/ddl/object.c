@@ -1,5 +1,5 @@
 /* Finding, naming and replacing the objects of the catalog. */
-#include "sim/stores/postgres/ddl/private.h"
+#include "sim/stores/postgres/ddl/code.h"
 
 #include <string.h>
 
@@ -26,7 +26,8 @@ void *object_edit(Ddl *ddl, const Object *object) {
   static const size_t SIZES[] = {
       [OBJECT_VIEW] = sizeof(PgView),         [OBJECT_SEQUENCE] = sizeof(Sequence),
       [OBJECT_INDEX] = sizeof(Object),        [OBJECT_ENUM] = sizeof(Enum),
-      [OBJECT_BASE_TYPE] = sizeof(NamedType), [OBJECT_SCHEMA] = sizeof(Object)};
+      [OBJECT_BASE_TYPE] = sizeof(NamedType), [OBJECT_FUNCTION] = sizeof(PgFunction),
+      [OBJECT_SCHEMA] = sizeof(Object)};
   Object *copy = arena_copy(pool_arena(ddl->pool), object, SIZES[object->kind]);
   ddl_put(ddl, copy);
   return copy;
@@ -79,6 +80,7 @@ static bool is_type(ObjectKind kind) {
 }
 
 bool name_is_free(Ddl *ddl, ObjectKind kind, const char *schema, const char *name) {
+  if (kind == OBJECT_FUNCTION) return true;
   if (kind == OBJECT_SCHEMA && g_str_has_prefix(name, "pg_"))
     return DDL_RAISE(ddl, "42939", "unacceptable schema name \"%s\"", name);
   if (kind == OBJECT_SCHEMA)
@@ -109,6 +111,7 @@ bool object_begin(Ddl *ddl, Object *object, ObjectKind kind, QualifiedName name,
     return false;
   *object =
       (Object){kind, ddl_next_oid(ddl), schema, ddl_keep(ddl, name.name), .owner_slot = NO_SLOT};
+  privileges_begin(ddl, object);
   return true;
 }
 
@@ -129,6 +132,7 @@ void schema_create(Ddl *ddl, const Node *statement) {
   else if (object_begin(ddl, schema, OBJECT_SCHEMA, (QualifiedName){NULL, name},
                         create->if_not_exists))
     ddl_put(ddl, schema);
+  if (schema->oid && create->authrole) owner_set(ddl, schema, create->authrole);
 }
 
 const char *object_type_noun(Ddl *ddl, PgQuery__ObjectType type) {

@@ -1,5 +1,5 @@
 /* Views. One is its query, which is translated again wherever it is used. */
-#include "sim/stores/postgres/ddl/private.h"
+#include "sim/stores/postgres/ddl/code.h"
 
 #include "sim/stores/postgres/plan/select.h"
 
@@ -94,6 +94,7 @@ void view_create(Ddl *ddl, const Node *statement) {
     note_relations(ddl, query);
   }
   view->query = *query;
+  view_apply_options(view, create->options, create->n_options, false);
   const PgView *old = view_to_replace(ddl, create);
   if (old) {
     view->object = old->object;

@@ -88,6 +88,14 @@ static void inform_snapshot(Commit *commit, Snapshot *snapshot) {
   grid_each(commit->successors, record_successor, commit);
 }
 
+static const OuterCommand *inform_commands(Commit *commit, const OuterCommand *command) {
+  if (!command) return NULL;
+  OuterCommand informed = *command;
+  informed.older = inform_commands(commit, command->older);
+  inform_snapshot(commit, &informed.snapshot);
+  return pool_blob(commit->step->pool, &informed, sizeof informed);
+}
+
 /* A key share outlasts an update, which gives a row without a key another id. */
 static bool move_lock(void *context, Oid table, const riffle_value *id, const void *entry) {
   Commit *commit = context;
@@ -132,6 +140,7 @@ void commit_publish(PgStep *step) {
     Lock *wait = &other.call.wait;
     inform_snapshot(&commit, &other.transaction.snapshot);
     inform_snapshot(&commit, &other.call.snapshot);
+    other.call.outer = inform_commands(&commit, other.call.outer);
     move_locks(&commit, &other.transaction.work, &other.transaction.savepoints);
     serializable_summarize(step, &other);
     if (wait->container && wait->mode != LOCK_CLAIM &&

@@ -2,6 +2,7 @@
 
 #include "sim/base/pool.h"
 #include "sim/stores/postgres/catalog/grid.h"
+#include "sim/stores/postgres/engine/identity.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/serializable.h"
 
@@ -146,6 +147,7 @@ static unsigned wait_flags(const PgStep *step, const Effect *effect, Lock lock, 
 
 static bool take_row_lock(PgStep *step, const Effect *effect, Lock lock, unsigned flags,
                           bool queues) {
+  identity_note_write(step);
   if (locks_await(step, lock, flags, queues)) {
     locks_take(step, lock);
     return true;
@@ -203,7 +205,9 @@ static const Row *live_row_with_key(PgStep *step, const Effect *effect) {
 
 const void *effect_claim_key(PgStep *step, const Effect *effect) {
   Lock claim = claim_on(effect->table, effect->value);
-  if (step_pause(step) || !locks_await(step, claim, 0, false)) return NULL;
+  if (step_pause(step)) return NULL;
+  identity_note_write(step);
+  if (!locks_await(step, claim, 0, false)) return NULL;
   /* A duplicate of a key that was read as absent is a serialization failure, if it can be one. */
   serializable_note(step, effect->table, WHOLE_TABLE, ACCESS_WRITE);
   serializable_note(step, effect->table, effect->value->items[0], ACCESS_WRITE);
@@ -262,6 +266,7 @@ const Row *row_placed(riffle_pool *pool, const Row *row, const riffle_value *ori
 /* Claims the keys of a row that is written, and tells those who watch for conflicts. */
 static void touch(PgStep *step, const Table *table, const Row *row, bool fills_gaps) {
   if (!row || step->alone) return;
+  identity_note_write(step);
   step_note(step, table->object.oid, row->id, ACCESS_WRITE);
   serializable_note(step, table, WHOLE_TABLE, ACCESS_WRITE);
   for (size_t i = 0; i < table->index_count; i++) {

@@ -250,6 +250,19 @@ const riffle_value *settings_search_path(const PgStep *step) {
   return value && !is_among(value, "||\"\"|") ? identifiers_split(step->pool, value, ',') : NULL;
 }
 
+Role settings_role(G_GNUC_UNUSED const PgStep *step) {
+  return NULL;
+}
+
+bool settings_is_replica(const PgStep *step) {
+  const char *value = changed_value(step, "session_replication_role");
+  return value && is_among(value, "|replica|");
+}
+
+bool settings_is_off(const char *value) {
+  return is_among(value, FALSE_WORDS);
+}
+
 const PgTimeout *settings_timeout(const PgStep *step) {
   static const PgTimeout TIMEOUTS[] = {
       {"lock_timeout", "55P03", "canceling statement due to lock timeout"},

@@ -22,6 +22,11 @@ bool settings_deferrable(const PgStep *step);
 /* As Names holds it. */
 const riffle_value *settings_search_path(const PgStep *step);
 
+Role settings_role(const PgStep *step);
+bool settings_is_replica(const PgStep *step);
+/* Whether a value is one of the words for false. */
+bool settings_is_off(const char *value);
+
 typedef struct PgTimeout {
   const char *setting;
   const char *code;

@@ -76,7 +76,7 @@ typedef struct TransactionWork {
 
 typedef struct Savepoint {
   const struct Savepoint *older;
-  const riffle_value *name;
+  const riffle_value *name; /* null for a block of PL/pgSQL that has handlers */
   TransactionWork work;
   /* Only for the setup, which is alone and so writes straight to the database. */
   const Catalog *catalog;
@@ -107,6 +107,7 @@ typedef struct Transaction {
   const Tree *orders; /* as the database's, for scans that met this transaction's own rows */
   const Tree *reads, *writes; /* only if serializable */
   const CommittedSummary *overlapped;
+  const riffle_value *id; /* only once a statement has asked for one: see identity.h */
   riffle_time began;
   uint16_t status;    /* a TransactionStatus */
   uint16_t isolation; /* an Isolation */
@@ -123,10 +124,18 @@ typedef struct Lock {
 
 typedef enum CallStage { STAGE_NONE, STAGE_STATEMENT, STAGE_DEFERRED, STAGE_COMMIT } CallStage;
 
+/* What a command sees, kept while a function or a trigger runs commands of its own inside it. */
+typedef struct OuterCommand {
+  const struct OuterCommand *older;
+  Snapshot snapshot;
+  Writes writes;
+} OuterCommand;
+
 typedef struct Call {
   const struct EffectLog *log;
   Snapshot snapshot; /* with `writes`, what the command in hand sees */
   Writes writes;
+  const OuterCommand *outer; /* the commands around that one */
   Lock wait;
   const riffle_value *result; /* of the statement that has ended */
   riffle_time began;
@@ -140,6 +149,7 @@ typedef struct Session {
   const Tree *settings;
   const Tree *advisory; /* a grid from key and mode to how often the connection holds that lock */
   const Tree *drawn;    /* the oid of a sequence, or null for any, to its latest value here */
+  const riffle_value *process_id; /* once it has been asked for */
 } Session;
 
 #pragma GCC diagnostic pop

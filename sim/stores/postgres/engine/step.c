@@ -39,7 +39,8 @@ StoreState step_close(PgStep *step) {
 }
 
 Names step_names(const PgStep *step) {
-  return (Names){step->database.catalog, settings_search_path(step)};
+  return (Names){step->database.catalog, settings_search_path(step), settings_role(step),
+                 settings_is_replica(step)};
 }
 
 const void *step_perform(PgStep *step, const Effect *effect) {

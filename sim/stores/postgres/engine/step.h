@@ -19,7 +19,9 @@ typedef enum Reliance {
   RELIES_ON_UUID_ORDER = 8,
   RELIES_ON_INSTANT_STATEMENTS = 16,
   RELIES_ON_FEW_CHOICES = 1 << 10,
-  RELIES_ON_TWO_DIRECTIONS = 1 << 11
+  RELIES_ON_TWO_DIRECTIONS = 1 << 11,
+  RELIES_ON_FEW_DRAWS = 1 << 20,
+  RELIES_ON_NO_NOTIFICATIONS = 1 << 21
 } Reliance;
 
 /* What outlasts a step. None of it is state. */
@@ -27,9 +29,10 @@ typedef struct Engine {
   riffle_pool *pool;
   PostgresOptions options;
   RowIndexes *lookups;
-  bool has_skipped;  /* a wait has been left out under options.shortcuts.skip_waits */
-  bool keeps_drawn;  /* sessions remember what they drew from sequences, for currval */
-  unsigned reliance; /* Reliance bits */
+  bool has_skipped;          /* a wait has been left out under options.shortcuts.skip_waits */
+  bool keeps_drawn;          /* sessions remember what they drew from sequences, for currval */
+  bool numbers_transactions; /* they get an id as they first write, for txid_current */
+  unsigned reliance;         /* Reliance bits */
 } Engine;
 
 /* Why a step goes no further. */

@@ -65,6 +65,7 @@ void transaction_fail(PgStep *step) {
   uint16_t isolation = transaction->isolation;
   uint64_t read_only = transaction->work.read_only;
   locks_stop_waiting(step);
+  while (transaction_has_handler(step)) transaction->savepoints = transaction->savepoints->older;
   if (in_block && transaction->savepoints)
     restore(step, transaction->savepoints);
   else
@@ -101,6 +102,24 @@ void transaction_rollback_to(PgStep *step, const char *name) {
   step->self.transaction.status = TRANSACTION_OPEN;
 }
 
+bool transaction_has_handler(const PgStep *step) {
+  const Savepoint *latest = step->self.transaction.savepoints;
+  return latest && latest->name == riffle_null();
+}
+
+const void *effect_begin_subtransaction(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
+  step->self.transaction.savepoints = savepoint_here(step, riffle_null());
+  return NULL;
+}
+
+const void *effect_end_subtransaction(PgStep *step, const Effect *effect) {
+  g_assert(transaction_has_handler(step));
+  const Savepoint *savepoint = step->self.transaction.savepoints;
+  if (effect->mode) restore(step, savepoint);
+  step->self.transaction.savepoints = savepoint->older;
+  return NULL;
+}
+
 const void *effect_allow_write(PgStep *step, const Effect *effect) {
   const char *command = effect->subject;
   if (step->store_step->role == STORE_CHECK)
@@ -130,7 +149,7 @@ const void *effect_clock_time(PgStep *step, G_GNUC_UNUSED const Effect *effect) 
 const void *effect_is_deferred(PgStep *step, const Effect *effect) {
   const Constraint *constraint = effect->subject;
   const Transaction *transaction = &step->self.transaction;
-  if (step->self.call.stage == STAGE_DEFERRED) return riffle_boolean(false);
+  if (step->self.call.stage == STAGE_DEFERRED && !effect->mode) return riffle_boolean(false);
   const void *set = tree_get(transaction->work.timing, riffle_string(step->pool, constraint->name));
   if (!set) set = tree_get(transaction->work.timing, riffle_null());
   return set ? set : riffle_boolean(constraint->deferred);

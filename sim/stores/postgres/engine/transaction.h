@@ -19,6 +19,13 @@ void transaction_save(PgStep *step, const char *name);
 void transaction_release(PgStep *step, const char *name);
 void transaction_rollback_to(PgStep *step, const char *name);
 
+/* A block of PL/pgSQL with handlers runs in a subtransaction: a savepoint without a name. */
+EffectBody effect_begin_subtransaction;
+/* Ends the innermost one, and undoes its work if `mode` is true. */
+EffectBody effect_end_subtransaction;
+/* Whether there is one, so that an error may be caught inside the statement. */
+bool transaction_has_handler(const PgStep *step);
+
 /*
  * Fails if the transaction is read-only. The text `subject` names the command that would write,
  * and EFFECT_LASTING says that it changes rows, so that there is something to commit.
@@ -29,7 +36,7 @@ EffectBody effect_in_block;
 /* Answers when the transaction began, the call did, or the time is now. */
 EffectBody effect_transaction_time, effect_statement_time, effect_clock_time;
 
-/* Answers whether the Constraint `subject` is deferred. */
+/* Answers whether the Constraint `subject` is deferred. `mode` is true inside a function. */
 EffectBody effect_is_deferred;
 /* Keeps the AfterTrigger `subject` for later. */
 EffectBody effect_defer;

@@ -126,6 +126,7 @@ const Row *write_row(PgExec *exec, const Table *table, const Row *before, const 
                      const bool *arbiters) {
   const TableRules *rules = exec_rules(exec, table);
   if (!rules) return NULL;
+  if (table->trigger_count && !exec->rebuilding) return pgerror_refuse(&exec->error, "a trigger");
   const Row *standing = before;
   /* The old keys are given up first, and stay so while this waits for a new one. */
   if (before && after && before->keys != after->keys) {

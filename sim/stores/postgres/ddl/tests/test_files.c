@@ -55,8 +55,6 @@ static void test_text_that_is_not_a_whole_file_is_placed_at_the_call(void **stat
 
 static void test_pcall_does_not_hide_a_refusal(void **state) {
   static const char *const REFUSALS[][2] = {
-      {"CREATE TRIGGER g AFTER INSERT ON t EXECUTE FUNCTION f();", "a trigger"},
-      {"CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS '';", "PL/pgSQL"},
       {"ALTER TABLE t ENABLE ROW LEVEL SECURITY;", "row-level security"},
       {"CREATE TABLE t (a int) PARTITION BY HASH (a);", "partitioning"},
       {"COPY t FROM stdin WITH (FORMAT csv);\n1,\"it's\"\n\\.\n", "COPY"}};

@@ -1,12 +1,6 @@
 -- # What riffle does not model is refused by name
 CREATE TABLE t (id int PRIMARY KEY, v text, d date UNIQUE, g int GENERATED ALWAYS AS (id) STORED);
 CREATE VIEW w AS SELECT id FROM t; CREATE VIEW above AS SELECT * FROM w; CREATE UNIQUE INDEX i ON t (v);
-CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END'; --> refused: PL/pgSQL
-CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT 1'; --> refused: function
-CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f(); --> refused: trigger
-ALTER TABLE t DISABLE TRIGGER ALL; --> refused: trigger
-DROP TRIGGER x ON t; --> refused: trigger
-ALTER FUNCTION f() RENAME TO g; --> refused: function
 DO $$ BEGIN IF true THEN CREATE TABLE u (); END IF; END $$; --> refused: PL/pgSQL
 DO $$ DECLARE n int; BEGIN CREATE TABLE u (); END $$; --> refused: PL/pgSQL
 DO $$ BEGIN INSERT INTO t VALUES (1); END $$; --> refused: PL/pgSQL
@@ -15,8 +9,6 @@ DO $$ BEGIN CREATE TABLE t (); EXCEPTION WHEN others THEN DROP TABLE t; END $$; 
 DO $$ BEGIN CREATE TABLE t (); EXCEPTION WHEN no_data THEN null; END $$; --> refused: no_data
 DO $$ BEGIN CREATE TEMP TABLE u (); EXCEPTION WHEN others THEN null; END $$; --> refused: temporary
 DO LANGUAGE plperl 'BEGIN CREATE TABLE u (); END'; --> refused: DO block
-ALTER TABLE t ENABLE ROW LEVEL SECURITY; --> refused: row-level security
-CREATE POLICY p ON t USING (true); --> refused: row-level security
 CREATE TABLE u (a int) PARTITION BY RANGE (a); --> refused: partitioning
 CREATE TABLE u PARTITION OF t DEFAULT; --> refused: partitioning
 ALTER TABLE t ATTACH PARTITION u DEFAULT; --> refused: partitioning

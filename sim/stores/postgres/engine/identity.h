@@ -1,0 +1,18 @@
+/*
+ * The numbers that tell connections and transactions apart. A state with them merges with fewer
+ * others, so they are given out only to scenarios that ask for one.
+ */
+#ifndef SIM_STORES_POSTGRES_ENGINE_IDENTITY_H
+#define SIM_STORES_POSTGRES_ENGINE_IDENTITY_H
+
+#include "sim/stores/postgres/engine/step.h"
+
+/* To be called before a transaction locks or writes a row, which is when it gets its id. */
+void identity_note_write(PgStep *step);
+
+/* Answers the transaction's id. If it has none, it gets one or, if `mode` is true, this is NULL. */
+EffectBody effect_transaction_id;
+/* Answers the connection's. */
+EffectBody effect_process_id;
+
+#endif
