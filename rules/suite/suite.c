@@ -326,13 +326,29 @@ void suite_free(Suite *suite) {
   if (suite) riffle_pool_free(suite->pool);
 }
 
+/* Whether this is a list that begins with a case, in whatever capitals. */
+static bool is_list_of_cases(json_t *json) {
+  const char *key = NULL;
+  json_t *value = NULL;
+  bool expects = false;
+  json_object_foreach(json_array_get(json, 0), key, value) expects |=
+      g_ascii_strcasecmp(key, "expect") == 0 && json_is_string(value);
+  return expects;
+}
+
 bool suite_is_other_json(const char *text, size_t length) {
   g_auto(Problem) problem = {0};
   g_auto(JsonFile) file = {0};
   if (!json_file_parse(&file, "", text, length, &problem)) return false;
-  const json_t *root = file.root.json;
-  return !json_object_get(root, "cases") && !json_object_get(root, "documents") &&
-         !json_is_string(json_object_get(root, "rules"));
+  json_t *root = (json_t *)file.root.json;
+  const char *key = NULL;
+  json_t *value = NULL;
+  json_object_foreach(root, key, value) {
+    if (g_ascii_strcasecmp(key, "cases") == 0 || g_ascii_strcasecmp(key, "documents") == 0 ||
+        (g_ascii_strcasecmp(key, "rules") == 0 && json_is_string(value)) || is_list_of_cases(value))
+      return false;
+  }
+  return !is_list_of_cases(root);
 }
 
 static const riffle_value *fetch(void *documents, const riffle_value *path) {

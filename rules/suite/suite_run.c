@@ -90,6 +90,11 @@ static void run_job(Runner *runner, Job *job) {
     job->skipped = job->may_skip && suite_is_other_json(text->str, text->len);
     return;
   }
+  if (job->may_skip && !g_str_has_suffix(result->file, ".json")) {
+    problem_set_at(&result->problem, result->file, 1, 0,
+                   "skipped: this is a suite, but its name does not end in .json");
+    return;
+  }
   result->ruleset = rules_for(runner, suite, result);
   if (result->ruleset) run_cases(runner->options, suite, result);
 }
@@ -131,9 +136,10 @@ static void add_folder(GArray *jobs, const char *folder, size_t operand) {
   g_ptr_array_sort(paths, compare_paths);
   for (size_t i = 0; i < paths->len; i++) {
     const char *path = paths->pdata[i];
+    const char *ending = strrchr(path, '.');
     if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
       if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK)) add_folder(jobs, path, operand);
-    } else if (g_str_has_suffix(path, ".json")) {
+    } else if (ending && g_ascii_strcasecmp(ending, ".json") == 0) {
       add_job(jobs, path, operand)->may_skip = true;
     }
   }

@@ -101,6 +101,16 @@ static void test_searches_folders(void **state) {
   scratch_file("tree/r.rules", rules_with_condition("true"));
   suite_file("tree/inner/s.json", "'rules': '../r.rules', ", "x");
   assert_status(RIFFLE("rules", "test", scratch_path("tree")), 0);
+  static const char *const DISGUISED[] = {"{\"Rules\": \"r.rules\", \"Cases\": []}",
+                                          "{\"tests\": [{\"expect\": \"deny\"}]}",
+                                          "[{\"Expect\": \"deny\"}]"};
+  for (size_t i = 0; i < G_N_ELEMENTS(DISGUISED); i++) {
+    scratch_file("tree/typo.json", DISGUISED[i]);
+    assert_contains(RIFFLE("rules", "test", scratch_path("tree")).err, "typo.json:");
+  }
+  suite_file("tree/S.JSON", "'rules': 'r.rules', ", "x");
+  assert_contains(RIFFLE("rules", "test", scratch_path("tree")).err, "S.JSON:1: error: skipped");
+  assert_int_equal(remove(scratch_path("tree/S.JSON")), 0);
   scratch_file("tree/typo.json", "{\"rules\": \"r.rules\", \"case\": []}");
   assert_status(RIFFLE("rules", "test", scratch_path("tree")), 2);
 }

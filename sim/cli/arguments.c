@@ -60,6 +60,12 @@ Status arguments_refuse(const Problem *problem) {
   return STATUS_ERROR;
 }
 
+void arguments_warn(const char *file, const char *message) {
+  g_autoptr(GString) line = g_string_new(NULL);
+  layout_append(line, (TextStyle){0}, TINT_NONE, "%s: warning: %s\n", file, message);
+  fputs(line->str, stderr);
+}
+
 void arguments_append_word(GString *command, const char *lead, const char *word) {
   const char *plain = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%";
   g_autofree char *quoted =

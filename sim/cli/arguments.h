@@ -21,6 +21,9 @@ GStrv arguments_parse(int argc, char **argv, const Usage *usage, const GOptionEn
 /* Prints the problem on standard error, and returns STATUS_ERROR. */
 Status arguments_refuse(const Problem *problem);
 
+/* Prints "FILE: warning: message" on standard error. */
+void arguments_warn(const char *file, const char *message);
+
 /* Appends `lead` as it is, and then `word`, quoted if a shell needs it to be. */
 void arguments_append_word(GString *command, const char *lead, const char *word);
 

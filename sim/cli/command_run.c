@@ -9,6 +9,7 @@
 #include "sim/report/run_text.h"
 #include "sim/search/semantics/schedule.h"
 
+#include "sim/cli/skipped_files.h"
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,7 +20,9 @@ typedef struct Session {
   GPtrArray *texts;  /* the work items' files and names */
   GArray *scenarios; /* of WorkItem */
   GHashTable *settings_read;
-  GHashTable *modules; /* the files that others require */
+  GHashTable *filters_met;
+  GPtrArray *idle_files; /* those that load, and declare nothing */
+  GHashTable *modules;   /* the files that others require */
   Outputs *outputs;
   json_t *reports;
   TextStyle style;
@@ -63,6 +66,16 @@ static void add_report(Session *session, const WorkItem *item) {
   print_and_free(run_text_new_diagnostic(report), stderr);
 }
 
+static bool is_selected(Session *session, const char *name) {
+  bool selected = !session->options.filters;
+  for (GStrv filter = session->options.filters; filter && *filter; filter++) {
+    if (!strstr(name, *filter)) continue;
+    selected = true;
+    g_hash_table_add(session->filters_met, *filter);
+  }
+  return selected;
+}
+
 static void add_scenarios(Session *session, const WorkItem *listing) {
   const json_t *scenarios = json_object_get(listing->reply, "scenarios");
   size_t index = 0;
@@ -75,12 +88,13 @@ static void add_scenarios(Session *session, const WorkItem *listing) {
     WorkItem item = {.file = listing->file,
                      .name = name,
                      .line = (int)json_integer_value(json_object_get(scenario, "line"))};
-    if (!session->options.filter || strstr(name, session->options.filter))
-      g_array_append_val(session->scenarios, item);
+    if (is_selected(session, name)) g_array_append_val(session->scenarios, item);
   }
+  if (!scenarios || json_array_size(scenarios)) return;
   /* Where several files are named, one that declares nothing may be a module of the others. */
-  if (scenarios && json_array_size(scenarios) == 0 && !session->options.paths[1] &&
-      strcmp(listing->file, session->options.paths[0]) == 0) {
+  if (session->options.paths[1] || strcmp(listing->file, session->options.paths[0]) != 0) {
+    g_ptr_array_add(session->idle_files, (void *)listing->file);
+  } else {
     Problem problem = {0};
     problem_set_at(&problem, listing->file, 1, 0,
                    "no scenario: the file never calls riffle.scenario");
@@ -88,9 +102,17 @@ static void add_scenarios(Session *session, const WorkItem *listing) {
   }
 }
 
-static json_t *work(void *context, const WorkItem *item, SearchControl *control) {
+static void *load(void *context, const WorkItem *item, SearchControl *control) {
   const Session *session = context;
-  return worker_new_reply(&session->options, session->servers, item, control);
+  return worker_new(&session->options, session->servers, item->file, control);
+}
+
+static json_t *work(void *worker, const WorkItem *item, SearchControl *control) {
+  return worker_new_reply(worker, item, control);
+}
+
+static void unload(void *worker) {
+  worker_free(worker);
 }
 
 static void add_texts(GHashTable *set, const json_t *list) {
@@ -113,6 +135,7 @@ static void finish(void *context, WorkItem *item) {
   add_scenarios(session, item);
   add_report(session, item);
   add_texts(session->settings_read, json_object_get(item->reply, "read"));
+  add_texts(session->modules, json_object_get(item->reply, "modules"));
   if (session->outputs->coverage)
     rules_coverage_merge_lcov(session->outputs->coverage, json_text(item->reply, "lcov"));
   discard(item);
@@ -129,25 +152,68 @@ static void finish_listing(Session *session, WorkItem *listing) {
 }
 
 static void run_items(Session *session, GArray *items, void (*after)(void *, WorkItem *)) {
-  Supervision supervision = {&session->options.limits, work, after, session};
+  Supervision supervision = {&session->options.limits, load, work, unload, after, session};
   supervise(&supervision, (WorkItem *)items->data, items->len);
 }
 
-static void list_scenarios(Session *session) {
-  Problem problem = {0};
-  for (GStrv path = session->options.paths; *path; path++) {
-    if (!file_find(*path, ".lua", session->texts, &problem)) refuse(session, &problem);
+static void report_unmet_filters(Session *session) {
+  for (GStrv filter = session->options.filters; filter && *filter; filter++) {
+    if (g_hash_table_contains(session->filters_met, *filter)) continue;
+    g_auto(Problem) problem = {0};
+    problem_set_at(&problem, session->options.paths[0], 0, 0,
+                   "no scenario found whose name contains '%s'", *filter);
+    if (session->scenarios->len)
+      arguments_warn(problem.file, problem.message);
+    else
+      refuse(session, &problem);
   }
+}
+
+static void report_skipped(Session *session, const char *file, SkipCause cause) {
+  Problem problem = {0};
+  const char *message = skipped_file_message(file, cause);
+  if (message && cause != SKIP_CAPITALS) {
+    arguments_warn(file, message);
+  } else if (message) {
+    problem_set_at(&problem, file, 1, 0, "%s", message);
+    refuse(session, &problem);
+  }
+}
+
+static void find_files(Session *session, const char *path) {
+  g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+  Problem problem = {0};
+  if (!file_find(path, "", files, &problem)) refuse(session, &problem);
+  for (guint i = 0; i < files->len; i++) {
+    const char *file = files->pdata[i];
+    if (g_str_has_suffix(file, ".lua") || strcmp(file, path) == 0)
+      g_ptr_array_add(session->texts, g_strdup(file));
+    else if (!g_strv_contains((const char *const *)session->options.paths, file))
+      report_skipped(session, file, skip_cause_of_name(file));
+  }
+}
+
+/* This comes last, since an actor may be the first to require a module. */
+static void report_idle_files(Session *session) {
+  for (guint i = 0; i < session->idle_files->len; i++) {
+    g_autofree char *identity = file_identity_new(session->idle_files->pdata[i]);
+    if (!g_hash_table_contains(session->modules, identity))
+      report_skipped(session, session->idle_files->pdata[i], SKIP_DECLARES_NOTHING);
+  }
+}
+
+static void list_scenarios(Session *session) {
+  for (GStrv path = session->options.paths; *path; path++) find_files(session, *path);
   g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(WorkItem));
   for (guint i = 0; i < session->texts->len; i++)
     g_array_append_vals(listings, &(WorkItem){.file = session->texts->pdata[i], .line = 1}, 1);
   run_items(session, listings, note_modules);
   for (guint i = 0; i < listings->len; i++)
     finish_listing(session, &g_array_index(listings, WorkItem, i));
+  if (session->status == STATUS_PASS) report_unmet_filters(session);
   if (session->scenarios->len || session->status != STATUS_PASS) return;
-  const char *filter = session->options.filter;
-  problem_set_at(&problem, session->options.paths[0], 0, 0, "no scenario found%s%s%s",
-                 filter ? " whose name contains '" : "", filter ? filter : "", filter ? "'" : "");
+  Problem problem = {0};
+  problem_set_at(&problem, session->options.paths[0], 0, 0, "no scenario found");
   refuse(session, &problem);
 }
 
@@ -219,16 +285,19 @@ Status command_run_with(int argc, char **argv, const Servers *servers) {
   g_autoptr(GArray) scenarios = g_array_new(FALSE, FALSE, sizeof(WorkItem));
   g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GHashTable) modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) idle = g_ptr_array_new();
   g_autoptr(json_t) reports = json_array();
   TextStyle style = {.colour = wants_colour(STDOUT_FILENO), .width = output_width(STDOUT_FILENO)};
-  Session session = {options, servers,  texts,   scenarios, read,
-                     modules, &outputs, reports, style,     STATUS_PASS};
+  Session session = {options, servers, texts,    scenarios, read,  met,
+                     idle,    modules, &outputs, reports,   style, STATUS_PASS};
   list_scenarios(&session);
   if (options.replay) select_replayed(&session);
   select_shard(&session);
   session.style.expected_in_full = options.verbose || scenarios->len == 1;
   run_items(&session, scenarios, finish);
   check_settings(&session);
+  report_idle_files(&session);
   write_reports(&session);
   bool allowed = session.status == STATUS_INCONCLUSIVE && outputs.inconclusive_allowed;
   return allowed ? STATUS_PASS : session.status;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 /* Fields of /proc/PID/stat, counted from the end of the program's name. */
-enum { USER_TICKS = 12, SYSTEM_TICKS = 13, RESIDENT_PAGES = 22 };
+enum { USER_TICKS = 12, SYSTEM_TICKS = 13, THREADS = 18, RESIDENT_PAGES = 22 };
 
 #define MOST_SPARE_BYTES (UINT64_C(8) << 30)
 
@@ -21,7 +21,7 @@ ProcessUsage process_usage(pid_t pid) {
   if (g_strv_length(fields) <= RESIDENT_PAGES) return (ProcessUsage){0};
   uint64_t ticks = number_in(fields[USER_TICKS]) + number_in(fields[SYSTEM_TICKS]);
   return (ProcessUsage){number_in(fields[RESIDENT_PAGES]) * (uint64_t)sysconf(_SC_PAGESIZE),
-                        (double)ticks / (double)sysconf(_SC_CLK_TCK)};
+                        (double)ticks / (double)sysconf(_SC_CLK_TCK), number_in(fields[THREADS])};
 }
 
 uint64_t machine_spare_bytes(void) {

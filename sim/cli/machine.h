@@ -8,6 +8,7 @@
 typedef struct ProcessUsage {
   uint64_t bytes; /* resident */
   double cpu_seconds;
+  uint64_t threads;
 } ProcessUsage;
 
 /* Zeros for a process that has gone. */

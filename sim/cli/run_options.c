@@ -45,7 +45,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Typed, typed_clear)
 void run_options_clear(RunOptions *options) {
   g_strfreev(options->paths);
   g_strfreev(options->settings);
-  g_free(options->filter);
+  g_strfreev(options->filters);
   g_free(options->server);
   g_free(options->replay);
   output_paths_clear(&options->reports);
@@ -68,7 +68,8 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
   const GOptionArg texts = G_OPTION_ARG_FILENAME_ARRAY;
   const GOptionArg flag = G_OPTION_ARG_NONE;
   const GOptionEntry entries[] = {
-      {"filter", 0, 0, text, &options->filter, "Only scenarios whose name contains TEXT", "TEXT"},
+      {"filter", 0, 0, texts, &options->filters, "Only scenarios named with TEXT; repeat to add",
+       "TEXT"},
       {"set", 0, 0, texts, &options->settings, "Set riffle.params[KEY]", "KEY=VALUE"},
       {"isolation", 0, 0, text, &typed->isolation, "Override PostgreSQL's level", "LEVEL"},
       {"assume", 0, 0, texts, &typed->assume, "Leave one kind of choice unexplored", "NAME"},

@@ -8,7 +8,7 @@
 
 typedef struct RunOptions {
   GStrv paths;
-  char *filter;
+  GStrv filters; /* a name must contain one of them; or NULL */
   GStrv settings;
   int isolation;   /* an index into ISOLATION_NAMES, or -1 */
   unsigned assume; /* Narrowing bits */

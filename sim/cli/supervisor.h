@@ -32,8 +32,13 @@ typedef struct WorkItem {
 
 typedef struct Supervision {
   const Limits *limits;
-  /* Runs in the child, whose standard output goes to standard error. */
-  json_t *(*work)(void *context, const WorkItem *item, SearchControl *control);
+  /*
+   * These three run in a child, whose standard output goes to standard error. Neighbouring items
+   * with the same `file` pointer share one `load`, and each `work` gets a copy of what it gave.
+   */
+  void *(*load)(void *context, const WorkItem *item, SearchControl *control);
+  json_t *(*work)(void *loaded, const WorkItem *item, SearchControl *control);
+  void (*unload)(void *loaded);
   /* Runs in the parent, for each work item in order. */
   void (*finish)(void *context, WorkItem *item);
   void *context;

@@ -8,13 +8,14 @@
 #include <string.h>
 #include <time.h>
 
-typedef struct Worker {
+struct Worker {
   const RunOptions *options;
   const Servers *servers;
   riffle_pool *pool;
+  Host *host;
   const Declaration *declaration;
   RulesCoverage *coverage;
-} Worker;
+};
 
 /* A signal handler has nowhere else to look. */
 static Host *volatile nudged_host;
@@ -96,15 +97,11 @@ static void apply_defaults(Declaration *declaration, const RunOptions *options) 
     scenario->faults[FAULT_REDELIVERY] = 1;
 }
 
-static void search_named(Worker *worker, Host *host, const WorkItem *item, SearchControl *control,
+static void search_named(Worker *worker, const WorkItem *item, SearchControl *control,
                          json_t *reply) {
-  const GPtrArray *declarations = host_declarations(host);
-  for (guint i = 0; i < declarations->len; i++) {
-    Declaration *declaration = declarations->pdata[i];
-    if (strcmp(declaration->scenario.name, item->name) != 0) continue;
-    apply_defaults(declaration, worker->options);
-    worker->declaration = declaration;
-  }
+  Declaration *declaration = host_find(worker->host, item->name);
+  if (declaration) apply_defaults(declaration, worker->options);
+  worker->declaration = declaration;
   if (!worker->declaration) {
     control_halt(control, STATUS_ERROR, item->file, item->line,
                  "the file is not deterministic: loaded again, it does not declare this scenario");
@@ -115,7 +112,7 @@ static void search_named(Worker *worker, Host *host, const WorkItem *item, Searc
   worker->coverage = coverage;
   SearchRequest wanted = {
       .scenario = &worker->declaration->scenario,
-      .program = host_program(host, worker->declaration),
+      .program = host_program(worker->host, worker->declaration),
       .pool = worker->pool,
       .control = control,
       .stores = {open_model, worker->options->server ? open_server : NULL, worker},
@@ -133,22 +130,34 @@ static json_t *list_keys(GHashTable *set) {
   return list;
 }
 
-json_t *worker_new_reply(const RunOptions *options, const Servers *servers, const WorkItem *item,
-                         SearchControl *control) {
+Worker *worker_new(const RunOptions *options, const Servers *servers, const char *file,
+                   SearchControl *control) {
   /* os.date and os.time then read the same everywhere. */
   g_setenv("TZ", "UTC0", TRUE);
-  g_autoptr(riffle_pool) pool = riffle_pool_new();
-  g_autoptr(Host) host = nudged_host =
-      host_new(pool, control, (const char *const *)options->settings);
+  Worker *worker = g_new(Worker, 1);
+  *worker = (Worker){.options = options, .servers = servers, .pool = riffle_pool_new()};
+  worker->host = nudged_host =
+      host_new(worker->pool, control, (const char *const *)options->settings);
   sigaction(SUPERVISOR_NUDGE, &(struct sigaction){.sa_handler = nudge, .sa_flags = SA_RESTART},
             NULL);
-  json_t *reply = json_object();
-  Worker worker = {.options = options, .servers = servers, .pool = pool};
-  if (host_load(host, item->file) && item->name) search_named(&worker, host, item, control, reply);
+  host_load(worker->host, file);
+  return worker;
+}
+
+void worker_free(Worker *worker) {
   nudged_host = NULL;
+  host_free(worker->host);
+  riffle_pool_free(worker->pool);
+  g_free(worker);
+}
+
+json_t *worker_new_reply(Worker *worker, const WorkItem *item, SearchControl *control) {
+  const Host *host = worker->host;
+  json_t *reply = json_object();
+  if (!control->halt && item->name) search_named(worker, item, control, reply);
   if (!control->halt && !item->name)
     json_object_set_new(reply, "scenarios", list_scenarios(host_declarations(host)));
-  else if (!worker.declaration)
+  else if (!worker->declaration)
     json_object_set_new(
         reply, "report",
         search_new_halted_report(item->name, item->file, control->halt, &control->problem));

@@ -14,13 +14,19 @@ typedef struct Servers {
                       Problem *problem);
 } Servers;
 
+typedef struct Worker Worker;
+
+/* Loads the file. If that fails, the control has halted. */
+Worker *worker_new(const RunOptions *options, const Servers *servers, const char *file,
+                   SearchControl *control);
+void worker_free(Worker *worker);
+
 /*
  * An object with the keys of riffle.params that were `read` and the `modules` that were loaded, and
  * then either the `scenarios` of the file, each with its `name` (in base64, as it may be any bytes)
  * and `line`, or a `report` and the `lcov` of its rules. A file that cannot be loaded gives a
  * report.
  */
-json_t *worker_new_reply(const RunOptions *options, const Servers *servers, const WorkItem *item,
-                         SearchControl *control);
+json_t *worker_new_reply(Worker *worker, const WorkItem *item, SearchControl *control);
 
 #endif

@@ -217,9 +217,9 @@ void host_free(Host *host) {
 }
 
 static bool has_field(lua_State *lua, int table, const char *key) {
-  lua_pushstring(lua, key);
-  bool found = lua_rawget(lua, table) != LUA_TNIL;
-  lua_pop(lua, 1);
+  bool found = false;
+  for (lua_pushnil(lua); lua_next(lua, table); lua_pop(lua, 1))
+    found |= lua_type(lua, -2) == LUA_TSTRING && !g_ascii_strcasecmp(lua_tostring(lua, -2), key);
   return found;
 }
 
@@ -244,6 +244,8 @@ static int run_file(lua_State *lua) {
     refuse_at(lua, (LuaPosition){host->path, 1},
               "the file returns what looks like a scenario, but never calls riffle.scenario");
   refuse_late_keys(lua);
+  /* A collection that was nearly due would otherwise fall on each scenario's fork. */
+  lua_gc(lua, LUA_GCCOLLECT);
   return 0;
 }
 
@@ -266,10 +268,6 @@ const GPtrArray *host_declarations(const Host *host) {
 
 Declaration *host_find(const Host *host, const char *name) {
   return g_hash_table_lookup(host->declarations_by_name, name);
-}
-
-void host_set_control(Host *host, SearchControl *control) {
-  host->control = control;
 }
 
 Program *host_program(Host *host, const Declaration *declaration) {

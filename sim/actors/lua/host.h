@@ -41,9 +41,6 @@ const GPtrArray *host_declarations(const Host *host);
 /* The declaration of this name, or NULL. */
 Declaration *host_find(const Host *host, const char *name);
 
-/* Puts a host that has loaded its file under another control. */
-void host_set_control(Host *host, SearchControl *control);
-
 /* The program that runs this declaration's functions. */
 Program *host_program(Host *host, const Declaration *declaration);
 

@@ -86,12 +86,13 @@ static void a_violation_outranks_a_limit(void **state) {
 }
 
 static void an_interrupt_reports_what_was_explored(void **state) {
-  /* The setup sends the signal, to the parent of the process that runs it. */
+  /* The setup sends the signal, to the grandparent of the process that runs it. */
   const char *source =
       "local actors = {} for i = 1, 9 do actors['a' .. i] = function(db) "
       "for _ = 1, 4 do db:emit('x', i) end end end firestore{actors = actors, setup = function() "
-      "local stat <close> = io.open('/proc/self/stat') "
-      "os.execute('kill -INT ' .. stat:read('a'):match('%) . (%d+)')) end} "
+      "local function parent(pid) local stat <close> = io.open('/proc/' .. pid .. '/stat') "
+      "return stat:read('a'):match('%) . (%d+)') end "
+      "os.execute('kill -INT ' .. parent(parent 'self')) end} "
       "firestore{name = 'later', actors = actors}";
   Finished finished = EXPLORE(source, "--jobs", "1", "--allow-inconclusive");
   assert_status(finished, 3);

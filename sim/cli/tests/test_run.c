@@ -79,6 +79,49 @@ static void shards_split_the_scenarios_and_jobs_keep_their_order(void **state) {
   assert_status(EXPLORE(source, "--shard", "4/4"), 0);
 }
 
+static void a_repeated_filter_adds_to_the_first(void **state) {
+  Finished finished =
+      EXPLORE(IDLE("a") IDLE("b") IDLE("c"), "--filter", "c", "--filter", "a", "--filter", "z");
+  assert_string_equal(names_in(finished), "ac");
+  assert_contains(finished.err, "warning: no scenario found whose name contains 'z'");
+}
+
+static void a_folder_run_names_the_scenarios_that_it_skips(void **state) {
+#define DECLARED "require('riffle').scenario{name = 'n', store = 'firestore', actors = {a = print}}"
+  static const struct {
+    const char *name, *content, *said;
+    int status;
+  } CASES[] = {{"RACE.LUA", DECLARED, "RACE.LUA:1: error: skipped", 2},
+               {"race.lua.txt", DECLARED, "race.lua.txt: warning: skipped", 0},
+               {"race.lua", "return {name = 'n', actors = {}}", "race.lua:1: error: ", 2},
+               {"race.lua", "return {{Name = 'n', Actors = {}}}", "race.lua:1: error: ", 2},
+               {"race.lua", "local s = {actors = {}}", "race.lua: warning: skipped", 0}};
+  for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+    scratch_file(text_of("skips%zu/sound.lua", i), "require 'world' " DECLARED);
+    scratch_file(text_of("skips%zu/world.lua", i), "return {actors = {}}");
+    scratch_file(text_of("skips%zu/%s", i, CASES[i].name), CASES[i].content);
+    Finished finished = RIFFLE("run", scratch_path(text_of("skips%zu", i)));
+    assert_status(finished, CASES[i].status);
+    assert_contains(finished.err, CASES[i].said);
+    assert_null(strstr(finished.err, "world"));
+  }
+}
+
+/* It is loaded to list them, and then once for each job. What one scenario does, no other sees. */
+static void a_file_is_not_loaded_again_for_each_scenario(void **state) {
+  Finished finished =
+      EXPLORE("print 'loaded' local n = 0 for i = 1, 9 do firestore{name = 's' .. i, "
+              "setup = function() n = n + 1 if i == 4 then os.exit(7) end end, actors = {a = "
+              "function() return n end}, "
+              "invariants = {fresh = function(_, results) return results.a == 1 end}} end",
+              "--jobs", "1");
+  assert_true(g_str_has_prefix(finished.err, "loaded\nloaded\n"));
+  assert_null(strstr(finished.err + strlen("loaded\nloaded\n"), "loaded"));
+  for (int i = 0; i < 9; i++)
+    assert_string_equal(json_text_at(finished.json, text_of("scenarios.%d.verdict", i)),
+                        i == 3 ? "error" : "pass");
+}
+
 static void the_worst_result_is_the_exit_status(void **state) {
 #define ENDLESS "firestore{name = 'i', actors = {a = function(db) while db:now() do end end}} "
   assert_status(EXPLORE(IDLE("a") ENDLESS, "--max-calls", "9"), 3);
@@ -121,6 +164,9 @@ int main(void) {
       cmocka_unit_test(searches_folders_in_order_and_skips_modules),
       cmocka_unit_test(a_module_need_not_load_on_its_own),
       cmocka_unit_test(shards_split_the_scenarios_and_jobs_keep_their_order),
+      cmocka_unit_test(a_repeated_filter_adds_to_the_first),
+      cmocka_unit_test(a_folder_run_names_the_scenarios_that_it_skips),
+      cmocka_unit_test(a_file_is_not_loaded_again_for_each_scenario),
       cmocka_unit_test(the_worst_result_is_the_exit_status),
       cmocka_unit_test(the_printed_command_replays_the_failure),
       cmocka_unit_test(a_replay_may_stop_short_of_a_violation),
