@@ -76,6 +76,28 @@ const riffle_value *field_path_parse(riffle_pool *pool, const riffle_value *text
   return riffle_list(pool, (const riffle_value *const *)names->pdata, names->len);
 }
 
+const riffle_value *field_path_format(riffle_pool *pool, const riffle_value *const *names,
+                                      size_t count) {
+  static const char PLAIN[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_";
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (size_t i = 0; i < count; i++) {
+    const riffle_value *name = names[i];
+    bool plain = strspn(name->text, PLAIN) == name->length && !g_ascii_isdigit(name->text[0]);
+    g_string_append_printf(text, "%s%s", i ? "." : "", plain ? "" : "`");
+    for (size_t at = 0; at < name->length; at++) {
+      if (name->text[at] == '`' || name->text[at] == '\\') g_string_append_c(text, '\\');
+      g_string_append_c(text, name->text[at]);
+    }
+    if (!plain) g_string_append_c(text, '`');
+  }
+  return riffle_text(pool, RIFFLE_STRING, text->str, text->len);
+}
+
+bool field_path_starts_with(const riffle_value *path, const riffle_value *prefix) {
+  return prefix->length <= path->length &&
+         memcmp(path->items, prefix->items, prefix->length * sizeof *path->items) == 0;
+}
+
 const riffle_value *field_path_find(const riffle_value *fields, const riffle_value *path) {
   for (size_t i = 0; i < path->length; i++)
     fields = value_find(fields, path->items[i]->text, path->items[i]->length);

@@ -17,6 +17,13 @@ bool document_name_is_reserved(const char *name, size_t length);
 /* The list of names in a dotted path, or NULL. A name in backquotes may hold dots: a.`b.c`. */
 const riffle_value *field_path_parse(riffle_pool *pool, const riffle_value *text, Problem *problem);
 
+/* The reverse, with backquotes where Firestore's API needs them. */
+const riffle_value *field_path_format(riffle_pool *pool, const riffle_value *const *names,
+                                      size_t count);
+
+/* Whether one parsed path is the other, or lies inside it. */
+bool field_path_starts_with(const riffle_value *path, const riffle_value *prefix);
+
 /* The value at a parsed path, or NULL. */
 const riffle_value *field_path_find(const riffle_value *fields, const riffle_value *path);
 

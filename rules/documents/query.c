@@ -12,6 +12,26 @@ const char *filter_op_name(FilterOp op) {
   return OPERATORS[op];
 }
 
+size_t query_branch_count(const Query *query) {
+  return MAX(query->branch_count, 1);
+}
+
+Conjunction query_branch(const Query *query, size_t index) {
+  g_assert(index < query_branch_count(query));
+  if (query->branch_count > 0) return query->branches[index];
+  return (Conjunction){query->filters, query->filter_count};
+}
+
+size_t conjunction_alternatives(Conjunction conjunction) {
+  size_t count = 1;
+  for (size_t i = 0; i < conjunction.count && count <= QUERY_MAX_DISJUNCTIONS; i++) {
+    const Filter *filter = &conjunction.filters[i];
+    if (filter->op == FILTER_IN || filter->op == FILTER_ARRAY_CONTAINS_ANY)
+      count *= filter->value->length;
+  }
+  return count;
+}
+
 typedef struct QueryParser {
   riffle_pool *pool;
   Arena *arena;
@@ -61,7 +81,8 @@ static bool parse_operand(const QueryParser *parser, const riffle_value *operand
 static bool parse_filter(const QueryParser *parser, const riffle_value *clause, Filter *filter) {
   const char *op = riffle_as_string(riffle_item(clause, 1), NULL);
   if (!op || clause->length != 3)
-    return problem_set(parser->problem, "a filter must be [field, operator, value]");
+    return problem_set(parser->problem, "a filter must be [field, operator, value], or a map of "
+                                        "'any' or 'all' to a list of filters");
   filter->field = field_path_parse(parser->pool, clause->items[0], parser->problem);
   if (!filter->field) return false;
   if (filter->field->length > DOCUMENT_MAX_DEPTH + 1)
@@ -74,39 +95,128 @@ static bool parse_filter(const QueryParser *parser, const riffle_value *clause, 
   return parse_operand(parser, clause->items[2], filter);
 }
 
-static bool check_combination(const Query *query, Problem *problem) {
-  size_t uses[G_N_ELEMENTS(OPERATORS)] = {0};
-  size_t disjunctions = 1;
-  for (size_t i = 0; i < query->filter_count; i++) {
-    const Filter *filter = &query->filters[i];
-    uses[filter->op]++;
-    if (filter->op == FILTER_NOT_IN && filter->value->length > QUERY_MAX_NOT_IN)
-      return problem_set(problem, "'not-in' takes at most %d values", QUERY_MAX_NOT_IN);
-    if (filter->op == FILTER_IN || filter->op == FILTER_ARRAY_CONTAINS_ANY)
-      disjunctions *= filter->value->length;
-    if (disjunctions > QUERY_MAX_DISJUNCTIONS)
-      return problem_set(problem, "'in' and 'array-contains-any' give over %d alternatives",
-                         QUERY_MAX_DISJUNCTIONS);
+/* Records a query that is well formed, but that Firestore does not run. */
+static bool refuse(const QueryParser *parser, const char *cause) {
+  parser->query->refused = true;
+  return problem_set(parser->problem, "%s", cause);
+}
+
+static bool refuse_alternatives(const QueryParser *parser) {
+  return refuse(parser,
+                arena_format(parser->arena,
+                             "'any', 'in' and 'array-contains-any' give over %d alternatives",
+                             QUERY_MAX_DISJUNCTIONS));
+}
+
+static size_t count_uses(Conjunction conjunction, FilterOp first, FilterOp second) {
+  size_t uses = 0;
+  for (size_t i = 0; i < conjunction.count; i++)
+    uses += conjunction.filters[i].op == first || conjunction.filters[i].op == second;
+  return uses;
+}
+
+static bool check_combination(const QueryParser *parser) {
+  const Query *query = parser->query;
+  const Conjunction all = {query->filters, query->filter_count};
+  size_t alternatives = 0;
+  for (size_t i = 0; i < query_branch_count(query); i++) {
+    const Conjunction branch = query_branch(query, i);
+    alternatives += conjunction_alternatives(branch);
+    if (alternatives > QUERY_MAX_DISJUNCTIONS) return refuse_alternatives(parser);
+    if (count_uses(branch, FILTER_ARRAY_CONTAINS, FILTER_ARRAY_CONTAINS_ANY) > 1)
+      return refuse(parser, "a query takes one 'array-contains' or 'array-contains-any'");
   }
-  if (uses[FILTER_ARRAY_CONTAINS] + uses[FILTER_ARRAY_CONTAINS_ANY] > 1)
-    return problem_set(problem, "a query takes one 'array-contains' or 'array-contains-any'");
-  if (uses[FILTER_NOT_EQUAL] + uses[FILTER_NOT_IN] > 1)
-    return problem_set(problem, "a query takes one '!=' or 'not-in'");
-  if (uses[FILTER_NOT_IN] && uses[FILTER_IN] + uses[FILTER_ARRAY_CONTAINS_ANY])
-    return problem_set(problem, "'not-in' cannot be used with 'in' or 'array-contains-any'");
+  if (count_uses(all, FILTER_NOT_EQUAL, FILTER_NOT_IN) > 1)
+    return refuse(parser, "a query takes one '!=' or 'not-in'");
+  for (size_t i = 0; i < all.count; i++) {
+    if (all.filters[i].op != FILTER_NOT_IN) continue;
+    if (all.filters[i].value->length > QUERY_MAX_NOT_IN)
+      return refuse(parser, arena_format(parser->arena, "'not-in' takes at most %d values",
+                                         QUERY_MAX_NOT_IN));
+    if (query->branch_count > 0 || count_uses(all, FILTER_IN, FILTER_ARRAY_CONTAINS_ANY) > 0)
+      return refuse(parser, "'not-in' cannot be used with 'in', 'array-contains-any' or 'any'");
+  }
   return true;
+}
+
+/* The filters of a query as they are read. A *form* is an array of branches, each of Filters. */
+typedef struct FilterReader {
+  const QueryParser *parser;
+  GArray *leaves;
+  bool has_any;
+} FilterReader;
+
+static GPtrArray *form_new(void) {
+  return g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+}
+
+/* Makes `form` the conjunction of itself and `other`. */
+static void form_multiply(GPtrArray *form, const GPtrArray *other) {
+  const guint count = form->len;
+  for (guint i = count; i < count * other->len; i++)
+    g_ptr_array_add(form, g_array_copy(form->pdata[i % count]));
+  for (guint i = 0; i < form->len; i++) {
+    const GArray *factor = other->pdata[i / count];
+    g_array_append_vals(form->pdata[i], factor->data, factor->len);
+  }
+}
+
+static GPtrArray *read_clause_new(FilterReader *reader, const riffle_value *clause);
+
+static GPtrArray *read_clauses_new(FilterReader *reader, const riffle_value *clauses, bool any) {
+  g_autoptr(GPtrArray) form = form_new();
+  if (!any) g_ptr_array_add(form, g_array_new(FALSE, FALSE, sizeof(Filter)));
+  reader->has_any |= any;
+  for (size_t i = 0; i < clauses->length; i++) {
+    g_autoptr(GPtrArray) part = read_clause_new(reader, clauses->items[i]);
+    if (!part) return NULL;
+    if (any)
+      g_ptr_array_extend_and_steal(form, g_steal_pointer(&part));
+    else
+      form_multiply(form, part);
+    if (form->len > QUERY_MAX_DISJUNCTIONS) {
+      refuse_alternatives(reader->parser);
+      return NULL;
+    }
+  }
+  if (form->len == 0) refuse(reader->parser, "'any' needs at least one filter");
+  return form->len > 0 ? g_steal_pointer(&form) : NULL;
+}
+
+static GPtrArray *read_clause_new(FilterReader *reader, const riffle_value *clause) {
+  const riffle_value *any = riffle_find(clause, "any");
+  const riffle_value *members = any ? any : riffle_find(clause, "all");
+  if (members && clause->length == 1 && is_list(members))
+    return read_clauses_new(reader, members, any != NULL);
+  Filter filter = {0};
+  if (!parse_filter(reader->parser, clause, &filter)) return NULL;
+  g_array_append_val(reader->leaves, filter);
+  GPtrArray *form = form_new();
+  g_ptr_array_add(form, g_array_append_val(g_array_new(FALSE, FALSE, sizeof(Filter)), filter));
+  return form;
+}
+
+static Conjunction keep_filters(Arena *arena, const GArray *filters) {
+  Filter *kept = ARENA_NEW(arena, Filter, filters->len);
+  for (guint i = 0; i < filters->len; i++) kept[i] = g_array_index(filters, Filter, i);
+  return (Conjunction){kept, filters->len};
 }
 
 static bool parse_filters(const QueryParser *parser, const riffle_value *where) {
   if (!is_list(where)) return problem_set(parser->problem, "'where' must be a list of filters");
-  Filter *filters = ARENA_NEW(parser->arena, Filter, where->length);
-  for (size_t i = 0; i < where->length; i++) {
-    if (!parse_filter(parser, where->items[i], &filters[i])) return false;
-  }
-  parser->query->filters = filters;
-  parser->query->filter_count = where->length;
-  parser->query->refused = !check_combination(parser->query, parser->problem);
-  return !parser->query->refused;
+  g_autoptr(GArray) leaves = g_array_new(FALSE, FALSE, sizeof(Filter));
+  FilterReader reader = {parser, leaves, false};
+  g_autoptr(GPtrArray) form = read_clauses_new(&reader, where, false);
+  if (!form) return false;
+  Query *query = parser->query;
+  query->filters = keep_filters(parser->arena, leaves).filters;
+  query->filter_count = leaves->len;
+  query->branch_count = reader.has_any ? form->len : 0;
+  Conjunction *branches = ARENA_NEW(parser->arena, Conjunction, query->branch_count);
+  for (size_t i = 0; i < query->branch_count; i++)
+    branches[i] = keep_filters(parser->arena, form->pdata[i]);
+  query->branches = branches;
+  return check_combination(parser);
 }
 
 static bool is_direction(const riffle_value *value) {
@@ -145,9 +255,45 @@ static bool parse_orderings(const QueryParser *parser, const riffle_value *order
   return true;
 }
 
+/* `keys` name the inclusive and the exclusive form of one end. */
+static bool parse_cursor(const QueryParser *parser, const riffle_value *options,
+                         const char *const keys[2], Cursor *cursor) {
+  const riffle_value *at = riffle_find(options, keys[0]);
+  const riffle_value *past = riffle_find(options, keys[1]);
+  const riffle_value *given = at ? at : past;
+  if (!given) return true;
+  if (at && past)
+    return problem_set(parser->problem, "a query takes '%s' or '%s', not both", keys[0], keys[1]);
+  if (!is_list(given))
+    return problem_set(parser->problem, "'%s' must be a list of values", keys[at ? 0 : 1]);
+  if (given->length > parser->query->ordering_count)
+    return refuse(parser, "a cursor has more values than the query has fields in 'order_by'");
+  const riffle_value **values = ARENA_NEW(parser->arena, const riffle_value *, given->length);
+  for (size_t i = 0; i < given->length; i++) {
+    values[i] = given->items[i];
+    if (field_path_is_name(parser->query->orderings[i].field))
+      values[i] = as_reference(parser, values[i]);
+    if (!values[i] || !check_operand(values[i], 1, parser->problem)) return false;
+  }
+  *cursor = (Cursor){riffle_list(parser->pool, values, given->length), at != NULL};
+  return true;
+}
+
+static bool parse_count(const riffle_value *options, const char *key, int64_t *count,
+                        Problem *problem) {
+  const riffle_value *given = riffle_find(options, key);
+  if (!given) return true;
+  *count = riffle_as_integer(given, -1);
+  return (*count >= 0 && *count <= INT32_MAX) ||
+         problem_set(problem, "'%s' must be an integer from 0 to %d", key, INT32_MAX);
+}
+
 bool query_parse(riffle_pool *pool, Arena *arena, const riffle_value *collection,
                  const riffle_value *options, Query *query, Problem *problem) {
-  static const char *const KEYS[] = {"where", "order_by", "limit", "group", NULL};
+  static const char *const KEYS[] = {"where",    "order_by",    "limit",  "group",      "offset",
+                                     "start_at", "start_after", "end_at", "end_before", NULL};
+  static const char *const STARTS[] = {"start_at", "start_after"};
+  static const char *const ENDS[] = {"end_at", "end_before"};
   *query = (Query){.collection = collection, .limit = QUERY_NO_LIMIT};
   if (!collection_path_check(collection, problem)) return false;
   if (!options) return true;
@@ -160,13 +306,14 @@ bool query_parse(riffle_pool *pool, Arena *arena, const riffle_value *collection
   if (group && group->type != RIFFLE_BOOLEAN)
     return problem_set(problem, "'group' must be true or false");
   query->group = group && group->boolean;
-  const riffle_value *limit = riffle_find(options, "limit");
-  query->limit = riffle_as_integer(limit, QUERY_NO_LIMIT);
-  if (limit && (query->limit < 0 || query->limit > INT32_MAX))
-    return problem_set(problem, "'limit' must be an integer from 0 to %d", INT32_MAX);
+  if (!parse_count(options, "limit", &query->limit, problem) ||
+      !parse_count(options, "offset", &query->offset, problem))
+    return false;
   const QueryParser parser = {pool, arena, query, problem};
   const riffle_value *where = riffle_find(options, "where");
   const riffle_value *order_by = riffle_find(options, "order_by");
   return (!where || parse_filters(&parser, where)) &&
-         (!order_by || parse_orderings(&parser, order_by));
+         (!order_by || parse_orderings(&parser, order_by)) &&
+         parse_cursor(&parser, options, STARTS, &query->start) &&
+         parse_cursor(&parser, options, ENDS, &query->end);
 }

@@ -36,20 +36,43 @@ typedef struct Ordering {
   bool descending;
 } Ordering;
 
+/* Filters that must all hold. */
+typedef struct Conjunction {
+  const Filter *filters;
+  size_t count;
+} Conjunction;
+
+/* One end of a query's range. */
+typedef struct Cursor {
+  const riffle_value *values; /* a list, for the first of the stated orderings; NULL for no end */
+  bool inclusive;
+} Cursor;
+
 typedef struct Query {
   const riffle_value *collection; /* a string */
   bool group; /* every collection with that last id, at any depth below the same parent */
-  const Filter *filters;
+  const Filter *filters; /* all of them, however they are combined */
   size_t filter_count;
+  const Conjunction *branches; /* none, unless the query has an `any`; see query_branch */
+  size_t branch_count;
   const Ordering *orderings; /* those stated, without the ones that Firestore implies */
   size_t ordering_count;
+  Cursor start, end;
+  int64_t offset;
   int64_t limit;
   bool refused; /* after a failed parse: well formed, but Firestore does not run such a query */
 } Query;
 
+/* The filters in disjunctive normal form: a document must pass one branch, of at least one. */
+size_t query_branch_count(const Query *query);
+Conjunction query_branch(const Query *query, size_t index);
+
+/* How many branches this would be if each `in` and `array-contains-any` were spelt out. */
+size_t conjunction_alternatives(Conjunction conjunction);
+
 /*
- * `options` is NULL or a map of `where`, `order_by`, `limit` and `group`, as for riffle_select. An
- * ordering may also be a bare field, and `order_by` a single one. The arrays go in `arena`.
+ * `options` is NULL or a map of those options of riffle_select that choose documents. An ordering
+ * may also be a bare field, and `order_by` a single one. The arrays go in `arena`.
  */
 bool query_parse(riffle_pool *pool, Arena *arena, const riffle_value *collection,
                  const riffle_value *options, Query *query, Problem *problem);

@@ -4,7 +4,15 @@
 #include "rules/documents/path.h"
 #include "sim/base/value_order.h"
 
+#include <math.h>
 #include <string.h>
+
+const riffle_value *write_precondition(const Write *write) {
+  if (write->precondition)
+    return write->precondition->type == RIFFLE_NULL ? NULL : write->precondition;
+  if (write->kind != RIFFLE_CREATE && write->kind != RIFFLE_UPDATE) return NULL;
+  return riffle_boolean(write->kind == RIFFLE_UPDATE);
+}
 
 /* Checks a value that may be a transform, or a map with transforms in it. */
 static bool check_field(const riffle_value *value, size_t depth, bool may_delete,
@@ -15,8 +23,10 @@ static bool check_field(const riffle_value *value, size_t depth, bool may_delete
     return may_delete || problem_set(problem, "a field can be deleted only in a set with merge, "
                                               "or at the top level of an update");
   case RIFFLE_INCREMENT:
+  case RIFFLE_MAXIMUM:
+  case RIFFLE_MINIMUM:
     return value->operand->type == RIFFLE_INTEGER || value->operand->type == RIFFLE_FLOAT ||
-           problem_set(problem, "an increment needs a number");
+           problem_set(problem, "an increment, a maximum or a minimum needs a number");
   case RIFFLE_ARRAY_UNION:
   case RIFFLE_ARRAY_REMOVE:
     if (value->operand->type != RIFFLE_LIST)
@@ -56,17 +66,12 @@ static GArray *parse_changes(riffle_pool *pool, const riffle_value *data, Proble
   return g_steal_pointer(&changes);
 }
 
-static bool starts_with(const riffle_value *path, const riffle_value *prefix) {
-  return prefix->length <= path->length &&
-         memcmp(path->items, prefix->items, prefix->length * sizeof *path->items) == 0;
-}
-
 static bool check_update(riffle_pool *pool, const riffle_value *data, Problem *problem) {
   g_autoptr(GArray) changes = parse_changes(pool, data, problem);
   if (!changes) return false;
   for (size_t i = 0; i < changes->len; i++) {
     const Change *change = &g_array_index(changes, Change, i);
-    if (i > 0 && starts_with(change->path, change[-1].path))
+    if (i > 0 && field_path_starts_with(change->path, change[-1].path))
       return problem_set(problem, "an update cannot name both '%s' and '%s'", change[-1].key->text,
                          change->key->text);
     if (change->path->length > DOCUMENT_MAX_DEPTH + 1)
@@ -82,6 +87,8 @@ static bool check_update(riffle_pool *pool, const riffle_value *data, Problem *p
 
 bool write_check(riffle_pool *pool, const Write *write, Problem *problem) {
   if (!document_path_check(write->path, problem)) return false;
+  if (write->kind == RIFFLE_VERIFY)
+    return write_precondition(write) || problem_set(problem, "a verify needs a precondition");
   if (write->kind == RIFFLE_DELETE) return true;
   if (!riffle_is(write->data, RIFFLE_MAP))
     return problem_set(problem, "a document's data must be a map");
@@ -107,6 +114,16 @@ static const riffle_value *incremented(riffle_pool *pool, const riffle_value *ol
   if (__builtin_add_overflow(old->integer, step->integer, &sum))
     sum = step->integer > 0 ? INT64_MAX : INT64_MIN;
   return riffle_integer(pool, sum);
+}
+
+/* Of two equal numbers, such as 1 and 1.0, the stored one stays. NaN beats any number. */
+static const riffle_value *bounded(const riffle_value *old, const riffle_value *transform) {
+  const riffle_value *bound = transform->operand;
+  if (!riffle_is(old, RIFFLE_INTEGER) && !riffle_is(old, RIFFLE_FLOAT)) return bound;
+  if (isnan(as_double(old))) return old;
+  if (isnan(as_double(bound))) return bound;
+  int order = value_compare(bound, old);
+  return (transform->type == RIFFLE_MAXIMUM ? order > 0 : order < 0) ? bound : old;
 }
 
 static int compare_items(const void *a, const void *b) {
@@ -157,6 +174,8 @@ static const riffle_value *merged(const Applier *applier, const riffle_value *ol
   case RIFFLE_SERVER_TIMESTAMP: return riffle_timestamp(applier->pool, applier->time);
   case RIFFLE_DELETE_FIELD: return NULL;
   case RIFFLE_INCREMENT: return incremented(applier->pool, old, value->operand);
+  case RIFFLE_MAXIMUM:
+  case RIFFLE_MINIMUM: return bounded(old, value);
   case RIFFLE_ARRAY_UNION:
   case RIFFLE_ARRAY_REMOVE: return array_transformed(applier->pool, old, value);
   default: break;

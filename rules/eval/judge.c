@@ -78,8 +78,8 @@ static size_t fold_writes(const RulesRequest *request, Write *writes, size_t cou
       target->after = write_apply(request->pool, target->write, target->after, request->time);
     }
     /* A write that needs the document to exist, or not to, is judged as if that were so. */
-    riffle_write_kind opening = writes[first].kind;
-    bool updates = opening == RIFFLE_UPDATE || (before && opening != RIFFLE_CREATE);
+    const riffle_value *required = write_precondition(&writes[first]);
+    bool updates = required ? required != riffle_boolean(false) : before != NULL;
     methods[found] = !target->after ? METHOD_DELETE : updates ? METHOD_UPDATE : METHOD_CREATE;
   }
   return found;

@@ -12,10 +12,9 @@ static bool branches(const Filter *filter) {
 }
 
 size_t view_query_alternatives(const Query *query) {
-  size_t count = 1;
-  for (size_t i = 0; i < query->filter_count; i++) {
-    if (branches(&query->filters[i])) count *= query->filters[i].value->length;
-  }
+  size_t count = 0;
+  for (size_t i = 0; i < query_branch_count(query); i++)
+    count += conjunction_alternatives(query_branch(query, i));
   return count;
 }
 
@@ -35,8 +34,13 @@ static Filter element_filter(const Filter *filter, size_t index) {
 /* The filters of one alternative, each with a single value, in order of their fields. */
 static GArray *simple_filters_new(const Query *query, size_t alternative) {
   GArray *filters = g_array_sized_new(FALSE, FALSE, sizeof(Filter), 1);
-  for (size_t i = 0; i < query->filter_count; i++) {
-    const Filter *filter = &query->filters[i];
+  Conjunction branch = query_branch(query, 0);
+  for (size_t next = 1; alternative >= conjunction_alternatives(branch); next++) {
+    alternative -= conjunction_alternatives(branch);
+    branch = query_branch(query, next);
+  }
+  for (size_t i = 0; i < branch.count; i++) {
+    const Filter *filter = &branch.filters[i];
     size_t length = filter->value->length;
     for (size_t j = 0; j < (filter->op == FILTER_NOT_IN ? length : 1); j++) {
       Filter simple = *filter;
@@ -110,7 +114,7 @@ static const RuleValue *view_options(Arena *arena, const Query *query,
   view_put(&options, "kind", collection->items[last]);
   view_put(&options, "limit",
            query->limit == QUERY_NO_LIMIT ? rule_null() : rule_int(arena, query->limit));
-  view_put(&options, "offset", rule_int(arena, 0));
+  view_put(&options, "offset", rule_int(arena, query->offset));
   view_put(&options, "orderBy", rule_map(arena, orderings, query->ordering_count));
   if (!query->group)
     view_put(&options, "parent",

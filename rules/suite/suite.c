@@ -286,7 +286,7 @@ static bool read_documents(const Reader *reader, Suite *suite) {
   json_t *fields = NULL;
   json_object_foreach(documents.json, path, fields) {
     JsonNode node = {fields, &documents, .key = path};
-    Write write = {RIFFLE_SET, path_of(reader, path), read_map(reader, &node)};
+    Write write = {RIFFLE_SET, path_of(reader, path), read_map(reader, &node), NULL};
     if (!check_write(reader, &write, &node)) return false;
     if (!g_hash_table_add(seen, (void *)write.path))
       return require(reader, &node, false, "stored only once");

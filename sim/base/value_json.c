@@ -15,7 +15,9 @@ static const char *const TAGS[] = {[RIFFLE_FLOAT] = "$float",
                                    [RIFFLE_DELETE_FIELD] = "$delete",
                                    [RIFFLE_INCREMENT] = "$increment",
                                    [RIFFLE_ARRAY_UNION] = "$arrayUnion",
-                                   [RIFFLE_ARRAY_REMOVE] = "$arrayRemove"};
+                                   [RIFFLE_ARRAY_REMOVE] = "$arrayRemove",
+                                   [RIFFLE_MAXIMUM] = "$maximum",
+                                   [RIFFLE_MINIMUM] = "$minimum"};
 
 json_t *text_to_new_json(const char *text) {
   if (!text) return json_null();
@@ -125,9 +127,12 @@ static const riffle_value *typed_from_json(riffle_pool *pool, riffle_type type,
   case RIFFLE_DELETE_FIELD:
     return json_is_true(content) ? riffle_transform(pool, type, NULL) : NULL;
   case RIFFLE_INCREMENT:
+  case RIFFLE_MAXIMUM:
+  case RIFFLE_MINIMUM:
   case RIFFLE_ARRAY_UNION:
   case RIFFLE_ARRAY_REMOVE: {
-    bool fits = type == RIFFLE_INCREMENT ? json_is_number(content) : json_is_array(content);
+    bool of_array = type == RIFFLE_ARRAY_UNION || type == RIFFLE_ARRAY_REMOVE;
+    bool fits = of_array ? json_is_array(content) : json_is_number(content);
     const riffle_value *operand = fits ? value_from_json(pool, content, problem) : NULL;
     return operand ? riffle_transform(pool, type, operand) : NULL;
   }

@@ -3,7 +3,8 @@
  *
  *   {"$timestamp": RFC3339}  {"$bytes": base64}  {"$ref": path}  {"$latlng": [lat, lng]}
  *   {"$float": "nan" | "inf" | "-inf"}  {"$serverTimestamp": true}  {"$delete": true}
- *   {"$increment": n}  {"$arrayUnion": [...]}  {"$arrayRemove": [...]}
+ *   {"$increment": n}  {"$maximum": n}  {"$minimum": n}
+ *   {"$arrayUnion": [...]}  {"$arrayRemove": [...]}
  */
 #ifndef SIM_BASE_VALUE_JSON_H
 #define SIM_BASE_VALUE_JSON_H

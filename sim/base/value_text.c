@@ -61,7 +61,9 @@ void value_append_text(GString *text, const riffle_value *value) {
                                       [RIFFLE_DELETE_FIELD] = "delete_field",
                                       [RIFFLE_INCREMENT] = "increment ",
                                       [RIFFLE_ARRAY_UNION] = "array_union ",
-                                      [RIFFLE_ARRAY_REMOVE] = "array_remove "};
+                                      [RIFFLE_ARRAY_REMOVE] = "array_remove ",
+                                      [RIFFLE_MAXIMUM] = "maximum ",
+                                      [RIFFLE_MINIMUM] = "minimum "};
   if (!value) {
     g_string_append(text, "nil");
     return;
@@ -81,6 +83,8 @@ void value_append_text(GString *text, const riffle_value *value) {
   case RIFFLE_LIST:
   case RIFFLE_MAP: append_members(text, value); break;
   case RIFFLE_INCREMENT:
+  case RIFFLE_MAXIMUM:
+  case RIFFLE_MINIMUM:
   case RIFFLE_ARRAY_UNION:
   case RIFFLE_ARRAY_REMOVE: value_append_text(text, value->operand); break;
   default: break;

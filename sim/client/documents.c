@@ -17,15 +17,36 @@ static bool send_read(riffle_db *db, riffle_op op, const char *path, const riffl
   if (db->write_count > 0)
     return riffle_fail(db, "INVALID_ARGUMENT", "a transaction must do all reads before any write");
   db->has_read = db->kind == HANDLE_TRANSACTION;
+  if (query && query->type != RIFFLE_MAP)
+    return handle_misuse(db, "a query's options must be a map");
+  if (db->read_only)
+    query =
+        riffle_with(db->link->pool, query, &(riffle_entry){"read_only", riffle_boolean(true)}, 1);
   riffle_request request = {.op = op,
                             .transactional = db->kind == HANDLE_TRANSACTION,
-                            .target = path_of(db, path),
+                            .target = path ? path_of(db, path) : NULL,
                             .argument = query};
   return handle_send(db, request, value);
 }
 
 bool riffle_get(riffle_db *db, const char *path, const riffle_value **fields) {
   return send_read(db, RIFFLE_OP_GET, path, NULL, fields);
+}
+
+bool riffle_get_all(riffle_db *db, const riffle_value *paths, const riffle_value *options,
+                    const riffle_value **documents) {
+  if (!riffle_is(paths, RIFFLE_LIST)) return handle_misuse(db, "the paths to get must be a list");
+  if (options && options->type != RIFFLE_MAP)
+    return handle_misuse(db, "the options of a get must be a map");
+  const riffle_value **trimmed = riffle_alloc(db, paths->length, sizeof *trimmed);
+  for (size_t i = 0; i < paths->length; i++) {
+    if (paths->items[i]->type != RIFFLE_STRING)
+      return handle_misuse(db, "a document's path must be a string");
+    trimmed[i] = path_of(db, paths->items[i]->text);
+  }
+  riffle_pool *pool = db->link->pool;
+  const riffle_entry wanted = {"paths", riffle_list(pool, trimmed, paths->length)};
+  return send_read(db, RIFFLE_OP_GET_ALL, NULL, riffle_with(pool, options, &wanted, 1), documents);
 }
 
 bool riffle_select(riffle_db *db, const char *collection, const riffle_value *query,
@@ -42,13 +63,20 @@ static bool send_writes(riffle_db *db, const riffle_value *writes) {
 
 bool riffle_write(riffle_db *db, riffle_write_kind kind, const char *path,
                   const riffle_value *data) {
+  return riffle_write_with(db, kind, path, data, NULL);
+}
+
+bool riffle_write_with(riffle_db *db, riffle_write_kind kind, const char *path,
+                       const riffle_value *data, const riffle_value *options) {
   if (!handle_usable(db, RIFFLE_FIRESTORE)) return false;
-  if (kind > RIFFLE_DELETE) return handle_misuse(db, "this is not a kind of write");
-  if (kind != RIFFLE_DELETE && !riffle_is(data, RIFFLE_MAP))
+  if (kind > RIFFLE_VERIFY) return handle_misuse(db, "this is not a kind of write");
+  if (db->read_only) return handle_misuse(db, "a read-only transaction cannot write");
+  if (kind < RIFFLE_DELETE && !riffle_is(data, RIFFLE_MAP))
     return handle_misuse(db, "a document's data must be a map");
   riffle_pool *pool = db->link->pool;
-  const riffle_value *write = RIFFLE_LIST_OF(pool, riffle_integer(pool, kind), path_of(db, path),
-                                             kind == RIFFLE_DELETE ? NULL : data);
+  const riffle_value *parts[] = {riffle_integer(pool, kind), path_of(db, path),
+                                 kind < RIFFLE_DELETE ? data : NULL, options};
+  const riffle_value *write = riffle_list(pool, parts, options ? 4 : 3);
   if (db->kind == HANDLE_PLAIN) return send_writes(db, RIFFLE_LIST_OF(pool, write));
   BufferedWrite *buffered = ARENA_NEW(db->link->arena, BufferedWrite, 1);
   *buffered = (BufferedWrite){db->writes, write};

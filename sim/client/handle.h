@@ -43,6 +43,7 @@ struct riffle_db {
   bool ended;
   int attempt;
   bool has_read;
+  bool read_only;
   const BufferedWrite *writes;
   size_t write_count;
   const riffle_db *outer_batch;

@@ -7,6 +7,7 @@ enum { POSTGRES_ATTEMPTS = 1, FIRESTORE_ATTEMPTS = 5 };
 typedef struct Runner {
   Client client;
   int attempts;
+  bool read_only;
   const char *begin;
   riffle_work *work;
   void *context;
@@ -43,7 +44,7 @@ static bool attempt_on_firestore(const Runner *runner, riffle_db *tx) {
   bool known = tx->has_read || tx->attempt > 1;
   if (!known && (!done || tx->write_count == 0)) return done;
   riffle_request request = {.transactional = true};
-  if (done) {
+  if (done && !runner->read_only) {
     request.op = RIFFLE_OP_COMMIT;
     request.argument = handle_writes(tx);
     request.may_retry = tx->attempt < runner->attempts;
@@ -54,7 +55,7 @@ static bool attempt_on_firestore(const Runner *runner, riffle_db *tx) {
   request.may_retry = will_retry(runner, tx);
   handle_send(tx, request, NULL);
   tx->link->error = cause;
-  return false;
+  return done;
 }
 
 static const char *begin_statement(const char *isolation) {
@@ -87,21 +88,39 @@ static bool configure(Runner *runner, riffle_db *db, riffle_transaction_options 
   return true;
 }
 
-bool riffle_transaction(riffle_db *db, const riffle_transaction_options *options, riffle_work *work,
-                        void *context) {
+static bool run_attempts(const Runner *runner, riffle_db *db) {
   Link *link = db->link;
-  Runner runner = {.work = work, .context = context, .file = link->file, .line = link->line};
-  if (!configure(&runner, db, options ? *options : (riffle_transaction_options){0})) return false;
   for (int attempt = 1;; attempt++) {
     riffle_db *tx = handle_derive(db, HANDLE_TRANSACTION);
     tx->attempt = attempt;
+    tx->read_only = runner->read_only;
     link->transaction = tx;
     link->error = (riffle_error){0};
     link->failures = NULL;
-    bool done = runner.client == CLIENT_POSTGRES ? attempt_on_postgres(&runner, tx)
-                                                 : attempt_on_firestore(&runner, tx);
+    bool done = runner->client == CLIENT_POSTGRES ? attempt_on_postgres(runner, tx)
+                                                  : attempt_on_firestore(runner, tx);
     tx->ended = true;
     link->transaction = NULL;
-    if (done || !will_retry(&runner, tx)) return done;
+    if (done || !will_retry(runner, tx)) return done;
   }
+}
+
+bool riffle_transaction(riffle_db *db, const riffle_transaction_options *options, riffle_work *work,
+                        void *context) {
+  Runner runner = {
+      .work = work, .context = context, .file = db->link->file, .line = db->link->line};
+  return configure(&runner, db, options ? *options : (riffle_transaction_options){0}) &&
+         run_attempts(&runner, db);
+}
+
+bool riffle_read_only(riffle_db *db, riffle_work *work, void *context) {
+  if (!handle_usable(db, RIFFLE_FIRESTORE)) return false;
+  if (db->auth) return handle_misuse(db, "a web client has no read-only transactions");
+  Runner runner = {.read_only = true,
+                   .work = work,
+                   .context = context,
+                   .file = db->link->file,
+                   .line = db->link->line};
+  return configure(&runner, db, (riffle_transaction_options){.attempts = 1}) &&
+         run_attempts(&runner, db);
 }

@@ -48,7 +48,9 @@ typedef enum riffle_type {
   RIFFLE_DELETE_FIELD,
   RIFFLE_INCREMENT,
   RIFFLE_ARRAY_UNION,
-  RIFFLE_ARRAY_REMOVE
+  RIFFLE_ARRAY_REMOVE,
+  RIFFLE_MAXIMUM,
+  RIFFLE_MINIMUM
 } riffle_type;
 
 /* Microseconds since 1970-01-01T00:00:00Z. */
@@ -92,7 +94,7 @@ const riffle_value *riffle_format(riffle_pool *pool, const char *format, ...)
 /* A string, bytes or a reference (a document path), by `type`. */
 const riffle_value *riffle_text(riffle_pool *pool, riffle_type type, const char *text,
                                 size_t length);
-/* A transform. The operand is a number for an increment, a list for a union or a removal. */
+/* A transform. The operand is a list for a union or a removal, and otherwise a number or NULL. */
 const riffle_value *riffle_transform(riffle_pool *pool, riffle_type type,
                                      const riffle_value *operand);
 /* An absent item becomes null. */
@@ -177,9 +179,24 @@ bool riffle_exec(riffle_db *db, const char *sql, const riffle_value *parameters,
 /* Firestore. `*fields` is NULL for a missing document. */
 bool riffle_get(riffle_db *db, const char *path, const riffle_value **fields);
 /*
- * `query` is NULL or a map of `where` (a list of [field, operator, value]), `order_by` (a list of
- * [field, "asc" or "desc"]), `limit`, and `group` (true for every collection of that id).
- * `*documents` is a list of {id, path, data}.
+ * Reads a list of paths at one moment. `*documents` is a list of {id, path, data}, where a missing
+ * document has no `data`. `options` is NULL or a map of `select` (a list of the fields wanted) and
+ * `times` (true for each document's `create_time` and `update_time`).
+ */
+bool riffle_get_all(riffle_db *db, const riffle_value *paths, const riffle_value *options,
+                    const riffle_value **documents);
+/*
+ * `query` is NULL or a map of these, and of the options of riffle_get_all:
+ *
+ *   where                  a list of [field, operator, value], {any: filters} and {all: filters}
+ *   order_by               a list of [field, "asc" or "desc"]
+ *   start_at, start_after  a list of values, for the first fields of `order_by`
+ *   end_at, end_before     the same
+ *   offset, limit          integers
+ *   group                  true for every collection of that id
+ *   aggregate              a map from names to "count", ["sum", field] or ["avg", field]
+ *
+ * `*documents` is a list of {id, path, data}, or with `aggregate` a map from its names to numbers.
  */
 bool riffle_select(riffle_db *db, const char *collection, const riffle_value *query,
                    const riffle_value **documents);
@@ -189,12 +206,21 @@ typedef enum riffle_write_kind {
   RIFFLE_SET,
   RIFFLE_MERGE,
   RIFFLE_UPDATE, /* the keys of `data` are dotted field paths */
-  RIFFLE_DELETE
+  RIFFLE_DELETE,
+  RIFFLE_VERIFY /* changes nothing, and is there for its precondition */
 } riffle_write_kind;
 
 /* Commits at once, or with the transaction or batch that `db` belongs to. */
 bool riffle_write(riffle_db *db, riffle_write_kind kind, const char *path,
                   const riffle_value *data);
+/*
+ * The same with a map of options, which may be NULL: one precondition, `exists` (a boolean) or
+ * `update_time`, and for RIFFLE_SET a `mask`, which lists the only fields to set or delete.
+ */
+bool riffle_write_with(riffle_db *db, riffle_write_kind kind, const char *path,
+                       const riffle_value *data, const riffle_value *options);
+/* Runs `work` once, in a transaction that sees one snapshot, takes no lock and cannot write. */
+bool riffle_read_only(riffle_db *db, riffle_work *work, void *context);
 /* A document id that has not been given out before. */
 const char *riffle_new_id(riffle_db *db);
 /* Commits the writes of `work` together. */
@@ -211,9 +237,9 @@ typedef enum riffle_op {
   /* op                  target      argument          answer */
   RIFFLE_OP_QUERY,    /* SQL         parameters        rows */
   RIFFLE_OP_EXEC,     /* SQL         parameters        rows affected */
-  RIFFLE_OP_GET,      /* path        -                 fields, or absent */
+  RIFFLE_OP_GET,      /* path        options             fields, or absent */
   RIFFLE_OP_SELECT,   /* collection  query             documents */
-  RIFFLE_OP_COMMIT,   /* -           [[kind, path, data or null], ...] */
+  RIFFLE_OP_COMMIT,   /* -           [[kind, path, data or null, options if any], ...] */
   RIFFLE_OP_ROLLBACK, /* -           - */
   RIFFLE_OP_CLOSE,    /* -           -                 (the connection ends) */
   /* The rest do not concern the store. */
@@ -224,7 +250,10 @@ typedef enum riffle_op {
   RIFFLE_OP_EMIT,       /* name      value */
   RIFFLE_OP_EMITTED,    /* name      -                 list */
   RIFFLE_OP_CHECKPOINT, /* -         values */
-  RIFFLE_OP_MISUSE      /* cause     -                 (the caller broke a rule of this header) */
+  RIFFLE_OP_MISUSE,     /* cause     -                 (the caller broke a rule of this header) */
+  /* Two more of Firestore. */
+  RIFFLE_OP_GET_ALL, /* -            {paths, options}  documents */
+  RIFFLE_OP_LIST     /* parent       options           its collections or documents */
 } riffle_op;
 
 typedef struct riffle_request {
@@ -316,6 +345,9 @@ riffle_db *riffle_at(riffle_db *db, const char *file, int line);
 #define riffle_get(db, ...) riffle_get(RIFFLE_HERE(db), __VA_ARGS__)
 #define riffle_select(db, ...) riffle_select(RIFFLE_HERE(db), __VA_ARGS__)
 #define riffle_write(db, ...) riffle_write(RIFFLE_HERE(db), __VA_ARGS__)
+#define riffle_get_all(db, ...) riffle_get_all(RIFFLE_HERE(db), __VA_ARGS__)
+#define riffle_write_with(db, ...) riffle_write_with(RIFFLE_HERE(db), __VA_ARGS__)
+#define riffle_read_only(db, ...) riffle_read_only(RIFFLE_HERE(db), __VA_ARGS__)
 #define riffle_new_id(db) riffle_new_id(RIFFLE_HERE(db))
 #define riffle_batch(db, ...) riffle_batch(RIFFLE_HERE(db), __VA_ARGS__)
 #endif

@@ -12,7 +12,9 @@ static inline bool request_is_sql(const riffle_request *request) {
 static inline bool request_is_store_call(const riffle_request *request) {
   switch (request->op) {
   case RIFFLE_OP_GET:
+  case RIFFLE_OP_GET_ALL:
   case RIFFLE_OP_SELECT:
+  case RIFFLE_OP_LIST:
   case RIFFLE_OP_COMMIT:
   case RIFFLE_OP_ROLLBACK: return true;
   default: return request_is_sql(request);

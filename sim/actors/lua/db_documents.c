@@ -12,6 +12,21 @@ static int db_get(lua_State *lua) {
   return 1;
 }
 
+static int db_get_all(lua_State *lua) {
+  static const char *const KEYS[] = {"select", "times", NULL};
+  riffle_db *db = check_handle(lua);
+  check_type(lua, 2, "the paths to get", LUA_TTABLE);
+  if (!lua_isnoneornil(lua, 3)) check_keys(lua, 3, "get option", KEYS);
+  lua_settop(lua, 3);
+  const riffle_value *paths = to_value(lua, 2, KEYS_TEXT);
+  if (paths->length == 0) paths = riffle_list(host_of(lua)->pool, NULL, 0);
+  const riffle_value *documents = NULL;
+  if (!riffle_get_all(db, paths, to_value(lua, 3, KEYS_TEXT), &documents))
+    return raise_store_error(lua, db);
+  push_value(lua, documents);
+  return 1;
+}
+
 static bool is_direction(const riffle_value *value) {
   const char *word = riffle_as_string(value, "");
   return strcmp(word, "asc") == 0 || strcmp(word, "desc") == 0;
@@ -44,14 +59,17 @@ static const riffle_value *orderings(lua_State *lua, const riffle_value *given) 
 }
 
 static const riffle_value *check_query(lua_State *lua, int index) {
-  static const char *const KEYS[] = {"where", "order_by", "limit", "group", NULL};
+  static const char *const KEYS[] = {"where",    "order_by",    "limit",  "group",      "offset",
+                                     "start_at", "start_after", "end_at", "end_before", "select",
+                                     "times",    "aggregate",   NULL};
   if (lua_isnoneornil(lua, index)) return NULL;
   check_keys(lua, index, "query option", KEYS);
   riffle_pool *pool = host_of(lua)->pool;
   const riffle_value *given = to_value(lua, index, KEYS_TEXT);
   const riffle_value *where = list_option(lua, riffle_find(given, "where"), "where");
   for (size_t i = 0; where && i < where->length; i++) {
-    if (where->items[i]->type != RIFFLE_LIST || where->items[i]->length != 3)
+    const riffle_value *filter = where->items[i];
+    if (filter->type != RIFFLE_MAP && (filter->type != RIFFLE_LIST || filter->length != 3))
       refuse(lua, "a query's where must be a list of {field, operator, value}");
   }
   const riffle_value *limit = NULL;
@@ -59,8 +77,9 @@ static const riffle_value *check_query(lua_State *lua, int index) {
     limit = riffle_integer(pool, check_integer(lua, -1, "a query's limit", 0, INT_MAX));
   const riffle_value *order = orderings(lua, riffle_find(given, "order_by"));
   if (lua_getfield(lua, index, "group") != LUA_TNIL) check_type(lua, -1, "group", LUA_TBOOLEAN);
-  return RIFFLE_MAP_OF(pool, {"where", where}, {"order_by", order}, {"limit", limit},
-                       {"group", riffle_find(given, "group")});
+  return riffle_with(
+      pool, given,
+      RIFFLE_ARRAY_OF(riffle_entry, {"where", where}, {"order_by", order}, {"limit", limit}));
 }
 
 int query_documents(lua_State *lua) {
@@ -73,11 +92,12 @@ int query_documents(lua_State *lua) {
   return 1;
 }
 
-static int write_document(lua_State *lua, riffle_write_kind kind) {
+static int write_document(lua_State *lua, riffle_write_kind kind, const riffle_value *options) {
   riffle_db *db = check_handle(lua);
   const char *path = check_text(lua, 2, "a document's path");
   const riffle_value *data = kind == RIFFLE_DELETE ? NULL : to_value(lua, 3, KEYS_TEXT);
-  return riffle_write(db, kind, path, data) ? 0 : raise_store_error(lua, db);
+  if (options && options->length == 0) options = NULL;
+  return riffle_write_with(db, kind, path, data, options) ? 0 : raise_store_error(lua, db);
 }
 
 /* An option that was silently ignored could be the precondition that the caller relies on. */
@@ -87,25 +107,40 @@ static void check_no_more(lua_State *lua, int count, const char *method) {
 
 static int db_create(lua_State *lua) {
   check_no_more(lua, 3, "create");
-  return write_document(lua, RIFFLE_CREATE);
+  return write_document(lua, RIFFLE_CREATE, NULL);
+}
+
+/* A table without the precondition would hide the slip of `{ update_time = nil }`. */
+static const riffle_value *check_precondition(lua_State *lua, int index, const char *method) {
+  static const char *const KEYS[] = {"exists", "update_time", NULL};
+  check_no_more(lua, index, method);
+  if (lua_isnoneornil(lua, index)) return NULL;
+  check_keys(lua, index, "precondition", KEYS);
+  const riffle_value *precondition = to_value(lua, index, KEYS_TEXT);
+  if (precondition->length == 0)
+    refuse(lua,
+           "a precondition needs `exists` or `update_time`; read with `times = true` to get one");
+  return precondition;
 }
 
 static int db_update(lua_State *lua) {
-  check_no_more(lua, 3, "update");
-  return write_document(lua, RIFFLE_UPDATE);
+  return write_document(lua, RIFFLE_UPDATE, check_precondition(lua, 4, "update"));
 }
 
 static int db_delete(lua_State *lua) {
-  check_no_more(lua, 2, "delete");
-  return write_document(lua, RIFFLE_DELETE);
+  return write_document(lua, RIFFLE_DELETE, check_precondition(lua, 3, "delete"));
 }
 
 static int db_set(lua_State *lua) {
-  static const char *const KEYS[] = {"merge", NULL};
-  if (lua_isnoneornil(lua, 4)) return write_document(lua, RIFFLE_SET);
+  static const char *const KEYS[] = {"merge", "mask", "exists", "update_time", NULL};
+  if (lua_isnoneornil(lua, 4)) return write_document(lua, RIFFLE_SET, NULL);
   check_keys(lua, 4, "set option", KEYS);
+  const riffle_value *options = riffle_with(host_of(lua)->pool, to_value(lua, 4, KEYS_TEXT),
+                                            &(riffle_entry){"merge", NULL}, 1);
   if (lua_getfield(lua, 4, "merge") != LUA_TNIL) check_type(lua, -1, "merge", LUA_TBOOLEAN);
-  return write_document(lua, lua_toboolean(lua, -1) ? RIFFLE_MERGE : RIFFLE_SET);
+  const bool merges = lua_toboolean(lua, -1);
+  if (merges && riffle_find(options, "mask")) refuse(lua, "set takes `merge` or `mask`, not both");
+  return write_document(lua, merges ? RIFFLE_MERGE : RIFFLE_SET, options);
 }
 
 static int db_new_id(lua_State *lua) {
@@ -131,6 +166,14 @@ static int db_batch(lua_State *lua) {
   return finish_work(lua, db, riffle_batch(db, call_work, lua));
 }
 
+static int db_read_only(lua_State *lua) {
+  riffle_db *db = check_handle(lua);
+  check_type(lua, 2, "a transaction's work", LUA_TFUNCTION);
+  check_no_more(lua, 2, "read_only");
+  lua_settop(lua, 2);
+  return finish_work(lua, db, riffle_read_only(db, call_work, lua));
+}
+
 static int db_as(lua_State *lua) {
   static const char *const KEYS[] = {"uid", "token", NULL};
   riffle_db *db = check_handle(lua);
@@ -144,7 +187,8 @@ static int db_as(lua_State *lua) {
   return 1;
 }
 
-const luaL_Reg DOCUMENT_METHODS[] = {{"get", db_get},       {"create", db_create}, {"set", db_set},
-                                     {"update", db_update}, {"delete", db_delete}, {"add", db_add},
-                                     {"new_id", db_new_id}, {"batch", db_batch},   {"as", db_as},
-                                     {NULL, NULL}};
+const luaL_Reg DOCUMENT_METHODS[] = {
+    {"get", db_get},         {"create", db_create},       {"set", db_set},
+    {"update", db_update},   {"delete", db_delete},       {"add", db_add},
+    {"new_id", db_new_id},   {"batch", db_batch},         {"as", db_as},
+    {"get_all", db_get_all}, {"read_only", db_read_only}, {NULL, NULL}};

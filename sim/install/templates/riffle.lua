@@ -78,19 +78,44 @@
 ---@alias riffle.Operator "=="|"!="|"<"|"<="|">"|">="|"in"|"not-in"
 ---|"array-contains"|"array-contains-any"
 
+---{ field, operator, value }, or filters of which one or each must hold.
+---@alias riffle.Filter [string, riffle.Operator, any]|{ any: riffle.Filter[] }|{ all: riffle.Filter[] }
+
+---@class (exact) riffle.GetOptions
+---@field select? string[] the only fields wanted
+---@field times? boolean give each document's `create_time` and `update_time`
+
 ---@class (exact) riffle.Query
----@field where? [string, riffle.Operator, any][] a list of { field, operator, value }
+---@field where? riffle.Filter[] all of which must hold
 ---@field order_by? string|(string|string[])[] a field, { field, "desc" }, or a list of those
+---@field start_at? any[] values for the first fields of `order_by`
+---@field start_after? any[]
+---@field end_at? any[]
+---@field end_before? any[]
+---@field offset? integer
 ---@field limit? integer
+---@field select? string[] the only fields wanted
+---@field times? boolean give each document's `create_time` and `update_time`
+---In place of documents, a number for each name: "count", { "sum", field } or { "avg", field }.
+---@field aggregate? table<string, string|[string, string|integer]>
 ---@field group? boolean query every collection with this id
 
 ---@class riffle.Document
 ---@field id string
 ---@field path string
----@field data riffle.Fields
+---@field data riffle.Fields nil for a document that `get_all` found missing
+---@field create_time? riffle.Timestamp
+---@field update_time? riffle.Timestamp
+
+---@class (exact) riffle.Precondition
+---@field exists? boolean
+---@field update_time? riffle.Timestamp otherwise the write fails with FAILED_PRECONDITION
 
 ---@class (exact) riffle.SetOptions
 ---@field merge? boolean keep the fields that `data` does not name
+---@field mask? string[] set only these fields, and delete those of them that `data` lacks
+---@field exists? boolean
+---@field update_time? riffle.Timestamp
 
 ---@class (exact) riffle.User
 ---@field uid string
@@ -156,6 +181,17 @@ function Db:migrate(folder) end
 ---@return riffle.Fields?
 function Db:get(path) end
 
+---Firestore: several documents at one moment, in the order of `paths`.
+---@param paths string[]
+---@param options? riffle.GetOptions
+---@return riffle.Document[]
+function Db:get_all(paths, options) end
+
+---Firestore: runs `work` once, in a transaction that sees one snapshot and takes no lock.
+---@param work fun(tx: riffle.Db): ...
+---@return any ...
+function Db:read_only(work) end
+
 ---Firestore: fails with ALREADY_EXISTS if the document exists.
 ---@param path string
 ---@param data riffle.Fields
@@ -170,11 +206,13 @@ function Db:set(path, data, options) end
 ---Firestore: fails with NOT_FOUND if the document is missing.
 ---@param path string
 ---@param data riffle.Fields its keys are dotted field paths
-function Db:update(path, data) end
+---@param precondition? riffle.Precondition
+function Db:update(path, data, precondition) end
 
 ---Firestore: deletes the document, if it exists.
 ---@param path string
-function Db:delete(path) end
+---@param precondition? riffle.Precondition
+function Db:delete(path, precondition) end
 
 ---Firestore: creates a document with a new id, and returns the id.
 ---@param collection string

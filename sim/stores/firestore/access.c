@@ -23,13 +23,15 @@ static RulesVerdict judge(const RulesRequest *request, const FirestoreCall *call
 
 bool access_granted(FirestoreStep *move) {
   if (!move->call->auth) return true;
+  g_assert(move->call->op != RIFFLE_OP_LIST);
   RulesRequest request = {.ruleset = move->model->ruleset,
                           .pool = move->pool,
                           .auth = move->call->auth,
                           .time = move->time,
                           .fetch = fetch,
                           .context = move,
-                          .coverage = move->model->coverage};
+                          .coverage = move->model->coverage,
+                          .explanation = move->model->explanations};
   RulesVerdict verdict = judge(&request, move->call);
   if (verdict == RULES_ALLOW) return true;
   if (move->step->fault != STORE_NO_FAULT) return false;

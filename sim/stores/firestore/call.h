@@ -5,6 +5,7 @@
 #include "rules/documents/write.h"
 #include "sim/base/tree.h"
 #include "sim/stores/firestore/selection.h"
+#include "sim/stores/firestore/shape.h"
 #include "sim/stores/store.h"
 
 enum {
@@ -22,7 +23,20 @@ typedef struct WriteTarget {
   const riffle_value *collection;
   const Write *writes; /* in the caller's order; none for a read or a mere verification */
   size_t write_count;
+  const riffle_value *required; /* of the stored document, as write_precondition gives it */
 } WriteTarget;
+
+/* The names under a path, those of documents that only have collections too. */
+typedef struct Listing {
+  const riffle_value *parent; /* a collection, a document, or "" for the root */
+  bool deep;                  /* every document that exists, at any depth */
+} Listing;
+
+/* A write's option `report` asks for the document's update time, and these of its new fields. */
+typedef struct Report {
+  const riffle_value *path;
+  const riffle_value *mask;
+} Report;
 
 typedef struct FirestoreCall {
   riffle_op op;
@@ -33,9 +47,20 @@ typedef struct FirestoreCall {
   size_t target_count;
   const Write *writes; /* those of all the targets */
   size_t write_count;
-  bool timed;          /* its outcome can depend on when it arrives */
-  Selection selection; /* of a query */
+  bool timed;                /* its outcome can depend on when it arrives */
+  bool uses_times;           /* it asks for update times, or has one as a precondition */
+  Selection selection;       /* of a query */
+  Shape shape;               /* of a read */
+  const riffle_value *paths; /* of a get of many documents, in the caller's order */
+  Listing listing;
+  const Report *reports; /* what a commit answers for each write, in the caller's order */
+  size_t report_count;
 } FirestoreCall;
+
+static inline bool call_reads(const FirestoreCall *call) {
+  return call->op == RIFFLE_OP_GET || call->op == RIFFLE_OP_GET_ALL ||
+         call->op == RIFFLE_OP_SELECT || call->op == RIFFLE_OP_LIST;
+}
 
 /*
  * The call lasts as long as the pool, and equal requests give the same pointer. `verified` is NULL,
@@ -48,6 +73,9 @@ const FirestoreCall *call_parse(riffle_pool *pool, const riffle_request *request
 /* The fields that the target's writes leave, or NULL. */
 const riffle_value *target_apply(riffle_pool *pool, const WriteTarget *target,
                                  const riffle_value *before, riffle_time time);
+
+/* Whether one of the target's writes deletes it. */
+bool target_is_deleted(const WriteTarget *target);
 
 /* The server timestamp and `request.time` of a call that arrives now: whole milliseconds. */
 riffle_time call_time(riffle_time now);

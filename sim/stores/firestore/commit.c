@@ -21,15 +21,21 @@ static riffle_answer verify(const FirestoreStep *move, const WriteTarget *target
   return (riffle_answer){0};
 }
 
-static riffle_answer check_existence(riffle_pool *pool, const WriteTarget *target,
-                                     const riffle_value *fields) {
+static riffle_answer check_precondition(const FirestoreStep *move, const WriteTarget *target,
+                                        const riffle_value *fields) {
+  riffle_pool *pool = move->pool;
+  const riffle_value *required = target->required;
   const char *path = target->path->text;
-  if (target->write_count == 0) return (riffle_answer){0};
-  if (target->writes->kind == RIFFLE_CREATE && fields)
+  if (required == riffle_boolean(false) && fields)
     return call_failure(pool, "ALREADY_EXISTS", "'%s' already exists", path);
-  if (target->writes->kind == RIFFLE_UPDATE && !fields)
+  if (required == riffle_boolean(true) && !fields)
     return call_failure(pool, "NOT_FOUND", "there is no document '%s' to update", path);
-  return (riffle_answer){0};
+  if (!riffle_is(required, RIFFLE_TIMESTAMP)) return (riffle_answer){0};
+  /* A missing document has the update time zero. */
+  const riffle_value *stored = fields ? database_update_time(pool, &move->database, target->path)
+                                      : riffle_timestamp(pool, 0);
+  if (stored == required) return (riffle_answer){0};
+  return call_failure(pool, "FAILED_PRECONDITION", "'%s' no longer has that update time", path);
 }
 
 /* Works out the change to each target. The answer has a code if the commit must fail. */
@@ -42,7 +48,7 @@ static riffle_answer prepare(const FirestoreStep *move, DocumentChange *changes)
     const riffle_value *before = database_get(&move->database, target);
     riffle_answer refusal = {0};
     if (call->transactional) refusal = verify(move, target, before);
-    if (!refusal.code) refusal = check_existence(move->pool, target, before);
+    if (!refusal.code) refusal = check_precondition(move, target, before);
     if (refusal.code) return refusal;
     const riffle_value *after = target_apply(move->pool, target, before, move->time);
     g_auto(Problem) excess = {0};
@@ -80,10 +86,15 @@ static void outdate_readers(FirestoreStep *move, DocumentChange change) {
 static void land(FirestoreStep *move, const DocumentChange *changes) {
   const FirestoreCall *call = move->call;
   for (size_t i = 0; i < call->target_count; i++) {
-    if (changes[i].after == changes[i].before) continue;
+    const bool differs = changes[i].after != changes[i].before;
+    const bool creates =
+        changes[i].after && (!changes[i].before || target_is_deleted(&call->targets[i]));
+    if (!differs && !creates) continue;
     database_put(move->pool, &move->database, &call->targets[i], changes[i].after);
+    if (move->model->keeps_times || move->step->role == STORE_SETUP)
+      database_stamp(move->pool, &move->database, changes[i].path, creates, move->step->now);
     outdate_readers(move, changes[i]);
-    if (move->step->role == STORE_ACTOR)
+    if (differs && move->step->role == STORE_ACTOR)
       database_wake(move->pool, &move->database, move->model->triggers, changes[i],
                     move->model->events);
   }
@@ -124,8 +135,10 @@ static void try_commit(FirestoreStep *move) {
   if (step->fault != STORE_ABORT) land(move, changes);
   if (step->fault == STORE_LOST_REPLY)
     lose_reply(move);
-  else
+  else if (step->fault == STORE_ABORT)
     move_answer(move, call_fault(move->pool, step->fault));
+  else
+    move_answer(move, (riffle_answer){.value = database_report(move->pool, &move->database, call)});
 }
 
 void commit_step(FirestoreStep *move) {

@@ -18,7 +18,8 @@ static const char *const ASSUMPTIONS[ASSUMPTION_COUNT] = {
     [ASSUMES_RANGE_LOCKS] = "a query locks only the documents that would change its answer",
     [ASSUMES_INDEXES] = "every query has the index it needs",
     [ASSUMES_VALIDATION] = "an optimistic commit fails if the answer to one of its queries has "
-                           "changed"};
+                           "changed",
+    [ASSUMES_OWN_TIMES] = "the update times of different documents are not compared"};
 
 static bool model_start(Store *store, const void **shared, G_GNUC_UNUSED Problem *problem) {
   *shared = pool_blob(((FirestoreModel *)store)->pool, &(FirestoreDatabase){0},
@@ -72,6 +73,13 @@ static void model_step(Store *store, StoreStep *step) {
   const FirestoreSession *session = session_at(step->state, step->slot);
   const FirestoreCall *call = call_of(model, session, step->request, step->problem);
   if (!call || !call_permitted(call, step, model->ruleset != NULL)) return;
+  if (call->uses_times && step->role == STORE_ACTOR) {
+    model->assumes[ASSUMES_OWN_TIMES] = true;
+    if (!model->keeps_times) {
+      model->keeps_times = step->restart = true;
+      return;
+    }
+  }
   const void *sessions[STORE_MAX_SESSIONS];
   memcpy(sessions, step->state.sessions, step->state.count * sizeof *sessions);
   if (model->events->len > 0) g_array_set_size(model->events, 0);
@@ -136,10 +144,18 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
 
 static void model_free(Store *store) {
   FirestoreModel *model = (FirestoreModel *)store;
-  if (model->ruleset) ruleset_free(model->ruleset);
+  if (model->loaded) ruleset_free(model->loaded);
   g_hash_table_unref(model->views);
   g_array_unref(model->events);
   g_free(model);
+}
+
+void firestore_enforce(Store *store, const Ruleset *ruleset, RulesCoverage *coverage,
+                       GString *explanations) {
+  FirestoreModel *model = (FirestoreModel *)store;
+  model->ruleset = ruleset;
+  model->coverage = coverage;
+  model->explanations = explanations;
 }
 
 Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem *problem) {
@@ -166,6 +182,8 @@ Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem
                        .optimistic = options->optimistic,
                        .impatient = options->impatient,
                        .shortcuts = options->shortcuts,
+                       .keeps_times = !options->shortcuts.forget_unread,
+                       .loaded = ruleset,
                        .ruleset = ruleset,
                        .coverage = options->coverage,
                        .triggers = triggers,

@@ -18,4 +18,11 @@ typedef struct FirestoreOptions {
 /* NULL if the rules do not compile or a pattern is malformed. */
 Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem *problem);
 
+/*
+ * For a server: judges the calls to come by these rules. `explanations` gains the reason for each
+ * verdict. All three stay the caller's, and may be NULL.
+ */
+void firestore_enforce(Store *store, const Ruleset *ruleset, RulesCoverage *coverage,
+                       GString *explanations);
+
 #endif

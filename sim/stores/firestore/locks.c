@@ -60,17 +60,24 @@ static const riffle_value *contested_by_query(riffle_pool *pool, StoreState stat
   return NULL;
 }
 
+static const riffle_value *contested_by_gets(const FirestoreCall *call,
+                                             const FirestoreSession *holder) {
+  for (size_t i = 0; i < call->target_count; i++) {
+    if (holds_write_lock(holder, call->targets[i].path)) return call->targets[i].path;
+  }
+  return NULL;
+}
+
 const riffle_value *locks_contested(riffle_pool *pool, StoreState state, Claim claim, size_t won,
                                     size_t holder) {
   const FirestoreCall *call = claim.call;
   const FirestoreSession *session = session_at(state, holder);
   if (call->op == RIFFLE_OP_SELECT)
     return contested_by_query(pool, state, &call->selection, session);
+  if (call->op != RIFFLE_OP_COMMIT) return contested_by_gets(call, session);
   if (won == call->target_count) return NULL;
   const WriteTarget *target = &call->targets[won];
-  bool stopped = call->op == RIFFLE_OP_GET ? holds_write_lock(session, target->path)
-                                           : stops_write(pool, state, claim, target, holder);
-  return stopped ? target->path : NULL;
+  return stops_write(pool, state, claim, target, holder) ? target->path : NULL;
 }
 
 bool locks_stop_read(riffle_pool *pool, StoreState state, Claim claim) {

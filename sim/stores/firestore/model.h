@@ -13,6 +13,7 @@ typedef enum Assumption {
   ASSUMES_RANGE_LOCKS,
   ASSUMES_INDEXES,
   ASSUMES_VALIDATION,
+  ASSUMES_OWN_TIMES,
   ASSUMPTION_COUNT
 } Assumption;
 
@@ -22,8 +23,11 @@ typedef struct FirestoreModel {
   bool optimistic;
   bool impatient;
   StoreShortcuts shortcuts;
-  Ruleset *ruleset; /* or NULL */
+  bool keeps_times; /* update times tell states apart, so it starts only when a call uses them */
+  Ruleset *loaded;  /* from `rules_path`, or NULL */
+  const Ruleset *ruleset; /* the rules in force, or NULL */
   RulesCoverage *coverage;
+  GString *explanations; /* of every verdict, or NULL */
   const Triggers *triggers;
   GHashTable *views; /* Selection -> QueryView */
   GArray *events;    /* those of the step under way */

@@ -46,8 +46,7 @@ void move_answer(FirestoreStep *move, riffle_answer answer) {
   own->waiting = NULL;
   own->held = 0;
   own->arrived = 0;
-  bool reads = call->op == RIFFLE_OP_GET || call->op == RIFFLE_OP_SELECT;
-  if (call->op == RIFFLE_OP_CLOSE || (call->transactional && !reads)) {
+  if (call->op == RIFFLE_OP_CLOSE || (call->transactional && !call_reads(call))) {
     move_note_reads(move, own);
     session_drop_reads(own, ATTEMPT_NONE);
     fairness_end_attempt(move, will_retry(move, answer));
@@ -133,6 +132,8 @@ static void note_query(const FirestoreStep *move, const Query *query) {
 void move_note_call(const FirestoreStep *move, const FirestoreCall *call) {
   if (!move->step->footprint || call->invalid) return;
   if (call->op == RIFFLE_OP_SELECT) note_query(move, &call->selection.query);
+  if (call->op == RIFFLE_OP_LIST || call->shape.read_only)
+    footprint_note(move->step->footprint, NULL, NULL, ACCESS_READ);
   Access access = call->op == RIFFLE_OP_COMMIT ? ACCESS_WRITE : ACCESS_READ;
   for (size_t i = 0; i < call->target_count; i++)
     move_note_document(move, call->targets[i].path, access);

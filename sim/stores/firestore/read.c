@@ -9,25 +9,38 @@ Attempt read_attempt(const FirestoreModel *model, const FirestoreSession *sessio
   if (!call->transactional) return ATTEMPT_NONE;
   if (session->attempt != ATTEMPT_NONE) return session->attempt;
   if (call->auth) return ATTEMPT_WEB;
+  if (call->shape.read_only) return ATTEMPT_SNAPSHOT;
   return model->optimistic ? ATTEMPT_OPTIMISTIC : ATTEMPT_LOCKING;
 }
 
 static bool keeps_reads(Attempt attempt) {
-  return attempt != ATTEMPT_NONE && attempt != ATTEMPT_STALE;
+  return attempt == ATTEMPT_LOCKING || attempt == ATTEMPT_OPTIMISTIC || attempt == ATTEMPT_WEB;
 }
 
-static riffle_answer get(FirestoreStep *move, Attempt attempt) {
-  const WriteTarget *target = move->call->targets;
-  const riffle_value *fields = database_get(&move->database, target);
-  if (keeps_reads(attempt)) {
-    const void *seen = attempt == ATTEMPT_WEB && !fields ? READ_MISSING : READ_FOUND;
+/* The answer has a code if a web transaction finds that it has read another version before. */
+static riffle_answer note_gets(FirestoreStep *move, Attempt attempt) {
+  for (size_t i = 0; keeps_reads(attempt) && i < move->call->target_count; i++) {
+    const WriteTarget *target = &move->call->targets[i];
+    const bool missing = attempt == ATTEMPT_WEB && !database_get(&move->database, target);
+    const void *seen = missing ? READ_MISSING : READ_FOUND;
     const void *earlier = tree_get(move->own.reads, target->path);
     if (earlier && earlier != seen)
       return call_failure(move->pool, "ABORTED", "'%s' changed between two reads",
                           target->path->text);
     move->own.reads = tree_put(move->pool, move->own.reads, target->path, seen);
   }
-  return (riffle_answer){.value = fields};
+  return (riffle_answer){0};
+}
+
+static const riffle_value *get_documents(const FirestoreStep *move, const riffle_value *paths) {
+  g_autofree const riffle_value **entries = g_new(const riffle_value *, paths->length);
+  for (size_t i = 0; i < paths->length; i++) {
+    const riffle_value *path = paths->items[i];
+    const WriteTarget target = {.path = path, .collection = path_parent(move->pool, path)};
+    entries[i] =
+        document_entry(move->pool, (Document){path, database_get(&move->database, &target)});
+  }
+  return riffle_list(move->pool, entries, paths->length);
 }
 
 static const riffle_value *select_documents(const FirestoreStep *move, const Selection *selection) {
@@ -41,10 +54,17 @@ static const riffle_value *select_documents(const FirestoreStep *move, const Sel
               : database_select(move->pool, &move->database, selection);
 }
 
-static riffle_answer query(FirestoreStep *move, Attempt attempt) {
+/* A list of {id, path, data}. */
+static const riffle_value *find_documents(const FirestoreStep *move) {
+  const FirestoreCall *call = move->call;
+  if (call->op == RIFFLE_OP_SELECT) return select_documents(move, &call->selection);
+  if (call->op == RIFFLE_OP_LIST) return database_list(move->pool, &move->database, call->listing);
+  return get_documents(move, call->paths);
+}
+
+static void note_query(FirestoreStep *move, Attempt attempt, const riffle_value *documents) {
   FirestoreModel *model = move->model;
   const Selection *selection = &move->call->selection;
-  const riffle_value *documents = select_documents(move, selection);
   if (keeps_reads(attempt))
     session_note_range(move->pool, &move->own, move->step->request, selection, documents);
   if (move->step->role == STORE_ACTOR) {
@@ -53,7 +73,6 @@ static riffle_answer query(FirestoreStep *move, Attempt attempt) {
     model->assumes[ASSUMES_RANGE_LOCKS] |= attempt == ATTEMPT_LOCKING;
     model->assumes[ASSUMES_VALIDATION] |= attempt == ATTEMPT_OPTIMISTIC;
   }
-  return (riffle_answer){.value = documents};
 }
 
 void read_step(FirestoreStep *move) {
@@ -66,7 +85,19 @@ void read_step(FirestoreStep *move) {
       return;
     }
   }
+  if (attempt == ATTEMPT_SNAPSHOT) {
+    if (!move->own.snapshot) move->own.snapshot = step->state.shared;
+    move->database = *(const FirestoreDatabase *)move->own.snapshot;
+  }
+  const FirestoreCall *call = move->call;
+  const riffle_value *documents = call->op == RIFFLE_OP_GET ? NULL : find_documents(move);
+  const riffle_value *value =
+      documents ? database_shape(move->pool, &move->database, &call->shape, documents)
+                : database_get(&move->database, call->targets);
+  if (call->shape.unlike && value == call->shape.unlike) return;
   if (!access_granted(move)) return;
   if (attempt != ATTEMPT_NONE) move->own.attempt = attempt;
-  move_answer(move, move->call->op == RIFFLE_OP_GET ? get(move, attempt) : query(move, attempt));
+  if (call->op == RIFFLE_OP_SELECT) note_query(move, attempt, documents);
+  const riffle_answer refusal = note_gets(move, attempt);
+  move_answer(move, refusal.code ? refusal : (riffle_answer){.value = value});
 }

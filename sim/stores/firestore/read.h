@@ -1,4 +1,4 @@
-/* Gets and queries. Each sees the latest commit, inside a transaction too. */
+/* Gets and queries. Each sees the latest commit, unless its transaction is read-only. */
 #ifndef SIM_STORES_FIRESTORE_READ_H
 #define SIM_STORES_FIRESTORE_READ_H
 

@@ -20,8 +20,10 @@ static bool orders_by(const Ordering *orderings, size_t count, const riffle_valu
   return false;
 }
 
-Selection selection_of(riffle_pool *pool, Arena *arena, const Query *query) {
-  const riffle_value **implied = ARENA_NEW(arena, const riffle_value *, query->filter_count + 1);
+Selection selection_of(riffle_pool *pool, Arena *arena, const Query *query,
+                       Aggregations aggregations) {
+  const riffle_value **implied =
+      ARENA_NEW(arena, const riffle_value *, query->filter_count + aggregations.count + 1);
   size_t implied_count = 0;
   for (size_t i = 0; i < query->filter_count; i++) {
     const Filter *filter = &query->filters[i];
@@ -29,6 +31,11 @@ Selection selection_of(riffle_pool *pool, Arena *arena, const Query *query) {
       implied[implied_count++] = filter->field;
   }
   value_sort(implied, implied_count);
+  const size_t inequalities = implied_count;
+  for (size_t i = 0; i < aggregations.count; i++) {
+    if (aggregations.items[i].field) implied[implied_count++] = aggregations.items[i].field;
+  }
+  value_sort(implied + inequalities, implied_count - inequalities);
   implied[implied_count++] = RIFFLE_LIST_OF(pool, riffle_string(pool, "__name__"));
 
   size_t count = query->ordering_count;
@@ -141,21 +148,44 @@ static bool passes(const Filter *filter, const riffle_value *value) {
   }
 }
 
+static bool passes_all(Conjunction branch, Document document) {
+  riffle_value name;
+  for (size_t i = 0; i < branch.count; i++) {
+    const riffle_value *value = field_of(document, branch.filters[i].field, &name);
+    if (!value || !passes(&branch.filters[i], value)) return false;
+  }
+  return true;
+}
+
+/* Whether the document lies on the inner side of a cursor: after it if `side` is 1, else before. */
+static bool lies_within(const Selection *selection, Document document, Cursor cursor, int side) {
+  if (!cursor.values) return true;
+  riffle_value name;
+  for (size_t i = 0; i < cursor.values->length; i++) {
+    const Ordering *ordering = &selection->orderings[i];
+    int order =
+        compare_indexed(field_of(document, ordering->field, &name), cursor.values->items[i]);
+    if (order) return (order > 0) == (ordering->descending ? side < 0 : side > 0);
+  }
+  return cursor.inclusive;
+}
+
 bool selection_matches(const Selection *selection, Document document) {
   const char *path = document.path->text;
   if (!document.fields ||
       !selection_looks_in(selection, path, parent_length(path, document.path->length) - 1))
     return false;
-  riffle_value name;
   const Query *query = &selection->query;
-  for (size_t i = 0; i < query->filter_count; i++) {
-    const riffle_value *value = field_of(document, query->filters[i].field, &name);
-    if (!value || !passes(&query->filters[i], value)) return false;
+  size_t branch = 0;
+  while (!passes_all(query_branch(query, branch), document)) {
+    if (++branch == query_branch_count(query)) return false;
   }
-  for (size_t i = 0; i < query->ordering_count; i++) {
-    if (!field_of(document, query->orderings[i].field, &name)) return false;
+  riffle_value name;
+  for (size_t i = 0; i < selection->ordering_count; i++) {
+    if (!field_of(document, selection->orderings[i].field, &name)) return false;
   }
-  return true;
+  return lies_within(selection, document, query->start, 1) &&
+         lies_within(selection, document, query->end, -1);
 }
 
 int selection_compare(const Selection *selection, Document a, Document b) {
@@ -173,18 +203,21 @@ int selection_order(const void *a, const void *b, void *selection) {
   return selection_compare(selection, *(const Document *)a, *(const Document *)b);
 }
 
-size_t selection_limit(const Selection *selection, size_t count) {
-  int64_t limit = selection->query.limit;
-  return limit == QUERY_NO_LIMIT ? count : MIN(count, (size_t)limit);
+Window selection_window(const Selection *selection, size_t count) {
+  const Query *query = &selection->query;
+  size_t first = MIN(count, (size_t)query->offset);
+  count -= first;
+  return (Window){first, query->limit == QUERY_NO_LIMIT ? count : MIN(count, (size_t)query->limit)};
 }
 
 const riffle_value *selection_answer(riffle_pool *pool, const Selection *selection,
                                      Document *matches, size_t count) {
   g_qsort_with_data(matches, (int)count, sizeof *matches, selection_order, (void *)selection);
-  count = selection_limit(selection, count);
-  g_autofree const riffle_value **entries = g_new(const riffle_value *, count);
-  for (size_t i = 0; i < count; i++) entries[i] = document_entry(pool, matches[i]);
-  return riffle_list(pool, entries, count);
+  const Window window = selection_window(selection, count);
+  g_autofree const riffle_value **entries = g_new(const riffle_value *, window.count);
+  for (size_t i = 0; i < window.count; i++)
+    entries[i] = document_entry(pool, matches[window.first + i]);
+  return riffle_list(pool, entries, window.count);
 }
 
 const riffle_value *document_entry(riffle_pool *pool, Document document) {

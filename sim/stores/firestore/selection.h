@@ -3,6 +3,7 @@
 #define SIM_STORES_FIRESTORE_SELECTION_H
 
 #include "rules/documents/query.h"
+#include "sim/stores/firestore/aggregate.h"
 
 typedef struct Document {
   const riffle_value *path;   /* a string */
@@ -16,8 +17,10 @@ typedef struct Selection {
   size_t ordering_count;
 } Selection;
 
-/* The orderings go in `arena`. */
-Selection selection_of(riffle_pool *pool, Arena *arena, const Query *query);
+/* The orderings go in `arena`. The field of a sum or an average implies one, as an inequality does.
+ */
+Selection selection_of(riffle_pool *pool, Arena *arena, const Query *query,
+                       Aggregations aggregations);
 
 /* Whether Firestore accepts the ordering. */
 bool selection_check(const Selection *selection, Problem *problem);
@@ -25,7 +28,7 @@ bool selection_check(const Selection *selection, Problem *problem);
 /* Whether the query looks in the collection whose path is the first `length` bytes of `path`. */
 bool selection_looks_in(const Selection *selection, const char *path, size_t length);
 
-/* Whether the query would return the document if it had no limit. */
+/* Whether the query would return the document if it had no offset and no limit. */
 bool selection_matches(const Selection *selection, Document document);
 
 /* The order of two documents that match. */
@@ -33,10 +36,14 @@ int selection_compare(const Selection *selection, Document a, Document b);
 /* The same for pointers to Documents, as GLib takes it. */
 int selection_order(const void *a, const void *b, void *selection);
 
-/* How many of `count` matches the query returns. */
-size_t selection_limit(const Selection *selection, size_t count);
+typedef struct Window {
+  size_t first, count;
+} Window;
 
-/* Sorts documents that match, and returns those within the limit as a list of {id, path, data}. */
+/* Which of `count` matches, in order, the query's offset and limit leave. */
+Window selection_window(const Selection *selection, size_t count);
+
+/* Sorts documents that match, and returns those in the window as a list of {id, path, data}. */
 const riffle_value *selection_answer(riffle_pool *pool, const Selection *selection,
                                      Document *matches, size_t count);
 

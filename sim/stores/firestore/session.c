@@ -17,6 +17,7 @@ const FirestoreSession *session_intern(riffle_pool *pool, const FirestoreSession
 void session_drop_reads(FirestoreSession *session, Attempt attempt) {
   session->reads = NULL;
   session->ranges = NULL;
+  session->snapshot = NULL;
   session->attempt = attempt;
 }
 

@@ -6,8 +6,8 @@
  *      ^                 |  commit, rollback    |  the locks are won    |  the winner returns
  *      +-----------------+----------------------+-----------------------+
  *
- * Nothing here is a version or an id. A commit marks the optimistic readers of what it changes, so
- * a document that goes from A to B and back still conflicts.
+ * Nothing here is an update time or an id. A commit marks the optimistic readers of what it
+ * changes, so a document that goes from A to B and back still conflicts.
  */
 #ifndef SIM_STORES_FIRESTORE_SESSION_H
 #define SIM_STORES_FIRESTORE_SESSION_H
@@ -20,6 +20,7 @@ typedef enum Attempt {
   ATTEMPT_LOCKING,    /* `reads` and `ranges` are shared locks */
   ATTEMPT_OPTIMISTIC, /* `reads` and `ranges` must stay unchanged */
   ATTEMPT_WEB,        /* `reads` are preconditions of the commit */
+  ATTEMPT_SNAPSHOT,   /* it is read-only, and reads `snapshot` */
   ATTEMPT_STALE,      /* it was optimistic, and its commit will fail */
   ATTEMPT_ABORTED     /* it lost a deadlock, and all its calls fail */
 } Attempt;
@@ -36,8 +37,9 @@ typedef struct Range {
 
 /* It has no padding, so that it can be interned. */
 typedef struct FirestoreSession {
-  const Tree *reads;  /* document path -> READ_FOUND, READ_MISSING or READ_CHANGED */
-  const Tree *ranges; /* [collection, options] -> Range */
+  const Tree *reads;    /* document path -> READ_FOUND, READ_MISSING or READ_CHANGED */
+  const Tree *ranges;   /* [collection, options] -> Range */
+  const void *snapshot; /* the shared state at the first read */
   const FirestoreCall *waiting;
   size_t held;         /* a waiting commit has the write locks of this many targets */
   riffle_time arrived; /* of a waiting commit, if that matters to it */

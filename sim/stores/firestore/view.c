@@ -44,12 +44,13 @@ static void refresh_collection(void *context, const riffle_value *path, const vo
 }
 
 static const riffle_value *first_entries(const QueryView *view) {
-  size_t count = selection_limit(view->selection, tree_size(view->matches));
-  g_autofree const riffle_value **entries = g_new(const riffle_value *, count);
+  const Window window = selection_window(view->selection, tree_size(view->matches));
+  g_autofree const riffle_value **entries = g_new(const riffle_value *, window.count);
   GTreeNode *node = g_tree_node_first(view->ordered);
-  for (size_t i = 0; i < count; i++, node = g_tree_node_next(node))
+  for (size_t i = 0; i < window.first; i++) node = g_tree_node_next(node);
+  for (size_t i = 0; i < window.count; i++, node = g_tree_node_next(node))
     entries[i] = document_entry(view->pool, *(const Document *)g_tree_node_key(node));
-  return riffle_list(view->pool, entries, count);
+  return riffle_list(view->pool, entries, window.count);
 }
 
 const riffle_value *view_answer(QueryView *view, const FirestoreDatabase *database) {

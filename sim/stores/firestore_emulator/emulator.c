@@ -80,6 +80,21 @@ static bool await_reply(const Emulator *emulator, const EmulatorConnection *wait
   return exchange_wait(waiter->exchange, 0);
 }
 
+/* Stamps the mirror if the emulator has deleted the document or given it a new update time. */
+static void mirror_times(Project *project, FirestoreDatabase *database, DocumentChange change,
+                         const json_t *document, const StoreStep *step) {
+  riffle_pool *pool = project->pool;
+  const Wire wire = project_wire(project, step->problem);
+  const riffle_value *updated = wire_read_time(&wire, document, "updateTime");
+  const bool is_new = versions_to_model(pool, &project->versions, change.path, updated) == updated;
+  if (updated ? !is_new : !change.before) return;
+  const bool creates = updated && updated == wire_read_time(&wire, document, "createTime");
+  database_stamp(pool, database, change.path, creates, step->now);
+  if (updated)
+    versions_pair(pool, &project->versions, change.path, updated,
+                  database_update_time(pool, database, change.path));
+}
+
 /* Reads back what a commit has left, as of that commit: a waiter may have landed since. */
 static bool mirror(Emulator *emulator, const StoreStep *step, const FirestoreCall *call,
                    const riffle_value *commit_time, GArray *events) {
@@ -92,15 +107,17 @@ static bool mirror(Emulator *emulator, const StoreStep *step, const FirestoreCal
   g_autoptr(json_t) reply = project_ask_new(&emulator->project, "batchGet", body, step->problem);
   g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
   for (size_t i = 0; i < json_array_size(reply); i++) {
-    const json_t *json = json_object_get(json_array_get(reply, i), "found");
-    Document document = json ? wire_read_document(&wire, json) : (Document){0};
-    g_hash_table_insert(found, (void *)document.path, (void *)document.fields);
+    json_t *json = json_object_get(json_array_get(reply, i), "found");
+    g_hash_table_insert(
+        found, (void *)wire_read_name(&wire, RIFFLE_STRING, json_object_get(json, "name")), json);
   }
   FirestoreDatabase database = *emulator->newest;
   for (const WriteTarget *target = call->targets; target < call->targets + call->target_count;
        target++) {
+    const json_t *json = g_hash_table_lookup(found, target->path);
     DocumentChange change = {target->path, database_get(&database, target),
-                             g_hash_table_lookup(found, target->path)};
+                             json ? wire_read_document(&wire, json).fields : NULL};
+    mirror_times(&emulator->project, &database, change, json, step);
     if (change.before == change.after) continue;
     database_put(pool, &database, target, change.after);
     if (step->role == STORE_ACTOR)
@@ -137,6 +154,9 @@ static void await_call(Emulator *emulator, StoreStep *step, EmulatorConnection *
                           step->problem) ||
       (commit_time && !mirror(emulator, step, connection->call, commit_time, events)))
     return;
+  if (connection->call->op == RIFFLE_OP_COMMIT && !successor.answer.code)
+    successor.answer.value =
+        database_report(emulator->project.pool, emulator->newest, connection->call);
   successor.committed = commit_time != NULL;
   successor.events = (const StoreEvent *)events->data;
   successor.event_count = events->len;

@@ -74,6 +74,7 @@ bool project_start(Project *project, Problem *problem) {
   project->id = arena_format(arena, "demo-riffle-%08x%08x", g_random_int(), g_random_int());
   project->root = arena_format(arena, "projects/%s/databases/(default)/documents", project->id);
   project->loaded = NULL;
+  project->versions = (Versions){0};
   json_t *probe = json_pack("{s[s+]}", "documents", project->root, "/riffle/probe");
   g_autoptr(json_t) reply = project_ask_new(project, "batchGet", probe, problem);
   if (!json_object_get(json_array_get(reply, 0), "missing"))

@@ -8,7 +8,8 @@
 #define SIM_STORES_FIRESTORE_EMULATOR_PROJECT_H
 
 #include "sim/stores/firestore_emulator/http.h"
-#include "sim/stores/firestore_emulator/wire.h"
+#include "sim/stores/firestore_emulator/versions.h"
+#include "sim/stores/firestore_json/wire.h"
 
 typedef struct Project {
   riffle_pool *pool;
@@ -17,6 +18,7 @@ typedef struct Project {
   const char *loaded; /* the rules as the emulator has them */
   const char *id;
   const char *root;
+  Versions versions;
 } Project;
 
 /* Takes a new id, and makes sure that the emulator is there. */

@@ -24,6 +24,64 @@ static void writes_and_preconditions(CallScript *s) {
          "check delete c/x -> problem: a check cannot write*");
 }
 
+#define CHANGE(count) "{'update_time': {'$timestamp': '2026-01-01T00:00:00.00000" #count "Z'}}"
+
+static void update_times(CallScript *s) {
+  EXPECT(s,
+         "a set c/x {'n': 1} -> ok",
+         "a set c/x {'n': 1} -> ok",
+         "a get_all {'paths': ['c/x'], 'times': true} -> *create_time: *.000001Z*update_time: "
+         "*.000001Z*",
+         "a commit [['update', 'c/x', {'n': 2}, " CHANGE(1) "]] -> ok",
+         "a commit [['update', 'c/x', {'n': 3}, " CHANGE(1) "]] -> FAILED_PRECONDITION",
+         "a set c/x {'n': 1} -> ok",
+         "a commit [['delete', 'c/x', null, " CHANGE(1) "]] -> FAILED_PRECONDITION",
+         "a commit [['verify', 'c/x', null, " CHANGE(
+             2) "], ['set', 'c/y', {}]] -> FAILED_PRECONDITION",
+         "a commit [['verify', 'c/x', null, " CHANGE(3) "], ['set', 'c/y', {}]] -> ok",
+         "a commit [['delete', 'c/x', null, " CHANGE(3) "]] -> ok",
+         "a commit [['set', 'c/x', {}, " CHANGE(4) "]] -> FAILED_PRECONDITION",
+         "a commit [['delete', 'c/x', null, {'exists': true}]] -> NOT_FOUND",
+         "a commit [['verify', 'c/y', null, {'exists': false}]] -> ALREADY_EXISTS",
+         "a commit [['verify', 'c/y']] -> INVALID_ARGUMENT",
+         "a commit [['set', 'c/x', {'n': 1}, {'exists': false}]] -> ok",
+         "a get_all {'paths': ['c/x'], 'times': true} -> *create_time: *.000005Z*update_time: "
+         "*.000005Z*",
+         "check query c {'times': true} -> problem: a check cannot read update times*");
+}
+
+static void masks_and_snapshots(CallScript *s) {
+  EXPECT(s,
+         "a set c/x {'a': {'b': 1, 'c': 2}, 'd': 3} -> ok",
+         "a commit [['set', 'c/x', {'a': {'b': 5}, 'e': 6}, {'mask': ['a.b', 'd']}]] -> ok",
+         ("a get_all {'paths': ['c/y', 'c/x'], 'select': ['a.c', 'd']} -> "
+          "[{id: 'y', path: 'c/y'}, {data: {a: {c: 2}}, id: 'x', path: 'c/x'}]"),
+         "a tx get c/x {'read_only': true} -> {a: {b: 5, c: 2}}",
+         "b commit [['delete', 'c/x'], ['set', 'c/y', {}]] -> ok",
+         "a tx query c {'read_only': true} -> c/x",
+         "a tx rollback -> ok",
+         "a tx get_all {'paths': ['c/x', 'c/y']} -> *",
+         "b delete c/y -> waits",
+         "a tx rollback -> ok",
+         "b again -> ok");
+}
+
+static void cursors_and_aggregations(CallScript *s) {
+  EXPECT(
+      s,
+      ("setup commit [['set', 'c/a', {'m': 9}], ['set', 'c/b', {'n': 5}], ['set', 'c/c', {'n': 1}],"
+       " ['set', 'c/d', {'n': 's'}], ['set', 'c/e', {'n': 3}]] -> ok"),
+      "a query c {'order_by': 'n', 'start_after': [1], 'end_at': [5]} -> c/e c/b",
+      "a query c {'order_by': [['n', 'desc']], 'start_at': [5], 'offset': 1} -> c/e c/c",
+      "a query c {'start_at': [1]} -> INVALID_ARGUMENT",
+      "a query c {'where': [{'any': [['m', '==', 9], ['n', '==', 3]]}]} -> c/a c/e",
+      "a query c {'aggregate': {'c': 'count', 'u': ['count', 2]}} -> {c: 5, u: 2}",
+      "a query c {'aggregate': {'c': 'count', 's': ['sum', 'n'], 'v': ['avg', 'n']}} -> {c: 4, s: "
+      "9, v: 3.0}",
+      "a query c {'aggregate': {'s': ['sum', 'n']}, 'limit': 2} -> {s: 4}",
+      "a query c {'aggregate': {'s': ['sum', 'z'], 'v': ['avg', 'z']}} -> {s: 0, v: null}");
+}
+
 static void queries(CallScript *s) {
   EXPECT(s,
          ("setup commit [['set', 'c/a', {'n': 2, 't': ['x']}], ['set', 'c/b', {'n': 1.0}],"
@@ -164,6 +222,9 @@ static void faults_and_triggers(CallScript *s) {
 void facts_check(CallScript *(*open)(FirestoreOptions options)) {
   static const char *const TRIGGERS[] = {"watched/{id}"};
   static void (*const FACTS[])(CallScript *) = {writes_and_preconditions,
+                                                update_times,
+                                                masks_and_snapshots,
+                                                cursors_and_aggregations,
                                                 queries,
                                                 locks,
                                                 the_first_to_commit_can_lose_a_deadlock,

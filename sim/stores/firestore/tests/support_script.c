@@ -3,7 +3,7 @@
 #include "sim/base/timestamp.h"
 #include "sim/base/value_text.h"
 
-static const char *const WRITES[] = {"create", "set", "merge", "update", "delete"};
+static const char *const WRITES[] = {"create", "set", "merge", "update", "delete", "verify"};
 
 CallScript *script_on_new(Store *store, riffle_pool *pool) {
   CallScript *script = g_new(CallScript, 1);
@@ -37,18 +37,20 @@ static const riffle_value *parse_json(riffle_pool *pool, const char *text) {
 }
 
 static const riffle_value *write_of(riffle_pool *pool, const char *verb, const riffle_value *path,
-                                    const riffle_value *data) {
+                                    const riffle_value *data, const riffle_value *options) {
   int64_t kind = 0;
-  while (kind < RIFFLE_DELETE && !g_str_equal(verb, WRITES[kind])) kind++;
+  while (kind < RIFFLE_VERIFY && !g_str_equal(verb, WRITES[kind])) kind++;
   assert_string_equal(verb, WRITES[kind]);
-  return RIFFLE_LIST_OF(pool, riffle_integer(pool, kind), path, data);
+  const riffle_value *parts[] = {riffle_integer(pool, kind), path, data, options};
+  return riffle_list(pool, parts, options ? 4 : 3);
 }
 
 static const riffle_value *writes_of(riffle_pool *pool, const riffle_value *list) {
   const riffle_value **writes = ARENA_NEW(pool_arena(pool), const riffle_value *, list->length);
   for (size_t i = 0; i < list->length; i++) {
     const riffle_value *item = list->items[i];
-    writes[i] = write_of(pool, item->items[0]->text, item->items[1], riffle_item(item, 2));
+    writes[i] = write_of(
+        pool, item->items[0]->text, item->items[1], riffle_item(item, 2), riffle_item(item, 3));
   }
   return riffle_list(pool, writes, list->length);
 }
@@ -71,13 +73,18 @@ static void parse_call(riffle_pool *pool, const char *verb, const char *rest,
     request->argument = writes_of(pool, parse_json(pool, rest));
     return;
   }
+  if (g_str_equal(verb, "get_all")) {
+    request->op = RIFFLE_OP_GET_ALL;
+    request->argument = parse_json(pool, rest);
+    return;
+  }
   const riffle_value *path = riffle_string(pool, take_word(pool, &rest));
   request->argument = parse_json(pool, rest);
   if (g_str_equal(verb, "get") || g_str_equal(verb, "query")) {
     request->op = *verb == 'g' ? RIFFLE_OP_GET : RIFFLE_OP_SELECT;
     request->target = path;
   } else {
-    request->argument = RIFFLE_LIST_OF(pool, write_of(pool, verb, path, request->argument));
+    request->argument = RIFFLE_LIST_OF(pool, write_of(pool, verb, path, request->argument, NULL));
   }
 }
 
@@ -90,7 +97,8 @@ typedef struct Taker {
 static void describe(GString *text, riffle_op op, riffle_answer answer) {
   if (answer.code) {
     g_string_append(text, answer.code->text);
-  } else if (op == RIFFLE_OP_GET) {
+  } else if (op == RIFFLE_OP_GET || op == RIFFLE_OP_GET_ALL ||
+             riffle_is(answer.value, RIFFLE_MAP)) {
     value_append_text(text, answer.value);
   } else if (op == RIFFLE_OP_SELECT) {
     for (size_t i = 0; i < answer.value->length; i++)

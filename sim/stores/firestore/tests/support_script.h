@@ -6,9 +6,9 @@
  * WHO      a to f (a session), setup, check, or previous (a check of the state before a commit)
  * FLAG     tx, retry (tx, and may retry), abort, lose (faults), @uid or @ (a web client), and
  *          second (take the second successor)
- * VERB     get, query, create, set, merge, update, delete, commit, rollback, close, again (step the
- *          call in flight); or phase, blockers, contents, advance (by a second)
- * JSON     with single quotes; a commit takes [[verb, path, data], ...]
+ * VERB     get, get_all, query, create, set, merge, update, delete, commit, rollback, close, again
+ *          (step the call in flight); or phase, blockers, contents, advance (by a second)
+ * JSON     with single quotes; a commit takes [[verb, path, data, options], ...]
  * RESULT   ok, a value, a query's paths, an error code, waits (now in flight), blocked (nothing
  *          yielded) or "problem: cause"; then "fires TRIGGER DATA" for each event. `*` is any text.
  */

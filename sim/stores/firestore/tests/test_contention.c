@@ -9,6 +9,12 @@ static void contended_transactions_keep_their_promises(void **state) {
   assert_contains(json_text_at(run.json, "scenarios.0.assumptions"), "fairness");
 }
 
+static void update_times_and_snapshots_keep_theirs(void **state) {
+  const char *file = "sim/stores/firestore/tests/versions.lua";
+  assert_status(RIFFLE("run", file), 0);
+  assert_status(RIFFLE("run", "--no-reduce", file), 0);
+}
+
 static Finished run_alone(const char *body) {
   return EXPLORE(text_of("firestore { actors = { a = function(db) %s end } }", body));
 }
@@ -28,6 +34,7 @@ static void sql_is_no_collection(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(contended_transactions_keep_their_promises),
                                      cmocka_unit_test(an_expired_transaction_runs_again),
+                                     cmocka_unit_test(update_times_and_snapshots_keep_theirs),
                                      cmocka_unit_test(sql_is_no_collection)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -35,7 +35,10 @@ static const char *some_read(Walk *walk, bool may_query) {
   return ONE_OF(walk,
                 "query c {'where': [['n', '==', 1]]}",
                 "query c {'order_by': 'n', 'limit': 1}",
-                "query c {'group': true}");
+                "query c {'group': true}",
+                "query c {'aggregate': {'n': ['sum', 'n']}, 'offset': 1}",
+                "get_all {'paths': ['c/y', 'c/x'], 'times': true}",
+                "get c/y {'read_only': true}");
 }
 
 static void plan(Walk *walk, int actor) {

@@ -2,7 +2,7 @@
 #include "sim/stores/firestore/tests/support_facts.h"
 #include "sim/stores/firestore_emulator/emulator.h"
 #include "sim/stores/firestore_emulator/tests/support_mock.h"
-#include "sim/stores/firestore_emulator/wire.h"
+#include "sim/stores/firestore_json/wire.h"
 
 #define MISSING "[{'missing': 'ROOT/c/x'}]"
 #define FOUND(fields, time)                                                                        \
@@ -176,8 +176,8 @@ static void a_commit_that_is_not_sent_rolls_back(void **state) {
 static void a_web_transaction_commits_with_preconditions(void **state) {
   Bench *bench = *state;
   REPLIES(bench->mock,
-          FOUND("{}", "T1"),
-          FOUND("{}", "T2"),
+          FOUND("{}", "2026-05-01T00:00:01Z"),
+          FOUND("{}", "2026-05-01T00:00:02Z"),
           MISSING,
           "{}",
           FAILED("FAILED_PRECONDITION"));
@@ -194,7 +194,7 @@ static void a_web_transaction_commits_with_preconditions(void **state) {
        "*",
        "*.eyJzdWIiOiJib2IiLCJ1c2VyX2lkIjoiYm9iIiwiYWRtaW4iOmZhbHNlfQ. *",
        "*:securityRules *timestamp.value(1767225601000)*",
-       ("*[{'delete':'ROOT/c/x','currentDocument':{'updateTime':'T1'}},"
+       ("*[{'delete':'ROOT/c/x','currentDocument':{'updateTime':'2026-05-01T00:00:01Z'}},"
         "{'verify':'ROOT/c/y','currentDocument':{'exists':false}}]}"));
 }
 

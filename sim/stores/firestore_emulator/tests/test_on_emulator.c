@@ -132,14 +132,42 @@ static const char *some_field_value(GRand *random) {
   }
 }
 
+/* Update times count a document's changes, so the first few are often right. */
+static const char *some_precondition(GRand *random) {
+  if (g_rand_int_range(random, 0, 3) == 0)
+    return ONE_OF(random, "'exists': true", "'exists': false");
+  return text_of("'update_time': {'$timestamp': '2026-01-01T00:00:00.00000%dZ'}",
+                 g_rand_int_range(random, 1, 4));
+}
+
+static const char *some_path(GRand *random) {
+  return ONE_OF(random, "c/a", "c/b", "c/c", "c/d", "c/e", "c/f", "c/a b", "c/a/c/x");
+}
+
+static const char *some_mask(GRand *random) {
+  return ONE_OF(random, "[]", "['a']", "['a.a', 'b']", "['b.a', '`1 .`']", "['a', 'b.b']");
+}
+
 static const char *some_write(GRand *random) {
   const char *verb =
       ONE_OF(random, "create", "set", "set", "merge", "merge", "update", "update", "delete");
-  const char *path = ONE_OF(random, "c/a", "c/b", "c/c", "c/d", "c/e", "c/f", "c/a b", "c/a/c/x");
+  const char *options = "";
+  if (g_rand_int_range(random, 0, 4) == 0) {
+    verb = ONE_OF(random, "set", "merge", "update", "delete", "verify");
+    options = some_precondition(random);
+  } else if (g_str_equal(verb, "set") && g_rand_int_range(random, 0, 3) == 0) {
+    options = text_of("'mask': %s", some_mask(random));
+  }
+  const char *path = some_path(random);
   const char *key = ONE_OF(random, "b", "b", "b.a", "`1 .`");
   const char *first = some_field_value(random);
-  return text_of(
-      "['%s', '%s', {'a': %s, '%s': %s}]", verb, path, first, key, some_field_value(random));
+  return text_of("['%s', '%s', {'a': %s, '%s': %s}, {%s}]",
+                 verb,
+                 path,
+                 first,
+                 key,
+                 some_field_value(random),
+                 options);
 }
 
 static const char *some_filter(GRand *random) {
@@ -159,20 +187,58 @@ static const char *some_filter(GRand *random) {
   return text_of("['%s', '%s', %s]", field, op, many ? some_list(random) : some_value(random));
 }
 
+static const char *some_filters(GRand *random) {
+  const char *first = some_filter(random);
+  const char *second = some_filter(random);
+  switch (g_rand_int_range(random, 0, 10)) {
+  case 0:
+  case 1: return "";
+  case 2: return text_of("%s, %s", first, second);
+  case 3:
+  case 4: return text_of("{'any': [%s, %s]}", first, second);
+  case 5: return text_of("{'any': [%s, {'all': [%s, %s]}]}", first, second, some_filter(random));
+  default: return first;
+  }
+}
+
+static const char *some_range(GRand *random) {
+  const char *order = ONE_OF(random, "'a'", "[['b', 'desc']]", "[['a', 'desc'], 'b']");
+  if (g_rand_boolean(random)) return text_of(", 'order_by': %s", order);
+  const char *end = ONE_OF(random, "start_at", "start_after", "end_at", "end_before");
+  return text_of(", 'order_by': %s, '%s': %s", order, end, some_list(random));
+}
+
+static const char *some_shape(GRand *random) {
+  if (g_rand_int_range(random, 0, 4) == 0) return text_of(", 'select': %s", some_mask(random));
+  return ONE_OF(random,
+                "",
+                ", 'times': true",
+                ", 'times': true",
+                ", 'aggregate': {'n': 'count'}",
+                ", 'aggregate': {'n': ['count', 3], 's': ['sum', 'a'], 'v': ['avg', 'a']}",
+                ", 'aggregate': {'s': ['sum', 'b'], 'v': ['avg', 'a']}");
+}
+
 static const char *some_query(GRand *random) {
-  const char *where = g_rand_int_range(random, 0, 8) ? some_filter(random) : "";
-  if (*where && g_rand_int_range(random, 0, 4) == 0)
-    where = text_of("%s, %s", where, some_filter(random));
-  const char *rest = ONE_OF(random,
-                            "",
-                            "",
-                            "",
-                            ", 'order_by': 'a'",
-                            ", 'order_by': [['b', 'desc']]",
-                            ", 'order_by': [['a', 'desc'], 'b']",
-                            ", 'limit': 2",
-                            ", 'group': true");
-  return text_of("a query c {'where': [%s]%s}", where, rest);
+  if (g_rand_int_range(random, 0, 10) == 0) {
+    const char *first = some_path(random);
+    const char *second = some_path(random);
+    return text_of("a get_all {'paths': ['%s', '%s'], 'times': true, 'select': %s}",
+                   first,
+                   second,
+                   some_mask(random));
+  }
+  const char *where = some_filters(random);
+  const char *range = g_rand_boolean(random) ? some_range(random) : "";
+  const char *window = ONE_OF(random,
+                              "",
+                              "",
+                              "",
+                              ", 'limit': 2",
+                              ", 'offset': 1",
+                              ", 'offset': 2, 'limit': 1",
+                              ", 'group': true");
+  return text_of("a query c {'where': [%s]%s%s%s}", where, range, window, some_shape(random));
 }
 
 static const char *outcome(CallScript *script, const char *line) {

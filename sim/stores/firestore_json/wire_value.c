@@ -1,6 +1,7 @@
 /* Values and names on the wire, in both directions. */
-#include "sim/stores/firestore_emulator/wire.h"
+#include "sim/stores/firestore_json/wire.h"
 
+#include "rules/documents/path.h"
 #include "sim/base/timestamp.h"
 
 #include <inttypes.h>
@@ -31,19 +32,8 @@ json_t *wire_new_name(const Wire *wire, const riffle_value *path) {
 }
 
 json_t *wire_new_field_path(const Wire *wire, const riffle_value *const *names, size_t count) {
-  static const char PLAIN[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_";
-  g_autoptr(GString) text = g_string_new(NULL);
-  for (size_t i = 0; i < count; i++) {
-    const riffle_value *name = names[i];
-    bool plain = strspn(name->text, PLAIN) == name->length && !g_ascii_isdigit(name->text[0]);
-    g_string_append_printf(text, "%s%s", i ? "." : "", plain ? "" : "`");
-    for (size_t at = 0; at < name->length; at++) {
-      if (name->text[at] == '`' || name->text[at] == '\\') g_string_append_c(text, '\\');
-      g_string_append_c(text, name->text[at]);
-    }
-    if (!plain) g_string_append_c(text, '`');
-  }
-  return new_text(wire, text->str, text->len);
+  const riffle_value *text = field_path_format(wire->pool, names, count);
+  return new_text(wire, text->text, text->length);
 }
 
 static json_t *new_members(const Wire *wire, const riffle_value *value) {
@@ -85,12 +75,11 @@ json_t *wire_new_value(const Wire *wire, const riffle_value *value) {
   return json_pack("{so}", TAGS[value->type], new_content(wire, value));
 }
 
-static const riffle_value *read_value(const Wire *wire, const json_t *json);
-
-static const riffle_value *read_name(const Wire *wire, riffle_type type, const char *name) {
+const riffle_value *wire_read_name(const Wire *wire, riffle_type type, const json_t *name) {
+  const char *text = json_string_value(name);
   size_t root = strlen(wire->root);
-  if (!name || !g_str_has_prefix(name, wire->root) || name[root] != '/') return NULL;
-  return riffle_text(wire->pool, type, name + root + 1, strlen(name + root + 1));
+  if (!text || !g_str_has_prefix(text, wire->root) || text[root] != '/') return NULL;
+  return riffle_text(wire->pool, type, text + root + 1, json_string_length(name) - root - 1);
 }
 
 static const riffle_value *read_text(const Wire *wire, riffle_type type, const json_t *json) {
@@ -109,7 +98,7 @@ static const riffle_value *read_text(const Wire *wire, riffle_type type, const j
     g_autofree guchar *bytes = g_base64_decode(text, &length);
     return riffle_text(wire->pool, type, (const char *)bytes, length);
   }
-  case RIFFLE_REFERENCE: return read_name(wire, type, text);
+  case RIFFLE_REFERENCE: return wire_read_name(wire, type, json);
   default: return NULL;
   }
 }
@@ -119,20 +108,22 @@ static const riffle_value *read_list(const Wire *wire, const json_t *array_value
   size_t count = json_array_size(values);
   g_autofree const riffle_value **items = g_new(const riffle_value *, count);
   for (size_t i = 0; i < count; i++) {
-    items[i] = read_value(wire, json_array_get(values, i));
+    items[i] = wire_read_value(wire, json_array_get(values, i));
     if (!items[i]) return NULL;
   }
   return riffle_list(wire->pool, items, count);
 }
 
-static const riffle_value *read_map(const Wire *wire, const json_t *map_value) {
-  json_t *members = json_object_get(map_value, "fields");
+const riffle_value *wire_read_fields(const Wire *wire, const json_t *holder) {
+  json_t *members = json_object_get(holder, "fields");
   g_autofree riffle_field *fields = g_new(riffle_field, json_object_size(members));
   size_t count = 0;
   const char *key = NULL;
   json_t *member = NULL;
-  json_object_foreach(members, key, member) {
-    fields[count] = (riffle_field){riffle_string(wire->pool, key), read_value(wire, member)};
+  size_t length = 0;
+  json_object_keylen_foreach(members, key, length, member) {
+    fields[count] = (riffle_field){riffle_text(wire->pool, RIFFLE_STRING, key, length),
+                                   wire_read_value(wire, member)};
     if (!fields[count++].value) return NULL;
   }
   return riffle_map(wire->pool, fields, count);
@@ -148,12 +139,12 @@ static const riffle_value *read_content(const Wire *wire, riffle_type type, cons
     return riffle_geopoint(wire->pool, json_number_value(json_object_get(content, "latitude")),
                            json_number_value(json_object_get(content, "longitude")));
   case RIFFLE_LIST: return read_list(wire, content);
-  case RIFFLE_MAP: return read_map(wire, content);
+  case RIFFLE_MAP: return wire_read_fields(wire, content);
   default: return NULL;
   }
 }
 
-static const riffle_value *read_value(const Wire *wire, const json_t *json) {
+const riffle_value *wire_read_value(const Wire *wire, const json_t *json) {
   for (size_t type = 0; type < G_N_ELEMENTS(TAGS); type++) {
     const json_t *content = json_object_get(json, TAGS[type]);
     if (content) return read_content(wire, (riffle_type)type, content);
@@ -161,10 +152,14 @@ static const riffle_value *read_value(const Wire *wire, const json_t *json) {
   return NULL;
 }
 
+const riffle_value *wire_read_time(const Wire *wire, const json_t *holder, const char *key) {
+  const json_t *text = json_object_get(holder, key);
+  return json_is_string(text) ? read_text(wire, RIFFLE_TIMESTAMP, text) : NULL;
+}
+
 Document wire_read_document(const Wire *wire, const json_t *document) {
-  const char *name = json_string_value(json_object_get(document, "name"));
-  Document read = {.path = read_name(wire, RIFFLE_STRING, name)};
-  if (read.path && strchr(read.path->text, '/')) read.fields = read_map(wire, document);
+  Document read = {.path = wire_read_name(wire, RIFFLE_STRING, json_object_get(document, "name"))};
+  if (read.path && strchr(read.path->text, '/')) read.fields = wire_read_fields(wire, document);
   if (!read.fields) problem_set(wire->problem, "the emulator sent a malformed document");
   return read;
 }

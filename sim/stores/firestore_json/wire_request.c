@@ -1,10 +1,30 @@
 /* Writes and queries on the wire, as Google's SDKs send them. */
-#include "sim/stores/firestore_emulator/wire.h"
+#include "sim/stores/firestore_json/wire.h"
 
 #include "rules/documents/document.h"
 #include "rules/documents/path.h"
 
 #include <math.h>
+
+const char *const WIRE_TRANSFORMS[RIFFLE_MINIMUM + 1] = {
+    [RIFFLE_SERVER_TIMESTAMP] = "setToServerValue",
+    [RIFFLE_INCREMENT] = "increment",
+    [RIFFLE_ARRAY_UNION] = "appendMissingElements",
+    [RIFFLE_ARRAY_REMOVE] = "removeAllFromArray",
+    [RIFFLE_MAXIMUM] = "maximum",
+    [RIFFLE_MINIMUM] = "minimum"};
+
+const char *const WIRE_OPERATORS[FILTER_ARRAY_CONTAINS_ANY + 1] = {
+    [FILTER_EQUAL] = "EQUAL",
+    [FILTER_NOT_EQUAL] = "NOT_EQUAL",
+    [FILTER_LESS] = "LESS_THAN",
+    [FILTER_LESS_EQUAL] = "LESS_THAN_OR_EQUAL",
+    [FILTER_GREATER] = "GREATER_THAN",
+    [FILTER_GREATER_EQUAL] = "GREATER_THAN_OR_EQUAL",
+    [FILTER_ARRAY_CONTAINS] = "ARRAY_CONTAINS",
+    [FILTER_IN] = "IN",
+    [FILTER_NOT_IN] = "NOT_IN",
+    [FILTER_ARRAY_CONTAINS_ANY] = "ARRAY_CONTAINS_ANY"};
 
 /* A write's data, taken apart into plain fields, the mask of those it sets, and transforms. */
 typedef struct Splitter {
@@ -35,13 +55,8 @@ static void put_transform(const Splitter *splitter, size_t depth, const riffle_v
   g_autoptr(json_t) operand = wire_new_value(splitter->wire, transform->operand);
   json_t *entry =
       json_pack("{so}", "fieldPath", wire_new_field_path(splitter->wire, splitter->names, depth));
-  if (transform->type == RIFFLE_INCREMENT)
-    json_object_set(entry, "increment", operand);
-  else
-    json_object_set(entry,
-                    transform->type == RIFFLE_ARRAY_UNION ? "appendMissingElements"
-                                                          : "removeAllFromArray",
-                    json_object_get(operand, "arrayValue"));
+  json_t *array = json_object_get(operand, "arrayValue");
+  json_object_set(entry, WIRE_TRANSFORMS[transform->type], array ? array : operand);
   json_array_append_new(splitter->transforms, entry);
 }
 
@@ -78,6 +93,14 @@ static void split_update(Splitter *splitter, const riffle_value *data) {
   }
 }
 
+json_t *wire_new_mask(const Wire *wire, const riffle_value *mask) {
+  json_t *paths = json_array();
+  for (size_t i = 0; i < mask->length; i++)
+    json_array_append_new(paths,
+                          wire_new_field_path(wire, mask->items[i]->items, mask->items[i]->length));
+  return json_pack("{so}", "fieldPaths", paths);
+}
+
 json_t *wire_new_write(const Wire *wire, const Write *write, riffle_time time) {
   json_t *name = wire_new_name(wire, write->path);
   if (write->kind == RIFFLE_DELETE) return json_pack("{so}", "delete", name);
@@ -91,9 +114,6 @@ json_t *wire_new_write(const Wire *wire, const Write *write, riffle_time time) {
                 "fieldPaths", splitter.mask, "updateTransforms", splitter.transforms);
   if (write->kind == RIFFLE_CREATE || write->kind == RIFFLE_SET)
     json_object_del(json, "updateMask");
-  if (write->kind == RIFFLE_CREATE || write->kind == RIFFLE_UPDATE)
-    json_object_set_new(json, "currentDocument",
-                        json_pack("{sb}", "exists", write->kind == RIFFLE_UPDATE));
   return json;
 }
 
@@ -102,24 +122,40 @@ static json_t *new_field(const Wire *wire, const riffle_value *path) {
 }
 
 static json_t *new_filter(const Wire *wire, const Filter *filter) {
-  static const char *const OPS[] = {[FILTER_EQUAL] = "EQUAL",
-                                    [FILTER_NOT_EQUAL] = "NOT_EQUAL",
-                                    [FILTER_LESS] = "LESS_THAN",
-                                    [FILTER_LESS_EQUAL] = "LESS_THAN_OR_EQUAL",
-                                    [FILTER_GREATER] = "GREATER_THAN",
-                                    [FILTER_GREATER_EQUAL] = "GREATER_THAN_OR_EQUAL",
-                                    [FILTER_ARRAY_CONTAINS] = "ARRAY_CONTAINS",
-                                    [FILTER_IN] = "IN",
-                                    [FILTER_NOT_IN] = "NOT_IN",
-                                    [FILTER_ARRAY_CONTAINS_ANY] = "ARRAY_CONTAINS_ANY"};
   static const char *const UNARY_OPS[][2] = {
       [FILTER_EQUAL] = {"IS_NULL", "IS_NAN"}, [FILTER_NOT_EQUAL] = {"IS_NOT_NULL", "IS_NOT_NAN"}};
   json_t *field = new_field(wire, filter->field);
   bool nan = filter->value->type == RIFFLE_FLOAT && isnan(filter->value->number);
   if (filter->op <= FILTER_NOT_EQUAL && (nan || filter->value->type == RIFFLE_NULL))
     return json_pack("{s{soss}}", "unaryFilter", "field", field, "op", UNARY_OPS[filter->op][nan]);
-  return json_pack("{s{sossso}}", "fieldFilter", "field", field, "op", OPS[filter->op], "value",
-                   wire_new_value(wire, filter->value));
+  return json_pack("{s{sossso}}", "fieldFilter", "field", field, "op", WIRE_OPERATORS[filter->op],
+                   "value", wire_new_value(wire, filter->value));
+}
+
+static json_t *new_composite(const char *op, json_t *filters) {
+  return json_pack("{s{ssso}}", "compositeFilter", "op", op, "filters", filters);
+}
+
+static json_t *new_conjunction(const Wire *wire, Conjunction branch) {
+  json_t *filters = json_array();
+  for (size_t i = 0; i < branch.count; i++)
+    json_array_append_new(filters, new_filter(wire, &branch.filters[i]));
+  return new_composite("AND", filters);
+}
+
+static json_t *new_where(const Wire *wire, const Query *query) {
+  if (query->branch_count == 0) return new_conjunction(wire, query_branch(query, 0));
+  json_t *branches = json_array();
+  for (size_t i = 0; i < query->branch_count; i++)
+    json_array_append_new(branches, new_conjunction(wire, query->branches[i]));
+  return new_composite("OR", branches);
+}
+
+static json_t *new_cursor(const Wire *wire, const riffle_value *values, bool before) {
+  g_autoptr(json_t) list = wire_new_value(wire, values);
+  json_t *cursor = json_incref(json_object_get(list, "arrayValue"));
+  json_object_set_new(cursor, "before", json_boolean(before));
+  return cursor;
 }
 
 json_t *wire_new_query(const Wire *wire, const Query *query) {
@@ -135,11 +171,32 @@ json_t *wire_new_query(const Wire *wire, const Query *query) {
                            query->group, "orderBy", orderings);
   if (query->limit != QUERY_NO_LIMIT)
     json_object_set_new(json, "limit", json_integer(query->limit));
-  if (query->filter_count == 0) return json;
-  json_t *filters = json_array();
-  for (size_t i = 0; i < query->filter_count; i++)
-    json_array_append_new(filters, new_filter(wire, &query->filters[i]));
-  json_object_set_new(json, "where",
-                      json_pack("{s{ssso}}", "compositeFilter", "op", "AND", "filters", filters));
+  if (query->offset > 0) json_object_set_new(json, "offset", json_integer(query->offset));
+  if (query->start.values)
+    json_object_set_new(json, "startAt",
+                        new_cursor(wire, query->start.values, query->start.inclusive));
+  if (query->end.values)
+    json_object_set_new(json, "endAt", new_cursor(wire, query->end.values, !query->end.inclusive));
+  if (query->filter_count > 0) json_object_set_new(json, "where", new_where(wire, query));
   return json;
+}
+
+json_t *wire_new_aggregation(const Wire *wire, json_t *query, Aggregations aggregations) {
+  json_t *list = json_array();
+  for (size_t i = 0; i < aggregations.count; i++) {
+    const Aggregation *item = &aggregations.items[i];
+    json_t *operand =
+        item->field ? json_pack("{so}", "field", new_field(wire, item->field)) : json_object();
+    if (item->most < INT64_MAX) json_object_set_new(operand, "upTo", json_integer(item->most));
+    json_array_append_new(list, json_pack("{soso}", "alias", text_to_new_json(item->alias->text),
+                                          AGGREGATE_NAMES[item->kind], operand));
+  }
+  return json_pack("{soso}", "structuredQuery", query, "aggregations", list);
+}
+
+json_t *wire_new_projection(const Wire *wire, const riffle_value *mask) {
+  json_t *fields = json_array();
+  for (size_t i = 0; i < mask->length; i++)
+    json_array_append_new(fields, new_field(wire, mask->items[i]));
+  return json_pack("{so}", "fields", fields);
 }
