@@ -2,6 +2,8 @@
 local riffle = require "riffle"
 local fleet = require "fleet"
 
+local JUST_HEARD = "SELECT id FROM tv_devices WHERE last_seen_at > now() - interval '1 second'"
+
 ---@param db Db
 local function heartbeat(db)
   db:exec "UPDATE tv_devices SET last_seen_at = now() WHERE id = 'tv1'"
@@ -22,7 +24,7 @@ riffle.scenario {
     tv = heartbeat,
     checker = function(db)
       fleet.check(db)
-      local heard = #db:query "SELECT id FROM tv_devices WHERE last_seen_at = now()" == 1
+      local heard = #db:query(JUST_HEARD) == 1
       fleet.check(db)
       return { heard_before_next_check = heard }
     end,
@@ -30,7 +32,7 @@ riffle.scenario {
   always = {
     ["no outage opens for a TV that has just reported"] = function(db, previous)
       return outages(db) == outages(previous)
-        or #previous:query "SELECT id FROM tv_devices WHERE last_seen_at = now()" == 0
+        or #previous:query(JUST_HEARD) == 0
     end,
   },
   invariants = {

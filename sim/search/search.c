@@ -18,9 +18,9 @@
 /* A real server may settle a race otherwise the next time. */
 enum { CONFIRM_TRIES = 5 };
 
-const char *const REDUCTION_NAMES[] = {"symmetry",        "eager-steps",    "independence",
-                                       "checkpoints",     "merged-results", "skipped-waits",
-                                       "statement-cache", "step-cache",     NULL};
+const char *const REDUCTION_NAMES[] = {
+    "symmetry",      "eager-steps",     "independence", "checkpoints", "merged-results",
+    "skipped-waits", "statement-cache", "step-cache",   "still-clock", NULL};
 
 typedef struct Work {
   const SearchRequest *wanted;
@@ -47,6 +47,7 @@ static System *open_system(const Work *work, StoreChoice store_choice) {
   const bool *without = wanted->options.without;
   StoreShortcuts shortcuts = {
       .forget_unread = store_choice == FAST_MODEL,
+      .still_clock = store_choice == FAST_MODEL && !without[REDUCTION_STILL_CLOCK],
       .cache = store_choice != PLAIN_MODEL && !without[REDUCTION_STATEMENT_CACHE],
       .skip_waits = store_choice == FAST_MODEL && !without[REDUCTION_SKIPPED_WAITS]};
   if (work->control->halt) return NULL;

@@ -74,6 +74,8 @@ struct StoreStep {
   const riffle_request *request;
   const char *actor; /* whose step it is; the copies of an actor share one name */
   riffle_time now;
+  bool still_clock;  /* all actors read one time, to see whether a violation needs more */
+  bool reversed_ids; /* generated ids sort in the opposite of their usual order */
   StoreRole role;
   /* With a fault, yield only successors that suffer it: none, unless this step would commit. */
   StoreFault fault;
@@ -81,6 +83,7 @@ struct StoreStep {
   Problem *problem;     /* set by the store, without a position, to end the scenario with exit 2 */
   /* Set by the store when it has withdrawn a shortcut for good; the search then starts again. */
   bool restart;
+  bool gave_ids;      /* set by the store when it has generated ids whose order may show */
   bool read_sequence; /* set by the store when the step reads the state of a sequence */
   /* Called for each successor, in an order that saved schedules rely on. It copies what it needs.
    */
@@ -157,7 +160,8 @@ struct Store {
 typedef struct StoreShortcuts {
   bool cache; /* reuse the results of statements */
   /* The store may withdraw these by setting `restart`, which only the graph search can obey. */
-  bool skip_waits; /* yield nothing for a call that would wait, if sending it later is the same */
+  bool skip_waits;  /* yield nothing for a call that would wait, if sending it later is the same */
+  bool still_clock; /* keep SQL's clock from ticking while nothing can tell */
   bool forget_unread; /* leave out of the state what no statement has yet asked for */
 } StoreShortcuts;
 

@@ -1,6 +1,8 @@
 #include "sim/search/replay/trace.h"
 
+#include "sim/base/ticks.h"
 #include "sim/search/actor/describe.h"
+#include "sim/search/replay/follow.h"
 #include "sim/search/replay/timeline.h"
 
 static const char ID_ORDER_CHOICE[] =
@@ -122,15 +124,49 @@ size_t trace_step_number(const Execution *execution, size_t index) {
   return number;
 }
 
+/* Whether the same moves break the same checks while SQL's clock stands still. */
+static bool breaks_alike_without_ticks(const Execution *execution) {
+  System *system = execution->executor->system;
+  if (system->control->halt) return true;
+  system->still_clock = true;
+  g_autoptr(Execution) again = execution_new(execution->executor, false);
+  g_auto(Problem) misfit = {0};
+  bool alike = again && follow_moves(again, execution->moves, true, &misfit) &&
+               again->occurrences->len == execution->occurrences->len;
+  system->still_clock = false;
+  if (system->control->halt == STATUS_ERROR) control_resume(system->control, NULL);
+  for (guint i = 0; alike && i < again->occurrences->len; i++)
+    alike = g_str_equal(g_array_index(again->occurrences, Occurrence, i).violation.name,
+                        g_array_index(execution->occurrences, Occurrence, i).violation.name);
+  return alike;
+}
+
+/* The one step at which to speak of the clock, or NULL if the trace does not rest on it. */
+static const TraceStep *clock_step_of(const Execution *execution, size_t count) {
+  const TraceStep *found = NULL;
+  for (size_t i = 0; i < count; i++) {
+    const TraceStep *step = &g_array_index(execution->steps, TraceStep, i);
+    if (step->choice == CLOCK_CHOICES[CLOCK_OVERTAKEN] ||
+        (choice_concerns_clock(step->choice) &&
+         !(found && found->choice == CLOCK_CHOICES[CLOCK_OVERTAKEN])))
+      found = step;
+  }
+  return found && !breaks_alike_without_ticks(execution) ? found : NULL;
+}
+
 /* The first `count` steps, with each stretch of one call as one step. */
-static GArray *shown_steps_new(const GArray *steps, size_t count) {
+static GArray *shown_steps_new(const Execution *execution, size_t count) {
+  const GArray *steps = execution->steps;
+  const TraceStep *clock_step = clock_step_of(execution, count);
   GArray *shown = g_array_new(FALSE, FALSE, sizeof(TraceStep));
   for (size_t i = 0, first = 0; i < count; i++) {
     if (is_carried_on(steps, i, count)) continue;
     TraceStep step = g_array_index(steps, TraceStep, i);
     step.resumed = g_array_index(steps, TraceStep, first).resumed;
-    for (; first <= i; first++) {
-      if (!step.choice) step.choice = g_array_index(steps, TraceStep, first).choice;
+    for (step.choice = NULL; first <= i; first++) {
+      const TraceStep *part = &g_array_index(steps, TraceStep, first);
+      if (!step.choice && (part == clock_step || !choice_concerns_clock(part->choice)))
+        step.choice = part->choice;
     }
     g_array_append_val(shown, step);
   }
@@ -144,7 +180,7 @@ json_t *trace_to_new_json(const Execution *execution, size_t count) {
   g_autofree char *schedule =
       schedule_to_new_text(system, moves, !whole || !execution_is_finished(execution));
   json_t *steps = json_array();
-  g_autoptr(GArray) shown = shown_steps_new(execution->steps, count);
+  g_autoptr(GArray) shown = shown_steps_new(execution, count);
   for (guint i = 0; i < shown->len; i++)
     json_array_append_new(steps, step_to_json(execution, &g_array_index(shown, TraceStep, i)));
   json_t *first = json_array_get(steps, 0);

@@ -1,6 +1,7 @@
 #include "sim/search/semantics/checker.h"
 
 #include "sim/base/pool.h"
+#include "sim/base/ticks.h"
 #include "sim/base/value_order.h"
 #include "sim/base/value_text.h"
 
@@ -146,6 +147,11 @@ static const EndResult *conclude(Checker *checker, const World *world, const rif
     return NULL;
   EndResult *end_result = ARENA_NEW(pool_arena(checker->cache), EndResult, 1);
   end_result->outcome = RIFFLE_MAP_OF(system->pool, {"results", results}, {"observe", seen.result});
+  /* Only the order of ticks has a meaning, and to a serial order not even that. */
+  if (system->store->kind == RIFFLE_POSTGRES && !(system->scenario->assume & ASSUME_FROZEN_CLOCK))
+    end_result->outcome =
+        (system->scenario->serial ? value_without_ticks
+                                  : value_with_ranked_ticks)(system->pool, end_result->outcome);
   const Routines *reachable = &system->scenario->routines[TASK_REACHABLE];
   bool *reached = ARENA_NEW(pool_arena(checker->cache), bool, reachable->count);
   end_result->reached = reached;
@@ -198,7 +204,7 @@ const EndResult *checker_check_end(Checker *checker, const World *world, const T
   memcpy(key.faults, end.faults, sizeof end.faults);
   const void **memo = remembered(checker, &key, sizeof key);
   if (!*memo) *memo = conclude(checker, world, key.results, end);
-  return *memo;
+  return system->restart ? NULL : *memo;
 }
 
 Violation violation_of_error(riffle_pool *pool, const Routine *routine, const Turn *turn) {

@@ -127,6 +127,8 @@ static void step_store(System *system, const World *world, Mover mover, Fault fa
                     .actor = mover.routine->title,
                     .request = request,
                     .now = world->environment->now,
+                    .still_clock = system->still_clock,
+                    .reversed_ids = world->environment->reversed_ids,
                     .role = ROLES[mover.routine->kind],
                     .fault = FAULTS[fault],
                     .footprint = footprint,
@@ -138,6 +140,7 @@ static void step_store(System *system, const World *world, Mover mover, Fault fa
   system->store->methods->step(system->store, &step);
   control_end(system->control);
   system->restart |= step.restart;
+  system->gave_ids |= step.gave_ids;
   system->read_sequence |= step.read_sequence;
   origin_place_problem(system->runner.program, request, step.problem);
   control_adopt_problem(system->control, request->file, request->line);
@@ -246,6 +249,8 @@ static bool run_alone(System *system, Task task, SoloWorld solos[2], Ending *end
   }
   if (!mover.turn || !run_left_variables_alone(run)) return false;
   *ending = mover.turn->ending;
+  /* A check may fail on what a withdrawn shortcut has shown it. */
+  if (turn_is_error(mover.turn) && system->restart) return false;
   if (turn_is_error(mover.turn))
     return control_halt(system->control, STATUS_ERROR, ending->file, ending->line, "%s failed: %s",
                         task.routine->title, ending->message->text);

@@ -52,6 +52,7 @@ typedef struct System {
   World start;
   bool restart; /* the store has withdrawn a shortcut, so what was explored is void */
   bool gave_ids;
+  bool still_clock;   /* as in StoreStep */
   bool read_sequence; /* by the latest check */
   Habits *habits;     /* where to note what the scenario's code does, or NULL */
   Arena *scratch;

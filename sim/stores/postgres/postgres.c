@@ -4,6 +4,7 @@
 #include "sim/base/pool.h"
 #include "sim/stores/postgres/call/call.h"
 #include "sim/stores/postgres/contents.h"
+#include "sim/stores/postgres/engine/clock.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/settings.h"
 #include "sim/stores/postgres/engine/transaction.h"
@@ -52,16 +53,20 @@ static riffle_answer fail_call(PgStep *step, const Batch *batch) {
 
 static void conclude(PgStep *step, const Batch *batch, CallProgress progress) {
   StoreStep *store_step = step->store_step;
-  if (step->halt == HALT_DROPPED || (store_step->fault != STORE_NO_FAULT && !progress.faulted))
-    return;
+  const TickUse use = batch ? bridge_take_tick_use(batch->executor->bridge) : TICK_UNUSED;
+  const bool lacks_fault = store_step->fault != STORE_NO_FAULT && !progress.faulted;
+  const bool has_successor = step->halt != HALT_DROPPED && !lacks_fault;
+  riffle_answer answer = {.value = progress.result};
+  if (has_successor && batch && step->halt == HALT_ERROR) answer = fail_call(step, batch);
+  clock_end_step(step, use, progress.result);
+  if (!has_successor || step->halt == HALT_DROPPED) return;
   const Database *before = store_step->state.shared;
   /* No rollback undoes the change of a sequence, so it is visible at once. */
   progress.committed |= step->database.counters != before->counters;
   StoreSuccessor successor = {.answered = step->halt != HALT_SUSPENDED,
-                              .answer.value = progress.result,
+                              .answer = answer,
                               .committed = progress.committed,
                               .choice = step->choices ? step->choices->sentence : NULL};
-  if (batch && step->halt == HALT_ERROR) successor.answer = fail_call(step, batch);
   successor.state = step_close(step);
   if (!store_step->problem->message) store_step->yield(store_step, &successor);
 }
@@ -154,6 +159,7 @@ static StorePhase model_phase(Store *store, StoreState state, size_t slot) {
 static bool model_invisible(Store *store, const void *session, const riffle_request *request) {
   if (request->op == RIFFLE_OP_CLOSE) return false;
   const Batch *batch = batch_of((PgModel *)store, request, NULL);
+  if (clock_orders_blocks(&((PgModel *)store)->engine)) return false;
   return batch && call_is_invisible(session, batch);
 }
 
@@ -203,7 +209,8 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
       {RELIES_ON_QUEUES, "those who wait for one lock get it in order of arrival"},
       {RELIES_ON_PREDICATE_LOCKS, "a serializable read covers a whole table unless it goes by a "
                                   "unique key; PostgreSQL's plan may put a 40001 elsewhere"},
-      {RELIES_ON_UUID_ORDER, "nothing depends on the order of random uuids"},
+      {RELIES_ON_FEW_TICKS, "the clock stops after 100 readings in the setup, and after 399 "
+                            "transactions and readings in a schedule"},
       {RELIES_ON_INSTANT_STATEMENTS, "a timeout strikes only a statement that waits for a lock"}};
   const Engine *engine = &((PgModel *)store)->engine;
   if (!engine->options.row_granularity)
@@ -211,6 +218,8 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
   if (engine->options.assume & ASSUME_KEY_ORDER)
     g_ptr_array_add(sentences, "key order: without ORDER BY, rows are read and locked in the order "
                                "of their key, or of their content where they have none");
+  if (engine->options.assume & ASSUME_FROZEN_CLOCK)
+    g_ptr_array_add(sentences, "frozen clock: SQL's now() moves only with db:advance");
   if (engine->options.assume & ASSUME_SIMPLE_PLANS)
     g_ptr_array_add(
         sentences, "simple plans: a subquery runs once, and a read by a unique key uses its index");
@@ -225,6 +234,7 @@ static void model_free(Store *store) {
   batches_free(model->batches);
   pg_executor_free(model->executor);
   lookups_free(model->engine.lookups);
+  clock_free(model->engine.clock);
   g_free(model);
 }
 
@@ -245,6 +255,10 @@ Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
                      .engine = {.pool = pool,
                                 .options = *options,
                                 .lookups = lookups_new(pool),
+                                .clock = clock_new(options),
+                                .cache_owner = options->shortcuts.still_clock
+                                                   ? ARENA_NEW(pool_arena(pool), char, 1)
+                                                   : NULL,
                                 .keeps_drawn = !options->shortcuts.forget_unread,
                                 .numbers_transactions = !options->shortcuts.forget_unread},
                      .executor = executor,

@@ -4,6 +4,7 @@
 #include "sim/stores/postgres/call/query.h"
 #include "sim/stores/postgres/call/utility.h"
 #include "sim/stores/postgres/ddl/ddl.h"
+#include "sim/stores/postgres/engine/clock.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/serializable.h"
 #include "sim/stores/postgres/engine/transaction.h"
@@ -118,8 +119,10 @@ CallProgress call_advance(PgStep *step, const Batch *batch) {
   CallProgress progress = {0};
   Call *call = &step->self.call;
   size_t count = batch->script.count;
-  if (call->stage == STAGE_NONE)
+  if (call->stage == STAGE_NONE) {
     *call = (Call){.began = step->store_step->now, .stage = STAGE_STATEMENT};
+    clock_begin_call(step);
+  }
   if (count > 1 && step->store_step->request->argument)
     step_fail(step, "42601", "a call with parameters takes one statement, not %zu", count);
   while (step->halt == HALT_NONE && call->statement < count) {

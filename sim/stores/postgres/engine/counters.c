@@ -88,11 +88,28 @@ const void *effect_current_value(PgStep *step, const Effect *effect) {
                    sequence->object.name);
 }
 
-const void *effect_next_uuid_number(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
-  int64_t last = riffle_as_integer(tree_get(step->database.draws, riffle_null()), 0);
-  const riffle_value *number = riffle_integer(step->pool, last + 1);
-  step_note(step, &RESOURCE_COUNTERS, riffle_null(), ACCESS_WRITE);
-  step->database.draws = tree_put(step->pool, step->database.draws, riffle_null(), number);
-  step->engine->reliance |= RELIES_ON_UUID_ORDER;
-  return number;
+/* A real server can compute the same, so that a replay there sees the same ids. */
+static const riffle_value *uuid_of(riffle_pool *pool, const char *seed, bool reversed) {
+  g_autofree char *hex = g_compute_checksum_for_string(G_CHECKSUM_MD5, seed, -1);
+  for (char *digit = hex; reversed && *digit; digit++)
+    *digit = "fedcba9876543210"[g_ascii_xdigit_value(*digit)];
+  return riffle_format(pool, "%.8s-%.4s-4%.3s-8%.3s-%.12s", hex, hex + 8, hex + 13, hex + 17,
+                       hex + 20);
+}
+
+const void *effect_next_uuid(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
+  StoreStep *store_step = step->store_step;
+  const bool has_own_series = step_explores(step, ASSUME_ONE_DRAW) && store_step->actor;
+  const riffle_value *series = riffle_format(
+      step->pool, "%s%s", has_own_series ? store_step->actor : "", has_own_series ? ":" : "");
+  const int64_t number = riffle_as_integer(tree_get(step->database.draws, series), 0) + 1;
+  step_note(step, &RESOURCE_COUNTERS, series, ACCESS_WRITE);
+  step->database.draws =
+      tree_put(step->pool, step->database.draws, series, riffle_integer(step->pool, number));
+  store_step->gave_ids = true;
+  if (store_step->reversed_ids && step->choices && !step->choices->sentence)
+    step->choices->sentence =
+        "uuids are random, so they may sort in any order; order by another column";
+  g_autofree char *seed = g_strdup_printf("%s%" PRId64, series->text, number);
+  return uuid_of(step->pool, seed, store_step->reversed_ids);
 }

@@ -13,8 +13,8 @@ EffectBody effect_read_sequence;
 /* Answers what this connection last drew from it or, if it is NULL, from any. */
 EffectBody effect_current_value;
 
-/* Answers the number of the next generated uuid, counting from 1. */
-EffectBody effect_next_uuid_number;
+/* Answers a uuid. Each named actor has a series of its own, which no schedule changes. */
+EffectBody effect_next_uuid;
 
 /* The value that a sequence gave last or, if it has not yet, will give first. */
 int64_t counters_last(const PgStep *step, const Sequence *sequence);

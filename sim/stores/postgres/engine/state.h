@@ -143,9 +143,15 @@ typedef struct Call {
   uint32_t stage;     /* a CallStage */
 } Call;
 
+/* Each is a tick of SQL's clock plus 1, or 0 until one has been taken. */
+typedef struct Ticks {
+  uint32_t transaction, call;
+} Ticks;
+
 typedef struct Session {
   Transaction transaction;
   Call call;
+  Ticks ticks;
   const Tree *settings;
   const Tree *advisory; /* a grid from key and mode to how often the connection holds that lock */
   const Tree *drawn;    /* the oid of a sequence, or null for any, to its latest value here */

@@ -17,6 +17,7 @@ void step_open(PgStep *step, Engine *engine, StoreStep *store_step) {
   step->self = self ? *self : (Session){0};
   step->alone = store_step->role != STORE_ACTOR;
   step->progressed = false;
+  step->begins_transaction = false;
   step->choices = NULL;
   step->runs_ahead = false;
   step->halt = HALT_NONE;

@@ -16,7 +16,7 @@ typedef enum Reliance {
 
   RELIES_ON_QUEUES = 2,
   RELIES_ON_PREDICATE_LOCKS = 4,
-  RELIES_ON_UUID_ORDER = 8,
+  RELIES_ON_FEW_TICKS = 8,
   RELIES_ON_INSTANT_STATEMENTS = 16,
   RELIES_ON_FEW_CHOICES = 1 << 10,
   RELIES_ON_TWO_DIRECTIONS = 1 << 11,
@@ -24,11 +24,17 @@ typedef enum Reliance {
   RELIES_ON_NO_NOTIFICATIONS = 1 << 21
 } Reliance;
 
+typedef struct Clock Clock;
+
 /* What outlasts a step. None of it is state. */
 typedef struct Engine {
   riffle_pool *pool;
   PostgresOptions options;
   RowIndexes *lookups;
+  Clock *clock;
+  /* Set if the engine learns from running statements, and so cannot share what others have cached.
+   */
+  const void *cache_owner;
   bool has_skipped;          /* a wait has been left out under options.shortcuts.skip_waits */
   bool keeps_drawn;          /* sessions remember what they drew from sequences, for currval */
   bool numbers_transactions; /* they get an id as they first write, for txid_current */
@@ -63,6 +69,7 @@ typedef struct PgStep {
   bool alone;      /* the setup or a check, which need no locks */
   bool progressed; /* in this step, by something that a switch of actors could follow */
   bool runs_ahead; /* it only fills the effect log, so it never pauses and has no successor */
+  bool begins_transaction; /* in this step */
   PgHalt halt;
   PgError error;
   PgChoices *choices; /* NULL where the first option will do */

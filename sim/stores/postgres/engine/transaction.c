@@ -1,6 +1,7 @@
 #include "sim/stores/postgres/engine/transaction.h"
 
 #include "sim/base/pool.h"
+#include "sim/stores/postgres/engine/clock.h"
 #include "sim/stores/postgres/engine/commit.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/settings.h"
@@ -20,6 +21,7 @@ void transaction_begin(PgStep *step) {
   g_assert(transaction->status == TRANSACTION_NONE);
   transaction->status = TRANSACTION_IMPLICIT;
   transaction->began = step->store_step->now;
+  clock_begin_transaction(step);
   transaction->isolation = (uint16_t)settings_default_isolation(step);
   transaction->work.read_only = settings_default_read_only(step);
   if (step->store_step->role == STORE_SETUP) transaction->start = savepoint_here(step, NULL);
@@ -132,18 +134,6 @@ const void *effect_allow_write(PgStep *step, const Effect *effect) {
 
 const void *effect_in_block(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
   return riffle_boolean(step->self.transaction.status == TRANSACTION_OPEN);
-}
-
-const void *effect_transaction_time(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
-  return riffle_timestamp(step->pool, step->self.transaction.began);
-}
-
-const void *effect_statement_time(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
-  return riffle_timestamp(step->pool, step->self.call.began);
-}
-
-const void *effect_clock_time(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
-  return riffle_timestamp(step->pool, step->store_step->now);
 }
 
 const void *effect_is_deferred(PgStep *step, const Effect *effect) {

@@ -33,8 +33,6 @@ bool transaction_has_handler(const PgStep *step);
 EffectBody effect_allow_write;
 /* Answers whether the transaction was opened by BEGIN. */
 EffectBody effect_in_block;
-/* Answers when the transaction began, the call did, or the time is now. */
-EffectBody effect_transaction_time, effect_statement_time, effect_clock_time;
 
 /* Answers whether the Constraint `subject` is deferred. `mode` is true inside a function. */
 EffectBody effect_is_deferred;

@@ -11,6 +11,7 @@ typedef struct EffectLog {
 typedef struct Start {
   PgStatementKey key;
   Names names;
+  const void *cache_owner;
 } Start;
 
 /* What follows an effect log: an effect or, if that has no body, the end. */
@@ -120,7 +121,7 @@ const riffle_value *effect_log_execute(PgExecutor *executor, PgStep *step,
   /* The setup never waits, and seldom repeats itself. */
   bool logged = step->store_step->role != STORE_SETUP;
   if (logged && !call->log) {
-    Start start = {*key, step_names(step)};
+    Start start = {*key, step_names(step), step->engine->cache_owner};
     call->log = child_of(step->pool, NULL, pool_blob(step->pool, &start, sizeof start));
   }
   const riffle_value *result = (logged ? follow : evaluate)(executor, step, key, subject);

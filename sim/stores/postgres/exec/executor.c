@@ -104,7 +104,8 @@ void exec_command(PgExec *exec, unsigned flags) {
   g_hash_table_remove_all(exec->fresh);
 }
 
-bool exec_read(PgExec *exec, const Table *table, Probe probe, unsigned flags, GPtrArray *found) {
+static bool find_rows(PgExec *exec, const Table *table, Probe probe, unsigned flags,
+                      GPtrArray *found) {
   g_ptr_array_set_size(found, 0);
   const Rows *rows = g_hash_table_lookup(exec->scans, table);
   if (!rows && probe.kind != PROBE_ALL && exec->probes++ < MAX_PROBES) {
@@ -119,6 +120,15 @@ bool exec_read(PgExec *exec, const Table *table, Probe probe, unsigned flags, GP
   if (!rows) return false;
   g_hash_table_insert(exec->scans, (void *)table, (void *)rows);
   lookups_find(exec->step->engine->lookups, table, rows, probe, found);
+  return true;
+}
+
+bool exec_read(PgExec *exec, const Table *table, Probe probe, unsigned flags, GPtrArray *found) {
+  if (!find_rows(exec, table, probe, flags, found)) return false;
+  /* Rows without a key come in the order of their content, which may be that of their times. */
+  for (guint i = 1; i < found->len && !table_identity(table); i++)
+    bridge_note_tie(exec->executor->bridge, ((const Row *)found->pdata[i - 1])->id,
+                    ((const Row *)found->pdata[i])->id);
   return true;
 }
 
@@ -146,6 +156,6 @@ const riffle_value *exec_key(PgExec *exec, Oid index, const Datum *datums,
                              const PgType *const *types, size_t count) {
   const riffle_value *parts[MAX_KEY_COLUMNS + 1] = {index};
   for (size_t i = 0; i < count; i++)
-    parts[i + 1] = datums[i] ? datum_key(exec->pool, types[i], datums[i]) : NULL;
+    parts[i + 1] = datums[i] ? bridge_key(exec->executor->bridge, types[i], datums[i]) : NULL;
   return riffle_list(exec->pool, parts, count + 1);
 }

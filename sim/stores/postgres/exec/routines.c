@@ -1,13 +1,12 @@
 #include "sim/stores/postgres/exec/routines.h"
 
+#include "sim/stores/postgres/engine/clock.h"
 #include "sim/stores/postgres/engine/counters.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/settings.h"
 #include "sim/stores/postgres/engine/transaction.h"
-#include "sim/stores/postgres/exec/executor.h"
-
 #include "sim/stores/postgres/exec/domain.h"
-#include <inttypes.h>
+#include "sim/stores/postgres/exec/executor.h"
 
 static PgExec *exec_of(const RoutineCall *call) {
   return ((PgExecutor *)call->host)->exec;
@@ -31,13 +30,7 @@ static Datum read_clock(const RoutineCall *call) {
 }
 
 static Datum random_uuid(const RoutineCall *call) {
-  Datum number = EXEC_EFFECT(exec_of(call), effect_next_uuid_number);
-  if (!number) return finish(call, NULL);
-  /* A real server can compute the same, so that a replay there sees the same ids. */
-  g_autofree char *digits = g_strdup_printf("%" PRId64, number->integer);
-  g_autofree char *hex = g_compute_checksum_for_string(G_CHECKSUM_MD5, digits, -1);
-  return riffle_format(call->pool, "%.8s-%.4s-4%.3s-8%.3s-%.12s", hex, hex + 8, hex + 13, hex + 17,
-                       hex + 20);
+  return finish(call, EXEC_EFFECT(exec_of(call), effect_next_uuid));
 }
 
 static Datum domain_value(const RoutineCall *call) {

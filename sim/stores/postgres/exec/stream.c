@@ -60,8 +60,9 @@ static Datum key_of(const Stream *stream, Datum row, ColumnSpan columns) {
   Datum *keys = g_newa(Datum, columns.count + 1);
   for (size_t i = 0; i < columns.count; i++) {
     Datum cell = datum_item(row, columns.first + i);
-    keys[i] =
-        cell ? datum_key(stream->exec->pool, stream->query->types[columns.first + i], cell) : NULL;
+    keys[i] = cell ? bridge_key(stream->exec->executor->bridge,
+                                stream->query->types[columns.first + i], cell)
+                   : NULL;
   }
   return riffle_list(stream->exec->pool, keys, columns.count);
 }

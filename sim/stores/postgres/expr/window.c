@@ -23,6 +23,7 @@ typedef struct Window {
   int options;
   size_t key_count;
   const PgType *key_type;
+  bool measures; /* its frame is a RANGE with an offset */
 } Window;
 
 static const PgQuery__WindowDef *find_window(PgScope *scope, const char *name,
@@ -31,6 +32,18 @@ static const PgQuery__WindowDef *find_window(PgScope *scope, const char *name,
     if (strcmp(scope->windows[i]->window_def->name, name) == 0)
       return scope->windows[i]->window_def;
   return SCOPE_RAISE(scope, "42704", "window \"%s\" does not exist", name);
+}
+
+static Datum microseconds_of(const RoutineCall *call) {
+  return riffle_integer(call->pool, call->args[0]->time);
+}
+
+/* SQLite can add an offset only to a number. */
+static const PgExpr *measurable(Window *window, const PgExpr *key) {
+  static const PgRoutine MICROSECONDS = {.body = microseconds_of};
+  if (!key || !window->measures || !pgtype_is_instant(key->type) || key->type->kind == PG_DATE)
+    return key;
+  return pgexpr_apply(window->scope, &MICROSECONDS, pgtype(PG_INT8), &key, 1);
 }
 
 /* Adds PARTITION BY and ORDER BY, after those of the window that this one builds on. */
@@ -53,7 +66,7 @@ static bool write_keys(Window *window, const PgQuery__WindowDef *node) {
   for (size_t i = 0; i < node->n_order_clause; i++) {
     const PgQuery__SortBy *order = node->order_clause[i]->sort_by;
     const PgExpr *key = pgexpr_translate(scope, order->node);
-    const char *term = pgexpr_sort_key(scope, key, order);
+    const char *term = pgexpr_sort_key(scope, measurable(window, key), order);
     if (!term) return false;
     g_string_append_printf(window->sql, "%s%s", i ? ", " : " ORDER BY ", term);
     window->key_count++;
@@ -130,7 +143,10 @@ static bool write_frame(Window *window, const PgQuery__WindowDef *node) {
 const char *pgexpr_window(PgScope *scope, const PgQuery__WindowDef *window) {
   if (*window->name) window = find_window(scope, window->name, NULL);
   g_autoptr(GString) sql = g_string_new(NULL);
-  Window written = {.scope = scope, .sql = sql};
+  Window written = {.scope = scope,
+                    .sql = sql,
+                    .measures = window && (window->frame_options & FRAME_RANGE) &&
+                                (window->start_offset || window->end_offset)};
   /* A window call in here is an error, and one that names this window would never end. */
   size_t window_count = scope->window_count;
   for (size_t i = 0; i < window_count; i++)

@@ -1,4 +1,5 @@
 #include "sim/base/pool.h"
+#include "sim/base/ticks.h"
 #include "sim/stores/postgres/types/bridge_private.h"
 
 #include <math.h>
@@ -31,13 +32,16 @@ typedef struct Inputs {
 } Inputs;
 
 static Holding holding_of(const PgType *type) {
-  if (pgtype_is_integer(type) || pgtype_is_instant(type)) return AS_INTEGER;
+  if (pgtype_is_integer(type) || type->kind == PG_DATE) return AS_INTEGER;
   switch (type->kind) {
   case PG_BOOL:
   case PG_TIME:
   case PG_ENUM: return AS_INTEGER;
   case PG_FLOAT4:
   case PG_FLOAT8: return AS_REAL;
+  /* Times go through a collation so that it sees those that tie. */
+  case PG_TIMESTAMP:
+  case PG_TIMESTAMPTZ:
   case PG_NUMERIC:
   case PG_BPCHAR:
   case PG_CITEXT:
@@ -78,10 +82,10 @@ static Datum redeem(Bridge *bridge, const char *digits) {
 static void hold(Bridge *bridge, const PgType *type, Datum datum, Held *held) {
   *held = (Held){.holding = holding_of(type)};
   if (held->holding == AS_INTEGER) {
-    held->integer = type->kind == PG_BOOL             ? datum->boolean
-                    : type->kind == PG_ENUM           ? pgtype_label_index(type, datum)
-                    : datum->type == RIFFLE_TIMESTAMP ? datum->time
-                                                      : datum->integer;
+    held->integer = type->kind == PG_BOOL   ? datum->boolean
+                    : type->kind == PG_ENUM ? pgtype_label_index(type, datum)
+
+                                            : datum->integer;
   } else if (held->holding == AS_TEXT) {
     held->text = datum->text;
   } else if (held->holding == AS_TICKET) {
@@ -111,8 +115,6 @@ Datum bridge_value(Bridge *bridge, sqlite3_value *value, const PgType *type) {
   switch (type->kind) {
   case PG_BOOL: return riffle_boolean(integer != 0);
   case PG_ENUM: return datum_item(type->labels, (size_t)integer);
-  case PG_TIMESTAMP:
-  case PG_TIMESTAMPTZ: return riffle_timestamp(bridge->pool, integer);
   default: return riffle_integer(bridge->pool, integer);
   }
 }
@@ -189,19 +191,42 @@ static void call_formula(sqlite3_context *context, G_GNUC_UNUSED int count,
                          sqlite3_value **values) {
   Bridge *bridge = sqlite3_user_data(context);
   const Formula *formula = bridge_callee(bridge, values[0]);
-  Inputs inputs = {{bridge->pool, &bridge->error, bridge->host, next_input}, bridge, values + 1};
+  Inputs inputs = {{bridge->pool, &bridge->error, bridge->host, next_input, &bridge->tick_use},
+                   bridge,
+                   values + 1};
   bridge_result(bridge, context, formula->type, formula_evaluate(formula, &inputs.evaluation));
 }
 
 static int collate(void *context, G_GNUC_UNUSED int a_length, const void *a,
                    G_GNUC_UNUSED int b_length, const void *b) {
   const Collation *collation = context;
-  return datum_compare(collation->type, redeem(collation->bridge, a), redeem(collation->bridge, b));
+  return bridge_compare(collation->bridge, collation->type, redeem(collation->bridge, a),
+                        redeem(collation->bridge, b));
+}
+
+int bridge_compare(Bridge *bridge, const PgType *type, Datum a, Datum b) {
+  bridge_note_tie(bridge, a, b);
+  return datum_compare(type, a, b);
+}
+
+void bridge_note_tie(Bridge *bridge, Datum a, Datum b) {
+  if (bridge->tick_use == TICK_UNUSED && values_tie_in_time(a, b)) bridge->tick_use = TICK_ORDERED;
+}
+
+Datum bridge_key(Bridge *bridge, const PgType *type, Datum datum) {
+  bridge_note_tie(bridge, datum, datum);
+  return datum_key(bridge->pool, type, datum);
+}
+
+TickUse bridge_take_tick_use(Bridge *bridge) {
+  const TickUse use = bridge->tick_use;
+  bridge->tick_use = TICK_UNUSED;
+  return use;
 }
 
 const char *bridge_collation(Bridge *bridge, const PgType *type) {
   if (holding_of(type) != AS_TICKET) return "BINARY";
-  type = pgtype_base(bridge->pool, type);
+  type = type->kind == PG_TIMESTAMP ? pgtype(PG_TIMESTAMPTZ) : pgtype_base(bridge->pool, type);
   char *name = g_hash_table_lookup(bridge->collations, type);
   if (name) return name;
   name = g_strdup_printf("order%u", g_hash_table_size(bridge->collations));

@@ -9,6 +9,7 @@
 enum { MAX_FOLDED_ROWS = 50000000 };
 
 typedef struct Group {
+  Bridge *bridge;
   const Aggregation *aggregation;
   GPtrArray *cells;    /* row after row */
   size_t first, count; /* the rows in the frame */
@@ -31,6 +32,7 @@ static void add_row(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_v
   Bridge *bridge = sqlite3_user_data(context);
   Group *group = sqlite3_aggregate_context(context, sizeof *group);
   const Aggregation *aggregation = group->aggregation = bridge_callee(bridge, *values++);
+  group->bridge = bridge;
   if (!group->cells) group->cells = g_ptr_array_new();
   for (size_t i = 0; i < aggregation->call->count; i++)
     datum_append(group->cells, bridge_value(bridge, *values++, aggregation->call->args[i]->type));
@@ -52,33 +54,34 @@ static void drop_row(sqlite3_context *context, G_GNUC_UNUSED int count,
 }
 
 static int compare_rows(const void *a, const void *b, void *context) {
-  const Aggregation *aggregation = context;
+  const Group *group = context;
+  const Aggregation *aggregation = group->aggregation;
   const Datum *left = *(const Datum *const *)a;
   const Datum *right = *(const Datum *const *)b;
   size_t args = aggregation->call->count;
   int order = 0;
   for (size_t i = 0; i < aggregation->key_count && !order; i++) {
     const SortKey *key = &aggregation->keys[i];
-    order = datum_compare(key->type, left[args + i], right[args + i]);
+    order = bridge_compare(group->bridge, key->type, left[args + i], right[args + i]);
     if (left[args + i] && right[args + i] ? key->descending : key->nulls_first) order = -order;
   }
   for (size_t i = 0; aggregation->distinct && i < args && !order; i++)
-    order = datum_compare(aggregation->call->args[i]->type, left[i], right[i]);
+    order = bridge_compare(group->bridge, aggregation->call->args[i]->type, left[i], right[i]);
   return order;
 }
 
-static GPtrArray *new_ordered_rows(const Group *group) {
-  void *aggregation = (void *)group->aggregation;
+static GPtrArray *new_ordered_rows(Group *group) {
+  const Aggregation *aggregation = group->aggregation;
   GPtrArray *rows = g_ptr_array_sized_new((guint)(group->count - group->covered + 1));
   if (group->covered) g_ptr_array_add(rows, (void *)&group->result);
   for (size_t i = group->covered; i < group->count; i++)
     g_ptr_array_add(rows, group->cells->pdata + (group->first + i) * width_of(aggregation));
   if (group->aggregation->key_count || group->aggregation->distinct)
-    g_ptr_array_sort_with_data(rows, compare_rows, aggregation);
+    g_ptr_array_sort_with_data(rows, compare_rows, group);
   if (!group->aggregation->distinct) return rows;
   guint kept = 1;
   for (guint i = 1; i < rows->len; i++)
-    if (compare_rows(&rows->pdata[kept - 1], &rows->pdata[i], aggregation))
+    if (compare_rows(&rows->pdata[kept - 1], &rows->pdata[i], group))
       rows->pdata[kept++] = rows->pdata[i];
   g_ptr_array_set_size(rows, (gint)kept);
   return rows;
@@ -106,7 +109,8 @@ static Datum fold(Bridge *bridge, Group *group) {
     }
     lists[arg] = (riffle_value){.type = RIFFLE_LIST, .length = rows->len, .items = column};
   }
-  Columns columns = {{bridge->pool, &bridge->error, bridge->host, next_column}, lists};
+  Columns columns = {{bridge->pool, &bridge->error, bridge->host, next_column, &bridge->tick_use},
+                     lists};
   return formula_evaluate(call, &columns.evaluation);
 }
 

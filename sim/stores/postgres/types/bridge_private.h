@@ -13,8 +13,11 @@ struct Bridge {
   GPtrArray *ticketed;    /* the interned datum, formula or aggregation of each ticket */
   GHashTable *tickets;    /* the reverse, counting from 1 */
   GHashTable *collations; /* from a type to the name of its collation */
+  TickUse tick_use;
 };
 
+/* datum_compare, with bridge_note_tie. */
+int bridge_compare(Bridge *bridge, const PgType *type, Datum a, Datum b);
 guint bridge_ticket(Bridge *bridge, const void *interned);
 /* What a call's first argument, which is the number of a ticket, stands for. */
 const void *bridge_callee(Bridge *bridge, sqlite3_value *ticket);

@@ -2,6 +2,8 @@
 
 #include "sim/base/pool.h"
 
+#include <glib.h>
+
 const Formula *formula_input(riffle_pool *pool, const PgType *type) {
   return pool_blob(pool, &(Formula){.type = type, .inputs = 1}, sizeof(Formula));
 }
@@ -68,5 +70,8 @@ Datum formula_evaluate(const Formula *formula, Evaluation *evaluation) {
                       .count = formula->count,
                       .args = args,
                       .types = types};
-  return formula->quantifier ? run_quantified(call, formula->quantifier) : run(&call);
+  Datum result = formula->quantifier ? run_quantified(call, formula->quantifier) : run(&call);
+  const TickUse use = evaluation->tick_use ? tick_use_of_call(&call, result) : TICK_UNUSED;
+  if (use) *evaluation->tick_use = MAX(*evaluation->tick_use, use);
+  return result;
 }

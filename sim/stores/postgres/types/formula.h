@@ -10,6 +10,7 @@
 #define SIM_STORES_POSTGRES_TYPES_FORMULA_H
 
 #include "sim/stores/postgres/types/routine.h"
+#include "sim/stores/postgres/types/tick_use.h"
 
 /* PostgreSQL's limit on arguments, which is also below SQLite's. */
 enum { FORMULA_MAX_ARGS = 100 };
@@ -40,6 +41,7 @@ struct Evaluation {
   PgError *error;
   void *host;
   Datum (*next_input)(Evaluation *evaluation, const PgType *type);
+  TickUse *tick_use; /* raised to the most that any call has made; may be NULL */
 };
 
 Datum formula_evaluate(const Formula *formula, Evaluation *evaluation);
