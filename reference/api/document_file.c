@@ -199,14 +199,24 @@ void document_file_close(DocumentFile *file) {
   g_free(file);
 }
 
-static bool set_all(riffle_db *batch, void *context) {
-  const riffle_value *documents = *(const riffle_value **)context;
-  bool done = true;
-  for (size_t i = 0; done && i < documents->length; i++) {
-    riffle_field document = documents->fields[i];
-    done = riffle_write(batch, RIFFLE_SET, document.key->text, document.value);
+typedef struct Import {
+  DocumentFile *file;
+  const riffle_value *documents;
+} Import;
+
+/* It holds the file's write lock from before it looks, as another process may be serving. */
+static bool create_missing(riffle_db *batch, void *context) {
+  const Import *import = context;
+  DocumentFile *file = import->file;
+  for (size_t i = 0; i < import->documents->length; i++) {
+    const riffle_field *document = &import->documents->fields[i];
+    const riffle_value *stored = NULL;
+    if (!begin(file) || !read_document(file, document->key->text, &stored))
+      return riffle_fail(batch, file->answer.code->text, file->answer.message->text);
+    if (!stored && !riffle_write(batch, RIFFLE_CREATE, document->key->text, document->value))
+      return false;
   }
-  return done;
+  return true;
 }
 
 bool document_file_import(DocumentFile *file, const char *json_path, Problem *problem) {
@@ -217,8 +227,9 @@ bool document_file_import(DocumentFile *file, const char *json_path, Problem *pr
   const riffle_value *documents = value_from_json(pool, json, problem);
   if (!riffle_is(documents, RIFFLE_MAP))
     problem_set(problem, "expected an object of document paths");
-  else if (!riffle_batch(db, set_all, &documents))
+  else if (!riffle_batch(db, create_missing, &(Import){file, documents}))
     problem_set(problem, "%s", riffle_last_error(db).message);
+  roll_back(file);
   riffle_close(db);
   riffle_pool_free(pool);
   if (problem->message) problem_locate(problem, json_path, 0);

@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DocumentFile, document_file_close)
 /* A handle whose values are in `pool`. A file serves one handle at a time. */
 riffle_db *document_file_connect(DocumentFile *file, riffle_pool *pool);
 
-/* Sets the documents of a JSON file that maps paths to fields, all or none. */
+/* Creates the missing documents of a JSON file that maps paths to fields, all or none. */
 bool document_file_import(DocumentFile *file, const char *json_path, Problem *problem);
 
 #endif

@@ -6,13 +6,17 @@
 #include <errno.h>
 #include <microhttpd.h>
 #include <string.h>
+#include <sys/resource.h>
 
 enum {
   MAX_HEAD_BYTES = 16 << 10,
   MAX_BODY_BYTES = 16 << 10,
   /* A head that overflows this buffer is refused by libmicrohttpd, in HTML. */
   BUFFER_BYTES = 2 << 20,
-  MAX_CONNECTIONS = 256,
+  MAX_CONNECTIONS = 2048,
+  SPARE_FILES = 32, /* for all that is not a client */
+  /* When the server is full, a request that has taken this long makes way for another. */
+  CROWDED_MILLISECONDS = 250,
   WAIT_MILLISECONDS = 50,
 };
 
@@ -27,6 +31,7 @@ struct HttpServer {
   HttpOptions options;
   struct MHD_Daemon *daemon;
   GHashTable *clients; /* by MHD_Connection */
+  unsigned capacity;
 };
 
 const char *http_header(const HttpRequest *request, const char *name) {
@@ -149,6 +154,15 @@ static size_t keep_encoded(G_GNUC_UNUSED void *context,
   return strlen(text);
 }
 
+/* How many connections the process can hold, once it has asked for the files that they need. */
+static unsigned claim_capacity(void) {
+  struct rlimit files;
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = MIN(files.rlim_max, MAX_CONNECTIONS + SPARE_FILES);
+  setrlimit(RLIMIT_NOFILE, &files);
+  return (unsigned)MAX(files.rlim_cur, SPARE_FILES + 1) - SPARE_FILES;
+}
+
 HttpServer *http_listen(const HttpOptions *options, Problem *problem) {
   struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons((uint16_t)options->port)};
   if (inet_pton(AF_INET, options->address, &address.sin_addr) != 1) {
@@ -158,11 +172,12 @@ HttpServer *http_listen(const HttpOptions *options, Problem *problem) {
   HttpServer *server = g_malloc0(sizeof *server);
   server->options = *options;
   server->clients = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  server->capacity = claim_capacity();
   server->daemon = MHD_start_daemon(
-      MHD_NO_FLAG, 0, NULL, NULL, on_request, server, MHD_OPTION_SOCK_ADDR, &address,
+      MHD_USE_EPOLL, 0, NULL, NULL, on_request, server, MHD_OPTION_SOCK_ADDR, &address,
       MHD_OPTION_NOTIFY_CONNECTION, on_connection, server, MHD_OPTION_UNESCAPE_CALLBACK,
       keep_encoded, NULL, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)BUFFER_BYTES,
-      MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS, MHD_OPTION_END);
+      MHD_OPTION_CONNECTION_LIMIT, server->capacity, MHD_OPTION_END);
   if (server->daemon) return server;
   problem_set(problem, "cannot listen on %s:%d: %s", options->address, options->port,
               g_strerror(errno));
@@ -186,6 +201,8 @@ void http_serve(HttpServer *server) {
   /* The time is read first, so that no client is charged for a slow answer to another. */
   riffle_time now = g_get_monotonic_time();
   MHD_run_wait(server->daemon, WAIT_MILLISECONDS);
+  if (g_hash_table_size(server->clients) >= server->capacity)
+    now += MAX(server->options.timeout - CROWDED_MILLISECONDS * G_TIME_SPAN_MILLISECOND, 0);
   g_hash_table_foreach(server->clients, enforce_deadline, &now);
 }
 

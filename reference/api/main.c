@@ -36,7 +36,7 @@ static bool parse(int argc, char **argv, Settings *settings, Problem *problem) {
       {"project", 0, 0, text, &settings->project, "The Firebase project", "ID"},
       {"id-keys", 0, 0, text, &settings->id_keys, "Certificates for ID tokens", "FILE"},
       {"app-check-keys", 0, 0, text, &settings->app_check_keys, "JWKS for App Check", "FILE"},
-      {"import", 0, 0, text, &settings->import, "JSON documents to set first", "FILE"},
+      {"import", 0, 0, text, &settings->import, "JSON documents to add if missing", "FILE"},
       {"listen", 0, 0, text, &settings->address, "An IPv4 address (127.0.0.1)", "ADDRESS"},
       {"port", 0, 0, number, &settings->port, "0 picks a free one (8380)", "N"},
       {"light", 0, 0, number, &settings->light, "Requests a minute for each user (60)", "N"},

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { MAX_UID_LENGTH = 128 };
+/* The issuer's clock may be this far ahead, and a token is often used as soon as it is issued. */
+enum { MAX_UID_LENGTH = 128, CLOCK_SKEW_SECONDS = 5 };
 
 static const char ID_ISSUER[] = "https://securetoken.google.com/";
 static const char APP_CHECK_ISSUER[] = "https://firebaseappcheck.googleapis.com/";
@@ -74,6 +75,9 @@ TokenVerdict token_verify(const Verifier *verifier, const char *token, riffle_ti
   double seconds = (double)now / RIFFLE_SECOND;
   if (json_number_value(json_object_get(claims, "nbf")) > seconds)
     return (TokenVerdict){.reason = "the token is not valid yet"};
+  if (json_number_value(json_object_get(claims, "iat")) > seconds + CLOCK_SKEW_SECONDS ||
+      json_number_value(json_object_get(claims, "auth_time")) > seconds + CLOCK_SKEW_SECONDS)
+    return (TokenVerdict){.reason = "the token was issued in the future"};
   if (seconds >= json_number_value(json_object_get(claims, "exp")))
     return (TokenVerdict){.reason = "the token has expired", .expired = true};
   return (TokenVerdict){.subject = riffle_string(pool, text_at(claims, "sub"))->text};

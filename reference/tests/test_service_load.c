@@ -1,7 +1,9 @@
 /* lanterns-api under simultaneous requests, and killed in the middle of them. */
 #include "support_service.h"
 
+#include <poll.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 enum { TAPS = 64, KILL_ROUNDS = 50, WAVES_A_ROUND = 12, MAX_KILL_DELAY_MICROSECONDS = 3000 };
 
@@ -77,9 +79,52 @@ static void kills_lose_no_acknowledged_accept_and_leave_none_half_done(void **st
   assert_string_equal(query_database("kills.db", "PRAGMA integrity_check"), "ok");
 }
 
+static void a_restart_with_the_same_import_keeps_what_is_stored(void **state) {
+  const char *request = accept_request("w0", credentials("bob"));
+  Running service = START_SERVICE("again.db", import_waves(1));
+  Reply first = read_reply(send_request(service, request));
+  assert_int_equal(first.status, 200);
+  stop_program(service, SIGTERM);
+  for (int restart = 0; restart < 2; restart++) {
+    service = START_SERVICE("again.db", import_waves(2));
+    assert_string_equal(read_reply(send_request(service, request)).body, first.body);
+    Reply added = read_reply(send_request(service, accept_request("w1", credentials("bob"))));
+    assert_int_equal(added.status, 200);
+    stop_program(service, SIGTERM);
+  }
+}
+
+/* Returns how many of the stalled connections were still being waited for at the answer. */
+static int answer_among_stalled(const char *most_files) {
+  enum { STALLED = 1000 };
+  struct rlimit files;
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  Running service = start_program((const char *const[]){
+      "/bin/sh", "-c", text_of("ulimit %s && exec \"$@\"", most_files), "sh",
+      SERVICE_WORDS("stalled.db"), import_waves(1), "--timeout=600000", NULL});
+  struct pollfd stalled[STALLED];
+  for (int i = 0; i < STALLED; i++)
+    stalled[i] = (struct pollfd){send_request(service, i % 2 ? "POST /lan" : ""), POLLIN};
+  Reply reply = read_reply(send_request(service, accept_request("w0", credentials("bob"))));
+  const int waiting = STALLED - poll(stalled, STALLED, 0);
+  for (int i = 0; i < STALLED; i++) close(stalled[i].fd);
+  assert_int_equal(reply.status, 200);
+  assert_int_equal(stop_program(service, SIGTERM), 0);
+  return waiting;
+}
+
+static void a_good_request_is_answered_while_a_thousand_stall(void **state) {
+  assert_int_equal(answer_among_stalled("-S -n 512"), 1000);
+  assert_in_range(answer_among_stalled("-n 512"), 0, 512);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(simultaneous_accepts_make_one_connection_and_one_event),
+      cmocka_unit_test(a_restart_with_the_same_import_keeps_what_is_stored),
+      cmocka_unit_test(a_good_request_is_answered_while_a_thousand_stall),
       cmocka_unit_test(kills_lose_no_acknowledged_accept_and_leave_none_half_done),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,10 +16,13 @@ void float_append_text(GString *text, double number) {
   if (isfinite(number) && !strpbrk(digits, ".e")) g_string_append(text, ".0");
 }
 
-static void append_quoted(GString *text, const riffle_value *string) {
+/* These leave out the rest of a string, a list or a map once the text has reached `limit` bytes. */
+static void append_value(GString *text, const riffle_value *value, size_t limit);
+
+static void append_quoted(GString *text, const riffle_value *string, size_t limit) {
   g_string_append_c(text, '"');
   const char *end = string->text + string->length;
-  for (const char *at = string->text; at < end;) {
+  for (const char *at = string->text; at < end && text->len < limit;) {
     gunichar character = g_utf8_get_char_validated(at, end - at);
     if (!g_unichar_validate(character) || g_unichar_iscntrl(character)) {
       g_string_append_printf(text, *at == '\n' ? "\\n" : "\\x%02x", (unsigned char)*at);
@@ -33,27 +36,27 @@ static void append_quoted(GString *text, const riffle_value *string) {
   g_string_append_c(text, '"');
 }
 
-static void append_key(GString *text, const riffle_value *key) {
+static void append_key(GString *text, const riffle_value *key, size_t limit) {
   size_t plain = strspn(riffle_as_string(key, ""), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
   if (plain > 0 && plain == key->length)
     g_string_append(text, key->text);
   else
-    value_append_text(text, key);
+    append_value(text, key, limit);
   g_string_append(text, ": ");
 }
 
-static void append_members(GString *text, const riffle_value *value) {
+static void append_members(GString *text, const riffle_value *value, size_t limit) {
   bool map = value->type == RIFFLE_MAP;
   g_string_append_c(text, map ? '{' : '[');
-  for (size_t i = 0; i < value->length; i++) {
+  for (size_t i = 0; i < value->length && text->len < limit; i++) {
     if (i) g_string_append(text, ", ");
-    if (map) append_key(text, value->fields[i].key);
-    value_append_text(text, map ? value->fields[i].value : value->items[i]);
+    if (map) append_key(text, value->fields[i].key, limit);
+    append_value(text, map ? value->fields[i].value : value->items[i], limit);
   }
   g_string_append_c(text, map ? '}' : ']');
 }
 
-void value_append_text(GString *text, const riffle_value *value) {
+static void append_value(GString *text, const riffle_value *value, size_t limit) {
   static const char *const WORDS[] = {[RIFFLE_NULL] = "null",
                                       [RIFFLE_BYTES] = "bytes ",
                                       [RIFFLE_REFERENCE] = "reference ",
@@ -76,17 +79,29 @@ void value_append_text(GString *text, const riffle_value *value) {
   case RIFFLE_TIMESTAMP: g_string_append(text, timestamp_format(value->time).text); break;
   case RIFFLE_STRING:
   case RIFFLE_BYTES:
-  case RIFFLE_REFERENCE: append_quoted(text, value); break;
+  case RIFFLE_REFERENCE: append_quoted(text, value, limit); break;
   case RIFFLE_GEOPOINT:
     g_string_append_printf(text, "geopoint(%g, %g)", value->point[0], value->point[1]);
     break;
   case RIFFLE_LIST:
-  case RIFFLE_MAP: append_members(text, value); break;
+  case RIFFLE_MAP: append_members(text, value, limit); break;
   case RIFFLE_INCREMENT:
   case RIFFLE_MAXIMUM:
   case RIFFLE_MINIMUM:
   case RIFFLE_ARRAY_UNION:
-  case RIFFLE_ARRAY_REMOVE: value_append_text(text, value->operand); break;
+  case RIFFLE_ARRAY_REMOVE: append_value(text, value->operand, limit); break;
   default: break;
   }
+}
+
+void value_append_text(GString *text, const riffle_value *value) {
+  append_value(text, value, SIZE_MAX);
+}
+
+void value_append_cut_text(GString *text, const riffle_value *value, size_t bytes) {
+  const size_t limit = text->len + bytes;
+  append_value(text, value, limit);
+  if (text->len <= limit) return;
+  g_string_truncate(text, (gsize)(g_utf8_prev_char(text->str + limit) - text->str));
+  g_string_append(text, " ...");
 }

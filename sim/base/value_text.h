@@ -9,6 +9,9 @@
 /* Appends valid UTF-8 with no control characters. An absent value reads "nil". */
 void value_append_text(GString *text, const riffle_value *value);
 
+/* The same, cut after about that many bytes. The part that is left out takes no time. */
+void value_append_cut_text(GString *text, const riffle_value *value, size_t bytes);
+
 /* The shortest decimal text that reads back as the same finite double, with a point or exponent. */
 void float_append_text(GString *text, double number);
 

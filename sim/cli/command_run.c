@@ -4,12 +4,13 @@
 #include "sim/base/file.h"
 #include "sim/cli/arguments.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/skipped_files.h"
+#include "sim/report/abridged.h"
 #include "sim/report/ci/run_results.h"
 #include "sim/report/html/run_page.h"
 #include "sim/report/run_text.h"
 #include "sim/search/semantics/schedule.h"
 
-#include "sim/cli/skipped_files.h"
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -62,8 +63,9 @@ static void add_report(Session *session, const WorkItem *item) {
   add_replay_commands(session, item, report);
   json_array_append_new(session->reports, report);
   session->status = status_combine(session->status, report_status(report));
-  if (!session->options.json) print_and_free(run_text_new_scenario(report, session->style), stdout);
-  print_and_free(run_text_new_diagnostic(report), stderr);
+  g_autoptr(json_t) shown = abridged_report_new(report);
+  if (!session->options.json) print_and_free(run_text_new_scenario(shown, session->style), stdout);
+  print_and_free(run_text_new_diagnostic(shown), stderr);
 }
 
 static bool is_selected(Session *session, const char *name) {
@@ -242,9 +244,10 @@ static void select_shard(Session *session) {
   g_array_set_size(scenarios, kept);
 }
 
-/* One shard cannot know what the scenarios of the others read, nor a search that was cut short. */
+/* A shard, a replay and a search that was cut short cannot know what the rest would read. */
 static void check_settings(Session *session) {
-  if (session->options.shards > 1 || session->status >= STATUS_ERROR) return;
+  if (session->options.shards > 1 || session->options.replay || session->status >= STATUS_ERROR)
+    return;
   for (GStrv setting = session->options.settings; setting && *setting; setting++) {
     g_autofree char *key = g_strndup(*setting, strcspn(*setting, "="));
     if (g_hash_table_contains(session->settings_read, key)) continue;
@@ -267,9 +270,10 @@ static void write_reports(Session *session) {
     print_and_free(run_text_new_summary(session->reports, session->style), stdout);
   }
   Outputs *outputs = session->outputs;
-  for (size_t i = 0; outputs->results && i < json_array_size(session->reports); i++)
-    results_add_scenario(outputs->results, json_array_get(session->reports, i));
-  if (outputs->page) page_add_scenarios(outputs->page, session->reports);
+  g_autoptr(json_t) shown = abridged_report_new(session->reports);
+  for (size_t i = 0; outputs->results && i < json_array_size(shown); i++)
+    results_add_scenario(outputs->results, json_array_get(shown, i));
+  if (outputs->page) page_add_scenarios(outputs->page, shown);
   outputs->inconclusive_allowed = options->allow_inconclusive && !supervisor_was_interrupted();
   session->status = outputs_write(outputs, session->status);
 }

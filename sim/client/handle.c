@@ -157,6 +157,7 @@ void riffle_checkpoint(riffle_db *db, const riffle_value *values) {
   if (tx)
     all = RIFFLE_LIST_OF(pool, values, riffle_integer(pool, tx->attempt),
                          riffle_boolean(tx->has_read), handle_writes(tx));
+  if (tx && tx->aborted_by) all = RIFFLE_LIST_OF(pool, all, riffle_string(pool, tx->aborted_by));
   for (const riffle_db *batch = db->link->batch; batch; batch = batch->outer_batch)
     all = RIFFLE_LIST_OF(pool, all, handle_writes(batch));
   send_named(db, RIFFLE_OP_CHECKPOINT, NULL, all, NULL);

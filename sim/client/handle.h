@@ -44,6 +44,7 @@ struct riffle_db {
   int attempt;
   bool has_read;
   bool read_only;
+  const char *aborted_by; /* the SQLSTATE that has left its transaction able only to roll back */
   const BufferedWrite *writes;
   size_t write_count;
   const riffle_db *outer_batch;

@@ -29,9 +29,18 @@ static bool do_work(const Runner *runner, riffle_db *tx) {
   return done;
 }
 
+/* PostgreSQL answers the COMMIT of an aborted transaction with a rollback, and no error. */
+static bool can_commit(riffle_db *tx) {
+  if (!tx->aborted_by) return true;
+  const riffle_value *message = riffle_format(
+      tx->link->pool, "the transaction was rolled back, because its work ignored the error %s",
+      tx->aborted_by);
+  return riffle_fail(tx, "25P02", message->text);
+}
+
 static bool attempt_on_postgres(const Runner *runner, riffle_db *tx) {
   if (!riffle_exec(tx, runner->begin, NULL, NULL)) return false;
-  if (do_work(runner, tx)) return riffle_exec(tx, "COMMIT", NULL, NULL);
+  if (do_work(runner, tx) && can_commit(tx)) return riffle_exec(tx, "COMMIT", NULL, NULL);
   riffle_error cause = tx->link->error;
   riffle_exec(tx, "ROLLBACK", NULL, NULL);
   tx->link->error = cause;

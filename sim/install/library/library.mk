@@ -12,6 +12,8 @@ $(BUILD)/$(SONAME): $(call objects,$(wildcard sim/install/library/*.c)) $(CORE) 
 	@$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=sim/install/library/exports.map -o $@ \
 	  $(filter %.o,$^) $(PUBLIC_OBJECTS) $(CORE) $(LIBS)
 
+$(BUILD)/sim/install/tests/test_library_on_postgres: $(call objects,$(wildcard sim/install/library/*.c))
+
 # The example is no part of the product, but is formatted and checked with it.
 C_SOURCES += $(EXAMPLE_SOURCES)
 C_HEADERS += $(wildcard docs/example/*.h)

@@ -2,6 +2,7 @@
 #include "sim/client/handle.h"
 #include "sim/stores/postgres_server/backend.h"
 
+#include "sim/stores/postgres_server/tokens.h"
 #include <string.h>
 
 enum { ID_LENGTH = 20, POLL_MICROSECONDS = 900000 };
@@ -30,11 +31,32 @@ static bool has_default_settings(const PGconn *link) {
   return true;
 }
 
+/* Such a COPY is refused before any of the call is sent, as it could delete the rows it sends. */
+static bool copies_through_client(const char *sql) {
+  if (!strcasestr(sql, "copy")) return false;
+  g_autoptr(GArray) tokens = tokens_new(sql);
+  for (guint first = 0, end = 0; first < tokens->len; first = end + 1) {
+    end = tokens_end_of_statement(tokens, first);
+    for (guint i = first; i < end && tokens_see(tokens, first, "copy"); i++) {
+      if (tokens_at(tokens, i)->depth == 0 && tokens_see(tokens, i, "from to") &&
+          tokens_see(tokens, i + 1, "stdin stdout"))
+        return true;
+    }
+  }
+  return false;
+}
+
 static riffle_answer run_sql(Driver *driver, const riffle_request *request) {
   Backend *backend = &driver->backend;
   if (!has_default_settings(backend->link))
     return misuse(driver, "the connection must have DateStyle ISO, IntervalStyle postgres and "
                           "client_encoding UTF8");
+  if (copies_through_client(request->target->text))
+    return (riffle_answer){
+        NULL, riffle_string(driver->pool, "0A000"),
+        riffle_string(driver->pool,
+                      "COPY FROM STDIN and COPY TO STDOUT are not supported on a riffle handle; "
+                      "use libpq on the same connection")};
   if (request->op == RIFFLE_OP_EXEC && !request->argument) {
     /* Only this protocol takes several statements. */
     g_autoptr(PGresult) result = PQexec(backend->link, request->target->text);

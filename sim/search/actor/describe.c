@@ -3,6 +3,8 @@
 #include "sim/base/value_text.h"
 #include "sim/stores/request.h"
 
+enum { LONGEST_VALUE = 1000 };
+
 static void append_on_one_line(GString *text, const char *sql) {
   bool gap = false;
   bool quoted = false;
@@ -62,7 +64,7 @@ static void append_writes(GString *text, const riffle_request *request) {
     g_string_append_printf(text, "%s%s %s", i ? "; " : "", VERBS[write[0]->integer],
                            write[1]->text);
     if (write[0]->integer < RIFFLE_DELETE)
-      value_append_text(g_string_append_c(text, ' '), write[2]);
+      value_append_cut_text(g_string_append_c(text, ' '), write[2], LONGEST_VALUE);
     append_write_options(text, riffle_item(writes->items[i], 3));
   }
 }
@@ -80,7 +82,7 @@ static void append_operation(GString *text, const riffle_request *request) {
     g_string_append_printf(text, " %.15g s", (double)request->argument->integer / RIFFLE_SECOND);
   } else if (request->argument) {
     g_string_append_c(text, ' ');
-    value_append_text(text, request->argument);
+    value_append_cut_text(text, request->argument, LONGEST_VALUE);
   }
 }
 
@@ -111,7 +113,7 @@ char *describe_turn_new(const Turn *turn) {
     g_string_printf(text, "calls `%s`", call);
     if (request_is_sql(&turn->request) && turn->request.argument) {
       g_string_append(text, " with ");
-      value_append_text(text, turn->request.argument);
+      value_append_cut_text(text, turn->request.argument, LONGEST_VALUE);
     }
     for (size_t i = 1; i < turn->call_count; i++) {
       g_autofree char *other = describe_turn_new(&(Turn){.request = turn->calls[i].request});
@@ -119,7 +121,7 @@ char *describe_turn_new(const Turn *turn) {
     }
   } else {
     g_string_append(text, "returns ");
-    value_append_text(text, turn->ending.result);
+    value_append_cut_text(text, turn->ending.result, LONGEST_VALUE);
     if (turn->ending.hidden_error) g_string_append(text, " after catching an error");
   }
   return g_string_free(text, FALSE);

@@ -46,7 +46,8 @@ bool schedule_is_for(const char *text, const char *scenario_name) {
 
 static char *actor_word_new(const System *system, uint32_t actor) {
   if (actor >= system->actor_count) return g_strdup_printf("+%zu", actor - system->actor_count + 1);
-  return g_uri_escape_string(system->actor_slots[actor].name, "#", FALSE);
+  const char *name = system->actor_slots[actor].name;
+  return g_str_equal(name, UNFINISHED) ? g_strdup("%2E..") : g_uri_escape_string(name, "#", FALSE);
 }
 
 char *schedule_to_new_text(const System *system, const GArray *moves, bool unfinished) {

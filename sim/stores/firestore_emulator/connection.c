@@ -90,6 +90,11 @@ bool connection_send(EmulatorConnection *connection, const Project *project,
   } else {
     verb = ask_for_documents(&wire, call, body);
   }
+  if (parent && strchr(parent->text, ':'))
+    return problem_set(problem,
+                       "the emulator's REST route cannot carry a query under '%s', whose path has "
+                       "a colon; run this scenario without --on",
+                       parent->text);
   if (call->transactional && !call->auth) {
     if (!connection->transaction && call->op != RIFFLE_OP_COMMIT)
       begin(connection, project, &wire, call->shape.read_only);

@@ -163,6 +163,7 @@ static void a_commit_that_is_not_sent_rolls_back(void **state) {
          "a tx get c/x -> nil",
          "a tx commit [] -> ok",
          "a tx rollback -> ok",
+         "a query r/east:2/c -> problem: *has a colon*",
          "a get c -> problem: *names a collection*");
   SENT(bench->mock,
        "*:beginTransaction *",
