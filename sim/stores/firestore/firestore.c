@@ -29,7 +29,7 @@ static bool model_start(Store *store, const void **shared, G_GNUC_UNUSED Problem
 
 static const FirestoreCall *call_of(const FirestoreModel *model, const FirestoreSession *session,
                                     const riffle_request *request, Problem *problem) {
-  if (session->waiting) return session->waiting;
+  if (session->waiting && request->op != RIFFLE_OP_CLOSE) return session->waiting;
   bool verifies =
       request->op == RIFFLE_OP_COMMIT && request->transactional && session->attempt == ATTEMPT_WEB;
   return call_parse(model->pool, request, verifies ? session->reads : NULL, problem);

@@ -179,7 +179,7 @@ static void a_web_transaction_commits_with_preconditions(void **state) {
   REPLIES(bench->mock,
           FOUND("{}", "2026-05-01T00:00:01Z"),
           FOUND("{}", "2026-05-01T00:00:02Z"),
-          MISSING,
+          "[{'missing': 'ROOT/c/y'}]",
           "{}",
           FAILED("FAILED_PRECONDITION"));
   EXPECT(bench->script,
