@@ -16,7 +16,19 @@ bool document_check_field_name(const riffle_value *name, Problem *problem) {
   return true;
 }
 
+const riffle_value *document_vector_components(const riffle_value *value) {
+  if (value->type != RIFFLE_MAP || value->length != 2) return NULL;
+  const riffle_value *components = riffle_find(value, "value");
+  bool is_vector =
+      g_str_equal(riffle_as_string(riffle_find(value, "__type__"), ""), "__vector__") &&
+      components && components->type == RIFFLE_LIST;
+  for (size_t i = 0; is_vector && i < components->length; i++)
+    is_vector = components->items[i]->type == RIFFLE_FLOAT;
+  return is_vector ? components : NULL;
+}
+
 static bool check_members(const riffle_value *value, size_t depth, Problem *problem) {
+  if (depth > 0 && document_vector_components(value)) return true;
   for (size_t i = 0; i < value->length; i++) {
     bool map = value->type == RIFFLE_MAP;
     const riffle_value *member = map ? value->fields[i].value : value->items[i];

@@ -60,6 +60,8 @@ typedef struct Query {
   Cursor start, end;
   int64_t offset;
   int64_t limit;
+  /* The list of parsed field paths to return; NULL for all. query_parse does not read it. */
+  const riffle_value *selection;
   bool refused; /* after a failed parse: well formed, but Firestore does not run such a query */
 } Query;
 

@@ -34,7 +34,7 @@ static bool check_field(const riffle_value *value, size_t depth, bool may_delete
     return document_check_value(value->operand, depth, problem);
   default: break;
   }
-  if (value->type != RIFFLE_MAP || depth > DOCUMENT_MAX_DEPTH)
+  if (value->type != RIFFLE_MAP || depth > DOCUMENT_MAX_DEPTH || document_vector_components(value))
     return document_check_value(value, depth, problem);
   for (size_t i = 0; i < value->length; i++) {
     if (!document_check_field_name(value->fields[i].key, problem) ||
@@ -180,7 +180,8 @@ static const riffle_value *merged(const Applier *applier, const riffle_value *ol
   case RIFFLE_ARRAY_REMOVE: return array_transformed(applier->pool, old, value);
   default: break;
   }
-  if (value->type != RIFFLE_MAP || value->length == 0) return value;
+  if (value->type != RIFFLE_MAP || value->length == 0 || document_vector_components(value))
+    return value;
   g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(riffle_field));
   for (size_t i = 0; i < value->length; i++) {
     riffle_field field = value->fields[i];

@@ -4,9 +4,27 @@
 #include "rules/eval/rule_text.h"
 #include "rules/syntax/utf16.h"
 
+#include <string.h>
+
+/* What bind() put in a path for the placeholder of this name, or NULL. */
+static const RuleValue *bound_to(Arena *arena, const RuleValue *path, const char *name,
+                                 size_t length) {
+  g_autoptr(GPtrArray) segments = g_ptr_array_new();
+  for (size_t i = 0; i < path->length; i++) {
+    const RuleValue *segment = path->items[i];
+    const char *binding = segment->binding;
+    if (!binding || strcspn(binding, "=") != length || memcmp(binding, name, length) != 0) continue;
+    segment = rule_text(arena, segment->type, segment->text, segment->length);
+    if (!binding[length]) return segment;
+    g_ptr_array_add(segments, (void *)segment);
+  }
+  return segments->len ? rule_items_of(arena, RULE_PATH, segments) : NULL;
+}
+
 const RuleValue *access_field(Arena *arena, const RuleValue *object, const char *name,
                               size_t length) {
   const RuleValue *found = object->type == RULE_MAP ? rule_find(object, name, length) : NULL;
+  if (object->type == RULE_PATH) found = bound_to(arena, object, name, length);
   if (found) return found;
   const RuleValue key = {.type = RULE_STRING, .length = length, .text = name};
   return rule_error(arena, "%s%s has no field %s", object->type == RULE_NULL ? "" : "the ",
@@ -42,7 +60,9 @@ const RuleValue *access_index(Arena *arena, const RuleValue *object, const RuleV
   if (index->integer < 0 || index->integer >= size)
     return rule_error(arena, "the index is out of range");
   size_t at = (size_t)index->integer;
-  return object->type == RULE_STRING ? cut(arena, object, at, at + 1) : object->items[at];
+  if (object->type == RULE_STRING) return cut(arena, object, at, at + 1);
+  const RuleValue *item = object->items[at];
+  return item->binding ? rule_text(arena, item->type, item->text, item->length) : item;
 }
 
 static bool is_given(const RuleValue *bound) {

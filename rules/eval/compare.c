@@ -18,6 +18,7 @@ static bool identical(const RuleValue *a, const RuleValue *b) {
   case RULE_FLOAT: return same_float(a->number, b->number);
   case RULE_LATLNG:
     return same_float(a->point[0], b->point[0]) && same_float(a->point[1], b->point[1]);
+  case RULE_VECTOR:
   case RULE_LIST:
   case RULE_MAP_DIFF:
     for (size_t i = 0; i < a->length; i++) {

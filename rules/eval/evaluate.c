@@ -94,7 +94,7 @@ static const RuleValue *read_resource(Operation *operation) {
   const riffle_value *fields = request->fetch(request->context, operation->stored);
   if (!fields && operation->method == METHOD_LIST)
     return rule_error(arena, "the document that the query names does not exist");
-  return operation->resource = lookup_resource(arena, operation->stored, fields);
+  return operation->resource = lookup_resource(operation->lookups, operation->stored, fields);
 }
 
 static const RuleValue *evaluate_node(Operation *operation, const Expr *expr, Locals locals) {
@@ -130,6 +130,8 @@ static const RuleValue *evaluate(Operation *operation, const Expr *expr, Locals 
   }
   const RuleValue *value = evaluate_node(operation, expr, locals);
   if (operation->tally) count(&operation->tally->exprs[expr->id], value);
+  bool *held = operation->lookups->request->held;
+  if (held && rule_is_true(value)) held[expr->id] = true;
   if (outer) {
     operation->step->expr = expr;
     operation->step->value = value;

@@ -18,6 +18,9 @@ static bool try_allow(Operation *operation, const Allow *allow) {
   const RuleValue *value = evaluate_allow(operation, allow);
   operation->step = NULL;
   if (explanation) explain_allow(explanation, operation, allow, steps.first);
+  const RulesRequest *request = operation->lookups->request;
+  if (request->held && rule_is_true(value))
+    request->held[request->ruleset->expr_count + allow->id] = true;
   return operation->halt || rule_is_true(value);
 }
 
@@ -39,13 +42,21 @@ static RulesVerdict together(RulesVerdict so_far, RulesVerdict next) {
   return next == RULES_ALLOW ? so_far : next;
 }
 
-RulesVerdict rules_judge_get(const RulesRequest *request, const riffle_value *path) {
+static RulesVerdict judge_read(const RulesRequest *request, Target target) {
   g_autoptr(Arena) arena = arena_new();
-  const Target target = {.path = path};
   Lookups lookups = {request, .arena = arena};
   Operation operation = {&lookups, .method = METHOD_GET};
   view_document(&operation, &target);
   return judge(&operation, RULES_MAX_LOOKUPS);
+}
+
+RulesVerdict rules_judge_get(const RulesRequest *request, const riffle_value *path) {
+  return judge_read(request, (Target){.path = path});
+}
+
+RulesVerdict rules_judge_verify(const RulesRequest *request, const riffle_value *path) {
+  const riffle_value *fields = request->fetch(request->context, path);
+  return judge_read(request, (Target){path, fields, .verified = true});
 }
 
 RulesVerdict rules_judge_list(const RulesRequest *request, const Query *query) {

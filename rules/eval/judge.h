@@ -34,9 +34,15 @@ typedef struct RulesRequest {
   RulesCoverage *coverage; /* or NULL */
   /* Or NULL. Gains lines that give each allow that matched, what decided it and the values seen. */
   GString *explanation;
+  const char *database; /* NULL for (default) */
+  /* get() of a missing document is null, unless this asks for the error of the emulator 1.19. */
+  bool missing_is_error;
+  bool *held; /* or NULL. By Expr.id, and then by Allow.id: set for each that is found true */
 } RulesRequest;
 
 RulesVerdict rules_judge_get(const RulesRequest *request, const riffle_value *path);
+/* A commit's check of a document that its transaction read and does not write. It needs `get`. */
+RulesVerdict rules_judge_verify(const RulesRequest *request, const riffle_value *path);
 RulesVerdict rules_judge_list(const RulesRequest *request, const Query *query);
 /* One write or a batch. Whether a document must exist, or must not, is for the store to check. */
 RulesVerdict rules_judge_writes(const RulesRequest *request, const Write *writes, size_t count);

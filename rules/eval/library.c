@@ -29,7 +29,8 @@ static bool fits(const char *signature, const RuleValue *const *operands, size_t
       [RULE_FLOAT] = "n*",     [RULE_STRING] = "sh*",  [RULE_BYTES] = "bh*",
       [RULE_TIMESTAMP] = "t*", [RULE_DURATION] = "d*", [RULE_LATLNG] = "g*",
       [RULE_PATH] = "p*",      [RULE_LIST] = "lL*",    [RULE_SET] = "SL*",
-      [RULE_MAP] = "m*",       [RULE_MAP_DIFF] = "D*", [RULE_CONSTRAINT] = "c*"};
+      [RULE_MAP] = "m*",       [RULE_MAP_DIFF] = "D*", [RULE_CONSTRAINT] = "c*",
+      [RULE_VECTOR] = "*"};
   if (strlen(signature) != count) return false;
   for (size_t i = 0; i < count; i++) {
     if (!strchr(LETTERS[operands[i]->type], signature[i])) return false;

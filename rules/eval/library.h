@@ -15,6 +15,9 @@
 /* riffle's own limit on the weight of the values that one operation builds. */
 enum { RULES_MAX_BUILT_BYTES = 64 * 1024 * 1024 };
 
+/* That of the sphere on which distance() measures. */
+#define EARTH_RADIUS_METRES 6371009.0
+
 typedef struct Invocation {
   Arena *arena;
   const Expr *expr;

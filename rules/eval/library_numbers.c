@@ -1,10 +1,8 @@
-/* int(), float(), and the math and latlng packages. The corners are Java's. */
+/* int(), float(), vector(), and the math and latlng packages. The corners are Java's. */
 #include "rules/eval/library.h"
 
 #include <math.h>
 #include <string.h>
-
-#define EARTH_RADIUS_METRES 6371009.0
 
 /* Toward zero, and to the nearest integer that there is. NaN gives 0. */
 static int64_t truncated(double number) {
@@ -85,6 +83,19 @@ static const RuleValue *is_nan(const Invocation *call) {
   return rule_bool(isnan(rule_as_float(call->operands[0])));
 }
 
+static const RuleValue *is_infinity(const Invocation *call) {
+  return rule_bool(isinf(rule_as_float(call->operands[0])));
+}
+
+static const RuleValue *vector(const Invocation *call) {
+  const RuleValue *list = call->operands[0];
+  for (size_t i = 0; i < list->length; i++) {
+    if (list->items[i]->type != RULE_FLOAT)
+      return rule_error(call->arena, "a vector holds only floats");
+  }
+  return rule_items(call->arena, RULE_VECTOR, list->items, list->length);
+}
+
 static const RuleValue *latlng(const Invocation *call) {
   double latitude = rule_as_float(call->operands[0]);
   double longitude = rule_as_float(call->operands[1]);
@@ -114,12 +125,22 @@ static const RuleValue *distance(const Invocation *call) {
 }
 
 const Builtin LIBRARY_NUMBERS[] = {
-    {"int", "n", int_of_number, 0},        {"int", "s", int_of_string, 0},
-    {"float", "n", float_of_number, 0},    {"float", "s", float_of_string, 0},
-    {"math.abs", "n", absolute, 0},        {"math.ceil", "n", of_float, CEIL},
-    {"math.floor", "n", of_float, FLOOR},  {"math.sqrt", "n", of_float, SQRT},
-    {"math.round", "n", round_half_up, 0}, {"math.pow", "nn", power, 0},
-    {"math.isNaN", "n", is_nan, 0},        {"latlng.value", "nn", latlng, 0},
-    {".latitude", "g", coordinate, 0},     {".longitude", "g", coordinate, 1},
-    {".distance", "gg", distance, 0},      {0},
+    {"int", "n", int_of_number, 0},
+    {"int", "s", int_of_string, 0},
+    {"float", "n", float_of_number, 0},
+    {"float", "s", float_of_string, 0},
+    {"math.abs", "n", absolute, 0},
+    {"math.ceil", "n", of_float, CEIL},
+    {"math.floor", "n", of_float, FLOOR},
+    {"math.sqrt", "n", of_float, SQRT},
+    {"math.round", "n", round_half_up, 0},
+    {"math.pow", "nn", power, 0},
+    {"math.isNaN", "n", is_nan, 0},
+    {"latlng.value", "nn", latlng, 0},
+    {".latitude", "g", coordinate, 0},
+    {".longitude", "g", coordinate, 1},
+    {".distance", "gg", distance, 0},
+    {"math.isInfinity", "n", is_infinity, 0},
+    {"vector", "l", vector, 0},
+    {0},
 };

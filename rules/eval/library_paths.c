@@ -43,6 +43,13 @@ static const RuleValue *path_of_string(const Invocation *call) {
   return rule_items_of(call->arena, RULE_PATH, segments);
 }
 
+static void add_bound(Arena *arena, GPtrArray *segments, const RuleValue *segment,
+                      const RuleValue *placeholder) {
+  RuleValue *bound = arena_copy(arena, segment, sizeof *segment);
+  bound->binding = placeholder->text;
+  g_ptr_array_add(segments, bound);
+}
+
 /* A placeholder that is given no value is dropped. */
 static const RuleValue *bind(const Invocation *call) {
   const RuleValue *path = call->operands[0];
@@ -62,9 +69,10 @@ static const RuleValue *bind(const Invocation *call) {
     if (named == segment->length) {
       value = rule_to_string(call->arena, value);
       if (value->type == RULE_ERROR) return value;
-      g_ptr_array_add(segments, (void *)value);
+      add_bound(call->arena, segments, value, segment);
     } else if (value->type == RULE_PATH) {
-      for (size_t j = 0; j < value->length; j++) g_ptr_array_add(segments, (void *)value->items[j]);
+      for (size_t j = 0; j < value->length; j++)
+        add_bound(call->arena, segments, value->items[j], segment);
     } else {
       return rule_error(call->arena, "a recursive placeholder takes a path");
     }
@@ -76,7 +84,11 @@ static const RuleValue *bind(const Invocation *call) {
 static const RuleValue *segments_of(const Invocation *call) {
   const RuleValue *whole = access_slice(call->arena, call->operands[0], NULL, NULL);
   if (whole->type == RULE_ERROR) return whole;
-  return rule_items(call->arena, RULE_LIST, whole->items, whole->length);
+  const RuleValue **segments = ARENA_NEW(call->arena, const RuleValue *, whole->length);
+  for (size_t i = 0; i < whole->length; i++)
+    segments[i] =
+        rule_text(call->arena, RULE_STRING, whole->items[i]->text, whole->items[i]->length);
+  return rule_items(call->arena, RULE_LIST, segments, whole->length);
 }
 
 const Builtin LIBRARY_PATHS[] = {

@@ -53,6 +53,53 @@ static const RuleValue *timestamp_of_millis(const Invocation *call) {
                    (Nanoseconds)call->operands[0]->integer * MILLISECOND);
 }
 
+enum { TEXT_YEAR = 1, TEXT_FRACTION = 7, TEXT_SIGN, TEXT_ZONE_HOURS, TEXT_ZONE_MINUTES };
+
+static int read_part(const GMatchInfo *parts, int group) {
+  g_autofree char *digits = g_match_info_fetch(parts, group);
+  return digits ? (int)g_ascii_strtoll(digits, NULL, 10) : 0;
+}
+
+static Nanoseconds instant_of_parts(const GMatchInfo *parts) {
+  enum { FRACTION_DIGITS = 9 };
+  struct tm civil = {0};
+  int *fields[] = {&civil.tm_year, &civil.tm_mon, &civil.tm_mday,
+                   &civil.tm_hour, &civil.tm_min, &civil.tm_sec};
+  for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+    *fields[i] = read_part(parts, TEXT_YEAR + (int)i);
+  civil.tm_year -= 1900;
+  civil.tm_mon -= 1;
+  g_autofree char *fraction = g_match_info_fetch(parts, TEXT_FRACTION);
+  Nanoseconds nanos = 0;
+  const char *digit = fraction ? fraction : "";
+  for (int i = 0; i < FRACTION_DIGITS; i++) nanos = nanos * 10 + (*digit ? *digit++ - '0' : 0);
+  g_autofree char *sign = g_match_info_fetch(parts, TEXT_SIGN);
+  Nanoseconds zone = (Nanoseconds)read_part(parts, TEXT_ZONE_HOURS) * HOUR +
+                     (Nanoseconds)read_part(parts, TEXT_ZONE_MINUTES) * MINUTE;
+  return (Nanoseconds)timegm(&civil) * RULE_SECOND + nanos +
+         (g_strcmp0(sign, "-") == 0 ? zone : -zone);
+}
+
+/*
+ * RFC 3339, where a field that is too large carries into the next. The emulator also takes some
+ * odd text near that form, on which riffle gives no answer.
+ */
+static const RuleValue *timestamp_of_text(const Invocation *call) {
+  static const char PLAIN[] = "^ *(\\d{1,6})-(\\d{1,6})-(\\d{1,6})T(\\d{1,6}):(\\d{1,6}):(\\d{1,6})"
+                              "(?:\\.(\\d*))?(?:Z|([+-])(\\d{1,6}):(\\d{1,6}))\\z";
+  static const char NEAR[] = "^[^+T][^T]*-[^T]*T[^Z]*:[^Z]*:[^Z]*(?:Z|[+-][^Z]*:[^Z]*)\\z";
+  enum { LONGEST_TEXT = 200 };
+  const RuleValue *text = call->operands[0];
+  if (text->length > LONGEST_TEXT || strlen(text->text) != text->length)
+    return memchr(text->text, 'T', text->length) ? NULL : rule_error(call->arena, "not a time");
+  g_autoptr(GRegex) plain = g_regex_new(PLAIN, G_REGEX_RAW, 0, NULL);
+  g_autoptr(GMatchInfo) parts = NULL;
+  if (g_regex_match(plain, text->text, 0, &parts))
+    return rule_time(call->arena, RULE_TIMESTAMP, instant_of_parts(parts));
+  if (g_regex_match_simple(NEAR, text->text, G_REGEX_RAW, 0)) return NULL;
+  return rule_error(call->arena, "the string is not a time such as 2026-01-01T00:00:00Z");
+}
+
 static const RuleValue *timestamp_of_date(const Invocation *call) {
   int parts[3];
   for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
@@ -107,6 +154,7 @@ const Builtin LIBRARY_TIME[] = {
     {".date", "t", split_at_midnight, RULE_TIMESTAMP},
     {".time", "t", split_at_midnight, RULE_DURATION},
     {"timestamp.value", "i", timestamp_of_millis, 0},
+    {"timestamp.value", "s", timestamp_of_text, 0},
     {"timestamp.date", "iii", timestamp_of_date, 0},
     {"duration.value", "is", duration_of_units, 0},
     {"duration.time", "iiii", duration_of_time, 0},

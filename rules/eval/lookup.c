@@ -9,10 +9,19 @@
 /* U+FFFF stands for a slash or a NUL inside an id, which then finds no document. */
 #define NONCHARACTER "\xEF\xBF\xBF"
 
-const char *const LOOKUP_NAMES[] = {"get", "exists", "getAfter", "existsAfter", NULL};
+const char *const LOOKUP_NAMES[] = {"get", "exists", "getAfter", "existsAfter", "value", NULL};
 
 bool lookup_is_called(const Expr *expr) {
   return expr->kind == EXPR_BUILTIN && g_strv_contains(LOOKUP_NAMES, expr->name);
+}
+
+bool lookup_reads_fields(const char *name) {
+  return !g_str_has_prefix(name, "exists");
+}
+
+const RuleValue *lookup_full_path(const Lookups *lookups, const char *path) {
+  const char *database = lookups->request->database;
+  return rule_document_path(lookups->arena, database ? database : RULE_DEFAULT_DATABASE, path);
 }
 
 void lookups_start_operation(Lookups *lookups, const riffle_value *own, size_t limit) {
@@ -20,10 +29,11 @@ void lookups_start_operation(Lookups *lookups, const riffle_value *own, size_t l
   lookups->allowed = MIN(lookups->count + limit, RULES_MAX_LOOKUPS_PER_REQUEST);
 }
 
-const RuleValue *lookup_resource(Arena *arena, const riffle_value *path,
+const RuleValue *lookup_resource(const Lookups *lookups, const riffle_value *path,
                                  const riffle_value *fields) {
+  Arena *arena = lookups->arena;
   if (!fields) return rule_null();
-  const RuleValue *name = rule_document_path(arena, path->text);
+  const RuleValue *name = lookup_full_path(lookups, path->text);
   const RuleEntry entries[] = {{rule_string(arena, "data"), rule_from_stored(arena, fields)},
                                {rule_string(arena, "id"), name->items[name->length - 1]},
                                {rule_string(arena, "__name__"), name}};
@@ -32,7 +42,7 @@ const RuleValue *lookup_resource(Arena *arena, const riffle_value *path,
 
 /* The path as the store knows it, or NULL if it does not name a document of this database. */
 static const riffle_value *stored_path(const Lookups *lookups, const RuleValue *path) {
-  const RuleValue *root = rule_document_path(lookups->arena, "");
+  const RuleValue *root = lookup_full_path(lookups, "");
   if (path->length <= root->length || (path->length - root->length) % 2 ||
       rule_placeholder_in(path))
     return NULL;
@@ -63,7 +73,7 @@ static const Target *find_target(const Lookups *lookups, const riffle_value *pat
 
 static const RuleValue *fetch(const Lookups *lookups, const riffle_value *path) {
   const RulesRequest *request = lookups->request;
-  return lookup_resource(lookups->arena, path, request->fetch(request->context, path));
+  return lookup_resource(lookups, path, request->fetch(request->context, path));
 }
 
 static const RuleValue *counted_fetch(Lookups *lookups, const riffle_value *path,
@@ -83,14 +93,16 @@ const RuleValue *lookup_call(Lookups *lookups, const char *name, const RuleValue
   const riffle_value *stored = stored_path(lookups, path);
   if (!stored)
     return rule_error(lookups->arena, "the path is not that of a document in this database");
-  bool reads_fields = g_str_has_prefix(name, "get");
+  bool reads_fields = lookup_reads_fields(name);
   const Target *written = g_str_has_suffix(name, "After") ? find_target(lookups, stored) : NULL;
   bool own = stored == lookups->own;
-  const RuleValue *document = written ? lookup_resource(lookups->arena, stored, written->after)
+  const RuleValue *document = written ? lookup_resource(lookups, stored, written->after)
                               : own   ? fetch(lookups, stored)
                                       : counted_fetch(lookups, stored, reads_fields);
   if (document->type == RULE_ERROR) return document;
   if (!reads_fields) return rule_bool(document->type != RULE_NULL);
-  if (document->type != RULE_NULL || written || own) return document;
+  /* Google documents the null for get() and getAfter(), and says nothing of value(). */
+  bool gives_null = !lookups->request->missing_is_error && strcmp(name, "value") != 0;
+  if (document->type != RULE_NULL || written || own || gives_null) return document;
   return rule_error(lookups->arena, "there is no such document");
 }

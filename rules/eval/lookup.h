@@ -1,5 +1,5 @@
 /*
- * get(), exists(), getAfter() and existsAfter(), and Firestore's limits on them.
+ * get(), value(), exists(), getAfter() and existsAfter(), and Firestore's limits on them.
  *
  * A request remembers what it has looked up, and only a new lookup counts. Reading a document is
  * new even after asking whether it exists, and reading a missing one is new each time. The
@@ -22,6 +22,7 @@ typedef struct Target {
   const riffle_value *path;
   const riffle_value *after; /* the fields, or NULL */
   const Write *write;        /* the last one; NULL for a read */
+  bool verified;             /* a commit checks it, and leaves it as it is */
 } Target;
 
 typedef struct Lookup {
@@ -41,18 +42,23 @@ typedef struct Lookups {
   size_t allowed;          /* what `count` may reach in the current operation */
 } Lookups;
 
-/* The names of the four functions, then NULL. */
+/* The names of the functions, then NULL. */
 extern const char *const LOOKUP_NAMES[];
 bool lookup_is_called(const Expr *expr);
+/* Whether the function of this name gives the document, and not just whether it exists. */
+bool lookup_reads_fields(const char *name);
 
 /* Lets the next operation make `limit` new lookups, as far as the request has any left. */
 void lookups_start_operation(Lookups *lookups, const riffle_value *own, size_t limit);
 
-/* Runs one of the four on a path. */
+/* Runs one of the functions on a path. */
 const RuleValue *lookup_call(Lookups *lookups, const char *name, const RuleValue *path);
 
 /* A document as rules see it, with `data`, `id` and `__name__`; null if `fields` is NULL. */
-const RuleValue *lookup_resource(Arena *arena, const riffle_value *path,
+const RuleValue *lookup_resource(const Lookups *lookups, const riffle_value *path,
                                  const riffle_value *fields);
+
+/* A path such as "users/bob" in full, in the request's database. */
+const RuleValue *lookup_full_path(const Lookups *lookups, const char *path);
 
 #endif

@@ -121,6 +121,7 @@ static void describe(GString *text, const RuleValue *value) {
   case RULE_PATH: describe_path(text, value); break;
   case RULE_LIST:
   case RULE_MAP: describe_members(text, value); break;
+  case RULE_VECTOR: describe_members(g_string_append(text, "the vector "), value); break;
   case RULE_SET: describe_members(g_string_append(text, "the set "), value); break;
   case RULE_MAP_DIFF: describe_members(g_string_append(text, "the diff of "), value); break;
   case RULE_CONSTRAINT: describe_constraint(text, value->constraint); break;

@@ -1,5 +1,6 @@
 #include "rules/eval/rule_value.h"
 
+#include "rules/documents/document.h"
 #include "rules/eval/compare.h"
 #include "sim/base/timestamp.h"
 
@@ -124,11 +125,11 @@ const RuleValue *rule_map(Arena *arena, const RuleEntry *entries, size_t count) 
   return map;
 }
 
-const RuleValue *rule_document_path(Arena *arena, const char *path) {
+const RuleValue *rule_document_path(Arena *arena, const char *database, const char *path) {
   g_autoptr(GPtrArray) segments = g_ptr_array_sized_new(8);
-  static const char *const ROOT[] = {"databases", "(default)", "documents"};
+  const char *const root[] = {"databases", database, "documents"};
   for (size_t i = 0; i < RULE_DOCUMENTS_ROOT_SEGMENTS; i++)
-    g_ptr_array_add(segments, (void *)rule_string(arena, ROOT[i]));
+    g_ptr_array_add(segments, (void *)rule_string(arena, root[i]));
   for (const char *at = path; *at; at += *at == '/') {
     size_t length = strcspn(at, "/");
     g_ptr_array_add(segments, (void *)rule_text(arena, RULE_STRING, at, length));
@@ -175,19 +176,22 @@ const RuleValue *rule_placeholder_in(const RuleValue *path) {
 }
 
 const char *rule_type_name(RuleType type) {
-  static const char *const NAMES[] = {
-      "null", "bool", "int", "float", "string",   "bytes",      "timestamp",   "duration", "latlng",
-      "path", "list", "set", "map",   "map_diff", "constraint", "placeholder", "error"};
+  static const char *const NAMES[] = {"null",       "bool",        "int",      "float",  "string",
+                                      "bytes",      "timestamp",   "duration", "latlng", "vector",
+                                      "path",       "list",        "set",      "map",    "map_diff",
+                                      "constraint", "placeholder", "error"};
   return NAMES[type];
 }
 
-static const RuleValue *list_from_stored(Arena *arena, const riffle_value *list) {
+static const RuleValue *items_from_stored(Arena *arena, RuleType type, const riffle_value *list) {
   const RuleValue **items = ARENA_NEW(arena, const RuleValue *, list->length);
   for (size_t i = 0; i < list->length; i++) items[i] = rule_from_stored(arena, list->items[i]);
-  return rule_items(arena, RULE_LIST, items, list->length);
+  return rule_items(arena, type, items, list->length);
 }
 
 static const RuleValue *map_from_stored(Arena *arena, const riffle_value *map) {
+  const riffle_value *components = document_vector_components(map);
+  if (components) return items_from_stored(arena, RULE_VECTOR, components);
   RuleEntry *entries = ARENA_NEW(arena, RuleEntry, map->length);
   for (size_t i = 0; i < map->length; i++) {
     entries[i] = (RuleEntry){rule_from_stored(arena, map->fields[i].key),
@@ -206,9 +210,9 @@ const RuleValue *rule_from_stored(Arena *arena, const riffle_value *value) {
                      (Nanoseconds)value->time * (RULE_SECOND / RIFFLE_SECOND));
   case RIFFLE_STRING: return shared_text(arena, RULE_STRING, value->text, value->length);
   case RIFFLE_BYTES: return shared_text(arena, RULE_BYTES, value->text, value->length);
-  case RIFFLE_REFERENCE: return rule_document_path(arena, value->text);
+  case RIFFLE_REFERENCE: return rule_document_path(arena, RULE_DEFAULT_DATABASE, value->text);
   case RIFFLE_GEOPOINT: return rule_latlng(arena, value->point[0], value->point[1]);
-  case RIFFLE_LIST: return list_from_stored(arena, value);
+  case RIFFLE_LIST: return items_from_stored(arena, RULE_LIST, value);
   case RIFFLE_MAP: return map_from_stored(arena, value);
   default: return rule_null();
   }

@@ -20,6 +20,7 @@ typedef enum RuleType {
   RULE_TIMESTAMP,
   RULE_DURATION,
   RULE_LATLNG,
+  RULE_VECTOR,
   RULE_PATH,
   RULE_LIST,
   RULE_SET,
@@ -44,6 +45,8 @@ struct RuleValue {
   bool constrained; /* it is or holds a constraint, so sets and diffs cannot compare it */
   size_t length;    /* of text, items or entries */
   size_t weight;    /* roughly its bytes, with a shared part counted each time it occurs */
+  /* For a segment of a path, the placeholder that bind() filled with it; else NULL. */
+  const char *binding;
   union {
     bool boolean;
     int64_t integer;
@@ -54,7 +57,7 @@ struct RuleValue {
       int32_t nanos; /* a duration's have the sign of its seconds, a timestamp's have none */
     };
     double point[2];               /* latitude, longitude */
-    const RuleValue *const *items; /* list, set, a path's strings, a diff's two maps */
+    const RuleValue *const *items; /* list, set, vector, a path's strings, a diff's two maps */
     struct {
       const RuleEntry *entries;       /* in order of their keys */
       const RuleValue *const *values; /* in the order written */
@@ -82,8 +85,9 @@ const RuleValue *rule_items_of(Arena *arena, RuleType type, const GPtrArray *ite
 /* The keys are strings. Of two entries with one key the later wins. */
 const RuleValue *rule_map(Arena *arena, const RuleEntry *entries, size_t count);
 
-/* The path /databases/(default)/documents/ followed by a path such as "users/bob". */
-const RuleValue *rule_document_path(Arena *arena, const char *path);
+#define RULE_DEFAULT_DATABASE "(default)"
+/* The path /databases/DATABASE/documents/ followed by a path such as "users/bob". */
+const RuleValue *rule_document_path(Arena *arena, const char *database, const char *path);
 enum { RULE_DOCUMENTS_ROOT_SEGMENTS = 3 };
 
 #define RULE_SECOND INT64_C(1000000000)

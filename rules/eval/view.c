@@ -49,14 +49,11 @@ static const RuleValue *view_auth(Arena *arena, const RulesRequest *request) {
 void view_start_request(MapBuilder *map, const Operation *operation, const RuleValue *path) {
   const RulesRequest *request = operation->lookups->request;
   Arena *arena = map->arena = operation->lookups->arena;
-  bool writes = operation->method >= METHOD_CREATE;
   Nanoseconds now = (Nanoseconds)request->time * (RULE_SECOND / RIFFLE_SECOND);
   view_put(map, "auth", view_auth(arena, request));
   view_put(map, "headers", rule_map(arena, NULL, 0));
-  view_put(map, "inTransaction", rule_bool(writes));
   view_put(map, "method", rule_string(arena, method_name(operation->method)));
   if (path) view_put(map, "path", path);
-  view_put(map, writes ? "readFields" : "fields", rule_null());
   view_put(map, "time", rule_time(arena, RULE_TIMESTAMP, now));
 }
 
@@ -77,7 +74,7 @@ typedef struct Mask {
 /* Adds what lies at the first `depth` names. Only a merge names the leaves of a map. */
 static void add_to_mask(Mask *mask, size_t depth, const riffle_value *value, bool names_leaves) {
   bool transform = value->type > RIFFLE_MAP && value->type != RIFFLE_DELETE_FIELD;
-  if (value->type == RIFFLE_MAP && value->length > 0) {
+  if (value->type == RIFFLE_MAP && value->length > 0 && !document_vector_components(value)) {
     for (size_t i = 0; i < value->length; i++) {
       mask->names[depth] = value->fields[i].key;
       add_to_mask(mask, depth + 1, value->fields[i].value, names_leaves);
@@ -99,7 +96,7 @@ static void add_update_to_mask(Mask *mask, riffle_pool *pool, const riffle_value
   }
 }
 
-static const RuleValue *sorted_list(Arena *arena, const GPtrArray *items) {
+const RuleValue *view_sorted_list(Arena *arena, const GPtrArray *items) {
   const RuleValue *set = rule_items_of(arena, RULE_SET, items);
   return rule_items(arena, RULE_LIST, set->items, set->length);
 }
@@ -113,19 +110,26 @@ static void put_mask(MapBuilder *map, riffle_pool *pool, const Write *write) {
   else if (write->kind != RIFFLE_DELETE)
     add_to_mask(&mask, 0, write->data, write->kind == RIFFLE_MERGE);
   bool partial = write->kind == RIFFLE_UPDATE || write->kind == RIFFLE_MERGE || fields->len > 0;
-  view_put(map, "writeFields", partial ? sorted_list(map->arena, fields) : rule_null());
-  view_put(map, "transforms", transforms->len ? sorted_list(map->arena, transforms) : rule_null());
+  view_put(map, "writeFields", partial ? view_sorted_list(map->arena, fields) : rule_null());
+  view_put(map, "transforms",
+           transforms->len ? view_sorted_list(map->arena, transforms) : rule_null());
 }
 
 void view_document(Operation *operation, const Target *target) {
-  Arena *arena = operation->lookups->arena;
   operation->stored = target->path;
-  operation->path = rule_document_path(arena, target->path->text);
+  operation->path = lookup_full_path(operation->lookups, target->path->text);
   MapBuilder request = {0};
   view_start_request(&request, operation, operation->path);
-  if (target->write) {
-    view_put(&request, "resource", lookup_resource(arena, target->path, target->after));
-    put_mask(&request, operation->lookups->request->pool, target->write);
+  bool commits = target->write || target->verified;
+  view_put(&request, "inTransaction", rule_bool(commits));
+  if (!target->write) view_put(&request, "fields", rule_null());
+  if (commits) {
+    static const Write NO_FIELDS = {.kind = RIFFLE_DELETE};
+    view_put(&request, "readFields", rule_null());
+    view_put(&request, "resource",
+             lookup_resource(operation->lookups, target->path, target->after));
+    put_mask(&request, operation->lookups->request->pool,
+             target->write ? target->write : &NO_FIELDS);
   }
   operation->request = view_finish(&request);
 }

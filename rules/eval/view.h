@@ -19,7 +19,7 @@ size_t view_query_alternatives(const Query *query);
 void view_query(Operation *operation, const Query *query, size_t alternative);
 
 /* For the two above: a map under construction, and the entries that every `request` has. */
-enum { VIEW_MAX_ENTRIES = 10 };
+enum { VIEW_MAX_ENTRIES = 11 };
 
 typedef struct MapBuilder {
   Arena *arena;
@@ -30,6 +30,9 @@ typedef struct MapBuilder {
 void view_put(MapBuilder *map, const char *key, const RuleValue *value);
 const RuleValue *view_finish(const MapBuilder *map);
 void view_start_request(MapBuilder *map, const Operation *operation, const RuleValue *path);
+
+/* The values as a list, in order and without repeats. */
+const RuleValue *view_sorted_list(Arena *arena, const GPtrArray *items);
 
 /* A parsed field path with dots between its names, and no backquotes. */
 const RuleValue *view_field_path(Arena *arena, const riffle_value *const *names, size_t count);

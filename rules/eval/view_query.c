@@ -125,6 +125,17 @@ static const RuleValue *view_options(Arena *arena, const Query *query,
   return view_finish(&options);
 }
 
+static const RuleValue *view_selection(Arena *arena, const riffle_value *selection) {
+  if (!selection) return rule_null();
+  g_autoptr(GPtrArray) fields = g_ptr_array_new();
+  for (size_t i = 0; i < selection->length; i++) {
+    const riffle_value *field = selection->items[i];
+    if (!field_path_is_name(field))
+      g_ptr_array_add(fields, (void *)view_field_path(arena, field->items, field->length));
+  }
+  return view_sorted_list(arena, fields);
+}
+
 static const RuleValue *open_path(Arena *arena, const RuleValue *collection, bool group) {
   g_autoptr(GPtrArray) segments = g_ptr_array_new();
   for (size_t i = 0; i < collection->length; i++) {
@@ -145,11 +156,11 @@ void view_query(Operation *operation, const Query *query, size_t alternative) {
   while (first < simple->len && !field_path_is_name(filters[first].field)) first++;
   size_t on_name = count_on_field(filters + first, simple->len - first);
   const riffle_value *name = on_name ? pinned_value(filters + first, on_name) : NULL;
-  const RuleValue *collection = rule_document_path(arena, query->collection->text);
+  const RuleValue *collection = lookup_full_path(operation->lookups, query->collection->text);
   MapBuilder request = {0};
   if (name) {
     operation->stored = riffle_string(operation->lookups->request->pool, name->text);
-    operation->path = rule_document_path(arena, name->text);
+    operation->path = lookup_full_path(operation->lookups, name->text);
     view_start_request(&request, operation, operation->path);
   } else {
     MapBuilder resource = {.arena = arena};
@@ -159,6 +170,8 @@ void view_query(Operation *operation, const Query *query, size_t alternative) {
     operation->path = open_path(arena, collection, query->group);
     view_start_request(&request, operation, query->group ? NULL : collection);
   }
+  view_put(&request, "inTransaction", rule_bool(false));
+  view_put(&request, "fields", view_selection(arena, query->selection));
   view_put(&request, "query", view_options(arena, query, collection));
   operation->request = view_finish(&request);
 }

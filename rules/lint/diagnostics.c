@@ -15,6 +15,13 @@ Ruleset *diagnostics_load(const char *file, Problem *problem, GString *excerpt) 
   return ruleset;
 }
 
+bool diagnostics_require_firestore(const Ruleset *ruleset, Problem *problem) {
+  return ruleset->has_firestore_service ||
+         problem_set_at(
+             problem, ruleset->file, 0, 0,
+             "there is no 'service cloud.firestore', and riffle judges only Firestore rules");
+}
+
 size_t diagnostics_append_warnings(GString *text, const Ruleset *ruleset) {
   g_autoptr(GArray) warnings = lint_new_warnings(ruleset);
   for (size_t i = 0; i < warnings->len; i++) {

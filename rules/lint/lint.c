@@ -2,6 +2,7 @@
 
 #include "rules/eval/library.h"
 #include "rules/eval/lookup.h"
+#include "rules/lint/futile.h"
 #include "rules/lint/overlap.h"
 #include "rules/syntax/lexer.h"
 
@@ -87,14 +88,14 @@ static bool is_field_of_request(const Expr *expr, const char *name) {
 /* The fields that Firestore may give this object, or NULL if they are the application's. */
 static const char *const *fixed_fields(const Expr *object) {
   static const char *const REQUEST[] = {
-      "auth",          "method", "path",       "query",      "resource",    "time", "headers",
-      "inTransaction", "fields", "readFields", "transforms", "writeFields", NULL};
+      "auth",          "method", "path",       "query",      "resource",    "time",   "headers",
+      "inTransaction", "fields", "readFields", "transforms", "writeFields", "autoId", NULL};
   static const char *const RESOURCE[] = {"data", "id", "__name__", NULL};
   static const char *const AUTH[] = {"uid", "token", NULL};
   if (object->kind == EXPR_REQUEST) return REQUEST;
   if (is_field_of_request(object, "auth")) return AUTH;
   bool is_resource = object->kind == EXPR_RESOURCE || is_field_of_request(object, "resource") ||
-                     (lookup_is_called(object) && g_str_has_prefix(object->name, "get"));
+                     (lookup_is_called(object) && lookup_reads_fields(object->name));
   return is_resource ? RESOURCE : NULL;
 }
 
@@ -106,6 +107,47 @@ static void check_field(const Linter *linter, const Expr *field) {
   g_autofree char *list = g_strjoinv(", ", (char **)known);
   warn(linter, name_span(linter, field), "unknown field '%s'; the fields here are %s", field->name,
        list);
+}
+
+static bool is_recursive_wildcard(const Linter *linter, const Expr *expr) {
+  for (size_t i = 0; expr && expr->kind == EXPR_WILDCARD && i < linter->match->segment_count; i++) {
+    const Segment *segment = &linter->match->segments[i];
+    if (segment->kind == SEGMENT_RECURSIVE && segment->slot == expr->slot) return true;
+  }
+  return false;
+}
+
+/* Whether the expression is plainly a string, or a list of strings. */
+static bool is_text(const Linter *linter, const Expr *expr) {
+  if (expr->kind == EXPR_LIST) return expr->count > 0 && is_text(linter, expr->operands[0]);
+  if (expr->kind == EXPR_ADD)
+    return is_text(linter, expr->operands[0]) || is_text(linter, expr->operands[1]);
+  if (expr->kind == EXPR_WILDCARD) return !is_recursive_wildcard(linter, expr);
+  if (expr->kind == EXPR_FIELD)
+    return g_str_equal(expr->name, "uid") && is_field_of_request(expr->operands[0], "auth");
+  return expr->kind == EXPR_LITERAL && expr->literal->type == RIFFLE_STRING;
+}
+
+static bool takes_as_string(const Linter *linter, const Expr *expr, size_t operand) {
+  if (expr->kind == EXPR_METHOD && operand == 0)
+    return !g_str_equal(expr->name, "bind") && !g_str_equal(expr->name, "segments");
+  if (expr->kind == EXPR_METHOD)
+    return g_strv_contains((const char *[]){"matches", "split", "replace", "join", NULL},
+                           expr->name);
+  if (expr->kind == EXPR_INDEX) return operand == 1;
+  if (expr->kind == EXPR_IS) return g_str_equal(expr->name, "string");
+  if (expr->kind >= EXPR_LESS) return true;
+  return expr->kind >= EXPR_IN && is_text(linter, expr->operands[!operand]);
+}
+
+static void check_wildcards(const Linter *linter, const Expr *expr) {
+  for (size_t i = 0; i < expr->count; i++) {
+    const Expr *wildcard = expr->operands[i];
+    if (is_recursive_wildcard(linter, wildcard) && takes_as_string(linter, expr, i))
+      warn(linter, wildcard->span,
+           "the recursive wildcard '%s' is a path, not a string; %s[0] is its first segment",
+           wildcard->name, wildcard->name);
+  }
 }
 
 static void check_expr(const Linter *linter, const Expr *expr) {
@@ -126,11 +168,21 @@ static void check_expr(const Linter *linter, const Expr *expr) {
     warn_unknown_name(linter, expr);
   else if (!count_fits)
     warn(linter, name_span(linter, expr), "wrong number of arguments for '%s'", expr->name);
+  check_wildcards(linter, expr);
   for (size_t i = 0; i < expr->count; i++) check_expr(linter, expr->operands[i]);
 }
 
 static bool is_refusal(const Allow *allow) {
   return allow->condition && allow->condition->literal == riffle_boolean(false);
+}
+
+/* Those of `methods` for which the allow may hold. */
+static unsigned live_methods(const Allow *allow, unsigned methods) {
+  unsigned live = allow->methods & methods;
+  for (Method method = 0; method < METHOD_COUNT; method++) {
+    if (live & 1U << method && futile_cause(allow, method)) live ^= 1U << method;
+  }
+  return live;
 }
 
 /* A wide `if false` with narrower allows inside it is a default, and means what it says. */
@@ -146,12 +198,60 @@ static void check_refusal(const Linter *linter, const Allow *refusal) {
   for (size_t i = 0; i < ruleset->allow_count && !is_full(linter); i++) {
     const Allow *grant = ruleset->allows[i];
     if (!overrides(grant, refusal, ruleset->version)) continue;
-    Method method = (Method)g_bit_nth_lsf(grant->methods & refusal->methods, -1);
+    unsigned live = live_methods(grant, refusal->methods);
+    if (!live) continue;
+    Method method = (Method)g_bit_nth_lsf(live, -1);
     warn(linter, refusal->span,
          "'if false' does not forbid %s: the allow on line %d, in match %s, overrides it",
          method_name(method), grant->span.line, grant->match->path);
     return;
   }
+}
+
+/* Whether the allow has the word for this very method, and not just `read` or `write`. */
+static bool names_method(const Linter *linter, const Allow *allow, Method method) {
+  const char *source = linter->ruleset->source;
+  Span word = {.end = allow->span.start};
+  while ((word = token_after(source, word).span).end <= allow->condition->span.start) {
+    g_autofree char *text = g_strndup(source + word.start, word.end - word.start);
+    if (g_str_equal(text, method_name(method))) return true;
+  }
+  return false;
+}
+
+/* Whether another allow of the match speaks of the method, so that its author has thought of it. */
+static bool is_settled_nearby(const Allow *allow, Method method) {
+  for (size_t i = 0; i < allow->match->allow_count; i++) {
+    const Allow *other = allow->match->allows[i];
+    if (other != allow && live_methods(other, 1U << method)) return true;
+  }
+  return false;
+}
+
+static void check_futility(const Linter *linter, const Allow *allow) {
+  g_autoptr(GString) methods = g_string_new(NULL);
+  bool lacks_stored = false;
+  bool lacks_written = false;
+  for (Method method = 0; method < METHOD_COUNT; method++) {
+    if (!(allow->methods & 1U << method) || !futile_cause(allow, method)) continue;
+    if (!names_method(linter, allow, method) && is_settled_nearby(allow, method)) continue;
+    g_string_append_printf(methods, "%s%s", methods->len ? " or " : "", method_name(method));
+    *(method == METHOD_CREATE ? &lacks_stored : &lacks_written) = true;
+  }
+  if (!methods->len) return;
+  warn(linter, allow->span, "this allow can never hold for %s: %s%s%s", methods->str,
+       lacks_stored ? "resource is null in a create, whose fields are in request.resource.data"
+                    : "",
+       lacks_stored && lacks_written ? ", and " : "",
+       lacks_written ? "only a create or an update has a request.resource" : "");
+}
+
+static void check_version(const Linter *linter) {
+  const Ruleset *ruleset = linter->ruleset;
+  if (ruleset->version != 1 || !ruleset->has_firestore_service) return;
+  warn(linter, token_after(ruleset->source, (Span){.line = 1}).span,
+       "these rules are version 1, in which {name=**} needs at least one segment and no collection "
+       "group can be matched; start the file with rules_version = '2';");
 }
 
 static void check_allow(const Linter *linter, const Allow *allow) {
@@ -168,6 +268,7 @@ static void check_allow(const Linter *linter, const Allow *allow) {
              : "the file has no 'service cloud.firestore'");
   }
   if (is_refusal(allow)) check_refusal(linter, allow);
+  if (!is_full(linter)) check_futility(linter, allow);
   check_expr(linter, allow->condition);
 }
 
@@ -183,6 +284,7 @@ GArray *lint_new_warnings(const Ruleset *ruleset) {
   g_autofree bool *called = g_new0(bool, ruleset->function_count);
   Linter linter = {ruleset, g_array_new(FALSE, FALSE, sizeof(Warning)), .called = called};
   g_array_set_clear_func(linter.warnings, clear_warning);
+  check_version(&linter);
   for (size_t i = 0; i < ruleset->allow_count; i++) {
     linter.match = ruleset->allows[i]->match;
     check_allow(&linter, ruleset->allows[i]);

@@ -16,13 +16,15 @@ typedef struct Reader {
   Problem *problem;
 } Reader;
 
-typedef enum Op { OP_GET, OP_LIST, OP_BATCH, OP_SET, OP_UPDATE, OP_DELETE } Op;
+typedef enum Op { OP_GET, OP_VERIFY, OP_LIST, OP_BATCH, OP_SET, OP_UPDATE, OP_DELETE } Op;
 
-static const char *const OPS[] = {"get", "list", "batch", "set", "update", "delete", NULL};
-static const char *const CASE_KEYS[] = {"name", "auth", "time", "expect", NULL};
-static const char *const OP_KEYS[][7] = {
+static const char *const OPS[] = {"get", "verify", "list",   "batch",
+                                  "set", "update", "delete", NULL};
+static const char *const CASE_KEYS[] = {"name", "auth", "time", "database", "expect", NULL};
+static const char *const OP_KEYS[][9] = {
     [OP_GET] = {"op", "path"},
-    [OP_LIST] = {"op", "path", "group", "where", "orderBy", "limit"},
+    [OP_VERIFY] = {"op", "path"},
+    [OP_LIST] = {"op", "path", "group", "where", "orderBy", "limit", "offset", "select"},
     [OP_BATCH] = {"op", "writes"},
     [OP_SET] = {"op", "path", "data", "merge"},
     [OP_UPDATE] = {"op", "path", "data"},
@@ -188,10 +190,30 @@ static bool read_batch(const Reader *reader, const JsonNode *object, SuiteCase *
   return true;
 }
 
+static bool read_selection(const Reader *reader, const JsonNode *object, Query *query) {
+  JsonNode node = json_member(object, "select");
+  if (!node.json) return true;
+  if (!require(reader, &node, json_is_array(node.json), "a list of fields")) return false;
+  size_t count = json_array_size(node.json);
+  const riffle_value **fields = ARENA_NEW(reader->arena, const riffle_value *, count);
+  for (size_t i = 0; i < count; i++) {
+    JsonNode item = json_item(&node, i);
+    const char *text = read_text(reader, &item);
+    if (!text) return false;
+    fields[i] = field_path_parse(reader->pool, riffle_string(reader->pool, text), reader->problem);
+    if (!fields[i]) return blame(reader, &item);
+  }
+  query->selection = riffle_list(reader->pool, fields, count);
+  return true;
+}
+
 /* Parses the query again as each option is added, so as to know which one is at fault. */
 static bool read_query(const Reader *reader, const JsonNode *object, Query *query) {
-  static const char *const OPTIONS[][2] = {
-      {"group", "group"}, {"where", "where"}, {"orderBy", "order_by"}, {"limit", "limit"}};
+  static const char *const OPTIONS[][2] = {{"group", "group"},
+                                           {"where", "where"},
+                                           {"orderBy", "order_by"},
+                                           {"limit", "limit"},
+                                           {"offset", "offset"}};
   const riffle_value *collection = read_path(reader, object, collection_path_check);
   if (!collection) return false;
   *query = (Query){.collection = collection, .limit = QUERY_NO_LIMIT};
@@ -205,7 +227,14 @@ static bool read_query(const Reader *reader, const JsonNode *object, Query *quer
     if (!query_parse(reader->pool, reader->arena, collection, options, query, reader->problem))
       return blame(reader, &node);
   }
-  return true;
+  return read_selection(reader, object, query);
+}
+
+static bool read_database(const Reader *reader, const JsonNode *object, SuiteCase *result) {
+  JsonNode node = json_member(object, "database");
+  if (!node.json) return true;
+  const char *name = result->database = read_text(reader, &node);
+  return name && require(reader, &node, *name && !strchr(name, '/'), "the name of a database");
 }
 
 static bool read_auth(const Reader *reader, const JsonNode *object, SuiteCase *result) {
@@ -230,8 +259,11 @@ static bool read_time(const Reader *reader, const JsonNode *object, SuiteCase *r
 }
 
 static bool read_request(const Reader *reader, const JsonNode *object, Op op, SuiteCase *result) {
-  result->kind = op == OP_GET ? CASE_GET : op == OP_LIST ? CASE_LIST : CASE_WRITES;
+  static const CaseKind READS[] = {
+      [OP_GET] = CASE_GET, [OP_VERIFY] = CASE_VERIFY, [OP_LIST] = CASE_LIST};
+  result->kind = op <= OP_LIST ? READS[op] : CASE_WRITES;
   switch (op) {
+  case OP_VERIFY:
   case OP_GET: return (result->path = read_path(reader, object, document_path_check)) != NULL;
   case OP_LIST: return read_query(reader, object, &result->query);
   case OP_BATCH: return read_batch(reader, object, result);
@@ -255,7 +287,7 @@ static bool read_case(const Reader *reader, const JsonNode *object, SuiteCase *r
   result->name = name.json ? read_text(reader, &name)
                            : arena_format(reader->arena, "case %zu", object->index + 1);
   return result->name && read_auth(reader, object, result) && read_time(reader, object, result) &&
-         read_request(reader, object, op, result);
+         read_database(reader, object, result) && read_request(reader, object, op, result);
 }
 
 static bool read_cases(const Reader *reader, Suite *suite) {
@@ -357,16 +389,20 @@ static const riffle_value *fetch(void *documents, const riffle_value *path) {
 
 RulesVerdict suite_judge(const Suite *suite, const SuiteCase *request, const Ruleset *ruleset,
                          RulesCoverage *coverage, GString *explanation) {
-  const RulesRequest asked = {.ruleset = ruleset,
-                              .pool = suite->pool,
-                              .auth = request->auth,
-                              .time = request->time,
-                              .fetch = fetch,
-                              .context = (void *)suite->documents,
-                              .coverage = coverage,
-                              .explanation = explanation};
+  return suite_judge_with(
+      suite, request, (RulesRequest){ruleset, .coverage = coverage, .explanation = explanation});
+}
+
+RulesVerdict suite_judge_with(const Suite *suite, const SuiteCase *request, RulesRequest asked) {
+  asked.pool = suite->pool;
+  asked.auth = request->auth;
+  asked.time = request->time;
+  asked.database = request->database;
+  asked.fetch = fetch;
+  asked.context = (void *)suite->documents;
   switch (request->kind) {
   case CASE_GET: return rules_judge_get(&asked, request->path);
+  case CASE_VERIFY: return rules_judge_verify(&asked, request->path);
   case CASE_LIST: return rules_judge_list(&asked, &request->query);
   default: return rules_judge_writes(&asked, request->writes, request->write_count);
   }

@@ -7,7 +7,7 @@
 
 enum { SUITE_MAX_BYTES = 32 * 1024 * 1024 };
 
-typedef enum CaseKind { CASE_GET, CASE_LIST, CASE_WRITES } CaseKind;
+typedef enum CaseKind { CASE_GET, CASE_VERIFY, CASE_LIST, CASE_WRITES } CaseKind;
 
 typedef struct SuiteCase {
   const char *name;
@@ -15,8 +15,9 @@ typedef struct SuiteCase {
   RulesVerdict expect;
   const riffle_value *auth; /* NULL when signed out */
   riffle_time time;
+  const char *database; /* NULL for (default) */
   CaseKind kind;
-  const riffle_value *path; /* of a get */
+  const riffle_value *path; /* of a get or a verify */
   Query query;
   Write *writes;
   size_t write_count;
@@ -39,6 +40,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
 
 /* Whether the text is JSON of some other kind, with none of a suite's keys. */
 bool suite_is_other_json(const char *text, size_t length);
+
+/* Judges a case with the ruleset and the options of `asked`, and fills in the rest of that. */
+RulesVerdict suite_judge_with(const Suite *suite, const SuiteCase *request, RulesRequest asked);
 
 /* `coverage` and `explanation` are as in RulesRequest. */
 RulesVerdict suite_judge(const Suite *suite, const SuiteCase *request, const Ruleset *ruleset,

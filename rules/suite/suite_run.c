@@ -63,7 +63,11 @@ static const Ruleset *rules_for(Runner *runner, const Suite *suite, SuiteResult 
   g_autoptr(GString) excerpt = g_string_new(NULL);
   Ruleset *loaded = diagnostics_load(file, &result->problem, excerpt);
   result->excerpt = excerpt->len ? keep(result, excerpt->str) : NULL;
-  return loaded ? share_rules(runner, file, loaded) : NULL;
+  if (!loaded) return NULL;
+  if (diagnostics_require_firestore(loaded, &result->problem))
+    return share_rules(runner, file, loaded);
+  ruleset_free(loaded);
+  return NULL;
 }
 
 static void run_cases(const SuiteOptions *options, const Suite *suite, SuiteResult *result) {

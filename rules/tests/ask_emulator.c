@@ -49,26 +49,47 @@ static void undo_writes(Oracle *oracle, const Suite *suite, const SuiteCase *req
   commit_as_owner(oracle, writes, request->write_count);
 }
 
-static Exchange *send_case(Oracle *oracle, const SuiteCase *request) {
+static json_t *query_to_new_json(const Wire *wire, const Query *query) {
+  json_t *json = wire_new_query(wire, query);
+  if (query->offset) json_object_set_new(json, "offset", json_integer(query->offset));
+  if (!query->selection) return json;
+  json_t *fields = json_array();
+  for (size_t i = 0; i < query->selection->length; i++) {
+    const riffle_value *names = query->selection->items[i];
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (size_t j = 0; j < names->length; j++)
+      g_string_append_printf(path, "%s`%s`", j ? "." : "", names->items[j]->text);
+    json_array_append_new(fields, json_pack("{ss}", "fieldPath", path->str));
+  }
+  json_object_set_new(json, "select", json_pack("{so}", "fields", fields));
+  return json;
+}
+
+static Exchange *send_case(Oracle *oracle, const Suite *suite, const SuiteCase *request) {
   const Project *project = &oracle->project;
   Wire wire = project_wire(project, &oracle->problem);
   const riffle_value *auth = request->auth ? request->auth : riffle_null();
   if (request->kind == CASE_GET)
     return project_send(project, NULL, "batchGet", auth,
                         json_pack("{s[o]}", "documents", wire_new_name(&wire, request->path)));
+  if (request->kind == CASE_VERIFY)
+    return project_send(project, NULL, "commit", auth,
+                        json_pack("{s[{sos{sb}}]}", "writes", "verify",
+                                  wire_new_name(&wire, request->path), "currentDocument", "exists",
+                                  riffle_find(suite->documents, request->path->text) != NULL));
   if (request->kind == CASE_WRITES)
     return project_send(
         project, NULL, "commit", auth,
         writes_to_new_json(oracle, request->writes, request->write_count, request->time));
   const riffle_value *collection = request->query.collection;
-  return project_send(project,
-                      strchr(collection->text, '/') ? path_parent(project->pool, collection) : NULL,
-                      "runQuery", auth,
-                      json_pack("{so}", "structuredQuery", wire_new_query(&wire, &request->query)));
+  return project_send(
+      project, strchr(collection->text, '/') ? path_parent(project->pool, collection) : NULL,
+      "runQuery", auth,
+      json_pack("{so}", "structuredQuery", query_to_new_json(&wire, &request->query)));
 }
 
 static void ask_case(Oracle *oracle, const Suite *suite, const SuiteCase *request) {
-  g_autoptr(Exchange) exchange = send_case(oracle, request);
+  g_autoptr(Exchange) exchange = send_case(oracle, suite, request);
   exchange_wait(exchange, HTTP_UNTIL_DONE);
   g_autoptr(json_t) reply = exchange_to_new_json(exchange, &oracle->problem);
   if (!reply) return;
@@ -90,6 +111,17 @@ static void ask_case(Oracle *oracle, const Suite *suite, const SuiteCase *reques
   if (verdict == RULES_ALLOW && request->kind == CASE_WRITES) undo_writes(oracle, suite, request);
 }
 
+/* Each database that a case names gets the suite's documents. */
+static void enter_database(Oracle *oracle, const Suite *suite, const char *database) {
+  Project *project = &oracle->project;
+  const char *root = riffle_format(suite->pool, "projects/%s/databases/%s/documents", project->id,
+                                   database ? database : "(default)")
+                         ->text;
+  if (g_str_equal(root, project->root)) return;
+  project->root = root;
+  store_documents(oracle, suite->documents);
+}
+
 static void ask_suite(Oracle *oracle, const char *file) {
   Problem *problem = &oracle->problem;
   g_autoptr(GString) text = file_read_new(file, SUITE_MAX_BYTES, problem);
@@ -104,6 +136,7 @@ static void ask_suite(Oracle *oracle, const char *file) {
   for (size_t i = 0; i < suite->case_count && !problem->message; i++) {
     const SuiteCase *request = &suite->cases[i];
     if (request->time != time) project_load_rules(&oracle->project, time = request->time, problem);
+    enter_database(oracle, suite, request->database);
     ask_case(oracle, suite, request);
   }
 }

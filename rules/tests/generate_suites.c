@@ -18,7 +18,8 @@ static void append_cases(GString *text, const Sample *sample, const Ruleset *rul
     g_string_append_printf(
         text, "%s\n    {%s, \"expect\": \"%s\"}", separator,
         (const char *)sample->requests->pdata[i],
-        rules_verdict_name(suite_judge(suite, suite->cases, ruleset, NULL, NULL)));
+        rules_verdict_name(suite_judge_with(suite, suite->cases,
+                                            (RulesRequest){ruleset, .missing_is_error = true})));
     separator = ",";
   }
 }

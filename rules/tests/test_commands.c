@@ -115,11 +115,22 @@ static void test_searches_folders(void **state) {
   assert_status(RIFFLE("rules", "test", scratch_path("tree")), 2);
 }
 
+static void a_suite_needs_firestore_rules(void **state) {
+  const char *rules =
+      scratch_file("storage.rules", "service firebase.storage { match /b { allow read; } }");
+  const char *suite = scratch_file(
+      "denials.json", "{\"cases\": [{\"op\": \"get\", \"path\": \"a/b\", \"expect\": \"deny\"}]}");
+  Finished finished = RIFFLE("rules", "test", "--rules", rules, suite);
+  assert_status(finished, 2);
+  assert_contains(finished.err, "no 'service cloud.firestore'");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(check_shows_a_caret),       cmocka_unit_test(warnings_fail_only_when_strict),
-      cmocka_unit_test(check_reads_firebase_json), cmocka_unit_test(test_reports_each_outcome),
-      cmocka_unit_test(test_takes_other_rules),    cmocka_unit_test(test_searches_folders),
+      cmocka_unit_test(a_suite_needs_firestore_rules),  cmocka_unit_test(check_shows_a_caret),
+      cmocka_unit_test(warnings_fail_only_when_strict), cmocka_unit_test(check_reads_firebase_json),
+      cmocka_unit_test(test_reports_each_outcome),      cmocka_unit_test(test_takes_other_rules),
+      cmocka_unit_test(test_searches_folders),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,7 +23,7 @@ static size_t count_agreeing(const char *folder) {
 }
 
 static void verdicts_agree(void **state) {
-  assert_int_equal(count_agreeing("rules/tests/conformance"), 984);
+  assert_int_equal(count_agreeing("rules/tests/conformance"), 996);
   assert_true(count_agreeing("rules/tests/recorded") > 1000);
 }
 

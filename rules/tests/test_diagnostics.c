@@ -73,6 +73,48 @@ static void an_overridden_refusal_is_flagged(void **state) {
       warnings_of(rules_with_body("match /a/b { allow create; allow write: if false; }")), "");
 }
 
+static void an_allow_that_cannot_hold_is_flagged(void **state) {
+  static const char *const ROWS[][2] = {
+      {"allow create: if resource.data.a == 1", "for create: resource is null"},
+      {"allow write: if owns(resource) && true", "for create:"},
+      {"allow create: if resource != null", "for create:"},
+      {"allow read: if request.resource.data.a", "for get or list: only a create or an update"},
+      {"allow delete: if !owns(request.resource)", "for delete:"},
+      {"allow create: if true; allow create: if owns(resource)", "for create:"},
+      {"allow create: if resource == null || owns(resource)", NULL},
+      {"allow write: if owns(resource == null ? request.resource : resource)", NULL},
+      {"allow delete: if request.resource == null", NULL},
+      {"allow create: if true; allow write: if owns(resource)", NULL},
+      {"allow create: if false && owns(resource)", NULL}};
+  for (size_t i = 0; i < G_N_ELEMENTS(ROWS); i++) {
+    const char *text = warnings_of(rules_with_body(text_of(
+        "function owns(doc) { return doc.data.by == 'a' } match /a/{id} { %s }", ROWS[i][0])));
+    const char *warning = strstr(text, "can never hold");
+    if (!warning != !ROWS[i][1]) fail_msg("%s gives: %s", ROWS[i][0], text);
+    if (warning) assert_contains(warning, ROWS[i][1]);
+  }
+  assert_contains(warnings_of(content_of("rules/tests/lint/allows-that-never-hold.rules")),
+                  ":6:7: warning: this allow can never hold for get or delete");
+  assert_string_equal(warnings_of(content_of("rules/tests/lint/if-false-not-overridden.rules")),
+                      "");
+}
+
+static void a_recursive_wildcard_is_no_string(void **state) {
+  static const char *const MISUSES[] = {"rest == 'a'",        "request.auth.uid != rest",
+                                        "rest.size() > 1",    "rest in ['a']",
+                                        "'a' + rest == 'ab'", "resource.data[rest]"};
+  const char *form = "match /a/{rest=**} { allow get: if %s; }";
+  for (size_t i = 0; i < G_N_ELEMENTS(MISUSES); i++)
+    assert_contains(warnings_of(rules_with_body(text_of(form, MISUSES[i]))), "'rest' is a path");
+  const char *proper = "rest[0] == 'a' && rest == /b/c && string(rest) != '' && exists(/b/$(rest))";
+  assert_string_equal(warnings_of(rules_with_body(text_of(form, proper))), "");
+}
+
+static void version_1_is_flagged(void **state) {
+  assert_contains(warnings_of("// a\nservice cloud.firestore { match /a/b { allow get; } }"),
+                  ":2:1: warning: these rules are version 1");
+}
+
 static const char *repeated(const char *text, int count) {
   g_autoptr(GString) all = g_string_new(NULL);
   while (count-- > 0) g_string_append(all, text);
@@ -161,6 +203,10 @@ static void errors_in_cases_have_a_position(void **state) {
       {"'op': 'list', 'path': 'a/b'", "names a document"},
       {"'op': 'list', 'path': 'a', 'where': [], 'limit': 'x'", ":3:41: error: 'limit' must be"},
       {"'op': 'list', 'path': 'a', 'where': [{'$ref': 1}]", "malformed $ref"},
+      {"'op': 'list', 'path': 'a', 'offset': -1", "'offset' must be an integer"},
+      {"'op': 'list', 'path': 'a', 'select': 'a'", "a list of fields"},
+      {"'op': 'list', 'path': 'a', 'select': ['a.']", "is not a field path"},
+      {"'op': 'get', 'path': 'a/b', 'database': 'a/b'", "the name of a database"},
       {"'op': 'set', 'path': 'a/b'", "\"data\" is missing"},
       {"'op': 'set', 'path': 'a/b', 'merge': 1", "true or false"},
       {"'op': 'update', 'path': 'a/b', 'data': {'a.': 1}",
@@ -182,6 +228,9 @@ int main(void) {
       cmocka_unit_test(unknown_names_get_a_suggestion),
       cmocka_unit_test(declarations_are_checked),
       cmocka_unit_test(an_overridden_refusal_is_flagged),
+      cmocka_unit_test(an_allow_that_cannot_hold_is_flagged),
+      cmocka_unit_test(a_recursive_wildcard_is_no_string),
+      cmocka_unit_test(version_1_is_flagged),
       cmocka_unit_test(warnings_stop_at_a_limit),
       cmocka_unit_test(errors_in_rules_say_why),
       cmocka_unit_test(errors_in_suites_have_a_position),

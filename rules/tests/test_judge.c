@@ -34,7 +34,7 @@ static void explanations_reach_the_cause(void **state) {
       {"!(id == 'x' || id == 'b')", "line 5: id == 'b' is true"},
       {"!(id in ['b'])", "id = 'b'"},
       {"id == 'b' ? id.size() > 5 : true", "id.size() = 1"},
-      {"get(/databases/$(database)/documents/z/$(id)).data.x", "there is no such document"},
+      {"get(/databases/$(database)/documents/z/$(id)).data.x", "z/$(id)) = null"},
       {"id", "is 'b'"},
       {"id || false", "line 5: id is 'b', not a bool"},
       {"[id + '\\n\\'', b'\\xff', duration.value(2, 's'), latlng.value(1, 2)] == 1",
@@ -132,8 +132,26 @@ static void coverage_counts_allows_and_operands(void **state) {
   assert_string_equal(sum, twice);
 }
 
+static void a_missing_document_is_null(void **state) {
+  const char *request = "'op': 'get', 'path': 'a/b'";
+  const char *form = "%s(/databases/$(database)/documents/bans/b) == null";
+  assert_int_equal(judged(rules_with_condition(text_of(form, "get")), "{}", request).verdict,
+                   RULES_ALLOW);
+  assert_int_equal(judged(rules_with_condition(text_of(form, "getAfter")), "{}", request).verdict,
+                   RULES_ALLOW);
+  assert_int_equal(judged(rules_with_condition(text_of(form, "value")), "{}", request).verdict,
+                   RULES_DENY);
+}
+
+static void odd_text_for_a_time_gets_no_verdict(void **state) {
+  const char *rules = rules_with_condition("timestamp.value('2019-06-01T00:00:00xZ') != null");
+  assert_int_equal(judged(rules, "{}", "'op': 'get', 'path': 'a/b'").verdict, RULES_INCONCLUSIVE);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_missing_document_is_null),
+      cmocka_unit_test(odd_text_for_a_time_gets_no_verdict),
       cmocka_unit_test(a_denial_shows_each_allow_and_what_decided_it),
       cmocka_unit_test(explanations_reach_the_cause),
       cmocka_unit_test(a_denial_looks_behind_lets_and_arguments),

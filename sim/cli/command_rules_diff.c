@@ -7,6 +7,7 @@
 #include "rules/diff/revision.h"
 #include "rules/diff/witness/bundle.h"
 #include "rules/diff/witness/suite_text.h"
+#include "rules/lint/diagnostics.h"
 #include "sim/cli/arguments.h"
 #include "sim/cli/outputs.h"
 #include "sim/report/ci/diff_results.h"
@@ -83,10 +84,8 @@ static GStrv parse(int argc, char **argv, Options *options, Problem *problem) {
 /* To Firestore any two files of Storage rules are equivalent, which would pass every change. */
 static Ruleset *load(const char *operand, Problem *problem, GString *excerpt) {
   g_autoptr(Ruleset) ruleset = revision_load(operand, problem, excerpt);
-  if (!ruleset || ruleset->has_firestore_service) return g_steal_pointer(&ruleset);
-  problem_set_at(problem, operand, 0, 0,
-                 "there is no 'service cloud.firestore', and only Firestore rules can be compared");
-  return NULL;
+  return ruleset && diagnostics_require_firestore(ruleset, problem) ? g_steal_pointer(&ruleset)
+                                                                    : NULL;
 }
 
 static void print_report(const json_t *report, const Options *options) {

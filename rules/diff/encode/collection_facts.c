@@ -179,6 +179,10 @@ static void refine_equalities(Encoder *encoder, NoteKind kind) {
           term_equal(z, pair->term,
                      term_equal(z, likeness_of(encoder, pair->a), likeness_of(encoder, pair->b)));
       if (equal || !solver_holds(encoder->solver, defined)) solver_assume(encoder->solver, defined);
+      /* Twins come down to numbers in the end, and a model could put that off for ever. */
+      solver_prefer(encoder->solver, PRIORITY_GUESS,
+                    ANY(z, term_not(z, pair->term), term_equal(z, pair->a->value, pair->b->value),
+                        symbol_is(encoder, pair->a, TYPES_NUMBER)));
     }
     RuleType type = symbol_model_type(encoder, pair->a);
     if (!(TYPES_TREE & 1U << type) || type != symbol_model_type(encoder, pair->b)) continue;

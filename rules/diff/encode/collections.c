@@ -144,7 +144,7 @@ static Term set_holds(Encoder *encoder, const Symbol *set, const Symbol *element
     return term_any(z, tests, list->count);
   }
   Term strictly = group_holds(encoder, list, element);
-  Term has_twins = symbol_is(encoder, element, TYPES_NUMBER | TYPES_TREE);
+  Term has_twins = symbol_is(encoder, element, TYPES_TWINNED);
   if (has_twins == term_false(z) || list->origins == ORIGIN_TEXT) return strictly;
   Term loosely = APPLY(z, "holds alike", SORT_BOOL, set->value, likeness_of(encoder, element));
   Term by_twin = ALL(z, has_twins, loosely, term_not(z, strictly));
@@ -268,8 +268,9 @@ Term groups_overlap(Encoder *encoder, const Symbol *group, const Symbol *other) 
 const Symbol *group_searched(Encoder *encoder, const Symbol *group) {
   Types items = group->shape == SHAPE_LIST ? 0 : TYPES_ALL;
   for (size_t i = 0; i < group->count; i++) items |= group->parts[i]->types;
-  bool plain = group->shape >= SHAPE_SEARCHED || group->origins == ORIGIN_TEXT ||
-               !(items & (TYPE(FLOAT) | TYPES_TREE | TYPE(MAP_DIFF) | TYPE(PLACEHOLDER)));
+  bool plain =
+      group->shape >= SHAPE_SEARCHED || group->origins == ORIGIN_TEXT ||
+      !(items & (TYPE(FLOAT) | TYPES_TREE | TYPE(VECTOR) | TYPE(MAP_DIFF) | TYPE(PLACEHOLDER)));
   return plain ? group : SHAPED(encoder, SHAPE_SEARCHED, group);
 }
 

@@ -51,6 +51,10 @@ Term equals_itself(Encoder *encoder, const Symbol *symbol) {
                    equals_itself(encoder, symbol->parts[1]));
   Term spoilt = symbol_is(encoder, symbol, TYPE(MAP_DIFF) | TYPE(PLACEHOLDER));
   if (symbol->types & TYPE(FLOAT)) spoilt = ANY(z, spoilt, term_has_tag(z, TAG_NAN, symbol->value));
+  if (symbol->origins & ORIGIN_COMPUTED)
+    spoilt = ANY(z, spoilt,
+                 ALL(z, symbol_is(encoder, symbol, TYPE(VECTOR)),
+                     APPLY(z, "has a NaN component", SORT_BOOL, symbol->value)));
   if (symbol->origins == ORIGIN_TOKEN || symbol->origins == ORIGIN_TEXT) return term_not(z, spoilt);
   Term inside = ALL(z, symbol_is(encoder, symbol, TYPES_TREE),
                     APPLY(z, "holds NaN", SORT_BOOL, symbol->value));
@@ -62,7 +66,7 @@ Term equals_itself(Encoder *encoder, const Symbol *symbol) {
 Term likeness_of(Encoder *encoder, const Symbol *symbol) {
   Logic *z = encoder->logic;
   Term likeness = symbol->value;
-  const RuleType trees[] = {RULE_LIST, RULE_MAP};
+  const RuleType trees[] = {RULE_LIST, RULE_MAP, RULE_VECTOR};
   for (size_t i = 0; i < G_N_ELEMENTS(trees); i++) {
     Term name = APPLY(z, "likeness", SORT_NAME, symbol->value);
     likeness = term_if(z, symbol_is(encoder, symbol, 1U << trees[i]),
@@ -77,8 +81,8 @@ Term likeness_of(Encoder *encoder, const Symbol *symbol) {
 
 Term are_alike(Encoder *encoder, const Symbol *a, const Symbol *b) {
   Logic *z = encoder->logic;
-  Types twins = TYPES_NUMBER | TYPES_TREE;
-  if (!(a->types & twins) || !(b->types & twins)) return are_identical(encoder, a, b);
+  if (!(a->types & TYPES_TWINNED) || !(b->types & TYPES_TWINNED))
+    return are_identical(encoder, a, b);
   /* Most such pairs are plainly the same or plainly not, so the full definition waits. */
   Term alike = term_id(z, a->value) < term_id(z, b->value)
                    ? APPLY(z, "alike", SORT_BOOL, a->value, b->value)

@@ -182,6 +182,10 @@ void inputs_refine(Encoder *encoder, const Request *request) {
     case RULE_FLOAT: refine_float(encoder, input); break;
     case RULE_TIMESTAMP: refine_timestamp(encoder, input, request); break;
     case RULE_PATH: refine_reference(encoder, input); break;
+    case RULE_VECTOR:
+      solver_prefer(encoder->solver, PRIORITY_BUILDABLE,
+                    term_not(z, has_tag(encoder, input, RULE_VECTOR)));
+      break;
     case RULE_BYTES:
     case RULE_LATLNG:
     case RULE_CONSTRAINT:

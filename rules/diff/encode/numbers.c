@@ -256,6 +256,11 @@ const Symbol *number_is_nan(Encoder *encoder, OpaqueCall call) {
   return symbol_bool(encoder, is_nan(encoder, call.operands[0]));
 }
 
+const Symbol *number_is_infinity(Encoder *encoder, OpaqueCall call) {
+  Logic *z = encoder->logic;
+  return symbol_bool(encoder, term_not(z, is_finite(z, real_of_float(encoder, call.operands[0]))));
+}
+
 const Symbol *number_to_float(Encoder *encoder, OpaqueCall call) {
   return symbol_boxed(encoder, RULE_FLOAT, real_of_int(encoder, call.operands[0]));
 }

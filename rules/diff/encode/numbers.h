@@ -19,6 +19,7 @@ const Symbol *numbers_calculate(Encoder *encoder, OpaqueCall call);
 const Symbol *number_negate(Encoder *encoder, OpaqueCall call);
 const Symbol *number_magnitude(Encoder *encoder, OpaqueCall call);
 const Symbol *number_is_nan(Encoder *encoder, OpaqueCall call);
+const Symbol *number_is_infinity(Encoder *encoder, OpaqueCall call);
 /* Of an int. */
 const Symbol *number_to_float(Encoder *encoder, OpaqueCall call);
 

@@ -131,6 +131,12 @@ Term path_names_document(Encoder *encoder, Term path) {
 
 /* Documents ----------------------------------------------------------------------------------- */
 
+Term missing_is_null(Encoder *encoder) {
+  Term reading = term_variable(encoder->logic, "missing is null", SORT_BOOL);
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, reading);
+  return reading;
+}
+
 Term document_exists(Encoder *encoder, Term path, Moment moment) {
   return APPLY(encoder->logic, moment == MOMENT_AFTER ? "exists after" : "exists", SORT_BOOL, path);
 }

@@ -18,6 +18,9 @@ Term path_in_database(Encoder *encoder, Term rest);
 Term path_is_id(Encoder *encoder, const Symbol *string);
 Term path_names_document(Encoder *encoder, Term path);
 
+/* Whether get() of a missing document is null, and not an error. A proof holds either way. */
+Term missing_is_null(Encoder *encoder);
+
 typedef enum Moment { MOMENT_BEFORE, MOMENT_AFTER } Moment;
 
 Term document_is_written(Encoder *encoder, Term path);

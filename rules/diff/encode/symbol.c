@@ -128,13 +128,21 @@ static Term float_term(Logic *z, double number) {
   return term_box(z, RULE_FLOAT, term_real(z, number));
 }
 
+static const riffle_value *pooled_content(Encoder *encoder, const RuleValue *value) {
+  riffle_pool *pool = encoder->pool;
+  if (value->type == RULE_LATLNG) return riffle_geopoint(pool, value->point[0], value->point[1]);
+  if (value->type != RULE_VECTOR)
+    return riffle_text(pool, value->type == RULE_STRING ? RIFFLE_STRING : RIFFLE_BYTES, value->text,
+                       value->length);
+  const riffle_value **components = ARENA_NEW(encoder->arena, const riffle_value *, value->length);
+  for (size_t i = 0; i < value->length; i++)
+    components[i] = riffle_float(pool, value->items[i]->number);
+  return riffle_list(pool, components, value->length);
+}
+
 static const Symbol *named_constant(Encoder *encoder, const RuleValue *value) {
   Logic *z = encoder->logic;
-  const riffle_value *content =
-      value->type == RULE_LATLNG
-          ? riffle_geopoint(encoder->pool, value->point[0], value->point[1])
-          : riffle_text(encoder->pool, value->type == RULE_STRING ? RIFFLE_STRING : RIFFLE_BYTES,
-                        value->text, value->length);
+  const riffle_value *content = pooled_content(encoder, value);
   Symbol *symbol = g_hash_table_lookup(encoder->constant_by_key, content);
   if (symbol) return symbol;
   uint32_t number = encoder->constants->len;
@@ -191,6 +199,7 @@ static const Symbol *encode_constant(Encoder *encoder, const RuleValue *value) {
   case RULE_DURATION: return symbol_boxed(encoder, value->type, term_int(z, rule_nanos(value)));
   case RULE_STRING:
   case RULE_BYTES:
+  case RULE_VECTOR:
   case RULE_LATLNG: return named_constant(encoder, value);
   case RULE_PLACEHOLDER:
   case RULE_PATH: return constant_path(encoder, value);

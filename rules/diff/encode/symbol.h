@@ -17,7 +17,10 @@ typedef unsigned Types;
 #define TYPES_NUMBER (TYPE(INT) | TYPE(FLOAT))
 #define TYPES_TREE (TYPE(LIST) | TYPE(MAP))
 #define TYPES_JSON (TYPE(NULL) | TYPE(BOOL) | TYPES_NUMBER | TYPE(STRING) | TYPES_TREE)
-#define TYPES_STORED (TYPES_JSON | TYPE(BYTES) | TYPE(TIMESTAMP) | TYPE(LATLNG) | TYPE(PATH))
+#define TYPES_STORED                                                                               \
+  (TYPES_JSON | TYPE(BYTES) | TYPE(TIMESTAMP) | TYPE(LATLNG) | TYPE(VECTOR) | TYPE(PATH))
+/* Those of which two values can be alike, as in a set, and not identical. */
+#define TYPES_TWINNED (TYPES_NUMBER | TYPES_TREE | TYPE(VECTOR))
 
 /* Where a value may come from, which limits what its items and fields can be. */
 typedef enum Origin {

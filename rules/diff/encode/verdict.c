@@ -138,13 +138,13 @@ static Term count_fetch(Walk *walk, Term path, bool reads_fields, Term made) {
   return allowed;
 }
 
-/* A missing document reads as null where it is the request's `own`, and as an error elsewhere. */
+/* A missing document reads as null where `gives_null`, and as an error elsewhere. */
 static const Symbol *document_at(Encoder *encoder, Term path, Moment moment, bool reads_fields,
-                                 Term own) {
+                                 Term gives_null) {
   Term exists = document_exists(encoder, path, moment);
   if (!reads_fields) return symbol_bool(encoder, exists);
   return symbol_choose(encoder, exists, document_resource(encoder, path, moment),
-                       symbol_provided(encoder, own, symbol_null(encoder)));
+                       symbol_provided(encoder, gives_null, symbol_null(encoder)));
 }
 
 static const Symbol *encode_lookup(Walk *walk, const char *name, const Symbol *argument,
@@ -164,12 +164,13 @@ static const Symbol *encode_lookup(Walk *walk, const char *name, const Symbol *a
   Term path = symbol_content(encoder, argument, RULE_PATH);
   Term named = path_names_document(encoder, path);
   encoder_note(encoder, NOTE_LOOKUP, (Note){.term = named, .a = symbol_path(encoder, path)});
-  bool reads_fields = g_str_has_prefix(name, "get");
+  bool reads_fields = lookup_reads_fields(name);
   const Request *request = walk->request;
   Term own = request->path ? term_equal(z, path, request->path) : term_false(z);
   Term written =
       g_str_has_suffix(name, "After") ? request_writes(encoder, request, path) : term_false(z);
-  const Symbol *result = document_at(encoder, path, MOMENT_BEFORE, reads_fields, own);
+  Term gives_null = g_str_equal(name, "value") ? own : ANY(z, own, missing_is_null(encoder));
+  const Symbol *result = document_at(encoder, path, MOMENT_BEFORE, reads_fields, gives_null);
   if (written != term_false(z))
     result =
         symbol_choose(encoder, written,

@@ -19,6 +19,7 @@ static const struct {
                              [RULE_TIMESTAMP] = {"timestamp", SORT_INT},
                              [RULE_DURATION] = {"duration", SORT_INT},
                              [RULE_LATLNG] = {"latlng", SORT_NAME},
+                             [RULE_VECTOR] = {"vector", SORT_NAME},
                              [RULE_PATH] = {"path", SORT_PATH},
                              [RULE_LIST] = {"list", SORT_NAME},
                              [RULE_SET] = {"set", SORT_NAME},

@@ -178,6 +178,22 @@ static const riffle_value *read_point(Reading *reading, Term term) {
   return riffle_geopoint(encoder->pool, degrees[0], degrees[1]);
 }
 
+static const riffle_value *read_vector(Reading *reading, Term term) {
+  Encoder *encoder = reading->encoder;
+  riffle_pool *pool = encoder->pool;
+  const Symbol *known = spelling_constant(reading->spelling, term);
+  g_autoptr(GPtrArray) items = g_ptr_array_new();
+  for (size_t i = 0; i < (known ? known->constant->length : 1); i++) {
+    double component = known ? known->constant->items[i]->number
+                             : term_id(encoder->logic, value_of(reading, term));
+    g_ptr_array_add(items, (void *)riffle_float(pool, component));
+  }
+  const riffle_entry entries[] = {
+      {"__type__", riffle_string(pool, "__vector__")},
+      {"value", riffle_list(pool, (const riffle_value **)items->pdata, items->len)}};
+  return riffle_with(pool, NULL, entries, G_N_ELEMENTS(entries));
+}
+
 static const riffle_value *read_nested(Reading *reading, Term term, const char *hint, int depth) {
   Logic *z = reading->encoder->logic;
   riffle_pool *pool = reading->encoder->pool;
@@ -200,6 +216,7 @@ static const riffle_value *read_nested(Reading *reading, Term term, const char *
   case RULE_STRING: return spelling_of(reading->spelling, term, hint);
   case RULE_BYTES: return read_bytes(reading, term);
   case RULE_LATLNG: return read_point(reading, term);
+  case RULE_VECTOR: return read_vector(reading, term);
   case RULE_LIST: return read_list(reading, term, depth);
   case RULE_MAP: return read_map(reading, term, depth);
   case RULE_PATH: {
