@@ -38,6 +38,19 @@ static Order await_order(const Child *child, pid_t fork_pid) {
   return order;
 }
 
+/*
+ * Fills the holes that loading has left in the heap, and returns the filling as a linked list. A
+ * fork that allocated in them would copy a page for each, and more of them the larger its file.
+ */
+static GSList *fill_heap(void) {
+  enum { SMALLEST_CHUNK = 32 };
+  GSList *filling = NULL;
+  malloc_trim(0);
+  for (size_t count = mallinfo2().fordblks / SMALLEST_CHUNK; count > 0; count--)
+    filling = memcpy(g_new(GSList, 1), &(GSList){NULL, filling}, sizeof(GSList));
+  return filling;
+}
+
 static _Noreturn void be_child(const Child *child, const Supervision *supervision, Order order) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   static const int IGNORED[] = {SIGINT, SIGTERM, SIGHUP, SUPERVISOR_NUDGE};
@@ -49,8 +62,7 @@ static _Noreturn void be_child(const Child *child, const Supervision *supervisio
   void *loaded = supervision->load(supervision->context, order.item, &control);
   /* A fork would lack the threads that a C module has started. */
   const bool may_fork = !order.last && !control.halt && process_usage(getpid()).threads == 1;
-  /* Otherwise each fork would merge the free blocks for itself, and so copy most of the heap. */
-  if (may_fork) malloc_trim(0);
+  G_GNUC_UNUSED GSList *volatile filling = may_fork ? fill_heap() : NULL;
   pid_t fork_pid = -1;
   while (may_fork && !order.last && fflush(NULL) == 0 && (fork_pid = fork()) > 0) {
     child->shared->working = fork_pid;

@@ -57,11 +57,12 @@ static const char *constant_key(const Rewriter *rewriter, const LuaToken *key) {
 static WrittenField read_field(const Rewriter *rewriter, const LuaToken *key) {
   const LuaToken *last = token_ending_expression(key + key->span + 2);
   WrittenField field = {.position = {rewriter->path, key->line},
-                        .key = constant_key(rewriter, key),
-                        .means_nil = token_is(last, "nil")};
+                        .key = constant_key(rewriter, key)};
   const LuaToken *inner = last;
   while (token_is(inner, ")") && token_is(key + key->span + 2, "(")) inner--;
   field.means_nil = token_is(inner, "nil");
+  for (const LuaToken *token = key + key->span + 2; token < last; token += token->span + 1)
+    field.means_nil |= token_is(token, "and");
   if (last->kind == LUA_TOKEN_NAME) field.last_name = intern(rewriter, last->text, last->length);
   field.is_variable = field.last_name && !token_is(last - 1, ".");
   bool same_name = field.last_name && field.last_name == field.key;

@@ -21,7 +21,7 @@ typedef struct WrittenField {
   LuaPosition position;
   const char *key;       /* interned; NULL if it is computed */
   const char *last_name; /* with which the value ends, or NULL */
-  bool means_nil;        /* the value ends with the word nil */
+  bool means_nil;        /* the value ends with the word nil, or hangs on an `and` */
   bool is_variable;      /* it ends with a variable, and not with a field or a call */
   bool passes_on;        /* a function or a loop hands on what it was given, which may be nothing */
 } WrittenField;

@@ -9,7 +9,7 @@ static void assert_count(const char *xpath, int count) {
 }
 
 static void waits_and_locks_are_drawn(void **state) {
-  assert_status(RIFFLE("run", REPORTS, scenario_file(CONTENDED)), 1);
+  assert_status(RIFFLE("run", REPORTS, "--assume=patient locks", scenario_file(CONTENDED)), 1);
   assert_string_equal(in_page("//title"), "riffle run: 0 passed, 1 failed");
   assert_count("//@src | //link | //@href[not(starts-with(., '#'))]", 0);
   assert_count("//tr[@data-step]", 11);
@@ -67,7 +67,7 @@ static void the_summary_puts_the_worst_first(void **state) {
   const char *file = scenario_file(
       "local yes = {holds = function() return true end}\n"
       "postgres { name = 'good', actors = {a = function(db) db:query 'SELECT 1' end},\n"
-      "  invariants = yes }\n"
+      "  invariants = yes, granularity = 'statement' }\n"
       "firestore { name = 'slow', actors = {a = function(db) while db:now() do end end} }\n"
       "firestore { name = 'cured', actors = {a = type}, invariants = yes,\n"
       "  expect = {violation = 'holds'} }");

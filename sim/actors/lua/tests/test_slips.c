@@ -80,6 +80,7 @@ static void accepts_these(void **state) {
   static const char *const CASES[] = {
       WITH("always = {i = m.g or nil, j = (m.g and f or nil)}, observe = nil, expect = m.expect"),
       WITH("faults = {crashes = riffle.params.crashes}"),
+      WITH("faults = m.faulty and {crashes = 1}, always = {i = m.strict and f}"),
       "local faults " WITH("faults = faults"),
       "local function s(o, n) " WITH("always = o.always, faults = {aborts = n}") " end s{}",
       PRELUDE "local t = {a = f, b = f} t.b = nil t.c = m.g t.c = f firestore{actors = t}",

@@ -43,6 +43,7 @@ return function(case)
     name = case.name,
     store = "postgres",
     isolation = case.isolation,
+    granularity = riffle.params.granularity,
     setup = function(db)
       for _, sql in ipairs(case.setup) do db:exec(sql) end
     end,

@@ -1,17 +1,29 @@
 #include "sim/stores/postgres/tests/support_outcomes.h"
 
-/* A set of outcomes as text, in which an empty list is an empty map, as it is to Lua. */
-static json_t *outcome_set(json_t *outcomes) {
+const char *recorded_scenarios_file(const char *cases) {
+  scratch_file("cases.json", cases);
+  return scratch_file("cases.lua",
+                      "local declare = dofile 'sim/stores/postgres/tests/recorded.lua'\n"
+                      "for _, case in pairs(require('riffle').read_json 'cases.json') do "
+                      "declare(case) end");
+}
+
+char *outcome_to_new_text(const json_t *outcome) {
+  g_autofree char *dump = json_dumps(outcome, JSON_SORT_KEYS | JSON_COMPACT);
+  GString *text = g_string_new(dump);
+  g_string_replace(text, "{}", "[]", 0);
+  return g_string_free(text, FALSE);
+}
+
+json_t *outcomes_new_set(json_t *outcomes) {
   json_t *set = json_object();
   json_t *outcome = NULL;
   size_t index = 0;
   json_array_foreach(outcomes, index, outcome) {
     json_object_update(outcome, json_object_get(outcome, "results"));
     json_object_del(outcome, "results");
-    g_autofree char *dump = json_dumps(outcome, JSON_SORT_KEYS | JSON_COMPACT);
-    g_autoptr(GString) text = g_string_new(dump);
-    g_string_replace(text, "{}", "[]", 0);
-    json_object_set_new(set, text->str, json_true());
+    g_autofree char *text = outcome_to_new_text(outcome);
+    json_object_set_new(set, text, json_true());
   }
   return set;
 }
@@ -37,8 +49,8 @@ static void list_absent(GString *faults, const char *heading, json_t *these, jso
 
 void outcomes_compare(GString *faults, json_t *server, json_t *model, bool serializable) {
   const char *name = json_text(server, "name");
-  json_auto_t *wanted = outcome_set(json_object_get(server, "outcomes"));
-  json_auto_t *found = outcome_set(json_object_get(model, "outcomes"));
+  json_auto_t *wanted = outcomes_new_set(json_object_get(server, "outcomes"));
+  json_auto_t *found = outcomes_new_set(json_object_get(model, "outcomes"));
   assert_true(json_object_size(wanted) > 0);
   if (serializable && remove_failures(wanted) > remove_failures(found))
     g_string_append_printf(faults, "%s never gets 40001\n", name);

@@ -1,57 +1,45 @@
 /* The model against outcome sets recorded from PostgreSQL. cases/README.md gives the format. */
+#include "sim/base/file.h"
 #include "sim/stores/postgres/tests/support_outcomes.h"
 
-static const char PRELUDE[] = "local declare = dofile 'sim/stores/postgres/tests/recorded.lua'\n";
+/* A recording has whole statements, one stored order and one plan. */
+#define AS_RECORDED "--set=granularity=statement", "--assume=key order", "--assume=simple plans"
 
-static void append_lua(GString *lua, json_t *json) {
-  const char *key = NULL;
-  json_t *item = NULL;
-  size_t index = 0;
-  if (json_is_string(json)) {
-    g_string_append_printf(lua, "[==[%s]==]", json_string_value(json));
-  } else if (json_is_array(json) || json_is_object(json)) {
-    g_string_append_c(lua, '{');
-    json_array_foreach(json, index, item) {
-      append_lua(lua, item);
-      g_string_append_c(lua, ',');
-    }
-    json_object_foreach(json, key, item) {
-      if (g_str_has_suffix(key, "outcomes")) continue;
-      g_string_append_printf(lua, "['%s']=", key);
-      append_lua(lua, item);
-      g_string_append_c(lua, ',');
-    }
-    g_string_append_c(lua, '}');
-  } else {
-    g_string_append(lua, json_is_true(json) ? "true" : "false");
-  }
-}
-
-/* The cases of a folder by name, whose scenarios it adds to `lua`. */
-static json_t *load_cases(const char *folder, GString *lua) {
+/* The cases of a folder by name. */
+static json_t *load_cases(const char *folder) {
+  g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+  assert_true(
+      file_find(text_of("sim/stores/postgres/tests/cases/%s", folder), ".json", files, NULL));
   json_t *cases = json_object();
-  g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-  for (const char *name; (name = g_dir_read_name(files));) {
-    json_t *recorded = json_load_file(text_of("%s/%s", folder, name), 0, NULL);
+  for (guint i = 0; i < files->len; i++) {
+    json_t *recorded = json_load_file(files->pdata[i], 0, NULL);
     json_object_set_new(cases, json_text(recorded, "name"), recorded);
-    g_string_append(lua, "declare");
-    append_lua(lua, recorded);
-    g_string_append_c(lua, '\n');
   }
   return cases;
 }
 
-static void compare_folder(const char *folder, const char *mode) {
-  g_autoptr(GString) lua = g_string_new(PRELUDE);
-  json_auto_t *cases = load_cases(text_of("sim/stores/postgres/tests/cases/%s", folder), lua);
-  Finished finished =
-      RIFFLE("run", "--json", "--outcomes", mode, scratch_file("cases.lua", lua->str));
+static const char *file_of(const char *folder) {
+  json_auto_t *cases = load_cases(folder);
+  const char *name = NULL;
+  json_t *recorded = NULL;
+  json_object_foreach(cases, name, recorded) {
+    json_object_del(recorded, "outcomes");
+    json_object_del(recorded, "serial_outcomes");
+  }
+  g_autofree char *text = json_dumps(cases, 0);
+  return recorded_scenarios_file(text);
+}
+
+static void compare(const char *folder, Finished finished, bool may_have_more) {
+  json_auto_t *cases = load_cases(folder);
   json_t *reports = json_at(finished.json, "scenarios");
   g_autoptr(GString) faults = g_string_new(finished.status ? finished.err : "");
   json_t *report = NULL;
   size_t index = 0;
   json_array_foreach(reports, index, report) {
     json_t *recorded = json_object_get(cases, json_text(report, "name"));
+    json_auto_t *found = json_deep_copy(json_object_get(report, "outcomes"));
+    if (may_have_more) json_array_extend(json_object_get(recorded, "outcomes"), found);
     outcomes_compare(faults, recorded, report,
                      g_str_equal(json_text(recorded, "isolation"), "serializable"));
   }
@@ -61,16 +49,24 @@ static void compare_folder(const char *folder, const char *mode) {
   assert_int_equal(json_array_size(reports), json_object_size(cases));
 }
 
-static void agrees_with_the_server(void **state) {
-  compare_folder(*state, "--verbose");
-  compare_folder(*state, "--no-reduce");
+static void the_default_search_covers_the_server(void **state) {
+  compare(*state, RIFFLE("run", "--json", "--outcomes", file_of(*state)), true);
 }
 
-#define FOLDER(folder)                                                                             \
-  { .name = (folder), .test_func = agrees_with_the_server, .initial_state = (folder) }
+static void agrees_with_the_server(void **state) {
+  const char *file = file_of(*state);
+  compare(*state, RIFFLE("run", "--json", "--outcomes", AS_RECORDED, file), false);
+  compare(*state, RIFFLE("run", "--json", "--outcomes", AS_RECORDED, "--no-reduce", file), false);
+  the_default_search_covers_the_server(state);
+}
+
+#define FOLDER(folder, test)                                                                       \
+  { .name = (folder), .test_func = (test), .initial_state = (folder) }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {FOLDER("concurrency"), FOLDER("dialect"), FOLDER("locking"),
-                                     FOLDER("statements")};
+  const struct CMUnitTest tests[] = {
+      FOLDER("concurrency", agrees_with_the_server), FOLDER("dialect", agrees_with_the_server),
+      FOLDER("locking", agrees_with_the_server), FOLDER("statements", agrees_with_the_server),
+      FOLDER("open", the_default_search_covers_the_server)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

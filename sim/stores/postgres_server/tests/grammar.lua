@@ -1,7 +1,8 @@
 -- Random concurrent programs on a parent table p, its child c and a queue q.
 --
--- No result may hang on the plan. So a statement that locks several rows either sorts them or
--- reads a range of the primary key, and the server is told to prefer index scans.
+-- No result of these families hangs on the plan, if the server is told to prefer index scans: a
+-- statement that locks several rows either sorts them or reads a range of the primary key.
+-- open_grammar.lua has the statements whose results do.
 
 ---@class Program
 ---@field isolation string
@@ -26,6 +27,8 @@ local WORDS = {
   set = { "v = v + @N", "v = v * 2", "v = v - 1", "v = v - 1", "v = @N * 10", "v = v" },
   test = { "", "", " AND v = 1", " AND v > 0", " AND v < 3", " AND v % 2 = 1" },
   back = { "", " RETURNING id, v" },
+  live = { "v > 0" },
+  back_of_p = { "", " RETURNING p.id, p.v" },
   range = { "id BETWEEN 1 AND 2", "id BETWEEN 1 AND 4", "id BETWEEN 2 AND 4" },
   table_mode = { "ACCESS SHARE", "ROW SHARE", "ROW EXCLUSIVE", "SHARE UPDATE EXCLUSIVE", "SHARE",
     "SHARE", "SHARE ROW EXCLUSIVE", "EXCLUSIVE", "ACCESS EXCLUSIVE" },
@@ -141,9 +144,13 @@ local FAMILIES = {
   },
 }
 
-local FAMILY_NAMES = {}
-for name in pairs(FAMILIES) do
-  if name ~= "reads" then FAMILY_NAMES[#FAMILY_NAMES + 1] = name end
+local function names_of(families)
+  local names = {}
+  for name in pairs(families) do
+    if name ~= "reads" then names[#names + 1] = name end
+  end
+  table.sort(names)
+  return names
 end
 
 -- Each way of making u unique, with the ON CONFLICT target that names it.
@@ -212,19 +219,23 @@ local function new_actors(templates, arbiter)
 end
 
 -- Only the tables and indexes that the actors use are made, as each schedule makes them again.
-local function add_schema(program, unique_key)
+local function add_schema(program, unique_key, open)
   local used = ""
   for _, script in pairs(program.actors) do used = used .. table.concat(script, " ") .. " " end
   local function add(template) table.insert(program.setup, (expand(template, {}))) end
   add "CREATE TABLE p (id int PRIMARY KEY, v int NOT NULL<| CHECK (0 = least(v, 0))>, u int)"
   if used:find "%f[%d][123]0%f[%D]" or used:find " u " then add(unique_key) end
   add "INSERT INTO p VALUES (1, 1, 10), (2, 2, 20)"
+  if open and chance(40) then add "INSERT INTO p VALUES (3, <1|2>, NULL)" end
+  if open and chance(25) then add "CREATE INDEX ON p (v)" end
   if used:find " c " then
     add("CREATE TABLE c (id int PRIMARY KEY, pid int DEFAULT 2 REFERENCES p"
       .. "<| ON DELETE CASCADE| ON DELETE SET NULL| ON DELETE RESTRICT| ON DELETE SET DEFAULT>"
       .. "<|| ON UPDATE CASCADE| ON UPDATE SET NULL| ON UPDATE RESTRICT>"
       .. "<||| DEFERRABLE| DEFERRABLE INITIALLY DEFERRED>, w int NOT NULL)")
     add "INSERT INTO c VALUES (1, 1, 0)<|, (2, 2, 0)>"
+    if open then add "INSERT INTO c VALUES (0, <1|1|2>, <0|1>)" end
+    if open and chance(40) then add "CREATE INDEX ON c (pid)" end
     table.insert(program.observe, "SELECT * FROM c ORDER BY id")
   end
   if used:find "[ ']q[ _)]" then
@@ -235,14 +246,16 @@ local function add_schema(program, unique_key)
 end
 
 ---@param seed integer
+---@param open? table<string, string[]> further families, of which the program then mostly has one
 ---@return Program
-return function(seed)
+return function(seed, open)
   math.randomseed(seed)
   local templates = {}
   local unique_key = pick(UNIQUE_KEYS)
-  for _ = 1, math.random(2) do
-    local name = chance(10) and "writes" or pick(FAMILY_NAMES)
-    table.move(FAMILIES[name], 1, #FAMILIES[name], #templates + 1, templates)
+  for i = 1, math.random(2) do
+    local families = open and chance(i == 1 and 80 or 40) and open or FAMILIES
+    local name = chance(10) and "writes" or pick(names_of(families))
+    table.move(families[name], 1, #families[name], #templates + 1, templates)
     -- ON CONFLICT refuses a key that can be deferred.
     if name == "conflicts" then unique_key = UNIQUE_KEYS[math.random(#UNIQUE_KEYS - 1)] end
   end
@@ -253,6 +266,6 @@ return function(seed)
     observe = { "SELECT * FROM p ORDER BY id" },
     goes_on = chance(50),
   }
-  add_schema(program, unique_key[1])
+  add_schema(program, unique_key[1], open)
   return program
 end
