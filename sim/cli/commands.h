@@ -9,6 +9,7 @@
 
 Status command_init(int argc, char **argv);
 Status command_run(int argc, char **argv);
+Status command_schema_check(int argc, char **argv);
 Status command_rules_check(int argc, char **argv);
 Status command_rules_test(int argc, char **argv);
 Status command_rules_diff(int argc, char **argv);

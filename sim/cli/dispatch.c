@@ -15,6 +15,7 @@ static const char HELP[] =
     "\n"
     "  init STORE           write a starter scenario for postgres or firestore\n"
     "  run PATH...          explore scenario files, or every *.lua under a folder\n"
+    "  schema check PATH... list what riffle would refuse of a PostgreSQL schema\n"
     "  rules check FILE...  compile rules files\n"
     "  rules test SUITE...  run request suites\n"
     "  rules diff OLD NEW   prove what a rules change allows and denies\n"
@@ -70,9 +71,11 @@ Status dispatch(int argc, char **argv, const HeavyCommands *heavy) {
   const Choice rules[] = {{"check", .command = command_rules_check},
                           {"test", .command = command_rules_test},
                           {"diff", .command = heavy->rules_diff}};
+  const Choice schema[] = {{"check", .command = command_schema_check}};
   const Choice top[] = {
       {"run", .command = names_a_server(argc, argv) ? heavy->run_on_server : command_run},
       {"rules", .choices = rules, .count = G_N_ELEMENTS(rules)},
+      {"schema", .choices = schema, .count = G_N_ELEMENTS(schema)},
       {"init", .command = command_init},
       {"--version", .command = print_version}};
   streams_prepare();

@@ -29,8 +29,7 @@ static bool model_start(Store *store, const void **shared, G_GNUC_UNUSED Problem
 static void report(Problem *problem, const PgError *error, int line) {
   g_autofree char *place = line ? g_strdup_printf(STORE_LINE_PREFIX, line) : g_strdup("");
   if (error->refused)
-    problem_set(problem, "%s%s; use --on postgresql://... to run the scenario on a real server",
-                place, error->message);
+    problem_set(problem, "%s%s" POSTGRES_REFUSAL_ADVICE, place, error->message);
   else
     problem_set(problem, "%s%s (SQLSTATE %s)", place, error->message, error->code);
 }

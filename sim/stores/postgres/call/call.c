@@ -24,6 +24,12 @@ static const riffle_value *show(PgStep *step, const PgQuery__VariableShowStmt *s
 }
 
 static const riffle_value *execute_with_snapshot(PgStep *step, Statement *statement) {
+  if (step->store_step->role != STORE_SETUP &&
+      !catalog_supports(step->pool, step->database.catalog, OMITTED_SETTING, NULL, 0,
+                        &step->error)) {
+    step->halt = HALT_ERROR;
+    return NULL;
+  }
   transaction_query(step);
   if (step->halt != HALT_NONE) return NULL;
   if (ddl_handles(statement->node)) return execute_logged(step, statement, utility_ddl);

@@ -9,35 +9,13 @@
 
 /* Settings ----------------------------------------------------------------------------------- */
 
-static void append_value(GString *text, const Node *node, bool is_identifier) {
-  if (NODE_IS(node, TYPE_CAST)) node = node->type_cast->arg;
-  const PgQuery__AConst *value = node->a_const;
-  if (value->val_case == PG_QUERY__A__CONST__VAL_IVAL)
-    g_string_append_printf(text, "%d", value->ival->ival);
-  else if (value->val_case == PG_QUERY__A__CONST__VAL_FVAL)
-    g_string_append(text, value->fval->fval);
-  else if (is_identifier)
-    identifier_append(text, value->sval->sval);
-  else
-    g_string_append(text, value->sval->sval);
-}
-
-static void set_to(PgStep *step, const char *name, Node *const *values, size_t count, bool local) {
-  g_autoptr(GString) text = g_string_new(NULL);
-  for (size_t i = 0; i < count; i++) {
-    if (i) g_string_append(text, ", ");
-    append_value(text, values[i], g_str_equal(name, "search_path"));
-  }
-  settings_set(step, name, count ? text->str : NULL, local);
-}
-
 /* ISOLATION LEVEL and READ ONLY, for this transaction or, with the prefix, for later ones. */
 static void set_modes(PgStep *step, const char *prefix, Node *const *modes, size_t count,
                       bool local) {
   for (size_t i = 0; i < count && step->halt == HALT_NONE; i++) {
     const PgQuery__DefElem *mode = modes[i]->def_elem;
     g_autofree char *name = g_strconcat(prefix, mode->defname, NULL);
-    set_to(step, name, &mode->arg, 1, local);
+    settings_set_written(step, name, &mode->arg, 1, local);
   }
 }
 
@@ -48,7 +26,7 @@ void control_set(PgStep *step, const PgQuery__VariableSetStmt *statement) {
   else if (statement->kind == SET_KIND(SET_CURRENT))
     step_refuse(step, "SET FROM CURRENT");
   else if (statement->kind != SET_KIND(SET_MULTI))
-    set_to(step, name, statement->args, statement->n_args, statement->is_local);
+    settings_set_written(step, name, statement->args, statement->n_args, statement->is_local);
   else if (g_str_equal(name, "TRANSACTION"))
     set_modes(step, "", statement->args, statement->n_args, true);
   else if (g_str_equal(name, "SESSION CHARACTERISTICS"))

@@ -145,6 +145,8 @@ const void *names_require(riffle_pool *pool, Names names, ObjectKind kind, Quali
   if (g_str_equal(schema, "information_schema") || g_str_equal(schema, "pg_catalog") ||
       g_str_has_prefix(name.name, "pg_"))
     return pgerror_refuse(error, "the system catalog %s", name.name);
+  const Object *holder = find_in(pool, names.catalog, OBJECT_SCHEMA, "", schema);
+  if (holder && !object_is_supported(holder, error)) return NULL;
   return pgerror_raise(error, KINDS[kind].code, "%s \"%s%s%s\" does not exist", KINDS[kind].missing,
                        schema, *schema ? "." : "", name.name);
 }

@@ -31,6 +31,9 @@ typedef struct Catalog {
   const Tree *names;   /* [namespace, schema, name] to oid */
   const Tree *links;   /* a grid: see catalog_link */
   Privileges privileges;
+  const Tree *extensions; /* the name of each to that of its schema */
+  const Tree *settings;   /* those of ALTER DATABASE, from name to value */
+  const Tree *omissions;  /* a grid from a key and the name of a feature to its Omission */
   int64_t last_oid;
 } Catalog;
 
@@ -72,7 +75,7 @@ typedef struct Stored {
   Names names;
   const riffle_value *columns; /* the table's column names by slot */
   const Tree *uses;            /* a grid of the oids and slots that it depends on */
-  bool opaque;                 /* riffle cannot translate it, and refuses what would need to */
+  const char *opaque; /* if riffle cannot translate it: the refusal for whatever would need to */
 } Stored;
 
 typedef enum Identity { IDENTITY_NONE, IDENTITY_BY_DEFAULT, IDENTITY_ALWAYS } Identity;
@@ -196,6 +199,21 @@ typedef struct NamedType {
 } NamedType;
 typedef NamedType Enum;
 
+/*
+ * An aggregate, operator, cast, event trigger or setting that the schema defines and riffle lacks.
+ * The first two are filed under their names, and the others under the keys below.
+ */
+typedef struct Omission {
+  size_t count;
+  const PgType *types[MAX_KEY_COLUMNS]; /* of the arguments, or from and to; NULL stands for any */
+  const char *event;                    /* of an event trigger */
+  const riffle_value *tags;             /* a list of the commands that fire it; empty for all */
+} Omission;
+
+#define OMITTED_CAST " cast"
+#define OMITTED_EVENT_TRIGGER " event trigger"
+#define OMITTED_SETTING " setting"
+
 /* A catalog with nothing but the schema `public`. */
 const Catalog *catalog_new(riffle_pool *pool);
 /* The object with this oid, or NULL. */
@@ -250,6 +268,13 @@ QualifiedName name_of_text(riffle_pool *pool, const char *text);
 const riffle_value *object_lasting_name(riffle_pool *pool, const Object *object);
 /* The text that names an object whatever the search path is. */
 const riffle_value *object_full_name(riffle_pool *pool, const Object *object);
+
+/* Each is false, with the refusal, if riffle lacks something that this would meet. */
+bool object_is_supported(const Object *object, PgError *error);
+bool table_allows_write(const Table *table, WriteCommand command, PgError *error);
+/* For a use of `name` on these types, or for OMITTED_CAST or OMITTED_SETTING. */
+bool catalog_supports(riffle_pool *pool, const Catalog *catalog, const char *name,
+                      const PgType *const *types, size_t count, PgError *error);
 
 bool column_is_system(const char *name);
 /* The slot of a column, or NO_SLOT. */

@@ -24,12 +24,8 @@ static const char *unsupported_feature(const Subcommand *command) {
   case ALTERATION(DetachPartitionFinalize): return "partitioning (PARTITION)";
   case ALTERATION(AddInherit):
   case ALTERATION(DropInherit): return "table inheritance (INHERIT)";
-  case ALTERATION(EnableRule):
-  case ALTERATION(EnableAlwaysRule):
-  case ALTERATION(EnableReplicaRule):
-  case ALTERATION(DisableRule): return "a rule";
   case ALTERATION(SetAccessMethod): return "SET ACCESS METHOD";
-  default: return "a typed or foreign table (OF, OPTIONS)";
+  default: return "a foreign table (OPTIONS)";
   }
 }
 
@@ -49,6 +45,12 @@ static Pass pass_of(Ddl *ddl, const Subcommand *command) {
   case ALTERATION(SetIdentity):
   case ALTERATION(AlterConstraint):
   case ALTERATION(ValidateConstraint): return PASS_LAST;
+  case ALTERATION(EnableRule):
+  case ALTERATION(EnableAlwaysRule):
+  case ALTERATION(EnableReplicaRule):
+  case ALTERATION(DisableRule):
+  case ALTERATION(AddOf):
+  case ALTERATION(DropOf):
   case ALTERATION(ChangeOwner):
   case ALTERATION(SetStatistics):
   case ALTERATION(SetOptions):
@@ -92,7 +94,8 @@ static void add_column(Ddl *ddl, Draft *draft, const Subcommand *command, GPtrAr
 }
 
 static void remove_constraint(Ddl *ddl, Draft *draft, const Subcommand *command) {
-  if (command->missing_ok && !constraint_find(draft->table, command->name)) return;
+  bool was_refused = table_forget_refusal(ddl, draft->table->object.oid, command->name, false);
+  if ((was_refused || command->missing_ok) && !constraint_find(draft->table, command->name)) return;
   const Constraint *constraint = constraint_require(ddl, draft->table, command->name);
   if (!constraint) return;
   drop_constraint(ddl, draft, constraint->oid);
@@ -109,6 +112,9 @@ static void retime_constraint(Ddl *ddl, const Table *table, const ConstraintNode
 }
 
 static void validate_constraint(Ddl *ddl, const Table *table, const char *name) {
+  for (size_t i = 0; i < table->write_refusal_count; i++) {
+    if (g_str_equal(table->write_refusals[i].name, name)) return;
+  }
   Constraint *constraint = constraint_require(ddl, table, name);
   if (!constraint) return;
   if (table_find_index(table, constraint->oid) != NO_SLOT)
@@ -169,7 +175,8 @@ void table_alter(Ddl *ddl, const Node *statement) {
   bool matters = false;
   for (size_t i = 0; i < alter->n_cmds; i++)
     matters |= pass_of(ddl, alter->cmds[i]->alter_table_cmd) != PASS_NEVER;
-  if (matters && object->kind == OBJECT_VIEW) DDL_REFUSE(ddl, "altering the columns of a view");
+  /* The defaults of a view serve only writes through it, which are refused. */
+  if (object->kind == OBJECT_VIEW) return;
   if (matters && object_find(ddl, OBJECT_TABLE, name, false))
     alter_in_passes(ddl, draft_open(ddl, object->oid), alter);
 }

@@ -99,8 +99,16 @@ static void check_agreement(Ddl *ddl, const Column *column, const unsigned *coun
 int column_define(Ddl *ddl, Table *table, const PgQuery__ColumnDef *definition,
                   GPtrArray *constraints) {
   const PgType *serial = serial_type(ddl, definition->type_name);
-  int slot = column_append(ddl, table, definition->colname,
-                           serial ? serial : column_type(ddl, definition));
+  const PgType *type = serial ? serial : column_type(ddl, definition);
+  /* The table is refused, but keeps its shape for the statements that follow. */
+  object_take_refusal(ddl, &table->object);
+  if (!type)
+    type = pgtype_opaque(
+        ddl->pool,
+        riffle_string(
+            ddl->pool,
+            name_of_parts(definition->type_name->names, definition->type_name->n_names).name));
+  int slot = column_append(ddl, table, definition->colname, type);
   if (slot == NO_SLOT) return NO_SLOT;
   Column *column = &table->columns[slot];
   if (serial) sequence_create_for(ddl, table, slot, NULL, 0, NULL);

@@ -70,28 +70,33 @@ static void check_add(Ddl *ddl, Table *table, const ConstraintNode *node, Constr
 
 typedef void Adder(Ddl *ddl, Table *table, const ConstraintNode *node, Constraint constraint);
 
-static Adder *adder_for(Ddl *ddl, const ConstraintNode *node) {
+static void index_add(Ddl *ddl, Table *table, const ConstraintNode *node, Constraint constraint) {
+  (node->contype == CONSTRAINT_KIND(EXCLUSION) ? index_add_exclusion
+                                               : index_add_key)(ddl, table, node, constraint);
+}
+
+static Adder *adder_for(const ConstraintNode *node) {
   switch (node->contype) {
   case CONSTRAINT_KIND(CHECK): return check_add;
   case CONSTRAINT_KIND(PRIMARY):
-  case CONSTRAINT_KIND(UNIQUE): return index_add_key;
+  case CONSTRAINT_KIND(UNIQUE):
+  case CONSTRAINT_KIND(EXCLUSION): return index_add;
   case CONSTRAINT_KIND(FOREIGN): return foreign_key_add;
-  case CONSTRAINT_KIND(EXCLUSION): DDL_REFUSE(ddl, "an exclusion constraint (EXCLUDE)"); break;
-  default: break;
+  default: return NULL;
   }
-  return NULL;
 }
 
 void constraints_add(Ddl *ddl, Table *table, const GPtrArray *constraints) {
-  static Adder *const ORDER[] = {check_add, index_add_key, foreign_key_add};
+  static Adder *const ORDER[] = {check_add, index_add, foreign_key_add};
   for (size_t pass = 0; pass < G_N_ELEMENTS(ORDER); pass++) {
     for (guint i = 0; i < constraints->len && !ddl_failed(ddl); i++) {
       const ConstraintNode *node = constraints->pdata[i];
-      if (adder_for(ddl, node) != ORDER[pass]) continue;
+      if (adder_for(node) != ORDER[pass]) continue;
       const char *name = *node->conname ? ddl_keep(ddl, node->conname) : NULL;
       ORDER[pass](
           ddl, table, node,
           (Constraint){NULL, name, node->deferrable, node->initdeferred, node->skip_validation});
+      if (ddl->exec->error.refused) constraint_set_aside(ddl, table, node, ddl_take_refusal(ddl));
     }
   }
 }

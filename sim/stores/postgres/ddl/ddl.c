@@ -43,6 +43,44 @@ static const Command COMMANDS[] = {
     {NODE_KIND(CREATE_TRIG_STMT), "CREATE TRIGGER", trigger_create},
     {NODE_KIND(CREATE_POLICY_STMT), "CREATE POLICY", policy_create},
     {NODE_KIND(ALTER_POLICY_STMT), "ALTER POLICY", policy_alter},
+    {NODE_KIND(RULE_STMT), "CREATE RULE", rule_create},
+    {NODE_KIND(CREATE_FOREIGN_TABLE_STMT), "CREATE FOREIGN TABLE", foreign_table_create},
+    {NODE_KIND(DEFINE_STMT), "CREATE ...", object_define},
+    {NODE_KIND(CREATE_CAST_STMT), "CREATE CAST", cast_create},
+    {NODE_KIND(CREATE_EVENT_TRIG_STMT), "CREATE EVENT TRIGGER", event_trigger_create},
+    {NODE_KIND(ALTER_EVENT_TRIG_STMT), "ALTER EVENT TRIGGER", event_trigger_alter},
+    {NODE_KIND(ALTER_DATABASE_SET_STMT), "ALTER DATABASE", database_set},
+    {NODE_KIND(ALTER_ROLE_SET_STMT), "ALTER ROLE", database_set},
+    {NODE_KIND(CREATE_PUBLICATION_STMT), "CREATE PUBLICATION", NULL},
+    {NODE_KIND(ALTER_PUBLICATION_STMT), "ALTER PUBLICATION", NULL},
+    {NODE_KIND(CREATE_FDW_STMT), "CREATE FOREIGN DATA WRAPPER", NULL},
+    {NODE_KIND(ALTER_FDW_STMT), "ALTER FOREIGN DATA WRAPPER", NULL},
+    {NODE_KIND(CREATE_FOREIGN_SERVER_STMT), "CREATE SERVER", NULL},
+    {NODE_KIND(ALTER_FOREIGN_SERVER_STMT), "ALTER SERVER", NULL},
+    {NODE_KIND(CREATE_USER_MAPPING_STMT), "CREATE USER MAPPING", NULL},
+    {NODE_KIND(ALTER_USER_MAPPING_STMT), "ALTER USER MAPPING", NULL},
+    {NODE_KIND(DROP_USER_MAPPING_STMT), "DROP USER MAPPING", NULL},
+    {NODE_KIND(IMPORT_FOREIGN_SCHEMA_STMT), "IMPORT FOREIGN SCHEMA", NULL},
+    {NODE_KIND(CREATE_PLANG_STMT), "CREATE LANGUAGE", NULL},
+    {NODE_KIND(CREATE_OP_CLASS_STMT), "CREATE OPERATOR CLASS", NULL},
+    {NODE_KIND(CREATE_OP_FAMILY_STMT), "CREATE OPERATOR FAMILY", NULL},
+    {NODE_KIND(ALTER_OP_FAMILY_STMT), "ALTER OPERATOR FAMILY", NULL},
+    {NODE_KIND(ALTER_OPERATOR_STMT), "ALTER OPERATOR", NULL},
+    {NODE_KIND(CREATE_AM_STMT), "CREATE ACCESS METHOD", NULL},
+    {NODE_KIND(CREATE_CONVERSION_STMT), "CREATE CONVERSION", NULL},
+    {NODE_KIND(CREATE_TRANSFORM_STMT), "CREATE TRANSFORM", NULL},
+    {NODE_KIND(ALTER_TSCONFIGURATION_STMT), "ALTER TEXT SEARCH CONFIGURATION", NULL},
+    {NODE_KIND(ALTER_TSDICTIONARY_STMT), "ALTER TEXT SEARCH DICTIONARY", NULL},
+    {NODE_KIND(ALTER_COLLATION_STMT), "ALTER COLLATION", NULL},
+    {NODE_KIND(ALTER_TYPE_STMT), "ALTER TYPE", NULL},
+    {NODE_KIND(ALTER_EXTENSION_STMT), "ALTER EXTENSION", NULL},
+    {NODE_KIND(ALTER_EXTENSION_CONTENTS_STMT), "ALTER EXTENSION", NULL},
+    {NODE_KIND(ALTER_OBJECT_DEPENDS_STMT), "ALTER ... DEPENDS ON EXTENSION", NULL},
+    {NODE_KIND(SEC_LABEL_STMT), "SECURITY LABEL", NULL},
+    {NODE_KIND(CREATE_TABLE_SPACE_STMT), "CREATE TABLESPACE", NULL},
+    {NODE_KIND(CREATEDB_STMT), "CREATE DATABASE", NULL},
+    {NODE_KIND(ALTER_DATABASE_STMT), "ALTER DATABASE", NULL},
+    {NODE_KIND(REFRESH_MAT_VIEW_STMT), "REFRESH MATERIALIZED VIEW", NULL},
     {NODE_KIND(CREATE_STATS_STMT), "CREATE STATISTICS", NULL},
     {NODE_KIND(ALTER_STATS_STMT), "ALTER STATISTICS", NULL},
     {NODE_KIND(REINDEX_STMT), "REINDEX", NULL},
@@ -70,6 +108,22 @@ static bool creates_existing_table(PgExec *exec, const Node *statement) {
   return *range->relpersistence != 't' && names_find(exec->pool, exec->names, OBJECT_TABLE, name);
 }
 
+/* Undoes a statement that riffle cannot carry out, and leaves its refusal for what would need it.
+ */
+static void put_off_refusal(Ddl *ddl, const Node *statement, Database before) {
+  PgExec *exec = ddl->exec;
+  PgError error = exec->error;
+  exec->step->database = before;
+  ddl_set_catalog(ddl, before.catalog);
+  const char *earlier = statement_earlier_refusal(ddl, statement);
+  exec->error.refused |= earlier != NULL;
+  const char *message = ddl_take_refusal(ddl);
+  if (!message) return;
+  bool done = statement_set_aside(ddl, statement, earlier ? earlier : message);
+  drafts_finish(ddl);
+  if (!done || ddl_failed(ddl)) exec->error = error;
+}
+
 int64_t ddl_execute(PgExec *exec, const Node *statement) {
   const Command *command = command_of(statement);
   bool truncates = command->run == tables_truncate;
@@ -78,11 +132,14 @@ int64_t ddl_execute(PgExec *exec, const Node *statement) {
   if (exec_failed(exec) || creates_existing_table(exec, statement)) return 0;
   if (exec->step->store_step->role != STORE_SETUP && !truncates)
     pgerror_refuse(&exec->error, "%s outside the setup", command->name);
-  if (exec_failed(exec) || !command->run) return 0;
+  if (exec_failed(exec)) return 0;
   g_autoptr(Arena) scratch = arena_new();
   g_autoptr(GPtrArray) drafts = g_ptr_array_new();
   Ddl ddl = {exec, exec->pool, scratch, drafts, 0};
+  if (!require_no_event_trigger(&ddl, statement, command->name) || !command->run) return 0;
+  Database before = exec->step->database;
   if (!code_drop_or_move(&ddl, statement)) command->run(&ddl, statement);
   drafts_finish(&ddl);
+  if (ddl_failed(&ddl) && !truncates) put_off_refusal(&ddl, statement, before);
   return ddl.affected;
 }

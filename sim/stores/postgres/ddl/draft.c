@@ -49,6 +49,8 @@ Draft *draft_open(Ddl *ddl, Oid oid) {
   Table *table = arena_copy(pool_arena(ddl->pool), old, sizeof *old);
   table->columns = copy_items(ddl, old->columns, old->column_count, sizeof(Column));
   table->indexes = copy_items(ddl, old->indexes, old->index_count, sizeof(Index));
+  table->write_refusals =
+      copy_items(ddl, old->write_refusals, old->write_refusal_count, sizeof(WriteRefusal));
   table->checks = copy_items(ddl, old->checks, old->check_count, sizeof(Check));
   table->foreign_keys =
       copy_items(ddl, old->foreign_keys, old->foreign_key_count, sizeof(ForeignKey));
@@ -132,7 +134,8 @@ void drafts_finish(Ddl *ddl) {
   for (guint i = 0; i < ddl->drafts->len; i++) {
     Draft *draft = ddl->drafts->pdata[i];
     if (!draft->cells) continue;
-    if (catalog_get(ddl_catalog(ddl), draft->table->object.oid)) rewrite(ddl, draft);
+    if (catalog_get(ddl_catalog(ddl), draft->table->object.oid) && !draft->table->object.refusal)
+      rewrite(ddl, draft);
     g_ptr_array_unref(draft->cells);
   }
   after_triggers_fire(exec);

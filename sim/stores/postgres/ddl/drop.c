@@ -35,6 +35,7 @@ void drop_constraint(Ddl *ddl, Draft *draft, Oid oid) {
   int position = table_find_index(table, oid);
   if (position == NO_SLOT) return;
   draft_cells(ddl, draft);
+  table_forget_refusal(ddl, table->object.oid, table->indexes[position].constraint.name, false);
   DRAFT_REMOVE(table->indexes, table->index_count, (size_t)position);
   forget(ddl, catalog_get(ddl_catalog(ddl), oid));
 }
@@ -191,17 +192,14 @@ void objects_drop(Ddl *ddl, const Node *statement) {
       [OBJECT_SCHEMA] = "schema"};
   const PgQuery__DropStmt *drop = statement->drop_stmt;
   ObjectKind kind = OBJECT_TABLE;
-  if (!object_kind_of(drop->remove_type, &kind)) {
-    /* There can be no such object, since creating it would have been refused. */
-    bool is_inert = drop->remove_type == OBJECT_TYPE(STATISTIC_EXT) ||
-                    drop->remove_type == OBJECT_TYPE(EXTENSION);
-    if (is_inert ? cascades(drop->behavior) && !drop->missing_ok : !drop->missing_ok)
-      DDL_REFUSE(ddl, "dropping %s", object_type_noun(ddl, drop->remove_type));
-    return;
-  }
+  if (omitted_drop(ddl, drop)) return;
+  object_kind_of(drop->remove_type, &kind);
   g_autoptr(GPtrArray) objects = g_ptr_array_new();
   for (size_t i = 0; i < drop->n_objects; i++) {
-    const Object *object = object_find(ddl, kind, name_of_node(drop->objects[i]), drop->missing_ok);
+    QualifiedName name = name_of_node(drop->objects[i]);
+    const Object *object = names_find(ddl->pool, ddl->exec->names, kind, name);
+    /* What stands in for a refused definition may be of another kind. */
+    if (!object || !object->refusal) object = object_find(ddl, kind, name, drop->missing_ok);
     if (object && is_required(ddl, object))
       DDL_RAISE(ddl, "2BP01", "cannot drop %s %s because a constraint or a column requires it",
                 NOUNS[kind], object->name);

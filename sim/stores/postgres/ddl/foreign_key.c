@@ -89,7 +89,9 @@ static bool link_to_parent(Ddl *ddl, const ConstraintNode *node, const Slots *co
                            ForeignKey *key) {
   const Table *parent = object_find(ddl, OBJECT_TABLE, name_of_range(node->pktable), false);
   Slots wanted;
-  if (!parent || !slots_find(ddl, parent, node->pk_attrs, node->n_pk_attrs, &wanted)) return false;
+  if (!parent || !object_is_supported(&parent->object, &ddl->exec->error) ||
+      !slots_find(ddl, parent, node->pk_attrs, node->n_pk_attrs, &wanted))
+    return false;
   const Index *index = referenced_index(ddl, parent, &wanted);
   if (!index) return false;
   if (wanted.count == 0) wanted = index->columns;

@@ -81,7 +81,8 @@ static void change_grant(Ddl *ddl, Oid oid, const riffle_value *key, unsigned bi
 static void grant_one(Ddl *ddl, const Object *object, const riffle_value *grantee,
                       const PgQuery__AccessPriv *privilege, bool grants) {
   unsigned bits = privilege_named(privilege->priv_name);
-  const Table *table = object->kind == OBJECT_TABLE ? (const Table *)object : NULL;
+  const Table *table =
+      object->kind == OBJECT_TABLE && !object->refusal ? (const Table *)object : NULL;
   /* A grant on some columns of a view counts for all of them. */
   if (!table || privilege->n_cols == 0)
     change_grant(ddl, object->oid, grant_key(ddl->pool, grantee, NO_SLOT), bits, grants);

@@ -97,7 +97,7 @@ static const Stored *index_expression(Ddl *ddl, const Table *table, Index *index
   if (ddl_failed(ddl)) return NULL;
   Stored *stored = stored_new(ddl, table, node);
   stored_check(ddl, stored, table, purpose, NULL);
-  index->opaque |= stored->opaque && !index->unique;
+  index->opaque |= stored->opaque && !index->unique && !index->is_constraint;
   return stored;
 }
 
@@ -109,18 +109,22 @@ static const char *element_column(const PgQuery__IndexElem *element) {
   return node_text(expr->column_ref->fields[expr->column_ref->n_fields - 1]);
 }
 
+static void add_element(Ddl *ddl, const Table *table, Index *index,
+                        const PgQuery__IndexElem *element) {
+  const char *column = element_column(element);
+  int slot = column ? table_require_column(table, column, &ddl->exec->error) : NO_SLOT;
+  if (slot != NO_SLOT) require_order(ddl, &table->columns[slot]);
+  if (!column)
+    index->expressions[index->columns.count] =
+        index_expression(ddl, table, index, element->expr, PURPOSE_INDEX);
+  index->columns.slots[index->columns.count++] = slot;
+}
+
 static void add_elements(Ddl *ddl, const Table *table, Index *index,
                          const PgQuery__IndexStmt *create) {
   PgError *error = &ddl->exec->error;
-  for (size_t i = 0; i < create->n_index_params; i++) {
-    const PgQuery__IndexElem *element = create->index_params[i]->index_elem;
-    const char *column = element_column(element);
-    int slot = column ? table_require_column(table, column, error) : NO_SLOT;
-    index->columns.slots[index->columns.count++] = slot;
-    if (slot != NO_SLOT) require_order(ddl, &table->columns[slot]);
-    if (!column)
-      index->expressions[i] = index_expression(ddl, table, index, element->expr, PURPOSE_INDEX);
-  }
+  for (size_t i = 0; i < create->n_index_params; i++)
+    add_element(ddl, table, index, create->index_params[i]->index_elem);
   for (size_t i = 0; i < create->n_index_including_params; i++) {
     const PgQuery__IndexElem *element = create->index_including_params[i]->index_elem;
     if (element->expr) DDL_RAISE(ddl, "0A000", "expressions are not supported in included columns");
@@ -130,10 +134,6 @@ static void add_elements(Ddl *ddl, const Table *table, Index *index,
 }
 
 static bool check_method(Ddl *ddl, const PgQuery__IndexStmt *create) {
-  static const char *const METHODS[] = {"btree", "hash",  "gin",  "gist",    "spgist",
-                                        "brin",  "bloom", "hnsw", "ivfflat", NULL};
-  if (!g_strv_contains(METHODS, create->access_method))
-    return DDL_REFUSE(ddl, "the index method %s", create->access_method);
   if (create->unique && !g_str_equal(create->access_method, "btree"))
     return DDL_RAISE(ddl, "0A000", "access method \"%s\" does not support unique indexes",
                      create->access_method);
@@ -157,4 +157,38 @@ void index_create(Ddl *ddl, const Node *statement) {
   Draft *draft = draft_open(ddl, table->object.oid);
   draft_cells(ddl, draft);
   index_install(ddl, draft->table, &index);
+}
+
+/* EXCLUDE -------------------------------------------------------------------------------------- */
+
+static ExclusionOperator operator_for(Ddl *ddl, const char *name, const PgType *type) {
+  bool is_range = type->kind == PG_RANGE;
+  if (g_str_equal(name, "=")) return EXCLUDE_EQUAL;
+  if (g_str_equal(name, "<>")) return EXCLUDE_UNEQUAL;
+  if (g_str_equal(name, "&&") && (is_range || pgtype_is_network(type))) return EXCLUDE_OVERLAP;
+  if (g_str_equal(name, "-|-") && is_range) return EXCLUDE_ADJACENT;
+  DDL_REFUSE(ddl, "an exclusion constraint with the operator %s on %s", name,
+             pgtype_name(ddl->pool, type));
+  return EXCLUDE_NONE;
+}
+
+void index_add_exclusion(Ddl *ddl, Table *table, const ConstraintNode *node,
+                         Constraint constraint) {
+  Index index = {constraint, .is_constraint = true};
+  if (node->n_exclusions + node->n_including > MAX_KEY_COLUMNS)
+    DDL_RAISE(ddl, "54011", "cannot use more than %d columns in an index", MAX_KEY_COLUMNS);
+  for (size_t i = 0; i < node->n_exclusions && !ddl_failed(ddl); i++) {
+    Node *const *pair = node->exclusions[i]->list->items;
+    add_element(ddl, table, &index, pair[0]->index_elem);
+    if (ddl_failed(ddl)) return;
+    g_auto(Trial) trial = {0};
+    trial_open(&trial, ddl, table);
+    const PgExpr *part = schema_index_part(trial.scope, trial.row, &index, i);
+    if (part)
+      index.operators[i] = (uint8_t)operator_for(ddl, name_of_node(pair[1]).name, part->type);
+  }
+  if (node->where_clause)
+    index.predicate = index_expression(ddl, table, &index, node->where_clause, PURPOSE_PREDICATE);
+  if (slots_find(ddl, table, node->including, node->n_including, &index.included))
+    index_install(ddl, table, &index);
 }

@@ -4,21 +4,12 @@
  */
 #include "sim/stores/postgres/ddl/private.h"
 
-void extension_create(Ddl *ddl, const Node *statement) {
-  /* These add types, functions or operator classes, and do nothing until one is used. */
-  static const char *const PASSIVE[] = {
-      "bloom",   "btree_gin",     "btree_gist", "citext",      "cube",    "earthdistance",
-      "hstore",  "fuzzystrmatch", "intarray",   "isn",         "ltree",   "pg_buffercache",
-      "pg_trgm", "pg_prewarm",    "pgcrypto",   "pgstattuple", "plpgsql", "pg_stat_statements",
-      "postgis", "tablefunc",     "unaccent",   "uuid-ossp",   "vector",  NULL};
-  const char *name = statement->create_extension_stmt->extname;
-  if (!g_strv_contains(PASSIVE, name)) DDL_REFUSE(ddl, "the extension %s", name);
-}
-
 /* One of a type that the catalog never holds is taken on trust. */
 static void require_object(Ddl *ddl, PgQuery__ObjectType type, const Node *name) {
   ObjectKind kind = OBJECT_TABLE;
-  if (object_kind_of(type, &kind)) object_find(ddl, kind, name_of_node(name), false);
+  if (!object_kind_of(type, &kind)) return;
+  const Object *found = names_find(ddl->pool, ddl->exec->names, kind, name_of_node(name));
+  if (!found || !found->refusal) object_find(ddl, kind, name_of_node(name), false);
 }
 
 void object_comment(Ddl *ddl, const Node *statement) {
@@ -34,7 +25,9 @@ void object_comment(Ddl *ddl, const Node *statement) {
       parts->n_items > 1
           ? relation_find(ddl, name_of_parts(parts->items, parts->n_items - 1), false)
           : DDL_RAISE(ddl, "42601", "column name must be qualified");
-  if (!holder || holder->kind != OBJECT_TABLE) return;
+  if (!holder || holder->kind != OBJECT_TABLE || holder->refusal ||
+      ((const Table *)holder)->write_refusal_count)
+    return;
   if (is_column)
     table_require_column((const Table *)holder, name, &ddl->exec->error);
   else

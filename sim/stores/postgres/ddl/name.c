@@ -65,7 +65,11 @@ const char *name_for_index(Ddl *ddl, const Table *table, const Index *index) {
   for (size_t i = 0; i < index->included.count; i++)
     add_word(ddl, words, table->columns[index->included.slots[i]].name);
   g_autofree char *detail = g_strjoinv("_", (char **)words);
-  return name_choose(ddl, table, detail, index->is_constraint ? "key" : "idx", spaces);
+  return name_choose(ddl, table, detail,
+                     index_excludes(index)  ? "excl"
+                     : index->is_constraint ? "key"
+                                            : "idx",
+                     spaces);
 }
 
 const char *name_for_foreign_key(Ddl *ddl, const Table *table, const Slots *columns) {

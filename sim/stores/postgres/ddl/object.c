@@ -134,10 +134,3 @@ void schema_create(Ddl *ddl, const Node *statement) {
     ddl_put(ddl, schema);
   if (schema->oid && create->authrole) owner_set(ddl, schema, create->authrole);
 }
-
-const char *object_type_noun(Ddl *ddl, PgQuery__ObjectType type) {
-  const char *name =
-      protobuf_c_enum_descriptor_get_value(&pg_query__object_type__descriptor, (int)type)->name;
-  g_autofree char *words = g_strdelimit(g_ascii_strdown(name + strlen("OBJECT_"), -1), "_", ' ');
-  return arena_format(ddl->scratch, "an object of type \"%s\"", words);
-}

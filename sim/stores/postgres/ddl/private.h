@@ -58,6 +58,8 @@ static inline bool cascades(PgQuery__DropBehavior behavior) {
 Handler table_create, table_create_as, table_alter, tables_truncate, index_create, view_create;
 Handler sequence_create, sequence_alter, enum_create, enum_alter, schema_create;
 Handler composite_create, range_create, domain_create, domain_alter;
+Handler rule_create, foreign_table_create, object_define, cast_create, event_trigger_create,
+    event_trigger_alter, database_set;
 Handler object_rename, object_set_schema, objects_drop, block_exec;
 Handler extension_create, object_comment, object_set_owner, privileges_grant;
 
@@ -76,7 +78,6 @@ const void *object_find(Ddl *ddl, ObjectKind kind, QualifiedName name, bool miss
 const Object *relation_find(Ddl *ddl, QualifiedName name, bool missing_ok);
 /* False for a type of object that the catalog never holds. */
 bool object_kind_of(PgQuery__ObjectType type, ObjectKind *kind);
-const char *object_type_noun(Ddl *ddl, PgQuery__ObjectType type);
 /* The name in a String, a List or a TypeName. */
 QualifiedName name_of_node(const Node *node);
 /* Whether an object may take this name. If not, that is an error. */
@@ -86,6 +87,32 @@ bool object_begin(Ddl *ddl, Object *object, ObjectKind kind, QualifiedName name,
                   bool if_not_exists);
 bool relation_begin(Ddl *ddl, Object *object, ObjectKind kind, const PgQuery__RangeVar *range,
                     bool if_not_exists);
+
+/* refusal.c. What riffle lacks of a definition is noted in the catalog, and refused when it is met.
+ */
+
+/* If the error is a refusal, clears it and returns its message, which lasts. Otherwise NULL. */
+const char *ddl_take_refusal(Ddl *ddl);
+/* Likewise, but the refusal goes to an object that may still be changed. */
+void object_take_refusal(Ddl *ddl, Object *object);
+void table_refuse_writes(Ddl *ddl, Oid table, WriteRefusal refusal);
+/* Removes the WriteRefusals of a rule or a constraint. False if there were none. */
+bool table_forget_refusal(Ddl *ddl, Oid table, const char *name, bool is_rule);
+/* In place of a constraint, refuses the writes that it would have checked. */
+void constraint_set_aside(Ddl *ddl, const Table *table, const ConstraintNode *node,
+                          const char *message);
+/* That of the relation which the statement changes, or NULL. With one, its errors mean nothing. */
+const char *statement_earlier_refusal(Ddl *ddl, const Node *statement);
+/* In place of a statement that was refused and undone, refuses what it was about. False if it
+ * cannot. */
+bool statement_set_aside(Ddl *ddl, const Node *statement, const char *message);
+
+/* omission.c */
+
+/* It is refused if an event trigger would fire for the command. */
+bool require_no_event_trigger(Ddl *ddl, const Node *statement, const char *command);
+/* For DROP of a kind of object that the catalog does not hold. False for any other kind. */
+bool omitted_drop(Ddl *ddl, const PgQuery__DropStmt *drop);
 
 /* name.c */
 typedef enum NameSpace { AMONG_RELATIONS = 1, AMONG_CONSTRAINTS = 2 } NameSpace;
@@ -204,6 +231,7 @@ bool table_refers_to(const Table *child, Oid parent);
 /* index.c */
 /* For PRIMARY KEY and UNIQUE. */
 void index_add_key(Ddl *ddl, Table *table, const ConstraintNode *node, Constraint constraint);
+void index_add_exclusion(Ddl *ddl, Table *table, const ConstraintNode *node, Constraint constraint);
 /* Gives it an oid and, if it has none, a name. */
 void index_install(Ddl *ddl, Table *table, Index *index);
 bool index_uses_column(Ddl *ddl, const Table *table, const Index *index, int slot);

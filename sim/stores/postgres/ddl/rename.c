@@ -50,8 +50,9 @@ static const Object *find_subject(Ddl *ddl, PgQuery__ObjectType type,
                                   const PgQuery__RangeVar *range, QualifiedName name,
                                   bool missing_ok) {
   ObjectKind kind = OBJECT_TABLE;
-  if (!object_kind_of(type, &kind))
-    return DDL_REFUSE(ddl, "renaming or moving %s", object_type_noun(ddl, type));
+  if (type == OBJECT_TYPE(ROLE)) return DDL_REFUSE(ddl, "renaming a role");
+  /* What the catalog does not hold is refused under any name. */
+  if (!object_kind_of(type, &kind)) return NULL;
   if (range) name = name_of_range(range);
   return kind == OBJECT_TABLE || kind == OBJECT_INDEX ? relation_find(ddl, name, missing_ok)
                                                       : object_find(ddl, kind, name, missing_ok);

@@ -107,7 +107,9 @@ static void configure(Ddl *ddl, Sequence *sequence, Options options, const PgTyp
   int64_t cache = option_number(ddl, options, "cache", 1, 1);
   if (cache < 1) DDL_RAISE(ddl, "22023", "CACHE (%" PRId64 ") must be greater than zero", cache);
   /* Each connection would draw from a block of its own. */
+  if (option_find(ddl, options, "cache")) sequence->object.refusal = NULL;
   if (cache > 1) DDL_REFUSE(ddl, "a sequence with a CACHE above 1");
+  object_take_refusal(ddl, &sequence->object);
   const PgQuery__DefElem *owner = option_find(ddl, options, "owned_by");
   if (owner) set_owner(ddl, &sequence->object, owner->arg->list);
   bool restarts = is_new || option_find(ddl, options, "restart");

@@ -49,7 +49,7 @@ Stored *stored_new(Ddl *ddl, const Table *table, const Node *node) {
     if (table->columns[i].name) names[i] = riffle_string(ddl->pool, table->columns[i].name);
   }
   Stored *stored = stored_copy(
-      ddl, &(Stored){node, ddl->exec->names, riffle_list(ddl->pool, names, count), NULL, false});
+      ddl, &(Stored){node, ddl->exec->names, riffle_list(ddl->pool, names, count), NULL, NULL});
   bind_sequences(ddl, stored);
   return stored;
 }
@@ -159,8 +159,7 @@ static void freeze_literal(Trial *trial, Stored *stored, const PgExpr *value) {
 }
 
 void stored_defer_refusal(Ddl *ddl, Stored *stored) {
-  stored->opaque = ddl->exec->error.refused;
-  if (stored->opaque) ddl->exec->error = (PgError){0};
+  stored->opaque = ddl_take_refusal(ddl);
 }
 
 bool stored_check(Ddl *ddl, Stored *stored, const Table *table, Purpose purpose,

@@ -92,6 +92,7 @@ static void like_constraints(Ddl *ddl, const Likeness *like) {
 static void like_apply(Ddl *ddl, Table *table, const PgQuery__TableLikeClause *clause) {
   const Object *model = relation_find(ddl, name_of_range(clause->relation), false);
   if (model && model->kind != OBJECT_TABLE) DDL_REFUSE(ddl, "LIKE of anything but a table");
+  if (model) object_is_supported(model, &ddl->exec->error);
   if (model == &table->object)
     DDL_RAISE(ddl, "42P01", "relation \"%s\" does not exist", model->name);
   if (!model || ddl_failed(ddl)) return;
@@ -174,6 +175,10 @@ void table_create(Ddl *ddl, const Node *statement) {
   merge_keys(constraints);
   columns_complete(ddl, table, constraints);
   constraints_add(ddl, table, constraints);
+}
+
+void foreign_table_create(Ddl *ddl, G_GNUC_UNUSED const Node *statement) {
+  DDL_REFUSE(ddl, "a foreign table");
 }
 
 /* CREATE TABLE AS ---------------------------------------------------------------------------- */

@@ -6,7 +6,9 @@
 #include "sim/stores/postgres/engine/rows.h"
 
 static void add_table(Ddl *ddl, GPtrArray *tables, const Table *table) {
-  if (!table || g_ptr_array_find(tables, table, NULL)) return;
+  if (!table || g_ptr_array_find(tables, table, NULL) ||
+      !object_is_supported(&table->object, &ddl->exec->error))
+    return;
   EXEC_EFFECT(ddl->exec, effect_lock_table, .table = table, .mode = LOCK_ACCESS_EXCLUSIVE);
   require_no_after_triggers(ddl, table, NULL);
   g_ptr_array_add(tables, (void *)table);

@@ -2,6 +2,7 @@
 
 #include "sim/base/pool.h"
 #include "sim/stores/postgres/catalog/grid.h"
+#include "sim/stores/postgres/engine/exclusion.h"
 #include "sim/stores/postgres/engine/identity.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/serializable.h"
@@ -127,8 +128,7 @@ static void *fail_as_concurrent(PgStep *step, const char *change) {
   return step_fail(step, "40001", "could not serialize access due to concurrent %s", change);
 }
 
-/* Answers a row of the newest ones, unless the transaction is bound to a snapshot without it. */
-static const Row *require_in_snapshot(PgStep *step, const Table *table, const Row *row) {
+const Row *rows_require_in_snapshot(PgStep *step, const Table *table, const Row *row) {
   const Snapshot *snapshot = &step->self.transaction.snapshot;
   Oid oid = table->object.oid;
   if (!keeps_snapshot(step) || row->origin) return row;
@@ -184,7 +184,7 @@ const void *effect_lock_row(PgStep *step, const Effect *effect) {
   if (!take_row_lock(step, effect, lock, wait_flags(step, effect, lock, successor && !outdated),
                      !successor))
     return NULL;
-  if (effect->flags & EFFECT_LATEST) row = require_in_snapshot(step, effect->table, row);
+  if (effect->flags & EFFECT_LATEST) row = rows_require_in_snapshot(step, effect->table, row);
   return outdated ? grid_get(step->database.tables, table, id) : row;
 }
 
@@ -229,7 +229,7 @@ const void *effect_find_conflict(PgStep *step, const Effect *effect) {
   /* PostgreSQL takes no predicate lock here, so even serializable does not count this as a read. */
   Lock lock = {effect->table->object.oid, row->id, effect->mode, 0};
   if (lock.mode && !take_row_lock(step, effect, lock, 0, true)) return NULL;
-  return require_in_snapshot(step, effect->table, row);
+  return rows_require_in_snapshot(step, effect->table, row);
 }
 
 const void *effect_suspect_key(PgStep *step, const Effect *effect) {
@@ -273,7 +273,10 @@ static void touch(PgStep *step, const Table *table, const Row *row, bool fills_g
     const riffle_value *key = datum_item(row->keys, i);
     if (fills_gaps) serializable_note(step, table, table->indexes[i].constraint.oid, ACCESS_WRITE);
     if (!key) continue;
-    locks_take(step, claim_on(table, key));
+    if (index_excludes(&table->indexes[i]))
+      exclusion_claim(step, table, key);
+    else
+      locks_take(step, claim_on(table, key));
     serializable_note(step, table, key, ACCESS_WRITE);
   }
 }

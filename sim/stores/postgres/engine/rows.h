@@ -40,6 +40,9 @@ EffectBody effect_is_live;
 /* Removes every row of `table`. */
 EffectBody effect_truncate;
 
+/* One of the newest rows, unless the transaction is bound to a snapshot without it, and fails. */
+const Row *rows_require_in_snapshot(PgStep *step, const Table *table, const Row *row);
+
 /* Whether an id is a key, and so stays the same while other columns change. */
 static inline bool id_is_key(const riffle_value *id) {
   return riffle_is(riffle_item(id, 0), RIFFLE_INTEGER);

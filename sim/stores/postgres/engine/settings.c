@@ -71,16 +71,21 @@ static bool is_among(const char *value, const char *words) {
   return strcasestr(words, word);
 }
 
-/* The value that this connection has given a setting, or NULL. */
+/* The value that this connection or the database has given a setting, or NULL. */
 static const char *changed_value(const PgStep *step, const char *name) {
   const TransactionWork *work = &step->self.transaction.work;
   const Tree *layers[] = {work->local_settings, work->settings, step->self.settings};
   for (size_t i = 0; i < G_N_ELEMENTS(layers); i++) {
     const riffle_value *value =
         layers[i] ? tree_get(layers[i], riffle_string(step->pool, name)) : NULL;
-    if (value) return riffle_as_string(value, NULL);
+    if (value == riffle_null()) break;
+    if (value) return value->text;
   }
-  return NULL;
+  /* The setup's connection is older than any ALTER DATABASE. */
+  const Tree *initial =
+      step->store_step->role == STORE_SETUP ? NULL : step->database.catalog->settings;
+  return initial ? riffle_as_string(tree_get(initial, riffle_string(step->pool, name)), NULL)
+                 : NULL;
 }
 
 static bool parse_level(const char *value, Isolation *level) {
@@ -193,6 +198,29 @@ void settings_set(PgStep *step, const char *name, const char *value, bool local)
     step_refuse(step, "the setting %s = %s", name, value);
   else
     store_value(step, folded, value, local);
+}
+
+static void append_value(GString *text, const Node *node, bool is_identifier) {
+  if (NODE_IS(node, TYPE_CAST)) node = node->type_cast->arg;
+  const PgQuery__AConst *value = node->a_const;
+  if (value->val_case == PG_QUERY__A__CONST__VAL_IVAL)
+    g_string_append_printf(text, "%d", value->ival->ival);
+  else if (value->val_case == PG_QUERY__A__CONST__VAL_FVAL)
+    g_string_append(text, value->fval->fval);
+  else if (is_identifier)
+    identifier_append(text, value->sval->sval);
+  else
+    g_string_append(text, value->sval->sval);
+}
+
+void settings_set_written(PgStep *step, const char *name, Node *const *values, size_t count,
+                          bool local) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (size_t i = 0; i < count; i++) {
+    if (i) g_string_append(text, ", ");
+    append_value(text, values[i], g_str_equal(name, "search_path"));
+  }
+  settings_set(step, name, count ? text->str : NULL, local);
 }
 
 static bool reset(void *step, const riffle_value *name, G_GNUC_UNUSED const void *value) {

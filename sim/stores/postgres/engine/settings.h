@@ -9,6 +9,9 @@
 
 /* A NULL value is the default. With `local`, the change ends with the transaction. */
 void settings_set(PgStep *step, const char *name, const char *value, bool local);
+/* The same, for the values that a SET statement lists. */
+void settings_set_written(PgStep *step, const char *name, Node *const *values, size_t count,
+                          bool local);
 void settings_reset_all(PgStep *step);
 /* Keeps the transaction's changes, but for the local ones. */
 void settings_commit(PgStep *step);

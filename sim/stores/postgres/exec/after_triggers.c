@@ -5,6 +5,7 @@
 #include "sim/stores/postgres/engine/rows.h"
 #include "sim/stores/postgres/engine/transaction.h"
 #include "sim/stores/postgres/exec/domain.h"
+#include "sim/stores/postgres/exec/exclusion.h"
 #include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/stream.h"
 #include "sim/stores/postgres/exec/write.h"
@@ -226,9 +227,12 @@ static bool is_put_off(PgExec *exec, const AfterTrigger *trigger, const Constrai
 static void fire_unique(PgExec *exec, const AfterTrigger *trigger, const Table *table) {
   size_t position = (size_t)table_find_index(table, trigger->constraint);
   const Index *index = &table->indexes[position];
-  if (!is_put_off(exec, trigger, &index->constraint) && is_live(exec, table, trigger->after) &&
-      EXEC_EFFECT(exec, effect_claim_key, .table = table, .row = trigger->after,
-                  .value = trigger->after->keys->items[position]))
+  if (is_put_off(exec, trigger, &index->constraint) || !is_live(exec, table, trigger->after))
+    return;
+  if (index_excludes(index))
+    exclusion_check(exec, table, position, trigger->after);
+  else if (EXEC_EFFECT(exec, effect_claim_key, .table = table, .row = trigger->after,
+                       .value = trigger->after->keys->items[position]))
     fail_as_duplicate(exec, index);
 }
 

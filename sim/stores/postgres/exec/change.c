@@ -2,6 +2,7 @@
 
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/rows.h"
+#include "sim/stores/postgres/exec/exclusion.h"
 #include "sim/stores/postgres/exec/recheck.h"
 #include "sim/stores/postgres/exec/stream.h"
 #include "sim/stores/postgres/exec/write.h"
@@ -56,13 +57,16 @@ static const Row *find_conflict(PgExec *exec, const Change *change, const Row *r
       return pgerror_raise(
           &exec->error, "55000",
           "ON CONFLICT does not support deferrable unique constraints as arbiters");
-    const riffle_value *key = datum_item(row->keys, i);
+    if (change->upsert && index_excludes(&table->indexes[i]))
+      return pgerror_raise(&exec->error, "42809",
+                           "ON CONFLICT DO UPDATE not supported with exclusion constraints");
+    const riffle_value *key = table->indexes[i].unique ? datum_item(row->keys, i) : NULL;
     const Row *existing = key ? EXEC_EFFECT(exec, effect_find_conflict, .table = table,
                                             .value = key, .mode = change->upsert ? mode : 0)
                               : NULL;
     if (existing) return existing;
   }
-  return NULL;
+  return exclusions_find_conflict(exec, table, row, change->arbiters);
 }
 
 static const Row *upsert(PgExec *exec, const Change *change, const Row *existing,

@@ -107,6 +107,7 @@ void exec_command(PgExec *exec, unsigned flags) {
 static bool find_rows(PgExec *exec, const Table *table, Probe probe, unsigned flags,
                       GPtrArray *found) {
   g_ptr_array_set_size(found, 0);
+  if (!object_is_supported(&table->object, &exec->error)) return false;
   const Rows *rows = g_hash_table_lookup(exec->scans, table);
   if (!rows && probe.kind != PROBE_ALL && exec->probes++ < MAX_PROBES) {
     void *const *matches =

@@ -43,7 +43,8 @@ static Datum domain_value(const RoutineCall *call) {
 static const void *find_named(const RoutineCall *call, ObjectKind kind) {
   PgExec *exec = exec_of(call);
   QualifiedName name = name_of_text(call->pool, call->args[0]->text);
-  return names_require(call->pool, exec->names, kind, name, &exec->error);
+  const Object *found = names_require(call->pool, exec->names, kind, name, &exec->error);
+  return found && object_is_supported(found, &exec->error) ? found : NULL;
 }
 
 static Datum next_value(const RoutineCall *call) {
@@ -152,6 +153,12 @@ const PgRoutine STORE_ROUTINES[] = {
     {"gen_random_uuid", "", "uuid", random_uuid, ROUTINE_VOLATILE, 0},
     {"uuid_generate_v4", "", "uuid", random_uuid, ROUTINE_VOLATILE, 0},
     {"domain value", "any", "void", domain_value, ROUTINE_STABLE | ROUTINE_LAX, 0},
+    {"object reference", "any", "void", routine_convert_reference, ROUTINE_STABLE, 0},
+    {"to_regclass", "text", "regclass", routine_find_reference, ROUTINE_STABLE, 0},
+    {"to_regtype", "text", "regtype", routine_find_reference, ROUTINE_STABLE, 0},
+    {"to_regnamespace", "text", "regnamespace", routine_find_reference, ROUTINE_STABLE, 0},
+    {"pg_table_is_visible", "int8", "bool", routine_is_visible, ROUTINE_STABLE, 0},
+    {"pg_type_is_visible", "int8", "bool", routine_is_visible, ROUTINE_STABLE, 0},
     {"nextval", "regclass", "int8", next_value, ROUTINE_VOLATILE, 0},
     {"setval", "regclass int8", "int8", set_value, ROUTINE_VOLATILE, 0},
     {"setval", "regclass int8 bool", "int8", set_value, ROUTINE_VOLATILE, 0},

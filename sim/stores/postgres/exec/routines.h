@@ -7,4 +7,11 @@
 /* Their host is the PgExecutor. */
 extern const PgRoutine STORE_ROUTINES[];
 
+/* Between regclass or its like, and a text or an oid. */
+RoutineBody routine_convert_reference;
+/* to_regclass and its like, which give NULL for a name that means nothing. */
+RoutineBody routine_find_reference;
+/* Whether the search path finds the object with an oid. */
+RoutineBody routine_is_visible;
+
 #endif

@@ -3,6 +3,7 @@
 #include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/stream.h"
 
+#include "sim/stores/postgres/catalog/system.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,7 +94,8 @@ static bool plan_by_key(Registration of, sqlite3_index_info *info, size_t positi
 static void plan_by_column(Registration of, sqlite3_index_info *info) {
   for (int column = 0; !of.source->recursion && column < (int)of.source->width; column++) {
     int used = find_equality(of, info, column, false);
-    if (used < 0) continue;
+    if (used < 0 || (of.source->system && !system_table_has_key(of.source->system, (size_t)column)))
+      continue;
     info->aConstraintUsage[used].argvIndex = 1;
     info->idxNum = PROBE_COLUMN | column << PLAN_POSITION_SHIFT;
     info->estimatedCost = info->estimatedCost * COLUMN_LOOKUP_PERCENT / 100;
@@ -204,6 +206,9 @@ static int filter(sqlite3_vtab_cursor *base, int plan, G_GNUC_UNUSED const char 
       exec_read(exec, source->table, probe, source->plan->joins ? EFFECT_WIDE : 0, cursor->handles);
       if (source->scans_in_open_order || reruns_for_each_row(source))
         row_order_scan(exec, source, &cursor->choices, cursor->handles);
+    } else if (source->system) {
+      system_table_read(exec->pool, exec->names.catalog, source->system, probe.position, probe.key,
+                        cursor->handles);
     } else {
       Datum arguments = plan & PLAN_ARGUMENT ? handle_of(sqlite3_value_int64(values[0])) : NULL;
       cursor->buffer = buffer_acquire(exec, source->query, arguments);
@@ -236,7 +241,8 @@ static int column(sqlite3_vtab_cursor *base, sqlite3_context *context, int index
 
 static int row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id) {
   const Cursor *cursor = (Cursor *)base;
-  *id = cursor->of.source->table ? (intptr_t)cursor->handle : (sqlite3_int64)position_of(cursor);
+  *id = cursor->of.source->table || cursor->of.source->system ? (intptr_t)cursor->handle
+                                                              : (sqlite3_int64)position_of(cursor);
   return SQLITE_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/rows.h"
 #include "sim/stores/postgres/exec/after_triggers.h"
+#include "sim/stores/postgres/exec/exclusion.h"
 #include "sim/stores/postgres/exec/stream.h"
 
 Datum cells_with(PgExec *exec, Datum cells, const int *slots, const Datum *values, size_t count) {
@@ -61,7 +62,7 @@ static bool obeys_checks(PgExec *exec, const Table *table, const TableRules *rul
 static const riffle_value *key_in(PgExec *exec, const Table *table, const Index *index,
                                   PlanQuery *parts, Datum cells) {
   Datum computed = parts ? evaluate_on(exec, parts, cells) : NULL;
-  if (!index->unique || (parts && !computed)) return NULL;
+  if (!(index->unique || index_excludes(index)) || (parts && !computed)) return NULL;
   Datum datums[MAX_KEY_COLUMNS];
   const PgType *types[MAX_KEY_COLUMNS];
   for (size_t i = 0; i < index->columns.count; i++) {
@@ -98,20 +99,30 @@ void *fail_as_duplicate(PgExec *exec, const Index *index) {
                        index->constraint.name);
 }
 
+/* Fails for a duplicate key, unless a row to be inserted breaks an older exclusion constraint too.
+ */
+static bool fail_in_order(PgExec *exec, const Table *table, size_t position, const Row *inserted) {
+  for (size_t i = 0; inserted && i < position; i++) {
+    if (!table->indexes[i].constraint.deferrable) exclusion_check(exec, table, i, inserted);
+  }
+  return fail_as_duplicate(exec, &table->indexes[position]);
+}
+
 /* Marks in `suspect` the deferrable keys that must be checked later. False on a duplicate. */
 static bool claim_keys(PgExec *exec, const Table *table, const Row *before, const Row *after,
                        const bool *arbiters, bool *suspect) {
   for (size_t i = 0; i < table->index_count; i++) {
     const Index *index = &table->indexes[i];
-    const riffle_value *key = datum_item(after->keys, i);
+    const riffle_value *key = index->unique ? datum_item(after->keys, i) : NULL;
     bool kept = before && key == before->keys->items[i];
     if (key && index->constraint.deferrable)
       suspect[i] = EXEC_EFFECT(exec, effect_suspect_key, .table = table, .row = before,
                                .value = key) == riffle_boolean(true);
     else if (key && !kept && EXEC_EFFECT(exec, effect_claim_key, .table = table, .value = key))
-      return arbiters && arbiters[i] ? false : (bool)fail_as_duplicate(exec, index);
+      return arbiters && arbiters[i] ? false : fail_in_order(exec, table, i, before ? NULL : after);
   }
-  return !exec_failed(exec);
+  /* Nothing may come between this last look and the write. */
+  return !exclusions_find_conflict(exec, table, after, arbiters) && !exec_failed(exec);
 }
 
 /* Whether PostgreSQL would give the new version entries of its own in the indexes. */
@@ -127,6 +138,8 @@ const Row *write_row(PgExec *exec, const Table *table, const Row *before, const 
   const TableRules *rules = exec_rules(exec, table);
   if (!rules) return NULL;
   if (table->trigger_count && !exec->rebuilding) return pgerror_refuse(&exec->error, "a trigger");
+  WriteCommand command = !before ? WRITE_INSERT : after ? WRITE_UPDATE : WRITE_DELETE;
+  if (!exec->rebuilding && !table_allows_write(table, command, &exec->error)) return NULL;
   const Row *standing = before;
   /* The old keys are given up first, and stay so while this waits for a new one. */
   if (before && after && before->keys != after->keys) {
@@ -139,6 +152,9 @@ const Row *write_row(PgExec *exec, const Table *table, const Row *before, const 
       EXEC_EFFECT(exec, effect_write, .table = table, .row = standing, .subject = after,
                   .flags = is_reindexed(rules, before, after) ? EFFECT_WIDE : 0);
   if (exec_failed(exec)) return NULL;
+  if (stored && is_reindexed(rules, before, after) &&
+      !exclusions_check(exec, table, stored, arbiters, suspect))
+    return NULL;
   if (before) g_hash_table_add(exec->retired, (void *)before);
   if (stored) g_hash_table_add(exec->fresh, (void *)stored);
   after_triggers_queue(exec, table, before, stored, suspect);

@@ -98,12 +98,19 @@ static bool changes_nothing(const PgType *from, const PgType *to) {
   }
 }
 
-const PgExpr *pgexpr_check_domains(PgScope *scope, const PgExpr *expr) {
-  if (!expr || !pgtype_has_domain(expr->type)) return expr;
+/* A conversion that only the store can make. It depends on the schema alone, so no hook is told. */
+static const PgExpr *convert_in_store(PgScope *scope, const char *name, const PgExpr *expr,
+                                      const PgType *type) {
   Overload overload;
-  overload_resolve(scope->statement->pool, bridge_routines(scope->statement->bridge),
-                   "domain value", &expr->type, 1, &overload);
-  return pgexpr_apply(scope, overload.routine, expr->type, &expr, 1);
+  overload_resolve(scope->statement->pool, bridge_routines(scope->statement->bridge), name,
+                   &expr->type, 1, &overload);
+  return pgexpr_apply(scope, overload.routine, type, &expr, 1);
+}
+
+const PgExpr *pgexpr_check_domains(PgScope *scope, const PgExpr *expr) {
+  return expr && pgtype_has_domain(expr->type)
+             ? convert_in_store(scope, "domain value", expr, expr->type)
+             : expr;
 }
 
 /* ROW(...) becomes a composite field by field, so that its literals take their types from that. */
@@ -122,15 +129,22 @@ static const PgExpr *convert_fields(PgScope *scope, const PgExpr *row, const PgT
   return pgexpr_list(scope, type, fields, count);
 }
 
+static bool supports_cast(PgScope *scope, const PgType *from, const PgType *to) {
+  return scope->statement->hooks->supports(scope, NULL, (const PgType *[]){from, to}, 2);
+}
+
 /* Leaves the domains unchecked. */
 static const PgExpr *convert(PgScope *scope, const PgExpr *expr, const PgType *type,
                              CastContext context) {
   if (!expr || expr->type == type) return expr;
+  if (pgtype_is_reference(type) && context == CAST_EXPLICIT) expr = pgexpr_settle(scope, expr);
+  if (!expr) return NULL;
   if (expr->type->kind == PG_UNKNOWN && (expr->constant || expr->parameter)) {
     expr = expr->constant ? type_literal(scope, expr->datum, type)
                           : type_parameter(scope, expr->parameter, type);
     return convert(scope, expr, type, MAX(context, CAST_ASSIGNMENT));
   }
+  if (!supports_cast(scope, expr->type, type)) return NULL;
   if (expr->fields && type->kind == PG_RECORD && type->oid)
     return convert_fields(scope, expr, type, context);
   if ((pgtype_is_opaque(expr->type) || pgtype_is_opaque(type)) &&
@@ -143,6 +157,8 @@ static const PgExpr *convert(PgScope *scope, const PgExpr *expr, const PgType *t
   if (!cast_exists(expr->type, type, context))
     return SCOPE_RAISE(scope, "42846", "cannot cast type %s to %s",
                        pgexpr_type_name(scope, expr->type), pgexpr_type_name(scope, type));
+  if (pgtype_is_reference(type) || (pgtype_is_reference(expr->type) && pgtype_is_integer(type)))
+    return convert_in_store(scope, "object reference", expr, type);
   if (!expr->constant && !expr->call && changes_nothing(expr->type, type))
     return pgexpr_sql(scope, type, expr->sql);
   bool cuts = context == CAST_EXPLICIT && type != pgtype_base(scope->statement->pool, type);
@@ -157,8 +173,8 @@ const PgExpr *pgexpr_coerce(PgScope *scope, const PgExpr *expr, const PgType *ty
 
 const PgExpr *pgexpr_assign(PgScope *scope, const PgExpr *expr, const PgType *type,
                             const char *column) {
-  if (expr && !(expr->fields && type->kind == PG_RECORD) &&
-      !cast_exists(expr->type, type, CAST_ASSIGNMENT))
+  if (expr && supports_cast(scope, expr->type, type) &&
+      !(expr->fields && type->kind == PG_RECORD) && !cast_exists(expr->type, type, CAST_ASSIGNMENT))
     return SCOPE_RAISE(scope, "42804", "column \"%s\" is of type %s but expression is of type %s",
                        column, pgexpr_type_name(scope, type), pgexpr_type_name(scope, expr->type));
   return pgexpr_coerce(scope, expr, type, CAST_ASSIGNMENT);

@@ -52,7 +52,9 @@ bool pgexpr_find_comparison(PgScope *scope, const char *name, const PgType *left
     if (strcmp(COMPARISONS[i].name, name) != 0) continue;
     riffle_pool *pool = scope->statement->pool;
     const PgType *type = comparison_type(pgtype_base(pool, left), pgtype_base(pool, right));
-    if (is_either(left, right, PG_REGCLASS) ||
+    bool by_oid = pgtype_is_reference(left) || pgtype_is_reference(right);
+    if (by_oid && type) type = pgtype(PG_INT8);
+    if ((by_oid && is_either(left, right, PG_UNKNOWN)) ||
         (!type && left->kind == PG_RECORD && right->kind == PG_RECORD))
       SCOPE_REFUSE(scope, "comparing %s with %s", pgtype_name(pool, left),
                    pgtype_name(pool, right));

@@ -53,6 +53,9 @@ typedef struct PgHooks {
   bool (*subquery)(PgScope *scope, const PgQuery__SelectStmt *select, PgSubquery *subquery);
   /* A type that is not built in, or NULL with no error. `schema` may be NULL. */
   const PgType *(*type)(PgScope *scope, const char *schema, const char *name);
+  /* False if the schema gives an operator, an aggregate or (for NULL) a cast a meaning of its own.
+   */
+  bool (*supports)(PgScope *scope, const char *name, const PgType *const *types, size_t count);
   /* Told of each call to one of the store's routines, with its arguments already converted. */
   bool (*called)(PgScope *scope, const PgRoutine *routine, const PgExpr *const *args, size_t count);
 } PgHooks;

@@ -43,6 +43,7 @@ bool pgexpr_bind_function(PgScope *scope, const char *name, const PgExpr **args,
   if (statement->error->code) return false;
   const PgType *types[FORMULA_MAX_ARGS];
   for (size_t i = 0; i < count; i++) types[i] = args[i]->type;
+  if (!statement->hooks->supports(scope, name, types, count)) return false;
   OverloadVerdict verdict =
       g_ascii_isalpha(*name) ? overload_resolve(statement->pool, bridge_routines(statement->bridge),
                                                 name, types, count, overload)

@@ -14,10 +14,13 @@ static bool find_operator(PgScope *scope, const char *name, const PgType *left, 
                           Overload *overload) {
   PgStatement *statement = scope->statement;
   OverloadVerdict verdict = OVERLOAD_NO_MATCH;
+  const PgType *types[] = {left, right};
+  if (!statement->hooks->supports(scope, g_str_has_prefix(name, "IS") ? "=" : name,
+                                  left ? types : &right, left ? 2 : 1))
+    return false;
   if (pgtype_is_opaque(right) || (left && pgtype_is_opaque(left))) {
     verdict = OVERLOAD_NO_SUCH_NAME;
   } else if (!left || !pgexpr_find_comparison(scope, name, left, right, overload)) {
-    const PgType *types[] = {left, right};
     verdict = overload_resolve(statement->pool, bridge_routines(statement->bridge), name,
                                left ? types : &right, left ? 2 : 1, overload);
   } else if (overload->routine) {

@@ -21,7 +21,10 @@ static bool add_target(Scope *scope, Change *change, const PgQuery__RangeVar *ra
     return pgerror_refuse(SCOPE_ERROR(scope), "writing through the view %s", named->name);
   change->table =
       names_require(pool, scope->names, OBJECT_TABLE, name_of_range(range), SCOPE_ERROR(scope));
-  if (!change->table) return false;
+  WriteCommand write = *command == 'I'   ? WRITE_INSERT
+                       : *command == 'U' ? WRITE_UPDATE
+                                         : WRITE_DELETE;
+  if (!change->table || !table_allows_write(change->table, write, SCOPE_ERROR(scope))) return false;
   scope_add_table(scope, scope_table_source(scope, change->table, LOCK_ROW_EXCLUSIVE),
                   change->table, range->alias);
   scope->planner->plan->write_command = command;
@@ -300,7 +303,9 @@ static bool plan_arbiters(Scope *scope, Change *change, const PgQuery__InferClau
   change->arbiters = SCOPE_NEW(scope, bool, table->index_count);
   for (size_t i = 0; i < table->index_count; i++) {
     const Index *index = &table->indexes[i];
-    change->arbiters[i] = index->unique && (!infer || is_inferred(scope, index, infer));
+    change->arbiters[i] =
+        (index->unique || (index_excludes(index) && (!infer || *infer->conname))) &&
+        (!infer || is_inferred(scope, index, infer));
     any |= change->arbiters[i];
   }
   /* A server infers it only as long as it plans the statement afresh for each call. */

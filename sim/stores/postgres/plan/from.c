@@ -1,5 +1,6 @@
 #include "sim/stores/postgres/plan/from.h"
 
+#include "sim/stores/postgres/catalog/system.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/plan/locking.h"
 #include "sim/stores/postgres/plan/select.h"
@@ -27,6 +28,7 @@ static PlanRelation *add_query(Scope *scope, PlanQuery *query, const char *name)
 }
 
 static PlanRelation *add_view(Scope *scope, const PgView *view, const char *name) {
+  if (!object_is_supported(&view->object, SCOPE_ERROR(scope))) return NULL;
   Scope *apart = scope_inner(scope);
   apart->outer = NULL;
   apart->names = view->query.names;
@@ -59,11 +61,21 @@ static PlanRelation *add_sequence(Scope *scope, const Object *sequence, const ch
   return relation;
 }
 
+static PlanRelation *add_system_table(Scope *scope, const SystemTable *table, const char *alias) {
+  const PgType *row = system_table_type(SCOPE_POOL(scope), table);
+  Source *source = scope_source(scope, row->labels->length, row->fields);
+  source->system = table;
+  const char **names = SCOPE_NEW(scope, const char *, source->width);
+  for (size_t i = 0; i < source->width; i++) names[i] = row->labels->items[i]->text;
+  return scope_add(scope, source, alias, names);
+}
+
 static PlanRelation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
   QualifiedName name = name_of_range(range);
   const char *alias = range->alias ? range->alias->aliasname : name.name;
   Cte *cte = name.schema ? NULL : with_find(scope, name.name);
   if (cte) return with_add(scope, cte, alias);
+  if (system_table_find(name)) return add_system_table(scope, system_table_find(name), alias);
   const Object *named = names_find(SCOPE_POOL(scope), scope->names, OBJECT_TABLE, name);
   const void *now = named ? catalog_get(scope->planner->context->names.catalog, named->oid) : NULL;
   if (now && named->kind == OBJECT_TABLE)

@@ -37,9 +37,17 @@ static const PgType *find_type(PgScope *base, const char *schema, const char *na
   const Object *named = names_find(SCOPE_POOL(scope), scope->names, OBJECT_ENUM, wanted);
   if (!named) named = names_find(SCOPE_POOL(scope), scope->names, OBJECT_TABLE, wanted);
   const void *now = named ? catalog_get(scope->planner->context->names.catalog, named->oid) : NULL;
-  const PgType *type = now ? object_type(SCOPE_POOL(scope), now) : NULL;
+  const PgType *type = now && object_is_supported(now, SCOPE_ERROR(scope))
+                           ? object_type(SCOPE_POOL(scope), now)
+                           : NULL;
   if (type) scope_note_use(scope, named->oid, NO_SLOT);
   return type;
+}
+
+static bool supports(PgScope *base, const char *name, const PgType *const *types, size_t count) {
+  const PlanContext *context = ((Scope *)base)->planner->context;
+  return catalog_supports(context->pool, context->names.catalog, name ? name : OMITTED_CAST, types,
+                          count, context->error);
 }
 
 static bool note_call(PgScope *base, const PgRoutine *routine,
@@ -55,7 +63,7 @@ static bool note_call(PgScope *base, const PgRoutine *routine,
 }
 
 Scope *planner_start(const PlanContext *context, size_t parameter_count) {
-  static const PgHooks HOOKS = {scope_column, plan_subquery, find_type, note_call};
+  static const PgHooks HOOKS = {scope_column, plan_subquery, find_type, supports, note_call};
   Arena *arena = arena_new();
   Plan *plan = ARENA_NEW(arena, Plan, 1);
   Planner *planner = ARENA_NEW(arena, Planner, 1);

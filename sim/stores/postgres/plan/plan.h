@@ -27,6 +27,7 @@ typedef struct Source {
   /* At most one of these. With none, it is only ever read while pinned. */
   const Table *table;
   PlanQuery *query;
+  const struct SystemTable *system;
   PlanQuery *recursion;               /* whose latest round it shows */
   const PgQuery__SelectStmt *written; /* for a subquery in an expression */
   size_t width;

@@ -121,6 +121,7 @@ Source *scope_table_source(Scope *scope, const Table *table, unsigned table_lock
   for (size_t i = 0; i < table->column_count; i++) types[i] = table->columns[i].type;
   Source *source = scope_source(scope, table->column_count, types);
   source->table = table;
+  object_is_supported(&table->object, SCOPE_ERROR(scope));
   source->table_lock = table_lock;
   scope_note_use(scope, table->object.oid, NO_SLOT);
   return source;
@@ -332,6 +333,12 @@ static const PgExpr *missing_column(Scope *scope, const char *name) {
   // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is always a scope
   const PlanRelation *first = scope->relations->len ? scope->relations->pdata[0] : NULL;
   if (first && first->xmax && g_str_equal(name, "xmax")) return first->xmax;
+  const GPtrArray *sources = scope->planner->plan->sources;
+  for (guint i = 0; i < sources->len; i++) {
+    if (((const Source *)sources->pdata[i])->system)
+      return pgerror_refuse(SCOPE_ERROR(scope), "the column %s of a system catalog, if it exists,",
+                            name);
+  }
   if (column_is_system(name))
     return pgerror_refuse(SCOPE_ERROR(scope), "the system column %s", name);
   return pgerror_raise(SCOPE_ERROR(scope), "42703", "column \"%s\" does not exist", name);

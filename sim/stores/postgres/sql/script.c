@@ -150,8 +150,10 @@ bool script_parse(Arena *arena, const char *text, size_t length, Script *script,
 /* A statement's place includes the comments before it, so this looks for its first keyword. */
 static const char *first_keyword(const Script *script, size_t index, GString *keywords) {
   g_autoptr(Arena) arena = arena_new();
-  const char *text = script->text + script->statements[index]->stmt_location;
-  const PgQuery__ScanResult *tokens = scan(arena, text);
+  const PgQuery__RawStmt *raw = script->statements[index];
+  const char *text = script->text + raw->stmt_location;
+  const PgQuery__ScanResult *tokens =
+      scan(arena, raw->stmt_len ? arena_copy(arena, text, (size_t)raw->stmt_len) : text);
   const char *first = NULL;
   for (size_t i = 0, count = 0; i < tokens->n_tokens && count < MAX_NAMING_KEYWORDS; i++) {
     const PgQuery__ScanToken *token = tokens->tokens[i];
@@ -165,6 +167,19 @@ static const char *first_keyword(const Script *script, size_t index, GString *ke
   }
   g_string_ascii_up(keywords);
   return first ? first : text;
+}
+
+const char *script_statement_text(const Script *script, size_t index, size_t *length) {
+  const PgQuery__RawStmt *raw = script->statements[index];
+  const char *start = script->text + raw->stmt_location;
+  const char *end = raw->stmt_len ? start + raw->stmt_len : strchr(start, '\0');
+  g_autoptr(GString) keywords = g_string_new(NULL);
+  const char *keyword = first_keyword(script, index, keywords);
+  /* A query may begin with a parenthesis, which no other statement does. */
+  if (!NODE_IS(raw->stmt, SELECT_STMT) || !memchr(start, '(', (size_t)(keyword - start)))
+    start = keyword;
+  *length = (size_t)(end - start);
+  return start;
 }
 
 int script_line(const Script *script, size_t index) {

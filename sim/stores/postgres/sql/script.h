@@ -19,6 +19,9 @@ typedef struct Script {
 bool script_parse(Arena *arena, const char *text, size_t length, Script *script, int *line,
                   PgError *error);
 
+/* Where in the text a statement begins, after any comments, and how long it is. */
+const char *script_statement_text(const Script *script, size_t index, size_t *length);
+
 /* The line of the text on which a statement begins, from 1. */
 int script_line(const Script *script, size_t index);
 

@@ -69,6 +69,9 @@ static int least_context(const PgType *from, const PgType *to) {
     return from->kind < to->kind ? CAST_IMPLICIT : CAST_ASSIGNMENT;
   for (size_t i = 0; i < G_N_ELEMENTS(PAIRS); i++)
     if (PAIRS[i].from == from->kind && PAIRS[i].to == to->kind) return (int)PAIRS[i].context;
+  if (pgtype_is_reference(from) ? to->kind == PG_INT8
+                                : pgtype_is_reference(to) && pgtype_is_integer(from))
+    return CAST_IMPLICIT;
   if (pgtype_is_string(to))
     return pgtype_is_string(from) && to->kind != PG_CITEXT ? CAST_IMPLICIT : CAST_ASSIGNMENT;
   if (pgtype_is_string(from) || (from->kind == PG_JSONB && pgtype_is_number(to)))
@@ -191,6 +194,9 @@ static Datum cast_unlimited(riffle_pool *pool, Datum datum, const PgType *from, 
       pgtype_is_json(to))
     return cast_through_text(pool, datum, from, to, error);
   if (pgtype_is_instant(from)) return cast_instant(pool, datum, to, error);
+  if (pgtype_is_reference(from) || pgtype_is_reference(to))
+    return pgerror_refuse(error, "converting %s to %s here", pgtype_name(pool, from),
+                          pgtype_name(pool, to));
   if (pgtype_is_network(to)) return to->kind == PG_CIDR ? network_to_cidr(pool, datum) : datum;
   if (pgtype_is_bits(to))
     return pgtype_is_bits(from) ? datum : bits_of_integer(pool, datum->integer, to);

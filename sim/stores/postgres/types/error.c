@@ -31,6 +31,17 @@ void *pgerror_refuse(PgError *error, const char *format, ...) {
   return NULL;
 }
 
+void *pgerror_refuse_again(PgError *error, const char *message, const char *format, ...) {
+  if (error->code) return NULL;
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *subject = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  pgerror_raise(error, "0A000", "%s: %s", subject, message);
+  error->refused = true;
+  return NULL;
+}
+
 bool sqlstate_is_mistake(const char *code) {
   static const char *const ALREADY_THERE[] = {"42P06", "42P07", "42710", NULL};
   return (g_str_has_prefix(code, "42") || g_str_has_prefix(code, "0A")) &&

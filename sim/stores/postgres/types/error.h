@@ -24,5 +24,8 @@ bool sqlstate_is_mistake(const char *code);
 void *pgerror_raise(PgError *error, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* The format names a feature, and the message is "FEATURE is not supported". */
 void *pgerror_refuse(PgError *error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Repeats the message of a refusal that was put off. The format names what has now met it. */
+void *pgerror_refuse_again(PgError *error, const char *message, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 
 #endif

@@ -38,6 +38,8 @@ static const struct {
     BUILT_IN(PG_CIDR, "cidr", "cidr"),
     BUILT_IN(PG_INET, "inet", "inet"),
     BUILT_IN(PG_REGCLASS, "regclass", "regclass"),
+    BUILT_IN(PG_REGTYPE, "regtype", "regtype"),
+    BUILT_IN(PG_REGNAMESPACE, "regnamespace", "regnamespace"),
     BUILT_IN(PG_VOID, "void", "void"),
 };
 
@@ -124,6 +126,7 @@ const PgType *pgtype_base(riffle_pool *pool, const PgType *type) {
 
 const PgType *pgtype_find(const char *name) {
   if (strcmp(name, "name") == 0) return pgtype(PG_TEXT);
+  if (strcmp(name, "oid") == 0) return pgtype(PG_INT8);
   for (size_t i = 0; i < G_N_ELEMENTS(BUILT_INS); i++)
     if (strcmp(BUILT_INS[i].name, name) == 0) return &BUILT_INS[i].type;
   return NULL;
@@ -138,9 +141,9 @@ const PgType *pgtype_find_opaque(riffle_pool *pool, const char *name) {
   static const char NAMES[] =
       "aclitem box char cid circle cube datemultirange geography geometry halfvec hstore"
       " int2vector int4multirange int8multirange jsonpath line lseg ltree macaddr macaddr8 money"
-      " nummultirange oid oidvector path pg_lsn pg_snapshot point polygon refcursor"
-      " regcollation regconfig regdictionary regnamespace regoper regoperator regproc regprocedure"
-      " regrole regtype sparsevec tid timetz tsmultirange tsquery tstzmultirange tsvector"
+      " nummultirange oidvector path pg_lsn pg_snapshot point polygon refcursor"
+      " regcollation regconfig regdictionary regoper regoperator regproc regprocedure"
+      " regrole sparsevec tid timetz tsmultirange tsquery tstzmultirange tsvector"
       " txid_snapshot vector xid xid8 xml";
   for (size_t i = 0; i < G_N_ELEMENTS(RANGES); i++)
     if (strcmp(RANGES[i].name, name) == 0)
@@ -158,6 +161,14 @@ const char *pgtype_name(riffle_pool *pool, const PgType *type) {
   case PG_RECORD: return "record";
   default: return BUILT_INS[type->kind].spelling;
   }
+}
+
+const char *pgtype_catalog_name(PgKind kind) {
+  return BUILT_INS[kind].name;
+}
+
+bool pgtype_is_reference(const PgType *type) {
+  return type->kind >= PG_REGCLASS && type->kind <= PG_REGNAMESPACE;
 }
 
 bool pgtype_is_bits(const PgType *type) {

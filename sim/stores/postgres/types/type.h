@@ -32,6 +32,8 @@ typedef enum PgKind {
   PG_CIDR,
   PG_INET,
   PG_REGCLASS, /* the name of a relation as it was written, such as nextval takes */
+  PG_REGTYPE,  /* and likewise of a type and a schema */
+  PG_REGNAMESPACE,
   PG_VOID,
   /* The rest are families of types. */
   PG_ENUM,
@@ -84,6 +86,8 @@ const PgType *pgtype_base(riffle_pool *pool, const PgType *type);
 
 /* The type with this name in pg_catalog, such as "int4", or NULL. */
 const PgType *pgtype_find(const char *name);
+/* The reverse, for a kind before PG_ENUM. */
+const char *pgtype_catalog_name(PgKind kind);
 /* The built-in range type or the opaque type of this name, or NULL. */
 const PgType *pgtype_find_opaque(riffle_pool *pool, const char *name);
 /* As messages spell it: "integer", "character varying[]". The text belongs to the pool. */
@@ -95,6 +99,8 @@ bool pgtype_is_string(const PgType *type);
 /* A date or a timestamp. */
 bool pgtype_is_instant(const PgType *type);
 bool pgtype_is_json(const PgType *type);
+/* Whether it names an object: regclass and its like. */
+bool pgtype_is_reference(const PgType *type);
 bool pgtype_is_bits(const PgType *type);
 bool pgtype_is_network(const PgType *type);
 /* An opaque type, or an array of one. */

@@ -9,7 +9,7 @@
  *   STATEMENT; --> refused: X    is refused by riffle, in words that hold X
  *
  * With RECORD_ON set to a server's URL, it writes that server's answers into the files instead. It
- * works there in a database of its own.
+ * works there in a database of its own, and leaves refused.sql alone.
  */
 #include "sim/base/pool.h"
 #include "sim/stores/postgres/postgres.h"
@@ -119,7 +119,8 @@ static const char *ask(Subject *subject, const char *sql, const char **detail) {
 
 static void test_file(void **state) {
   const char *path = *state;
-  Subject subject = {g_getenv("RECORD_ON") ? PQconnectdb(g_getenv("RECORD_ON")) : NULL};
+  bool records = g_getenv("RECORD_ON") && !g_str_has_suffix(path, "refused.sql");
+  Subject subject = {records ? PQconnectdb(g_getenv("RECORD_ON")) : NULL};
   g_auto(GStrv) lines = g_strsplit(content_of(path), "\n", 0);
   g_autoptr(GString) sql = g_string_new(NULL);
   int asked = 0, wrong = 0;
@@ -160,8 +161,9 @@ static void test_file(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      CASES("tables"),  CASES("constraints"), CASES("alter"),   CASES("objects"), CASES("drop"),
-      CASES("refused"), CASES("dump"),        CASES("drizzle"), CASES("prisma"),  CASES("django"),
-      CASES("rails"),   CASES("sqlalchemy"),  CASES("queues"),  CASES("types")};
+      CASES("tables"), CASES("constraints"), CASES("alter"),     CASES("objects"),
+      CASES("drop"),   CASES("refused"),     CASES("dump"),      CASES("drizzle"),
+      CASES("prisma"), CASES("django"),      CASES("rails"),     CASES("sqlalchemy"),
+      CASES("queues"), CASES("types"),       CASES("exclusion"), CASES("catalogs")};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -55,13 +55,13 @@ static void test_text_that_is_not_a_whole_file_is_placed_at_the_call(void **stat
 
 static void test_pcall_does_not_hide_a_refusal(void **state) {
   static const char *const REFUSALS[][2] = {
-      {"ALTER TABLE t ENABLE ROW LEVEL SECURITY;", "row-level security"},
-      {"CREATE TABLE t (a int) PARTITION BY HASH (a);", "partitioning"},
+
+      {"CREATE MATERIALIZED VIEW m AS SELECT 1; TABLE m;", "\"m\": a materialized view"},
       {"COPY t FROM stdin WITH (FORMAT csv);\n1,\"it's\"\n\\.\n", "COPY"}};
   for (size_t i = 0; i < G_N_ELEMENTS(REFUSALS); i++) {
-    const char *before = g_str_has_prefix(REFUSALS[i][0], "ALTER") ? "CREATE TABLE t ();" : "--";
+
     Finished finished =
-        load(text_of("%s\n%s", before, REFUSALS[i][0]), "pcall(db.exec, db, " READ ")", "SELECT 1");
+        load(text_of("--\n%s", REFUSALS[i][0]), "pcall(db.exec, db, " READ ")", "SELECT 1");
     assert_status(finished, 2);
     assert_contains(finished.err, text_of(NAME ":2: error: %s", REFUSALS[i][1]));
     assert_contains(finished.err, "--on");

@@ -1,0 +1,84 @@
+/* The routines that look names and oids up in the catalog. */
+#include "sim/stores/postgres/catalog/system.h"
+#include "sim/stores/postgres/exec/executor.h"
+#include "sim/stores/postgres/exec/routines.h"
+#include "sim/stores/postgres/plan/scope.h"
+#include "sim/stores/postgres/sql/script.h"
+
+#include <string.h>
+
+static PgExec *exec_of(const RoutineCall *call) {
+  return ((PgExecutor *)call->host)->exec;
+}
+
+static const PgType *parse_type(PgExec *exec, const char *text, PgError *error) {
+  g_autoptr(Arena) arena = arena_new();
+  const char *sql = arena_format(arena, "SELECT NULL::%s", text);
+  Script script;
+  if (!script_parse(arena, sql, strlen(sql), &script, &(int){0}, error)) return NULL;
+  const Node *statement = script.statements[0]->stmt;
+  const Node *cast = script.count == 1 && statement->select_stmt->n_target_list == 1
+                         ? statement->select_stmt->target_list[0]->res_target->val
+                         : NULL;
+  if (!NODE_IS(cast, TYPE_CAST))
+    return pgerror_raise(error, "42601", "invalid type name \"%s\"", text);
+  PgError unknown = {0};
+  PlanContext context = exec_plan_context(exec);
+  context.error = &unknown;
+  Scope *scope = planner_start(&context, 0);
+  const PgType *type = pgexpr_type(&scope->base, cast->type_cast->type_name);
+  plan_free(scope->planner->plan);
+  return type ? type : pgerror_raise(error, "42704", "type \"%s\" does not exist", text);
+}
+
+/* The oid of what a text names, as a reference of this kind reads it. */
+static Datum oid_named(PgExec *exec, PgKind kind, const char *text, PgError *error) {
+  if (kind == PG_REGTYPE) {
+    const PgType *type = parse_type(exec, text, error);
+    Datum oid = type ? system_type_oid(exec->pool, type) : NULL;
+    return oid && !oid->integer ? pgerror_refuse(error, "the oid of the type %s", text) : oid;
+  }
+  ObjectKind space = kind == PG_REGCLASS ? OBJECT_TABLE : OBJECT_SCHEMA;
+  QualifiedName name = name_of_text(exec->pool, text);
+  const Object *object = names_find(exec->pool, exec->names, space, name);
+  if (!object) names_require(exec->pool, exec->names, space, name, error);
+  return object ? system_oid(exec->pool, object->oid) : NULL;
+}
+
+/* The shortest text that names it on the present search path. */
+static Datum name_of_oid(PgExec *exec, PgKind kind, Datum oid, PgError *error) {
+  const Object *object = system_object(exec->pool, exec->names.catalog, oid);
+  const PgType *type =
+      kind == PG_REGTYPE && !object ? system_type(exec->pool, exec->names.catalog, oid) : NULL;
+  if (type) return riffle_string(exec->pool, pgtype_name(exec->pool, type));
+  if (!object) return pgerror_refuse(error, "naming an oid that is not the schema's");
+  if (names_find(exec->pool, exec->names, object->kind, (QualifiedName){NULL, object->name}) !=
+      object)
+    return object_full_name(exec->pool, object);
+  g_autoptr(GString) text = g_string_new(NULL);
+  identifier_append(text, object->name);
+  return riffle_string(exec->pool, text->str);
+}
+
+Datum routine_convert_reference(const RoutineCall *call) {
+  bool to_oid = pgtype_is_integer(call->type);
+  PgKind kind = (to_oid ? call->types[0] : call->type)->kind;
+  Datum oid = pgtype_is_integer(call->types[0])
+                  ? call->args[0]
+                  : oid_named(exec_of(call), kind, call->args[0]->text, call->error);
+  return to_oid || !oid ? oid : name_of_oid(exec_of(call), kind, oid, call->error);
+}
+
+Datum routine_find_reference(const RoutineCall *call) {
+  PgError error = {0};
+  Datum oid = oid_named(exec_of(call), call->type->kind, call->args[0]->text, &error);
+  if (error.refused) *call->error = error;
+  return oid ? name_of_oid(exec_of(call), call->type->kind, oid, call->error) : NULL;
+}
+
+Datum routine_is_visible(const RoutineCall *call) {
+  PgExec *exec = exec_of(call);
+  const Object *object = system_object(call->pool, exec->names.catalog, call->args[0]);
+  return riffle_boolean(!object || names_find(call->pool, exec->names, object->kind,
+                                              (QualifiedName){NULL, object->name}) == object);
+}
