@@ -3,6 +3,8 @@
 #include "sim/base/pool.h"
 #include "sim/base/value_order.h"
 
+enum { LARGE_TREE = 16 };
+
 struct Tree {
   const riffle_value *key;
   const void *item;
@@ -50,16 +52,33 @@ static const Tree *part(riffle_pool *pool, const Tree *tree, const riffle_value 
   return side < 0 ? left : node(pool, tree, left, tree->right);
 }
 
-const Tree *tree_put(riffle_pool *pool, const Tree *tree, const riffle_value *key,
-                     const void *item) {
+static const Tree *put(riffle_pool *pool, const Tree *tree, const riffle_value *key,
+                       const void *item) {
   const Tree entry = {.key = key, .item = item};
   if (tree && tree->key == key)
     return item ? node(pool, &entry, tree->left, tree->right) : join(pool, tree->left, tree->right);
   if (!tree || outranks(key, tree->key))
     return item ? node(pool, &entry, part(pool, tree, key, -1), part(pool, tree, key, 1)) : tree;
   if (value_order(key, tree->key) < 0)
-    return node(pool, tree, tree_put(pool, tree->left, key, item), tree->right);
-  return node(pool, tree, tree->left, tree_put(pool, tree->right, key, item));
+    return node(pool, tree, put(pool, tree->left, key, item), tree->right);
+  return node(pool, tree, tree->left, put(pool, tree->right, key, item));
+}
+
+/* The latest change to a large tree. A search makes the same change again and again. */
+typedef struct Put {
+  const riffle_value *key;
+  const void *item;
+  const Tree *result;
+} Put;
+
+const Tree *tree_put(riffle_pool *pool, const Tree *tree, const riffle_value *key,
+                     const void *item) {
+  if (tree_size(tree) < LARGE_TREE) return put(pool, tree, key, item);
+  Put **memo = (Put **)blob_memo(tree);
+  if (*memo && (*memo)->key == key && (*memo)->item == item) return (*memo)->result;
+  if (!*memo) *memo = ARENA_NEW(pool_arena(pool), Put, 1);
+  **memo = (Put){key, item, put(pool, tree, key, item)};
+  return (*memo)->result;
 }
 
 bool tree_each(const Tree *tree, const riffle_value *first, TreeVisitor *visit, void *context) {

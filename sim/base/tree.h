@@ -1,7 +1,7 @@
 /*
  * A persistent ordered map whose shape depends on its content alone: a treap with the keys' hashes
  * as priorities, and interned nodes. Two trees with the same entries are the same pointer, however
- * they were built, and NULL is the empty tree. A tree is a blob of its pool.
+ * they were built, and NULL is the empty tree. A tree is a blob of its pool, whose memo is taken.
  *
  * Keys are in value_order. Items are interned pointers, never NULL. Lookups and changes cost
  * O(log n); a diff costs O(log n) for each difference.

@@ -155,7 +155,9 @@ const CachedStep *world_cache_add_step(WorldCache *worlds, WorldNode *world_node
   if (worlds->system->control->halt) return NULL;
   cached->call = node->call;
   cached->fault = (uint8_t)fault;
-  cached->next = world_node->slots[slot].steps;
-  if (worlds->options.cache) world_node->slots[slot].steps = cached;
+  const CachedStep **place = &world_node->slots[slot].steps;
+  for (uint32_t bits = node->call; *place; bits /= 2)
+    place = &((CachedStep *)*place)->next[bits % 2];
+  if (worlds->options.cache) *place = cached;
   return cached;
 }

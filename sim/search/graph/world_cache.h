@@ -32,7 +32,7 @@ typedef struct Successor {
 } Successor;
 
 typedef struct CachedStep {
-  const struct CachedStep *next;
+  const struct CachedStep *next[2]; /* by the next bit of `call`, so that a lookup is short */
   uint32_t call;
   uint8_t fault;
   bool invisible; /* to other actors, while the clock stands still */
@@ -73,7 +73,9 @@ Sorting world_cache_sort(WorldCache *worlds, const World *world);
 static inline const CachedStep *world_node_step(const WorldNode *world_node, size_t slot,
                                                 const TrieNode *node, Fault fault) {
   const CachedStep *cached = world_node->slots[slot].steps;
-  while (cached && (cached->call != node->call || cached->fault != fault)) cached = cached->next;
+  for (uint32_t bits = node->call; cached && (cached->call != node->call || cached->fault != fault);
+       bits /= 2)
+    cached = cached->next[bits % 2];
   return cached;
 }
 

@@ -50,7 +50,10 @@ static bool attempt(Simplifier *simplifier, const GArray *plan) {
 
 /* The same, for a plan that need only be no worse. */
 static void attempt_equal(Simplifier *simplifier, const GArray *plan) {
-  attempt_below(simplifier, plan, cost_of(simplifier->finding->moves) + 1);
+  const GArray *moves = simplifier->finding->moves;
+  const bool same = plan->len == moves->len && plan->len &&
+                    memcmp(plan->data, moves->data, plan->len * sizeof(Move)) == 0;
+  if (!same || !simplifier->finding->shortest) attempt_below(simplifier, plan, cost_of(moves) + 1);
 }
 
 /* The moves that are, or are not, by `actor`. The caller frees them. */
@@ -68,7 +71,7 @@ static bool set_actor_aside(Simplifier *simplifier, uint32_t actor) {
   const GArray *moves = simplifier->finding->moves;
   g_autoptr(GArray) own = moves_by(moves, actor, true);
   g_autoptr(GArray) others = moves_by(moves, actor, false);
-  if (own->len == 0) return false;
+  if (own->len == 0 || others->len == 0) return false;
   return attempt(simplifier, others) ||
          attempt(simplifier, g_array_append_vals(own, others->data, others->len));
 }

@@ -120,6 +120,7 @@ static void model_step(Store *store, StoreStep *store_step) {
     return;
   }
   if (store_step->role == STORE_SETUP) batches_trim(model->batches);
+  batches_drop_old_plans(model->batches);
   const Batch *batch = batch_of(model, store_step->request, store_step->problem);
   if (!batch) return;
   if (store_step->fault != STORE_NO_FAULT &&

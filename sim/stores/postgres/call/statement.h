@@ -20,6 +20,7 @@ typedef struct Batch {
   Statement *statements;
   Arena *arena;
   PgExecutor *executor;
+  struct Batches *cache;
 } Batch;
 
 typedef struct Batches Batches;
@@ -32,6 +33,9 @@ const Batch *batches_parse(Batches *batches, const riffle_value *text, int *line
 
 /* Empties the cache if it is large, as it is when a setup inserts its rows as literals. */
 void batches_trim(Batches *batches);
+
+/* Keeps only the latest plans. No statement may be running. */
+void batches_drop_old_plans(Batches *batches);
 
 /* The plan of a SELECT, INSERT, UPDATE or DELETE, for the run's names. NULL on an error. */
 Plan *statement_plan(Statement *statement, PgExec *exec, size_t parameter_count);

@@ -16,13 +16,19 @@ void serializable_note(PgStep *step, const Table *table, const riffle_value *ite
     step->engine->reliance |= RELIES_ON_PREDICATE_LOCKS;
 }
 
-static bool is_outside(void *set, const riffle_value *table, const riffle_value *item,
-                       G_GNUC_UNUSED const void *entry) {
-  return !grid_get(set, table, item);
+static bool is_outside(void *set, const riffle_value *item, G_GNUC_UNUSED const void *entry) {
+  return !tree_get(set, item);
+}
+
+/* Walks the smaller of the two sets that a table has. */
+static bool is_apart(void *writes, const riffle_value *table, const void *read) {
+  const Tree *written = tree_get(writes, table);
+  return tree_size(read) < tree_size(written) ? tree_each(read, NULL, is_outside, (void *)written)
+                                              : tree_each(written, NULL, is_outside, (void *)read);
 }
 
 static bool meets(const Tree *reads, const Tree *writes) {
-  return writes && !grid_each(reads, is_outside, (void *)writes);
+  return writes && !tree_each(reads, NULL, is_apart, (void *)writes);
 }
 
 /*
