@@ -14,13 +14,13 @@ CFLAGS_coverage := -O0 --coverage
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(STRICT),-Werror)
 
 PKG_LIBRARIES := glib-2.0 jansson lua5.4 sqlite3 libxxhash libpcre2-8 libprotobuf-c gmp libpq \
-                 libcurl libmicrohttpd libcrypto
+                 libcurl libmicrohttpd libcrypto libnghttp2
 # Asks pkg-config once, and only if something is to be built.
 once = $(eval $(1) := $(2))$($(1))
 SYSTEM_INCLUDES = $(call once,SYSTEM_INCLUDES,$(patsubst -I%,-isystem %,\
                     $(shell pkg-config --cflags $(PKG_LIBRARIES))))
 LIBS = $(call once,LIBS,-Xlinker --as-needed $(shell pkg-config --libs $(PKG_LIBRARIES)) \
-         -lpg_query -lz3 -lm)
+         -lpg_query -lhttp_parser -lz3 -lm)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -Isim/include $(SYSTEM_INCLUDES) $(CPPFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(CFLAGS_$(MODE)) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP
 LINK = $(CC) $(CFLAGS_$(MODE)) $(CFLAGS) $(LDFLAGS)
@@ -35,7 +35,8 @@ endif
 PACKAGES := gcc libc6-dev pkgconf libglib2.0-dev libjansson-dev liblua5.4-dev libsqlite3-dev \
             libxxhash-dev libpcre2-dev libprotobuf-c-dev libpg-query-dev libgmp-dev libz3-dev \
             libpq-dev libcurl4-openssl-dev libmicrohttpd-dev libssl-dev libcmocka-dev lua5.4 \
-            lua-cjson lcov openssl curl git dpkg-dev libxml2-utils
+            lua-cjson lcov openssl curl git dpkg-dev libxml2-utils \
+            libnghttp2-dev libhttp-parser-dev protobuf-c-compiler
 
 .PHONY: deps clean
 deps: ## install the Debian packages that are missing, and check their versions

@@ -19,6 +19,7 @@ static const char HELP[] =
     "  rules check FILE...  compile rules files\n"
     "  rules test SUITE...  run request suites\n"
     "  rules diff OLD NEW   prove what a rules change allows and denies\n"
+    "  serve firestore      stand in for the Firestore emulator\n"
     "\n"
     "  --help               this text; after a command, that command's options\n"
     "  --version            the version\n"
@@ -72,10 +73,12 @@ Status dispatch(int argc, char **argv, const HeavyCommands *heavy) {
                           {"test", .command = command_rules_test},
                           {"diff", .command = heavy->rules_diff}};
   const Choice schema[] = {{"check", .command = command_schema_check}};
+  const Choice servers[] = {{"firestore", .command = command_serve_firestore}};
   const Choice top[] = {
       {"run", .command = names_a_server(argc, argv) ? heavy->run_on_server : command_run},
       {"rules", .choices = rules, .count = G_N_ELEMENTS(rules)},
       {"schema", .choices = schema, .count = G_N_ELEMENTS(schema)},
+      {"serve", .choices = servers, .count = G_N_ELEMENTS(servers)},
       {"init", .command = command_init},
       {"--version", .command = print_version}};
   streams_prepare();

@@ -17,12 +17,13 @@ _riffle() {
   COMPREPLY=()
 
   case ${command[*]} in
-    '') words=$'init\nrun\nrules\nschema\n--help\n--version' ;;
+    '') words=$'init\nrun\nrules\nserve\nschema\n--help\n--version' ;;
     rules) words=$'check\ntest\ndiff\n--help' ;;
     schema) words=$'check\n--help' ;;
+    serve) words=$'firestore\n--help' ;;
     init) words=$'postgres\nfirestore\n--help' ;;
     *)
-      if [[ ${command[0]} == rules || ${command[0]} == schema ]]; then
+      if [[ ${command[0]} == rules || ${command[0]} == serve || ${command[0]} == schema ]]; then
         help=$("$program" "${command[@]:0:2}" --help 2>/dev/null)
       else
         help=$("$program" "${command[0]}" --help 2>/dev/null)

@@ -39,7 +39,7 @@ local HEADED = {
 }
 
 local parts = {}
-for command in ask("--help"):gmatch "\n  (%l[%l ]-) %u" do
+for command in ask("--help"):gmatch "\n  (%l[%l ]-) [%u ]" do
   for paragraph in (ask(command .. " --help") .. "\n\n"):gmatch "([^\n].-)\n\n" do
     local heading, body = paragraph:match "^([%a ]+):\n(.*)"
     if HEADED[heading] then

@@ -47,6 +47,7 @@ riffle.scenario {
   actors = {
     writer = function(db)
       db:set("things/a", { n = 2 })
+      db:emit("document", db:query("things", { times = true })[1])
       return select(2, pcall(db.create, db, "things/a", {}))
     end,
   },
@@ -60,7 +61,7 @@ riffle.scenario {
     end,
     options = function() return same(key_lists()) end,
     event = function(db) return same(db:emitted("event")[1], fields_of "riffle.Event") end,
-    document = function(db) return same(db:query("things")[1], fields_of "riffle.Document") end,
+    document = function(db) return same(db:emitted("document")[1], fields_of "riffle.Document") end,
     error = function(_, results) return same(results.writer, fields_of "riffle.Error") end,
   },
 }

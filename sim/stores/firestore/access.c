@@ -13,10 +13,12 @@ static RulesVerdict judge(const RulesRequest *request, const FirestoreCall *call
   if (call->op == RIFFLE_OP_SELECT) return rules_judge_list(request, &call->selection.query);
   RulesVerdict verdict = RULES_ALLOW;
   if (call->write_count > 0) verdict = rules_judge_writes(request, call->writes, call->write_count);
-  /* What a commit only verifies must still be readable. */
   for (size_t i = 0; verdict == RULES_ALLOW && i < call->target_count; i++) {
-    if (call->targets[i].write_count == 0)
-      verdict = rules_judge_get(request, call->targets[i].path);
+    const WriteTarget *target = &call->targets[i];
+    if (call_reads(call))
+      verdict = rules_judge_get(request, target->path);
+    else if (target->write_count == 0)
+      verdict = rules_judge_verify(request, target->path);
   }
   return verdict;
 }
@@ -24,14 +26,16 @@ static RulesVerdict judge(const RulesRequest *request, const FirestoreCall *call
 bool access_granted(FirestoreStep *move) {
   if (!move->call->auth) return true;
   g_assert(move->call->op != RIFFLE_OP_LIST);
-  RulesRequest request = {.ruleset = move->model->ruleset,
+  const Enforcement *enforced = &move->model->enforced;
+  RulesRequest request = {.ruleset = enforced->ruleset,
                           .pool = move->pool,
                           .auth = move->call->auth,
                           .time = move->time,
                           .fetch = fetch,
                           .context = move,
-                          .coverage = move->model->coverage,
-                          .explanation = move->model->explanations};
+                          .coverage = enforced->coverage,
+                          .explanation = enforced->explanations,
+                          .database = enforced->database};
   RulesVerdict verdict = judge(&request, move->call);
   if (verdict == RULES_ALLOW) return true;
   if (move->step->fault != STORE_NO_FAULT) return false;

@@ -5,7 +5,7 @@
 
 const char *const AGGREGATE_NAMES[] = {"count", "sum", "avg", NULL};
 
-static bool parse_one(riffle_pool *pool, riffle_field given, Aggregation *aggregation,
+static bool parse_one(riffle_pool *pool, riffle_field given, QueryAggregate *aggregation,
                       Problem *problem) {
   const riffle_value *name =
       given.value->type == RIFFLE_LIST ? riffle_item(given.value, 0) : given.value;
@@ -15,7 +15,7 @@ static bool parse_one(riffle_pool *pool, riffle_field given, Aggregation *aggreg
                        "an aggregation must be \"count\", [\"sum\", field] or [\"avg\", field]");
   if (!g_strv_contains(AGGREGATE_NAMES, name->text))
     return problem_unknown(problem, "aggregation", name->text, AGGREGATE_NAMES);
-  *aggregation = (Aggregation){.alias = given.key, .most = INT64_MAX};
+  *aggregation = (QueryAggregate){.alias = given.key, .most = INT64_MAX};
   while (!g_str_equal(AGGREGATE_NAMES[aggregation->kind], name->text)) aggregation->kind++;
   if (aggregation->kind != AGGREGATE_COUNT) {
     aggregation->field = field_path_parse(pool, operand, problem);
@@ -31,7 +31,7 @@ bool aggregations_parse(riffle_pool *pool, const riffle_value *given, Aggregatio
   if (given->type != RIFFLE_MAP || given->length == 0 || given->length > MAX_AGGREGATIONS)
     return problem_set(problem, "'aggregate' must be a map of 1 to %d names to aggregations",
                        MAX_AGGREGATIONS);
-  Aggregation *items = ARENA_NEW(pool_arena(pool), Aggregation, given->length);
+  QueryAggregate *items = ARENA_NEW(pool_arena(pool), QueryAggregate, given->length);
   for (size_t i = 0; i < given->length; i++) {
     if (!parse_one(pool, given->fields[i], &items[i], problem)) return false;
   }
@@ -40,7 +40,7 @@ bool aggregations_parse(riffle_pool *pool, const riffle_value *given, Aggregatio
 }
 
 /* Other values than numbers are passed over. A sum of integers is exact if it fits. */
-static const riffle_value *total(riffle_pool *pool, const Aggregation *aggregation,
+static const riffle_value *total(riffle_pool *pool, const QueryAggregate *aggregation,
                                  const riffle_value *documents) {
   __int128_t integers = 0;
   double floats = 0;
@@ -58,7 +58,7 @@ static const riffle_value *total(riffle_pool *pool, const Aggregation *aggregati
       exact = false;
     }
   }
-  const double sum = (double)((long double)integers + floats);
+  const double sum = (double)integers + floats;
   if (aggregation->kind == AGGREGATE_AVERAGE)
     return count > 0 ? riffle_float(pool, sum / (double)count) : riffle_null();
   if (exact && integers >= INT64_MIN && integers <= INT64_MAX)
@@ -71,7 +71,7 @@ const riffle_value *aggregations_apply(riffle_pool *pool, Aggregations aggregati
   g_assert(aggregations.count <= MAX_AGGREGATIONS);
   riffle_field fields[MAX_AGGREGATIONS];
   for (size_t i = 0; i < aggregations.count; i++) {
-    const Aggregation *aggregation = &aggregations.items[i];
+    const QueryAggregate *aggregation = &aggregations.items[i];
     const int64_t count = MIN((int64_t)documents->length, aggregation->most);
     fields[i] =
         (riffle_field){aggregation->alias, aggregation->field ? total(pool, aggregation, documents)

@@ -12,15 +12,15 @@ typedef enum AggregateKind { AGGREGATE_COUNT, AGGREGATE_SUM, AGGREGATE_AVERAGE }
 /* "count", "sum" and "avg", and then NULL. */
 extern const char *const AGGREGATE_NAMES[];
 
-typedef struct Aggregation {
+typedef struct QueryAggregate {
   const riffle_value *alias;
   AggregateKind kind;
   const riffle_value *field; /* a parsed path; NULL for a count */
   int64_t most;              /* where a count stops */
-} Aggregation;
+} QueryAggregate;
 
 typedef struct Aggregations {
-  const Aggregation *items;
+  const QueryAggregate *items;
   size_t count;
 } Aggregations;
 

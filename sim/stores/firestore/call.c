@@ -67,7 +67,9 @@ static void parse_list(const Parser *parser, const riffle_value *parent,
   size_t slashes = 0;
   for (size_t i = 0; i < parent->length; i++) slashes += parent->text[i] == '/';
   if (parent->length > 0 && !parse_path(parser, parent, slashes % 2 == 1)) return;
-  parser->call->listing = (Listing){parent, riffle_as_boolean(riffle_find(options, "deep"), false)};
+  parser->call->listing = (Listing){parent, riffle_as_boolean(riffle_find(options, "deep"), false),
+                                    riffle_find(options, "after"),
+                                    riffle_as_integer(riffle_find(options, "limit"), INT64_MAX)};
 }
 
 static void parse_select(const Parser *parser, const riffle_value *collection,
@@ -84,6 +86,7 @@ static void parse_select(const Parser *parser, const riffle_value *collection,
     problem_set(query.refused ? parser->invalid : parser->malformed, "%s", cause.message);
     return;
   }
+  query.selection = parser->call->shape.select;
   parser->call->selection =
       selection_of(parser->pool, arena, &query, parser->call->shape.aggregations);
   selection_check(&parser->call->selection, parser->invalid);
@@ -92,7 +95,7 @@ static void parse_select(const Parser *parser, const riffle_value *collection,
 static void parse_read(const Parser *parser, const riffle_request *request) {
   static const char *const GET_KEYS[] = {"paths", "select", "times", NULL};
   const riffle_value *options = request->argument;
-  Shape *shape = &parser->call->shape;
+  ReadShape *shape = &parser->call->shape;
   if (!shape_parse(parser->pool, &options, shape, parser->malformed)) return;
   parser->call->uses_times = shape->times;
   if (request->op == RIFFLE_OP_SELECT)

@@ -30,6 +30,8 @@ typedef struct WriteTarget {
 typedef struct Listing {
   const riffle_value *parent; /* a collection, a document, or "" for the root */
   bool deep;                  /* every document that exists, at any depth */
+  const riffle_value *after;  /* a reference; or NULL, to start at the first */
+  int64_t limit;
 } Listing;
 
 /* A write's option `report` asks for the document's update time, and these of its new fields. */
@@ -50,7 +52,7 @@ typedef struct FirestoreCall {
   bool timed;                /* its outcome can depend on when it arrives */
   bool uses_times;           /* it asks for update times, or has one as a precondition */
   Selection selection;       /* of a query */
-  Shape shape;               /* of a read */
+  ReadShape shape;           /* of a read */
   const riffle_value *paths; /* of a get of many documents, in the caller's order */
   Listing listing;
   const Report *reports; /* what a commit answers for each write, in the caller's order */

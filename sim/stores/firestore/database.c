@@ -107,13 +107,15 @@ const riffle_value *database_list(riffle_pool *pool, const FirestoreDatabase *da
   tree_each(database->collections, NULL, find_in_collection,
             &(Finder){pool, database, listing, found});
   g_autoptr(GPtrArray) entries = g_ptr_array_new();
-  for (GTreeNode *node = g_tree_node_first(found); node; node = g_tree_node_next(node))
+  GTreeNode *node =
+      listing.after ? g_tree_upper_bound(found, listing.after) : g_tree_node_first(found);
+  for (; node && entries->len < listing.limit; node = g_tree_node_next(node))
     g_ptr_array_add(entries, g_tree_node_value(node));
   return riffle_list(pool, (const riffle_value *const *)entries->pdata, entries->len);
 }
 
 static const riffle_value *shape_entry(riffle_pool *pool, const FirestoreDatabase *database,
-                                       const Shape *shape, const riffle_value *entry) {
+                                       const ReadShape *shape, const riffle_value *entry) {
   const riffle_value *fields = riffle_find(entry, "data");
   if (!fields) return entry;
   const Stamps *stamps =
@@ -126,7 +128,7 @@ static const riffle_value *shape_entry(riffle_pool *pool, const FirestoreDatabas
 }
 
 const riffle_value *database_shape(riffle_pool *pool, const FirestoreDatabase *database,
-                                   const Shape *shape, const riffle_value *documents) {
+                                   const ReadShape *shape, const riffle_value *documents) {
   if (shape->aggregations.count > 0)
     return aggregations_apply(pool, shape->aggregations, documents);
   if (!shape->select && !shape->times) return documents;

@@ -47,7 +47,7 @@ const riffle_value *database_list(riffle_pool *pool, const FirestoreDatabase *da
 
 /* The answer to a read that has found this list of {id, path, data}. */
 const riffle_value *database_shape(riffle_pool *pool, const FirestoreDatabase *database,
-                                   const Shape *shape, const riffle_value *documents);
+                                   const ReadShape *shape, const riffle_value *documents);
 
 /* The answer to a commit that has landed: a list of {data, update_time}, or NULL for no reports. */
 const riffle_value *database_report(riffle_pool *pool, const FirestoreDatabase *database,

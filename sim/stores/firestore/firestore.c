@@ -72,7 +72,7 @@ static void model_step(Store *store, StoreStep *step) {
   if (step->fault != STORE_NO_FAULT && step->request->op != RIFFLE_OP_COMMIT) return;
   const FirestoreSession *session = session_at(step->state, step->slot);
   const FirestoreCall *call = call_of(model, session, step->request, step->problem);
-  if (!call || !call_permitted(call, step, model->ruleset != NULL)) return;
+  if (!call || !call_permitted(call, step, model->enforced.ruleset != NULL)) return;
   if (call->uses_times && step->role == STORE_ACTOR) {
     model->assumes[ASSUMES_OWN_TIMES] = true;
     if (!model->keeps_times) {
@@ -150,12 +150,8 @@ static void model_free(Store *store) {
   g_free(model);
 }
 
-void firestore_enforce(Store *store, const Ruleset *ruleset, RulesCoverage *coverage,
-                       GString *explanations) {
-  FirestoreModel *model = (FirestoreModel *)store;
-  model->ruleset = ruleset;
-  model->coverage = coverage;
-  model->explanations = explanations;
+void firestore_enforce(Store *store, Enforcement enforced) {
+  ((FirestoreModel *)store)->enforced = enforced;
 }
 
 Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem *problem) {
@@ -184,8 +180,7 @@ Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem
                        .shortcuts = options->shortcuts,
                        .keeps_times = !options->shortcuts.forget_unread,
                        .loaded = ruleset,
-                       .ruleset = ruleset,
-                       .coverage = options->coverage,
+                       .enforced = {.ruleset = ruleset, .coverage = options->coverage},
                        .triggers = triggers,
                        .views = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)view_free),
                        .events = g_array_new(FALSE, FALSE, sizeof(StoreEvent))};

@@ -18,11 +18,15 @@ typedef struct FirestoreOptions {
 /* NULL if the rules do not compile or a pattern is malformed. */
 Store *firestore_new(riffle_pool *pool, const FirestoreOptions *options, Problem *problem);
 
-/*
- * For a server: judges the calls to come by these rules. `explanations` gains the reason for each
- * verdict. All three stay the caller's, and may be NULL.
- */
-void firestore_enforce(Store *store, const Ruleset *ruleset, RulesCoverage *coverage,
-                       GString *explanations);
+/* The rules in force. Each part may be NULL, and stays its giver's. */
+typedef struct Enforcement {
+  const Ruleset *ruleset;
+  RulesCoverage *coverage;
+  GString *explanations; /* gains the reason for each verdict */
+  const char *database;  /* its id, if that is not (default) */
+} Enforcement;
+
+/* For a server: judges the calls to come by these rules. */
+void firestore_enforce(Store *store, Enforcement enforced);
 
 #endif

@@ -25,9 +25,7 @@ typedef struct FirestoreModel {
   StoreShortcuts shortcuts;
   bool keeps_times; /* update times tell states apart, so it starts only when a call uses them */
   Ruleset *loaded;  /* from `rules_path`, or NULL */
-  const Ruleset *ruleset; /* the rules in force, or NULL */
-  RulesCoverage *coverage;
-  GString *explanations; /* of every verdict, or NULL */
+  Enforcement enforced;
   const Triggers *triggers;
   GHashTable *views; /* Selection -> QueryView */
   GArray *events;    /* those of the step under way */

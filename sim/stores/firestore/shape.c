@@ -9,9 +9,10 @@ static bool parse_flag(const riffle_value *options, const char *key, bool *flag,
          problem_set(problem, "'%s' must be true or false", key);
 }
 
-bool shape_parse(riffle_pool *pool, const riffle_value **options, Shape *shape, Problem *problem) {
+bool shape_parse(riffle_pool *pool, const riffle_value **options, ReadShape *shape,
+                 Problem *problem) {
   const riffle_value *given = *options;
-  *shape = (Shape){.unlike = riffle_find(given, "unlike")};
+  *shape = (ReadShape){.unlike = riffle_find(given, "unlike")};
   if (!riffle_is(given, RIFFLE_MAP)) return true;
   *options = riffle_with(pool, given,
                          RIFFLE_ARRAY_OF(riffle_entry, {"select", NULL}, {"aggregate", NULL},

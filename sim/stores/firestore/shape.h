@@ -4,15 +4,16 @@
 
 #include "sim/stores/firestore/aggregate.h"
 
-typedef struct Shape {
+typedef struct ReadShape {
   const riffle_value *select; /* a parsed mask, or NULL for whole documents */
   Aggregations aggregations;  /* if there are any, they are the answer */
   bool times;                 /* each document has its `create_time` and `update_time` */
   bool read_only;             /* the transaction that it opens sees one snapshot */
   const riffle_value *unlike; /* a listener's last answer: the read waits until it has another */
-} Shape;
+} ReadShape;
 
 /* Takes the options above out of `*options`, which may be NULL. */
-bool shape_parse(riffle_pool *pool, const riffle_value **options, Shape *shape, Problem *problem);
+bool shape_parse(riffle_pool *pool, const riffle_value **options, ReadShape *shape,
+                 Problem *problem);
 
 #endif

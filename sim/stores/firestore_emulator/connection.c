@@ -107,8 +107,8 @@ bool connection_send(EmulatorConnection *connection, const Project *project,
   return true;
 }
 
-static const riffle_value *read_entry(const Project *project, const Wire *wire, const Shape *shape,
-                                      const json_t *json) {
+static const riffle_value *read_entry(const Project *project, const Wire *wire,
+                                      const ReadShape *shape, const json_t *json) {
   const Document document = wire_read_document(wire, json);
   if (!document.fields) return NULL;
   const riffle_value *entry = document_entry(wire->pool, document);
@@ -157,7 +157,7 @@ static riffle_answer read_gets(EmulatorConnection *connection, const Project *pr
   return (riffle_answer){.value = riffle_find(riffle_item(documents, 0), "data")};
 }
 
-static riffle_answer read_query(const Project *project, const Wire *wire, const Shape *shape,
+static riffle_answer read_query(const Project *project, const Wire *wire, const ReadShape *shape,
                                 const json_t *reply) {
   if (!json_is_array(reply)) problem_set(wire->problem, "the emulator sent a malformed result");
   if (shape->aggregations.count > 0) {

@@ -201,7 +201,7 @@ static void emulator_step(Store *store, StoreStep *step) {
   bool verifies = connection && request->op == RIFFLE_OP_COMMIT && request->transactional;
   const FirestoreCall *call = call_parse(emulator->project.pool, request,
                                          verifies ? connection->versions : NULL, step->problem);
-  if (!call || !call_permitted(call, step, emulator->model->ruleset != NULL)) return;
+  if (!call || !call_permitted(call, step, emulator->model->enforced.ruleset != NULL)) return;
   if (!connection) {
     connection = g_new0(EmulatorConnection, 1);
     g_ptr_array_add(emulator->connections, connection);
@@ -275,7 +275,7 @@ Store *emulator_new(riffle_pool *pool, const char *url, const FirestoreOptions *
   if (problem->message) return NULL;
   FirestoreModel *model = (FirestoreModel *)firestore_new(pool, options, problem);
   if (!model) return NULL;
-  const char *rules = model->ruleset ? model->ruleset->source : NULL;
+  const char *rules = model->enforced.ruleset ? model->enforced.ruleset->source : NULL;
   Emulator *emulator = g_new(Emulator, 1);
   *emulator = (Emulator){.store = {.methods = &METHODS, .kind = RIFFLE_FIRESTORE, .live = true},
                          .project = {.pool = pool, .http = http_new(origin), .rules = rules},

@@ -41,9 +41,11 @@ json_t *wire_new_aggregation(const Wire *wire, json_t *query, Aggregations aggre
 /* The `select` of a structuredQuery, for a parsed mask. */
 json_t *wire_new_projection(const Wire *wire, const riffle_value *mask);
 
-/* These three give NULL for what is malformed, or names something outside the database. */
+/* These four give NULL for what is malformed, or names something outside the database. */
 const riffle_value *wire_read_value(const Wire *wire, const json_t *json);
 const riffle_value *wire_read_name(const Wire *wire, riffle_type type, const json_t *name);
+/* Of an arrayValue or a cursor. */
+const riffle_value *wire_read_values(const Wire *wire, const json_t *array_value);
 /* Of a document or a mapValue. */
 const riffle_value *wire_read_fields(const Wire *wire, const json_t *holder);
 

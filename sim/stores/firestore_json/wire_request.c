@@ -184,7 +184,7 @@ json_t *wire_new_query(const Wire *wire, const Query *query) {
 json_t *wire_new_aggregation(const Wire *wire, json_t *query, Aggregations aggregations) {
   json_t *list = json_array();
   for (size_t i = 0; i < aggregations.count; i++) {
-    const Aggregation *item = &aggregations.items[i];
+    const QueryAggregate *item = &aggregations.items[i];
     json_t *operand =
         item->field ? json_pack("{so}", "field", new_field(wire, item->field)) : json_object();
     if (item->most < INT64_MAX) json_object_set_new(operand, "upTo", json_integer(item->most));

@@ -98,12 +98,16 @@ static const riffle_value *read_text(const Wire *wire, riffle_type type, const j
     g_autofree guchar *bytes = g_base64_decode(text, &length);
     return riffle_text(wire->pool, type, (const char *)bytes, length);
   }
-  case RIFFLE_REFERENCE: return wire_read_name(wire, type, json);
+  case RIFFLE_REFERENCE: {
+    const riffle_value *reference = wire_read_name(wire, type, json);
+    if (!reference) problem_set(wire->problem, "a reference to another database");
+    return reference;
+  }
   default: return NULL;
   }
 }
 
-static const riffle_value *read_list(const Wire *wire, const json_t *array_value) {
+const riffle_value *wire_read_values(const Wire *wire, const json_t *array_value) {
   const json_t *values = json_object_get(array_value, "values");
   size_t count = json_array_size(values);
   g_autofree const riffle_value **items = g_new(const riffle_value *, count);
@@ -138,7 +142,7 @@ static const riffle_value *read_content(const Wire *wire, riffle_type type, cons
   case RIFFLE_GEOPOINT:
     return riffle_geopoint(wire->pool, json_number_value(json_object_get(content, "latitude")),
                            json_number_value(json_object_get(content, "longitude")));
-  case RIFFLE_LIST: return read_list(wire, content);
+  case RIFFLE_LIST: return wire_read_values(wire, content);
   case RIFFLE_MAP: return wire_read_fields(wire, content);
   default: return NULL;
   }
