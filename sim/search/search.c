@@ -18,9 +18,17 @@
 /* A real server may settle a race otherwise the next time. */
 enum { CONFIRM_TRIES = 5 };
 
-const char *const REDUCTION_NAMES[] = {
-    "symmetry",      "eager-steps",     "independence", "checkpoints", "merged-results",
-    "skipped-waits", "statement-cache", "step-cache",   "still-clock", NULL};
+const char *const REDUCTION_NAMES[] = {"symmetry",
+                                       "eager-steps",
+                                       "independence",
+                                       "checkpoints",
+                                       "merged-results",
+                                       "skipped-waits",
+                                       "skipped-pauses",
+                                       "statement-cache",
+                                       "step-cache",
+                                       "still-clock",
+                                       NULL};
 
 typedef struct Work {
   const SearchRequest *wanted;
@@ -32,6 +40,7 @@ typedef struct Work {
   SearchControl halted; /* why the search itself ended early */
   Habits *habits;
   bool gave_ids;
+  bool may_conflict; /* two actors did, or the search could not tell */
 } Work;
 
 typedef enum StoreChoice {
@@ -49,6 +58,7 @@ static System *open_system(const Work *work, StoreChoice store_choice) {
       .forget_unread = store_choice == FAST_MODEL,
       .still_clock = store_choice == FAST_MODEL && !without[REDUCTION_STILL_CLOCK],
       .cache = store_choice != PLAIN_MODEL && !without[REDUCTION_STATEMENT_CACHE],
+      .skip_pauses = store_choice == FAST_MODEL && !without[REDUCTION_SKIPPED_PAUSES],
       .skip_waits = store_choice == FAST_MODEL && !without[REDUCTION_SKIPPED_WAITS]};
   if (work->control->halt) return NULL;
   Store *store = store_choice == SERVER
@@ -130,6 +140,7 @@ static void search_graph(Work *work) {
       reduced_search_new(system, &work->wanted->options, work->serial);
   work->progress = reduced_search_explore(reduced, &work->findings);
   add_assumptions(work, system, reduced_search_assumption(reduced));
+  work->may_conflict |= !reduced_search_saw_no_conflict(reduced);
   end_search(work);
   if (work->halted.outgrown) {
     g_autofree char *advice = reduced_search_new_advice(reduced);
@@ -217,6 +228,7 @@ static void find_violations(Work *work, const GPtrArray *known) {
   Executor *executor =
       open_executor(work, open_system(work, store_choice), store_choice == CACHING_MODEL);
   if (!executor) return;
+  work->may_conflict |= !on_graph;
   if (!on_graph) search_executions(work, executor);
   if (known) findings_drop_known(&work->findings, known);
   for (guint i = 0; i < work->findings.findings->len && has_time(work); i++) {
@@ -262,6 +274,11 @@ static void report_habits(const Work *work) {
   if (!habits_refuse_slips(work->habits, work->control)) return;
   g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
   habits_list_notes(work->habits, notes);
+  if (!work->may_conflict)
+    g_ptr_array_add(
+        notes,
+        g_strdup(
+            "no two actors ever conflicted: none changed or locked anything that another used"));
   for (guint i = 0; i < notes->len; i++)
     verdict_add_sentence(work->report, "notes", notes->pdata[i]);
 }

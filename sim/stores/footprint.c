@@ -1,59 +1,47 @@
 #include "sim/stores/footprint.h"
 
-#include <glib.h>
+#include <string.h>
 
-/* A tree of three levels: everything, containers, items. */
-struct Footprint {
-  unsigned whole;     /* accesses to all of this resource */
-  unsigned somewhere; /* accesses to it or to any part of it */
-  GHashTable *parts;  /* name to Footprint, or NULL */
-};
-
-const riffle_value RESOURCE_CLOCK, RESOURCE_EMITTED, RESOURCE_IDS, RESOURCE_DELIVERIES,
-    RESOURCE_ORDERS, RESOURCE_COUNTERS;
+const riffle_value RESOURCE_CLOCK, RESOURCE_EMITTED, RESOURCE_IDS, RESOURCE_ORDERS,
+    RESOURCE_COUNTERS;
 
 Footprint *footprint_new(void) {
-  return g_new0(Footprint, 1);
+  Footprint *footprint = g_new(Footprint, 1);
+  footprint->touches = g_array_new(FALSE, FALSE, sizeof(Touch));
+  footprint_reset(footprint);
+  return footprint;
 }
 
 void footprint_free(Footprint *footprint) {
   if (!footprint) return;
-  if (footprint->parts) g_hash_table_unref(footprint->parts);
+  g_array_unref(footprint->touches);
   g_free(footprint);
 }
 
-void footprint_note(Footprint *footprint, const riffle_value *container, const riffle_value *item,
-                    Access access) {
+void footprint_reset(Footprint *footprint) {
+  footprint->touches->len = 0;
+  footprint->held_count = 0;
+  footprint->needed = (Resource){0};
+  footprint->blocker = FOOTPRINT_NO_BLOCKER;
+  footprint->past_needed = footprint->keeps_snapshot = footprint->keeps_mutex = false;
+}
+
+void footprint_touch(Footprint *footprint, Resource resource, unsigned access) {
   if (!footprint) return;
-  footprint->somewhere |= access;
-  if (!container) {
-    footprint->whole |= access;
-    return;
-  }
-  if (!footprint->parts)
-    footprint->parts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)footprint_free);
-  Footprint *part = g_hash_table_lookup(footprint->parts, container);
-  if (!part) {
-    part = footprint_new();
-    g_hash_table_insert(footprint->parts, (void *)container, part);
-  }
-  footprint_note(part, item, NULL, access);
+  g_assert(resource.container);
+  const Touch touch = {resource, access | (footprint->past_needed ? ACCESS_AFTER_MUTEX : 0U)};
+  g_array_append_vals(footprint->touches, &touch, 1);
 }
 
-static bool clash(unsigned a, unsigned b) {
-  return a && b && (((a | b) & ACCESS_WRITE) || (a | b) == (ACCESS_READ | ACCESS_ALTER));
+bool footprint_hold(Footprint *footprint, Resource mutex) {
+  if (footprint->held_count < FOOTPRINT_MUTEXES) footprint->held[footprint->held_count++] = mutex;
+  return footprint->held_count < FOOTPRINT_MUTEXES;
 }
 
-bool footprint_conflicts(const Footprint *a, const Footprint *b) {
-  if (clash(a->whole, b->somewhere) || clash(a->somewhere, b->whole)) return true;
-  if (!a->parts || !b->parts || !clash(a->somewhere, b->somewhere)) return false;
-  GHashTableIter parts;
-  void *name = NULL;
-  void *part = NULL;
-  g_hash_table_iter_init(&parts, a->parts);
-  while (g_hash_table_iter_next(&parts, &name, &part)) {
-    const Footprint *other = g_hash_table_lookup(b->parts, name);
-    if (other && footprint_conflicts(part, other)) return true;
-  }
-  return false;
+void footprint_need(Footprint *footprint, Resource mutex) {
+  if (footprint->past_needed) return;
+  /* A step that branches is run once for each branch, and they part only after this point. */
+  g_assert(!footprint->needed.container || memcmp(&footprint->needed, &mutex, sizeof mutex) == 0);
+  footprint->needed = mutex;
+  footprint->past_needed = true;
 }

@@ -60,6 +60,8 @@ typedef struct StoreSuccessor {
   const StoreEvent *events;
   size_t event_count;
   const char *choice; /* a lasting sentence on why the real system may do this, or NULL */
+  /* How many more steps, each with one successor, it takes to come here without `skip_pauses`. */
+  uint32_t skipped_pauses;
 } StoreSuccessor;
 
 typedef struct StoreStep StoreStep;
@@ -139,6 +141,11 @@ typedef struct StoreMethods {
   void (*holdings)(Store *store, StoreState state, size_t slot, GArray *holdings);
   /* Optional: whether two shared states have the same data, and differ in a sequence. */
   bool (*differ_only_in_sequences)(Store *store, const void *shared, const void *other);
+  /*
+   * Optional. Actors are stuck, perhaps only because waits that would have been a deadlock were
+   * skipped. The store skips no more of them, and returns whether the search must start again.
+   */
+  bool (*doubt_stuck)(Store *store);
 } StoreMethods;
 
 /* The first member of each store's own struct. */
@@ -162,6 +169,7 @@ typedef struct StoreShortcuts {
   /* The store may withdraw these by setting `restart`, which only the graph search can obey. */
   bool skip_waits;  /* yield nothing for a call that would wait, if sending it later is the same */
   bool still_clock; /* keep SQL's clock from ticking while nothing can tell */
+  bool skip_pauses; /* run on where no other actor could tell that the call had stopped */
   bool forget_unread; /* leave out of the state what no statement has yet asked for */
 } StoreShortcuts;
 

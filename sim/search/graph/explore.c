@@ -11,6 +11,9 @@
 
 enum { MAX_DEPTH = 100000 };
 
+/* The futures are checked at this many states, and again each time that the number has doubled. */
+enum { FIRST_REVIEW = 256 };
+
 /* A state's payload: its count of schedules, as a stretch of the limbs. */
 enum { PAYLOAD_SIZE, PAYLOAD_OFFSET, PAYLOAD_LENGTH };
 /* In the size: the state's component is not complete yet. */
@@ -24,6 +27,7 @@ typedef struct Frame {
   size_t actors; /* and deliveries, on the way here */
   bool escapes;  /* it, or a later state of its component, is an end or leads out */
   bool is_end;
+  bool partial; /* a stubborn set has left edges out */
 } Frame;
 
 typedef struct Search {
@@ -37,17 +41,22 @@ typedef struct Search {
   GArray *limbs;
   StateReport state_report;
   bool reached_end;
+  size_t next_review;
 } Search;
 
 static Edge *edge_under_way(const Search *search, size_t depth) {
   return &search->edges.items[search->frames[depth].next_edge - 1];
 }
 
+/* Whether all that the stubborn sets have relied on so far is still thought to be true. */
+static bool futures_hold(Graph *graph) {
+  graph->futures_grew |= graph->policy.stubborn && !futures_update(graph->futures);
+  return !graph->futures_grew;
+}
+
 /* Frame 0 stands before the first state, and holds the edge to it. */
 static void note_violation(Search *search, const Violation *violation, size_t depth,
                            bool circling) {
-  if (search->graph->policy.ranks && strcmp(violation->name, STUCK) == 0)
-    search->graph->rank_is_stuck = true;
   if (graph_must_restart(search->graph)) return;
   Finding *finding = findings_note_violation(search->options.findings, violation);
   /* A path can be retraced only from the start state. */
@@ -70,6 +79,7 @@ static void check_state(Search *search, Frame *frame) {
   search->reached_end |= state_report->finished;
   if (state_report->end_result)
     findings_note_end_result(search->options.findings, state_report->end_result);
+  if (state_report->stuck) system_doubt_stuck(search->graph->system);
   for (guint i = 0; i < state_report->violations->len; i++)
     note_violation(search, &g_array_index(state_report->violations, Violation, i),
                    search->depth - 1, false);
@@ -98,11 +108,17 @@ static void descend(Search *search, Edge *edge) {
       word_set_add(&search->visited, search->edges.words + edge->offset, edge->length, edge->hash);
   word_set_payload(&search->visited, record)[PAYLOAD_SIZE] = OPEN;
   Frame *frame = &search->frames[search->depth++];
-  *frame = (Frame){record, record, search->edges.count, search->edges.count, actors, false, false};
-  if (!graph_expand(search->graph, word_set_key(&search->visited, record), &search->edges)) return;
+  *frame = (Frame){record, record, search->edges.count, search->edges.count, actors, false,
+                   false,  false};
+  if (!graph_expand(search->graph, word_set_key(&search->visited, record), &search->edges,
+                    &frame->partial))
+    return;
   for (size_t i = frame->first_edge; i < search->edges.count; i++)
     word_set_prefetch(&search->visited, search->edges.items[i].hash);
   if (search->options.findings) check_state(search, frame);
+  if (search->visited.count < search->next_review) return;
+  search->next_review *= 2;
+  futures_hold(search->graph);
 }
 
 static void follow_next_edge(Search *search) {
@@ -114,12 +130,18 @@ static void follow_next_edge(Search *search) {
     note_violation(search, &edge->violations->items[i], search->depth, false);
   edge->record =
       word_set_find(&search->visited, search->edges.words + edge->offset, edge->length, edge->hash);
-  if (!edge->record)
+  if (!edge->record) {
     descend(search, edge);
-  else if (word_set_payload(&search->visited, edge->record)[PAYLOAD_SIZE] & OPEN)
+  } else if (word_set_payload(&search->visited, edge->record)[PAYLOAD_SIZE] & OPEN) {
     frame->lowest = MIN(frame->lowest, edge->record);
-  else
+    /* An actor that every stubborn set of a cycle left out would never move. */
+    if (frame->partial)
+      graph_expand_rest(search->graph, word_set_key(&search->visited, frame->record),
+                        &search->edges, frame->first_edge);
+    frame->partial = false;
+  } else {
     frame->escapes |= edge->fault == FAULT_NONE;
+  }
 }
 
 static void count_schedules(Search *search, const Frame *frame) {
@@ -162,7 +184,8 @@ static void close_component(Search *search, const Frame *root) {
     uint32_t member = g_array_index(open, uint32_t, open->len - 1);
     word_set_payload(&search->visited, member)[PAYLOAD_SIZE] &= ~OPEN;
   }
-  if (root->escapes || !search->options.findings) return;
+  if (root->escapes || !search->options.findings || !futures_hold(search->graph)) return;
+  system_doubt_stuck(search->graph->system);
   Violation stuck = violation_of_stuck(search->graph->system->scenario);
   note_violation(search, &stuck, search->depth, true);
 }
@@ -187,8 +210,9 @@ static void ascend(Search *search, bool finished) {
 static bool must_stop(const Search *search) {
   const Findings *findings = search->options.findings;
   return search->graph->system->control->halt || graph_must_restart(search->graph) ||
-         (findings && findings_end_search(findings)) ||
-         (search->options.from && search->reached_end);
+         search->graph->futures_grew || (findings && findings_end_search(findings)) ||
+         (search->options.from && search->reached_end) ||
+         (search->options.max_states && search->visited.count > search->options.max_states);
 }
 
 static char *total_to_new_text(const Search *search) {
@@ -214,6 +238,7 @@ Progress explore(Graph *graph, ExploreOptions options) {
                    .depth = 1,
                    .open = open,
                    .limbs = limbs,
+                   .next_review = MAX(FIRST_REVIEW, options.first_review),
                    .state_report = {.violations = violations}};
   frames[0] = (Frame){.actors = graph->system->actor_count};
   bool started = graph_start(graph, options.from, &search.edges);
@@ -224,7 +249,8 @@ Progress explore(Graph *graph, ExploreOptions options) {
     else
       ascend(&search, true);
   }
-  bool complete = started && search.depth == 1 && !graph->system->control->halt;
+  bool complete = started && search.depth == 1 && !graph->system->control->halt &&
+                  !graph_must_restart(graph) && futures_hold(graph);
   while (search.depth > 1) ascend(&search, false);
   Progress progress = {complete, search.reached_end, search.visited.count,
                        total_to_new_text(&search)};

@@ -10,7 +10,9 @@ typedef struct ExploreOptions {
   Checker *checker; /* both NULL: only visit */
   Findings *findings;
   const GArray
-      *from; /* moves to start after, or NULL. With them: shun faults, and stop at an end */
+      *from;         /* moves to start after, or NULL. With them: shun faults, and stop at an end */
+  size_t max_states; /* after which to give up without halting, or 0 */
+  size_t first_review; /* of the futures: how many states to visit before it, at least */
 } ExploreOptions;
 
 /* Stops early if the control halts, the graph is void or a finding ends the search. */

@@ -2,6 +2,7 @@
 
 #include "sim/base/pool.h"
 #include "sim/base/word_set.h"
+#include "sim/search/graph/stubborn.h"
 #include "sim/search/semantics/enabled.h"
 
 /* Node marks. A request that was visible when first seen is not asked about again. */
@@ -27,20 +28,12 @@ static TrieNode *node_of(const Graph *graph, uint32_t id) {
   return graph->nodes_by_id->pdata[id];
 }
 
-static WorldNode *world_of(const Graph *graph, const uint32_t *state) {
-  return graph->worlds_by_id->pdata[*state];
-}
-
 static size_t slot_count(const WorldNode *world_node) {
   return world_node->world.store.count;
 }
 
 size_t graph_state_length(const Graph *graph, const uint32_t *state) {
-  return slot_count(world_of(graph, state)) + 1;
-}
-
-const TrieNode *graph_node(const Graph *graph, const uint32_t *state, size_t slot) {
-  return node_of(graph, state[slot + 1]);
+  return slot_count(graph_world(graph, state)) + 1;
 }
 
 static bool has_finished(const WorldNode *world_node, size_t slot, const TrieNode *node) {
@@ -48,8 +41,7 @@ static bool has_finished(const WorldNode *world_node, size_t slot, const TrieNod
 }
 
 bool graph_must_restart(const Graph *graph) {
-  return graph->system->restart || graph->rank_is_stuck ||
-         (graph->assumed_still_clock && graph->policy.clock_moves);
+  return graph->system->restart || (graph->assumed_still_clock && graph->policy.clock_moves);
 }
 
 /* Taking an edge ---------------------------------------------------------------------------- */
@@ -93,21 +85,12 @@ static void sort_twins(Cursor *cursor) {
   }
 }
 
-static Footprint *footprint_of(const Graph *graph, const Routine *routine) {
-  if (!graph->policy.footprints) return NULL;
-  size_t deliveries = graph->system->scenario->routines[TASK_ACTOR].count;
-  return graph->policy.footprints[routine->kind == TASK_ACTOR ? routine->index : deliveries];
-}
-
 static bool add_delivery(Graph *graph, Cursor *cursor, size_t *count, Task task,
-                         const Routine *cause) {
+                         const TrieNode *cause) {
   if (!system_has_room(graph->system, *count + 1, task.routine)) return false;
   const TrieNode *root = trie_root(graph->trie, task);
   if (!root) return false;
-  /* Deliveries share one footprint, so all who cause them belong together. */
-
-  footprint_note(footprint_of(graph, cause), &RESOURCE_DELIVERIES, NULL, ACCESS_WRITE);
-  footprint_note(footprint_of(graph, task.routine), &RESOURCE_DELIVERIES, NULL, ACCESS_WRITE);
+  if (graph->futures) futures_note_link(graph->futures, cause, root);
   if (cursor->tracker) cursor->tracker->actors[*count] = cursor->tracker->next_actor++;
   cursor->nodes[(*count)++] = root->id;
   cursor->deliveries++;
@@ -119,17 +102,17 @@ static bool add_delivery(Graph *graph, Cursor *cursor, size_t *count, Task task,
 static bool update_deliveries(Graph *graph, Cursor *cursor, const Successor *successor,
                               const TrieNode *mover, Fault fault) {
   const Routine *triggers = graph->system->scenario->routines[TASK_TRIGGER].items;
-  const Routine *cause = mover->task.routine;
+
   World world = cursor->world_node->world;
   size_t count = world.store.count;
   const void *sessions[STORE_MAX_SESSIONS] = {0};
   memcpy(sessions, world.store.sessions, count * sizeof *sessions);
-  if (fault == FAULT_REDELIVERY && !add_delivery(graph, cursor, &count, mover->task, cause))
+  if (fault == FAULT_REDELIVERY && !add_delivery(graph, cursor, &count, mover->task, mover))
     return false;
   for (const StoreEvent *event = successor->events;
        event < successor->events + successor->event_count; event++) {
     Task task = {.routine = &triggers[event->trigger], .argument = event->data};
-    if (!add_delivery(graph, cursor, &count, task, cause)) return false;
+    if (!add_delivery(graph, cursor, &count, task, mover)) return false;
   }
   size_t kept = graph->system->actor_count;
   for (size_t slot = kept; slot < count; slot++) {
@@ -153,6 +136,9 @@ static bool take_successor(Graph *graph, Cursor *cursor, const CachedStep *cache
   if (cursor->tracker) {
     Move move = {cursor->tracker->actors[cursor->slot], cached->fault, successor->branch,
                  successor->connection};
+    const Move to_pause = {.actor = move.actor, .connection = move.connection};
+    for (size_t i = 0; i < successor->skipped_pauses; i++)
+      g_array_append_val(cursor->tracker->moves, to_pause);
     g_array_append_val(cursor->tracker->moves, move);
   }
   const TrieNode *next = mover;
@@ -161,6 +147,8 @@ static bool take_successor(Graph *graph, Cursor *cursor, const CachedStep *cache
   else if (successor->answer && mover->call)
     next = trie_child(graph->trie, mover, successor->answer);
   if (!next) return false;
+  if (cached->fault == FAULT_CRASH && graph->futures)
+    futures_note_link(graph->futures, mover, next);
   if (mover->turn.request.op == RIFFLE_OP_ADVANCE) graph->policy.clock_moves = true;
   cursor->nodes[cursor->slot] = next->id;
   bool delivery = cursor->slot >= graph->system->actor_count;
@@ -169,12 +157,12 @@ static bool take_successor(Graph *graph, Cursor *cursor, const CachedStep *cache
          update_deliveries(graph, cursor, successor, mover, cached->fault);
 }
 
-static const CachedStep *step_of(Graph *graph, WorldNode *world_node, size_t slot,
-                                 const TrieNode *node, Fault fault) {
+const CachedStep *graph_step(Graph *graph, WorldNode *world_node, size_t slot, const TrieNode *node,
+                             Fault fault) {
   const CachedStep *cached = world_node_step(world_node, slot, node, fault);
-  if (cached) return cached;
-  return world_cache_add_step(graph->worlds, world_node, slot, node, fault,
-                              footprint_of(graph, node->task.routine));
+  if (!cached) cached = world_cache_add_step(graph->worlds, world_node, slot, node, fault);
+  if (cached && graph->futures) futures_note_step(graph->futures, node, cached->accesses);
+  return cached;
 }
 
 /* The actor's next step, if it may be taken eagerly. A fault could come in place of any step.
@@ -185,7 +173,7 @@ static const CachedStep *eager_step(Graph *graph, WorldNode *world_node, size_t 
   if (!graph->policy.eager || world_node->has_urgent || world_node->has_faults) return NULL;
   bool reads_clock = request_reads_clock(&node->turn.request);
   if (reads_clock && graph->policy.clock_moves) return NULL;
-  const CachedStep *cached = step_of(graph, world_node, slot, node, FAULT_NONE);
+  const CachedStep *cached = graph_step(graph, world_node, slot, node, FAULT_NONE);
   bool eager = cached && cached->invisible;
   for (size_t i = 0; eager && i < cached->count; i++) {
     const TrieNode *child = trie_child(graph->trie, node, cached->successors[i].answer);
@@ -247,8 +235,8 @@ static void push_edge(Edges *edges, const Cursor *cursor, Edge edge) {
 typedef struct Expansion {
   WorldNode *world_node;
   const uint32_t *nodes;
-
-  uint8_t rank;
+  EnabledMove moves[MAX_ENABLED_MOVES];
+  size_t count;
 } Expansion;
 
 static bool push_edges(Graph *graph, const Expansion *origin, size_t slot, const CachedStep *cached,
@@ -266,60 +254,67 @@ static bool push_edges(Graph *graph, const Expansion *origin, size_t slot, const
               (Edge){.branch = branch,
                      .slot = (uint8_t)slot,
                      .weight = (uint8_t)weight,
+                     .resumes = origin->world_node->slots[slot].phase >= STORE_IN_FLIGHT,
                      .fault = cached->fault,
                      .violations = cached->successors[branch].violations});
   }
   return true;
 }
 
-static Expansion expansion_of(const Graph *graph, const uint32_t *state) {
-  const Policy *policy = &graph->policy;
-  Expansion origin = {world_of(graph, state), state + 1, UINT8_MAX};
-  for (size_t slot = 0; policy->ranks && slot < graph->system->actor_count; slot++) {
-    const TrieNode *node = node_of(graph, origin.nodes[slot]);
-    if (!has_finished(origin.world_node, slot, node))
-      origin.rank = MIN(origin.rank, policy->ranks[node->task.routine->index]);
-  }
-  if (policy->footprints) origin.rank = policy->probed_rank;
-  return origin;
-}
-
-static bool has_rank(const Graph *graph, const Expansion *origin, size_t slot) {
-  return !graph->policy.ranks || origin->world_node->has_urgent ||
-         slot >= graph->system->actor_count ||
-         graph->policy.ranks[graph->system->actor_slots[slot].routine->index] == origin->rank;
+static void list_moves(const Graph *graph, const uint32_t *state, Expansion *origin) {
+  Mover movers[STORE_MAX_SESSIONS];
+  WorldNode *world_node = origin->world_node = graph_world(graph, state);
+  origin->nodes = state + 1;
+  for (size_t slot = 0; slot < slot_count(world_node); slot++)
+    movers[slot] = node_mover(world_node, slot, graph_node(graph, state, slot));
+  origin->count = enabled_moves(&world_node->world, movers, graph->policy.serial, origin->moves);
 }
 
 static bool repeats_previous(const Expansion *origin, size_t slot) {
   return origin->world_node->slots[slot].twin && origin->nodes[slot] == origin->nodes[slot - 1];
 }
 
-bool graph_expand(Graph *graph, const uint32_t *state, Edges *edges) {
-  const Expansion origin = expansion_of(graph, state);
-  WorldNode *world_node = origin.world_node;
-  const size_t slots = slot_count(world_node);
-  Mover movers[STORE_MAX_SESSIONS];
-  EnabledMove moves[MAX_ENABLED_MOVES];
-  for (size_t slot = 0; slot < slots; slot++)
-    movers[slot] = node_mover(world_node, slot, node_of(graph, origin.nodes[slot]));
-  const EnabledMove *end =
-      moves + enabled_moves(&world_node->world, movers, graph->policy.serial, moves);
-  for (const EnabledMove *move = moves; move < end; move++) {
-    TrieNode *node = node_of(graph, origin.nodes[move->slot]);
-    if (node->mark == MARK_VISIBLE || !has_rank(graph, &origin, move->slot)) continue;
-    const CachedStep *cached = eager_step(graph, world_node, move->slot, node);
-    if (cached) return push_edges(graph, &origin, move->slot, cached, 1, edges);
-  }
-  for (const EnabledMove *move = moves; move < end; move++) {
+/* Pushes the edges of the slots that are, or are not, in a set. Twins go together. */
+static bool push_moves(Graph *graph, const Expansion *origin, const SlotSet *set, bool members,
+                       Edges *edges) {
+  const size_t slots = slot_count(origin->world_node);
+  for (const EnabledMove *move = origin->moves; move < origin->moves + origin->count; move++) {
     const size_t slot = move->slot;
-    if (repeats_previous(&origin, slot) || !has_rank(graph, &origin, slot)) continue;
+    if (repeats_previous(origin, slot)) continue;
+    bool is_member = slot_set_has(set, slot);
     size_t weight = 1;
-    while (slot + weight < slots && repeats_previous(&origin, slot + weight)) weight++;
-    const CachedStep *cached =
-        step_of(graph, world_node, slot, node_of(graph, origin.nodes[slot]), move->fault);
-    if (!push_edges(graph, &origin, slot, cached, weight, edges)) return false;
+    for (; slot + weight < slots && repeats_previous(origin, slot + weight); weight++)
+      is_member |= slot_set_has(set, slot + weight);
+    if (is_member != members) continue;
+    const CachedStep *cached = graph_step(graph, origin->world_node, slot,
+                                          node_of(graph, origin->nodes[slot]), move->fault);
+    if (!push_edges(graph, origin, slot, cached, weight, edges)) return false;
   }
   return !graph->system->control->halt;
+}
+
+bool graph_expand(Graph *graph, const uint32_t *state, Edges *edges, bool *partial) {
+  Expansion origin;
+  list_moves(graph, state, &origin);
+  *partial = graph->policy.stubborn && !origin.world_node->has_urgent;
+  for (const EnabledMove *move = origin.moves; move < origin.moves + origin.count; move++) {
+    TrieNode *node = node_of(graph, origin.nodes[move->slot]);
+    if (node->mark == MARK_VISIBLE) continue;
+    const CachedStep *cached = eager_step(graph, origin.world_node, move->slot, node);
+    if (cached) return push_edges(graph, &origin, move->slot, cached, 1, edges);
+  }
+  SlotSet chosen = {0};
+  *partial = *partial && stubborn_choose(graph, state, origin.moves, origin.count, &chosen);
+  return *partial ? push_moves(graph, &origin, &chosen, true, edges)
+                  : push_moves(graph, &origin, &(SlotSet){0}, false, edges);
+}
+
+bool graph_expand_rest(Graph *graph, const uint32_t *state, Edges *edges, size_t first) {
+  Expansion origin;
+  list_moves(graph, state, &origin);
+  SlotSet moved = {0};
+  for (size_t i = first; i < edges->count; i++) slot_set_add(&moved, edges->items[i].slot);
+  return push_moves(graph, &origin, &moved, false, edges);
 }
 
 /* Between edges and moves ------------------------------------------------------------------- */
@@ -340,8 +335,8 @@ static bool begin(Graph *graph, Cursor *cursor, Tracker *tracker, GArray *moves)
 }
 
 static const CachedStep *step_at(Graph *graph, const Cursor *cursor, Fault fault) {
-  return step_of(graph, cursor->world_node, cursor->slot,
-                 node_of(graph, cursor->nodes[cursor->slot]), fault);
+  return graph_step(graph, cursor->world_node, cursor->slot,
+                    node_of(graph, cursor->nodes[cursor->slot]), fault);
 }
 
 bool graph_retrace(Graph *graph, const Edge *path, size_t count, GArray *moves) {
@@ -377,14 +372,15 @@ bool graph_start(Graph *graph, const GArray *moves, Edges *edges) {
   }
   sort_twins(&cursor);
   const World *start = &graph->system->start;
-  push_edge(edges, &cursor,
-            (Edge){.weight = 1, .violations = checker_check_step(graph->checker, start, start)});
+  push_edge(
+      edges, &cursor,
+      (Edge){.weight = 1, .violations = checker_check_step(graph->checker, start, start, NULL)});
   return !graph->system->control->halt;
 }
 
 bool graph_check_state(Graph *graph, Checker *checker, const uint32_t *state, const Edge *edges,
                        size_t count, StateReport *state_report) {
-  const WorldNode *world_node = world_of(graph, state);
+  const WorldNode *world_node = graph_world(graph, state);
   const Turn *turns[STORE_MAX_SESSIONS];
   GArray *violations = state_report->violations;
   if (violations->len) g_array_set_size(violations, 0);
@@ -407,6 +403,7 @@ bool graph_check_state(Graph *graph, Checker *checker, const uint32_t *state, co
   for (const Edge *edge = edges; edge < edges + count; edge++) {
     if (edge->fault == FAULT_NONE) return true;
   }
+  state_report->stuck = true;
   Violation stuck = violation_of_stuck(graph->system->scenario);
   g_array_append_val(violations, stuck);
   return true;

@@ -7,24 +7,21 @@
  *   first moves. Its edges weigh as much as all of theirs.
  * - Eager steps. A step that no other actor can tell has happened is taken at once and alone. One
  *   that enters a checkpoint is not, or a loop of such steps could shut the others out.
- * - Ranks. Actors of a higher rank wait until all of a lower one have finished. independence.h
- *   says when that is sound.
+ * - Stubborn sets. Only the actors of one such set move; see stubborn.h.
  */
 #ifndef SIM_SEARCH_GRAPH_GRAPH_H
 #define SIM_SEARCH_GRAPH_GRAPH_H
 
+#include "sim/search/graph/futures.h"
 #include "sim/search/graph/world_cache.h"
 #include "sim/search/semantics/schedule.h"
 
 /* Which edges to follow. It may change between searches of one graph. */
 typedef struct Policy {
   bool eager;
-  bool clock_moves;     /* the graph sets this on seeing an `advance` */
-  bool serial;          /* an actor that has begun runs to its end */
-  const uint8_t *ranks; /* for each actor routine, or NULL */
-  /* A probe moves only one rank, and notes a footprint for each routine and one for deliveries. */
-  Footprint *const *footprints;
-  uint8_t probed_rank;
+  bool clock_moves; /* the graph sets this on seeing an `advance` */
+  bool serial;      /* an actor that has begun runs to its end */
+  bool stubborn;
 } Policy;
 
 typedef struct Graph {
@@ -32,11 +29,12 @@ typedef struct Graph {
   Trie *trie;
   Checker *checker;
   WorldCache *worlds;
+  Futures *futures;             /* NULL without stubborn sets */
   const GPtrArray *nodes_by_id; /* the trie's and the world nodes' own, kept at hand */
   const GPtrArray *worlds_by_id;
   Policy policy;
   bool assumed_still_clock;
-  bool rank_is_stuck;          /* and so may be hiding all that the later ranks would do */
+  bool futures_grew;           /* so that the search must be repeated, though on the same graph */
   const Routine *last_trigger; /* to have fired */
 } Graph;
 
@@ -52,6 +50,7 @@ typedef struct Edge {
   uint8_t landing; /* the mover's slot in the target */
   uint8_t weight;
   uint8_t deliveries; /* that it starts */
+  bool resumes;       /* the mover's call was in flight already */
   Fault fault;
   uint32_t record; /* for the search's own use */
   const Violations *violations;
@@ -76,18 +75,36 @@ void edges_truncate(Edges *edges, size_t count);
 /* Pushes an edge to the state after `moves`, or to the first state if that is NULL. */
 bool graph_start(Graph *graph, const GArray *moves, Edges *edges);
 
-/* Pushes the edges of a state, which must not lie among the words of `edges`. */
-bool graph_expand(Graph *graph, const uint32_t *state, Edges *edges);
+/*
+ * Pushes the edges of a state, which must not lie among the words of `edges`. `partial` tells
+ * whether a stubborn set may have left some out.
+ */
+bool graph_expand(Graph *graph, const uint32_t *state, Edges *edges, bool *partial);
+
+/* Pushes the edges that were left out of a state whose own begin at `first` and are the last. */
+bool graph_expand_rest(Graph *graph, const uint32_t *state, Edges *edges, size_t first);
+
+/* What an enabled move does. NULL if it halts. */
+const CachedStep *graph_step(Graph *graph, WorldNode *world_node, size_t slot, const TrieNode *node,
+                             Fault fault);
 
 /* Appends the moves that make up a path of edges from the first state. */
 bool graph_retrace(Graph *graph, const Edge *path, size_t count, GArray *moves);
 
 size_t graph_state_length(const Graph *graph, const uint32_t *state);
-const TrieNode *graph_node(const Graph *graph, const uint32_t *state, size_t slot);
+
+static inline WorldNode *graph_world(const Graph *graph, const uint32_t *state) {
+  return graph->worlds_by_id->pdata[*state];
+}
+
+static inline const TrieNode *graph_node(const Graph *graph, const uint32_t *state, size_t slot) {
+  return graph->nodes_by_id->pdata[state[slot + 1]];
+}
 
 /* What there is to say about a state. */
 typedef struct StateReport {
   bool finished;               /* by every actor */
+  bool stuck;                  /* it is not finished, and only a fault can follow */
   const EndResult *end_result; /* of a finished state without errors */
   GArray *violations;          /* of Violation; the caller makes it once, and it is refilled */
 } StateReport;

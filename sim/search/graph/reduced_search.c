@@ -1,14 +1,12 @@
 #include "sim/search/graph/reduced_search.h"
 
-#include "sim/search/graph/independence.h"
 #include "sim/search/graph/shortest.h"
 
-enum { SHORTEST_SPARE_STATES = 300000, SHORTEST_STATES_FACTOR = 4 };
+enum { SHORTEST_FIRST_STATES = 20000, SHORTEST_SPARE_STATES = 200000, SHORTEST_STATES_FACTOR = 4 };
 
 struct ReducedSearch {
   const SearchOptions *options;
   Graph graph;
-  uint8_t ranks[STORE_MAX_SESSIONS];
 };
 
 ReducedSearch *reduced_search_new(System *system, const SearchOptions *options,
@@ -28,45 +26,65 @@ ReducedSearch *reduced_search_new(System *system, const SearchOptions *options,
 void reduced_search_free(ReducedSearch *reduced) {
   if (!reduced) return;
   if (reduced->graph.worlds) world_cache_free(reduced->graph.worlds);
+  futures_free(reduced->graph.futures);
   trie_free(reduced->graph.trie);
   checker_free(reduced->graph.checker);
   g_free(reduced);
 }
 
-static void reset_graph(ReducedSearch *reduced) {
+static void reset_graph(ReducedSearch *reduced, bool serial, bool stubborn) {
   const bool *without = reduced->options->without;
   Graph *graph = &reduced->graph;
   if (graph->worlds) world_cache_free(graph->worlds);
-  graph->worlds = world_cache_new(graph->system, graph->trie, graph->checker,
-                                  (WorldCacheOptions){.symmetry = !without[REDUCTION_SYMMETRY],
-                                                      .cache = !without[REDUCTION_STEP_CACHE]});
+  futures_free(graph->futures);
   graph->nodes_by_id = trie_nodes(graph->trie);
+  graph->futures = stubborn ? futures_new(graph->nodes_by_id) : NULL;
+  graph->worlds = world_cache_new(
+      graph->system, graph->trie, graph->checker,
+      (WorldCacheOptions){.symmetry = !without[REDUCTION_SYMMETRY],
+                          .cache = !without[REDUCTION_STEP_CACHE],
+                          .conflicts = stubborn ? futures_conflicts(graph->futures) : NULL});
   graph->worlds_by_id = world_cache_nodes(graph->worlds);
-  graph->policy =
-      (Policy){.eager = !without[REDUCTION_EAGER_STEPS], .clock_moves = graph->policy.clock_moves};
-  graph->assumed_still_clock = graph->rank_is_stuck = false;
+  graph->policy = (Policy){.eager = !without[REDUCTION_EAGER_STEPS] && !serial,
+                           .clock_moves = graph->policy.clock_moves,
+                           .serial = serial,
+                           .stubborn = stubborn};
+  checker_forget(graph->checker);
+  graph->assumed_still_clock = false;
   graph->system->restart = false;
+}
+
+/* Searches one graph again and again, until its futures have held. */
+static Progress explore_until_settled(Graph *graph, ExploreOptions options) {
+  Progress progress = {0};
+  do {
+    g_free(progress.schedules);
+    graph->futures_grew = false;
+    options.first_review = progress.states + progress.states / 2;
+    progress = explore(graph, options);
+  } while (graph->futures_grew && !graph_must_restart(graph) && !graph->system->control->halt);
+  return progress;
 }
 
 static Progress explore_soundly(ReducedSearch *reduced, ExploreOptions options, bool serial) {
   Graph *graph = &reduced->graph;
-  bool split = !reduced->options->without[REDUCTION_INDEPENDENCE] && !options.from;
+  const System *system = graph->system;
+  const bool races = system->actor_count > 1 || system->scenario->routines[TASK_TRIGGER].count;
+  const bool stubborn =
+      races && !reduced->options->without[REDUCTION_INDEPENDENCE] && !options.from;
   Progress progress = {0};
   do {
     g_free(progress.schedules);
-    reset_graph(reduced);
-    if (split && independence_rank(graph, reduced->ranks)) graph->policy.ranks = reduced->ranks;
-    graph->policy.serial = serial;
-    graph->policy.eager &= !serial;
-    progress = explore(graph, options);
-    split &= !graph->rank_is_stuck;
-  } while (graph_must_restart(graph) && !graph->system->control->halt);
+    reset_graph(reduced, serial, stubborn);
+    progress = explore_until_settled(graph, options);
+  } while (graph_must_restart(graph) && !system->control->halt);
   if (!graph->system->control->halt && !trie_audit(graph->trie)) progress.complete = false;
   return progress;
 }
 
 Progress reduced_search_explore(ReducedSearch *reduced, Findings *findings) {
-  return explore_soundly(reduced, (ExploreOptions){reduced->graph.checker, findings, NULL}, false);
+  return explore_soundly(
+      reduced, (ExploreOptions){.checker = reduced->graph.checker, .findings = findings}, false);
 }
 
 void reduced_search_serial_ends(ReducedSearch *reduced, SerialEnds *ends) {
@@ -74,7 +92,8 @@ void reduced_search_serial_ends(ReducedSearch *reduced, SerialEnds *ends) {
   g_autoptr(Checker) checker =
       checker_new(system, (CheckerOptions){.cache = true, .outcomes_only = true, .serial = ends});
   g_auto(Findings) unused = findings_make(system->scenario, true);
-  g_free(explore_soundly(reduced, (ExploreOptions){checker, &unused, NULL}, true).schedules);
+  g_free(explore_soundly(reduced, (ExploreOptions){.checker = checker, .findings = &unused}, true)
+             .schedules);
 }
 
 bool reduced_search_is_stuck_after(ReducedSearch *reduced, const GArray *moves) {
@@ -82,14 +101,48 @@ bool reduced_search_is_stuck_after(ReducedSearch *reduced, const GArray *moves) 
   g_autoptr(Checker) checker =
       checker_new(system, (CheckerOptions){.cache = true, .outcomes_only = true});
   g_auto(Findings) unused = findings_make(system->scenario, true);
-  Progress progress = explore_soundly(reduced, (ExploreOptions){checker, &unused, moves}, false);
+  Progress progress = explore_soundly(
+      reduced, (ExploreOptions){.checker = checker, .findings = &unused, .from = moves}, false);
   g_free(progress.schedules);
   return progress.complete && !progress.reached_end;
 }
 
+static bool lacks_shortest(const Findings *findings, bool at_end) {
+  for (guint i = 0; i < findings->findings->len; i++) {
+    const Finding *finding = findings->findings->pdata[i];
+    if (!finding->shortest && !finding->circling && finding->violation.at_end == at_end)
+      return true;
+  }
+  return false;
+}
+
+/*
+ * Stubborn sets keep the length of every schedule that ends, but need complete futures, and may
+ * switch actors more often than they must. So they are used only where the whole graph is large.
+ */
+static void shorten(Graph *graph, Findings *findings, size_t max_states) {
+  shortest_improve(graph, findings, SHORTEST_FIRST_STATES, false);
+  if (graph->policy.stubborn && lacks_shortest(findings, true)) {
+    Progress learned = explore_until_settled(graph, (ExploreOptions){.max_states = max_states});
+    g_free(learned.schedules);
+    if (learned.complete) shortest_improve(graph, findings, max_states, true);
+  }
+  if (lacks_shortest(findings, false) || !graph->policy.stubborn)
+    shortest_improve(graph, findings, max_states, false);
+}
+
 void reduced_search_shorten(ReducedSearch *reduced, Findings *findings, const Progress *progress) {
-  shortest_improve(&reduced->graph, findings,
-                   SHORTEST_SPARE_STATES + SHORTEST_STATES_FACTOR * progress->states);
+  Graph *graph = &reduced->graph;
+  while (findings->findings->len && !graph->system->control->halt) {
+    shorten(graph, findings, SHORTEST_SPARE_STATES + SHORTEST_STATES_FACTOR * progress->states);
+    if (!graph_must_restart(graph)) return;
+    reset_graph(reduced, false, graph->policy.stubborn);
+  }
+}
+
+bool reduced_search_saw_no_conflict(const ReducedSearch *reduced) {
+  const Futures *futures = reduced->graph.futures;
+  return futures && conflicts_count(futures_conflicts(futures)) == 0;
 }
 
 const char *reduced_search_assumption(const ReducedSearch *reduced) {

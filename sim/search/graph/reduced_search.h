@@ -22,6 +22,9 @@ bool reduced_search_is_stuck_after(ReducedSearch *reduced, const GArray *moves);
 /* Replaces each finding's schedule by a shortest one, if that takes little more than the search. */
 void reduced_search_shorten(ReducedSearch *reduced, Findings *findings, const Progress *progress);
 
+/* After a complete search: whether it is known that no two actors ever conflicted. */
+bool reduced_search_saw_no_conflict(const ReducedSearch *reduced);
+
 /* A sentence on the checkpoints that the search has relied on, or NULL. It lasts as the pool does.
  */
 const char *reduced_search_assumption(const ReducedSearch *reduced);

@@ -15,6 +15,8 @@ struct WorldCache {
   Arena *arena;
   riffle_pool *orders;
   GPtrArray *all;
+  Footprint *footprint;             /* of the step in hand; NULL without `conflicts` */
+  GArray *successors;               /* of that step */
   WordSet index;                    /* [count, shared, environment, sessions...] to id */
   bool follows[STORE_MAX_SESSIONS]; /* the slot is interchangeable with the one before */
 };
@@ -29,6 +31,8 @@ WorldCache *world_cache_new(System *system, Trie *trie, Checker *checker,
                          .arena = arena_new(),
                          .orders = riffle_pool_new(),
                          .all = g_ptr_array_new(),
+                         .footprint = options.conflicts ? footprint_new() : NULL,
+                         .successors = g_array_new(FALSE, FALSE, sizeof(Successor)),
                          .index = word_set_make(1)};
   /* Deliveries are interchangeable too: each one's node says which event it handles. */
   for (size_t slot = 1; options.symmetry && slot < STORE_MAX_SESSIONS; slot++)
@@ -42,6 +46,8 @@ void world_cache_free(WorldCache *worlds) {
   arena_free(worlds->arena);
   riffle_pool_free(worlds->orders);
   g_ptr_array_unref(worlds->all);
+  footprint_free(worlds->footprint);
+  g_array_unref(worlds->successors);
   word_set_clear(&worlds->index);
   g_free(worlds);
 }
@@ -101,7 +107,9 @@ Sorting world_cache_sort(WorldCache *worlds, const World *world) {
 }
 
 static void add_successors(WorldCache *worlds, const WorldNode *world_node, Mover mover,
-                           Fault fault, Footprint *footprint, GArray *successors) {
+                           Fault fault) {
+  GArray *successors = worlds->successors;
+  Footprint *footprint = worlds->footprint;
   System *system = worlds->system;
   const Transitions effects = system_move(system, &world_node->world, mover, fault, footprint);
   /* The checks come last, since they use the system and so void the transitions. */
@@ -117,41 +125,57 @@ static void add_successors(WorldCache *worlds, const WorldNode *world_node, Move
                            .events = effect->events,
                            .event_count = effect->event_count,
                            .branch = (uint16_t)i,
-                           .connection = (uint8_t)mover.connection};
+                           .connection = (uint8_t)mover.connection,
+                           .skipped_pauses = effect->skipped_pauses};
     g_array_append_val(successors, successor);
   }
   for (guint i = first; i < successors->len; i++) {
     Successor *successor = &g_array_index(successors, Successor, i);
     if (successor->violations)
-      successor->violations =
-          checker_check_step(worlds->checker, &world_node->world, &successor->to.world_node->world);
+      successor->violations = checker_check_step(worlds->checker, &world_node->world,
+                                                 &successor->to.world_node->world, footprint);
   }
 }
 
+/* What one connection holds or needs says nothing of the steps of the actor's others. */
+static void forget_mutexes(Footprint *footprint) {
+  footprint->held_count = 0;
+  footprint->needed = (Resource){0};
+  footprint->blocker = FOOTPRINT_NO_BLOCKER;
+}
+
 static CachedStep *make_step(WorldCache *worlds, const WorldNode *world_node, Mover mover,
-                             Fault fault, Footprint *footprint) {
-  g_autoptr(GArray) successors = g_array_new(FALSE, FALSE, sizeof(Successor));
+                             Fault fault) {
+  GArray *successors = worlds->successors;
+  Footprint *footprint = worlds->footprint;
+  successors->len = 0;
+  if (footprint) footprint_reset(footprint);
   uint8_t connections[STORE_MAX_SESSIONS];
   const size_t count =
       connections_of_move(worlds->system, &world_node->world, &mover, fault, connections);
   for (size_t i = 0; i < count; i++) {
     mover.connection = connections[i];
-    add_successors(worlds, world_node, mover, fault, footprint, successors);
+    add_successors(worlds, world_node, mover, fault);
+    if (footprint && count > 1) forget_mutexes(footprint);
   }
   CachedStep *cached =
       arena_alloc(worlds->arena, 1, sizeof *cached + successors->len * sizeof(Successor));
-  cached->count = successors->len;
+  for (; cached->count < successors->len; cached->count++) {
+    cached->successors[cached->count] = g_array_index(successors, Successor, cached->count);
+    cached->makes_urgent |= cached->successors[cached->count].to.world_node->has_urgent;
+  }
   cached->invisible =
       cached->count && !fault && enabled_is_eager(worlds->system, &world_node->world, &mover);
-  if (cached->count)
-    memcpy(cached->successors, successors->data, cached->count * sizeof(Successor));
+  if (footprint) {
+    cached->blocker = footprint->blocker;
+    cached->accesses = conflicts_intern(worlds->options.conflicts, footprint);
+  }
   return cached;
 }
 
 const CachedStep *world_cache_add_step(WorldCache *worlds, WorldNode *world_node, size_t slot,
-                                       const TrieNode *node, Fault fault, Footprint *footprint) {
-  CachedStep *cached =
-      make_step(worlds, world_node, node_mover(world_node, slot, node), fault, footprint);
+                                       const TrieNode *node, Fault fault) {
+  CachedStep *cached = make_step(worlds, world_node, node_mover(world_node, slot, node), fault);
   if (worlds->system->control->halt) return NULL;
   cached->call = node->call;
   cached->fault = (uint8_t)fault;

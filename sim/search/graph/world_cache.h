@@ -3,14 +3,15 @@
  * sorted. It remembers what each request does to it, so the store runs once for each, however many
  * states share the world node:
  *
- *   world node --slot 0--> cached step (SELECT ...) --> successor: next world node, new order of
- * the slots, answer |           cached step (COMMIT)     --> successor
- *         `-slot 1--> cached step (UPDATE ...) --> (no successors: blocked)
+ *   world node --slot 0--> step (SELECT ...) --> successor: next world node, order of slots, answer
+ *         |                step (COMMIT)     --> successor
+ *         `-slot 1-------> step (UPDATE ...) --> no successors: blocked
  */
 #ifndef SIM_SEARCH_GRAPH_WORLD_CACHE_H
 #define SIM_SEARCH_GRAPH_WORLD_CACHE_H
 
 #include "sim/search/actor/trie.h"
+#include "sim/search/graph/conflicts.h"
 #include "sim/search/semantics/checker.h"
 
 typedef struct WorldNode WorldNode;
@@ -29,6 +30,7 @@ typedef struct Successor {
   size_t event_count;
   uint16_t branch; /* among the results of its connection's move */
   uint8_t connection;
+  uint32_t skipped_pauses;
 } Successor;
 
 typedef struct CachedStep {
@@ -36,6 +38,9 @@ typedef struct CachedStep {
   uint32_t call;
   uint8_t fault;
   bool invisible; /* to other actors, while the clock stands still */
+  bool makes_urgent;
+  int blocker;            /* as in Footprint */
+  StepAccesses *accesses; /* NULL unless the options have `conflicts` */
   size_t count;
   Successor successors[];
 } CachedStep;
@@ -56,6 +61,7 @@ struct WorldNode {
 typedef struct WorldCacheOptions {
   bool symmetry;
   bool cache;
+  Conflicts *conflicts; /* where to intern the footprints of steps, or NULL */
 } WorldCacheOptions;
 
 typedef struct WorldCache WorldCache;
@@ -79,9 +85,9 @@ static inline const CachedStep *world_node_step(const WorldNode *world_node, siz
   return cached;
 }
 
-/* Asks the store, and tells `footprint`. NULL if it halts. */
+/* Asks the store. NULL if it halts. */
 const CachedStep *world_cache_add_step(WorldCache *worlds, WorldNode *world_node, size_t slot,
-                                       const TrieNode *node, Fault fault, Footprint *footprint);
+                                       const TrieNode *node, Fault fault);
 
 static inline Mover node_mover(const WorldNode *world_node, size_t slot, const TrieNode *node) {
   return (Mover){

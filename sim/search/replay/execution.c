@@ -29,7 +29,7 @@ static void note_violations(Execution *execution, const Violation *violations, s
 
 static void check_step(Execution *execution, const World *before) {
   const Violations *violations =
-      checker_check_step(execution->executor->checker, before, &execution->world);
+      checker_check_step(execution->executor->checker, before, &execution->world, NULL);
   if (violations) note_violations(execution, violations->items, violations->count);
 }
 

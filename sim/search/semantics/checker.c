@@ -9,6 +9,7 @@ struct Checker {
   System *system;
   CheckerOptions options;
   riffle_pool *cache;
+  unsigned era; /* of the verdicts whose reads can be trusted */
 };
 
 /* All that a check can see of a world. */
@@ -18,11 +19,16 @@ typedef struct View {
   riffle_time now;
 } View;
 
-static const Violations NO_VIOLATIONS = {0};
+/* What the `always` checks make of a step. */
+typedef struct StepVerdict {
+  const Violations *violations;
+  const Touch *reads; /* a blob, or NULL if nobody has asked */
+  unsigned era;
+} StepVerdict;
 
 Checker *checker_new(System *system, CheckerOptions options) {
   Checker *checker = g_new(Checker, 1);
-  *checker = (Checker){system, options, riffle_pool_new()};
+  *checker = (Checker){system, options, riffle_pool_new(), 0};
   return checker;
 }
 
@@ -90,18 +96,39 @@ static const Violations *keep_violations(Checker *checker, const GArray *found) 
   return violations;
 }
 
-const Violations *checker_check_step(Checker *checker, const World *before, const World *after) {
+static const StepVerdict *judge_step(Checker *checker, const World *before, const World *after,
+                                     bool notes_reads) {
+  g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Violation));
+  g_autoptr(Footprint) reads = notes_reads ? footprint_new() : NULL;
+  checker->system->inspection = reads;
+  check_each(checker, TASK_ALWAYS, NULL, after, before, found);
+  checker->system->inspection = NULL;
+  if (checker->system->control->halt) return NULL;
+  StepVerdict *verdict = ARENA_NEW(pool_arena(checker->cache), StepVerdict, 1);
+  *verdict = (StepVerdict){keep_violations(checker, found), NULL, checker->era};
+  if (reads)
+    verdict->reads =
+        pool_blob(checker->cache, reads->touches->data, reads->touches->len * sizeof(Touch));
+  return verdict;
+}
+
+void checker_forget(Checker *checker) {
+  checker->era++;
+}
+
+const Violations *checker_check_step(Checker *checker, const World *before, const World *after,
+                                     Footprint *footprint) {
   if (checker->options.outcomes_only || !checker->system->scenario->routines[TASK_ALWAYS].count)
     return NULL;
   const View key[] = {view_of(before), view_of(after)};
   const void **memo = remembered(checker, key, sizeof key);
-  if (!*memo) {
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Violation));
-    check_each(checker, TASK_ALWAYS, NULL, after, before, found);
-    if (checker->system->control->halt) return NULL;
-    *memo = found->len ? keep_violations(checker, found) : &NO_VIOLATIONS;
-  }
-  return *memo == &NO_VIOLATIONS ? NULL : *memo;
+  const StepVerdict *verdict = *memo;
+  if (!verdict || (footprint && (!verdict->reads || verdict->era != checker->era)))
+    *memo = verdict = judge_step(checker, before, after, footprint != NULL);
+  if (!verdict) return NULL;
+  for (size_t i = 0; footprint && i < blob_size(verdict->reads) / sizeof(Touch); i++)
+    footprint_touch(footprint, verdict->reads[i].resource, ACCESS_READ);
+  return verdict->violations;
 }
 
 static const riffle_value *gather_results(const System *system, const Turn *const *turns) {

@@ -44,8 +44,15 @@ Checker *checker_new(System *system, CheckerOptions options);
 void checker_free(Checker *checker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checker, checker_free)
 
-/* The `always` checks that fail on a step, or NULL if none does or they halt. */
-const Violations *checker_check_step(Checker *checker, const World *before, const World *after);
+/*
+ * The `always` checks that fail on a step, or NULL if none does or they halt. They are part of that
+ * step, so what they read is added to its `footprint`, unless that is NULL.
+ */
+const Violations *checker_check_step(Checker *checker, const World *before, const World *after,
+                                     Footprint *footprint);
+
+/* To be called when the store has withdrawn a shortcut, and so may note other reads. */
+void checker_forget(Checker *checker);
 
 /*
  * `turns` holds the last turn of each slot. NULL if a check halts, or if an actor has raised an

@@ -82,6 +82,7 @@ static void collect(StoreStep *step, const StoreSuccessor *successor) {
                        .published = successor->committed,
                        .answer = successor->answer,
                        .event_count = successor->event_count,
+                       .skipped_pauses = successor->skipped_pauses,
                        .choice = successor->choice};
   const System *system = collector->system;
   for (size_t i = 0; system->habits && i < effect.event_count; i++)
@@ -141,6 +142,9 @@ static void step_store(System *system, const World *world, Mover mover, Fault fa
   control_end(system->control);
   system->restart |= step.restart;
   system->gave_ids |= step.gave_ids;
+  if (footprint && footprint->blocker != FOOTPRINT_NO_BLOCKER)
+    footprint->blocker =
+        (int)connections_owner(system, world->store.count, (size_t)footprint->blocker);
   system->read_sequence |= step.read_sequence;
   origin_place_problem(system->runner.program, request, step.problem);
   control_adopt_problem(system->control, request->file, request->line);
@@ -171,6 +175,10 @@ Transitions system_move(System *system, const World *world, Mover mover, Fault f
   const riffle_request *request = system_request(mover, fault);
   environment_note(system->pool, footprint, request, mover.routine->title);
   if (!connections_admit(system, world->store.count, &mover)) return (Transitions){0};
+  /* The store tells of the connection that it steps, and of no other. */
+  const bool has_others =
+      !request_reaches_store(request) || (mover.routine->multiplexed && system->width > 1);
+  if (footprint && has_others) footprint->keeps_mutex |= world->store.sessions[mover.slot] != NULL;
   const bool closes_nothing =
       request->op == RIFFLE_OP_CLOSE &&
       !connections_session(system, world->store, mover.slot, mover.connection);
@@ -187,6 +195,11 @@ Transitions system_move(System *system, const World *world, Mover mover, Fault f
   }
   return (Transitions){(Transition *)system->effects->data,
                        system->control->halt ? 0 : system->effects->len};
+}
+
+void system_doubt_stuck(System *system) {
+  Store *store = system->store;
+  if (store->methods->doubt_stuck) system->restart |= store->methods->doubt_stuck(store);
 }
 
 bool system_has_room(System *system, size_t count, const Routine *newcomer) {
@@ -223,7 +236,7 @@ static bool answer_alone(System *system, SoloWorld *solo, Mover mover, riffle_an
   for (;;) {
     World world = {{solo->shared, &solo->session, 1}, solo->environment};
     system->runs_alone = true;
-    Transitions effects = system_move(system, &world, mover, FAULT_NONE, NULL);
+    Transitions effects = system_move(system, &world, mover, FAULT_NONE, system->inspection);
     system->runs_alone = false;
     if (effects.count == 0)
       return control_halt(system->control, STATUS_ERROR, request->file, request->line,

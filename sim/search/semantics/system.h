@@ -25,7 +25,8 @@ typedef struct Transition {
   riffle_answer answer;
   const StoreEvent *events;
   size_t event_count;
-  const char *choice; /* as in StoreSuccessor */
+  const char *choice;      /* as in StoreSuccessor */
+  uint32_t skipped_pauses; /* likewise */
 } Transition;
 
 typedef struct Transitions {
@@ -52,9 +53,10 @@ typedef struct System {
   World start;
   bool restart; /* the store has withdrawn a shortcut, so what was explored is void */
   bool gave_ids;
-  bool still_clock;   /* as in StoreStep */
-  bool read_sequence; /* by the latest check */
-  Habits *habits;     /* where to note what the scenario's code does, or NULL */
+  bool still_clock;      /* as in StoreStep */
+  bool read_sequence;    /* by the latest check */
+  Habits *habits;        /* where to note what the scenario's code does, or NULL */
+  Footprint *inspection; /* where to note what a check reads, or NULL */
   Arena *scratch;
   GArray *effects;
 } System;
@@ -93,6 +95,9 @@ Transitions system_move(System *system, const World *world, Mover mover, Fault f
 /* Runs a check or `observe` to its end, alone. Halts, and returns false, if it raises an error. */
 bool system_inspect(System *system, Task task, const World *world, const World *previous,
                     Ending *ending);
+
+/* To be called where no actor can ever finish. Sets `restart` if a shortcut may be to blame. */
+void system_doubt_stuck(System *system);
 
 /* Halts unless a schedule may have this many actors and deliveries. */
 bool system_has_room(System *system, size_t count, const Routine *newcomer);

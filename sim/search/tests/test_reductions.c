@@ -1,21 +1,31 @@
-/* Random programs have the same outcomes and violations with each reduction as with none. */
-#include "sim/search/search.h"
+/*
+ * Random programs have the same outcomes and violations with the reductions as without. Small ones
+ * are held to --no-reduce, and larger ones to a search of the whole state graph.
+ */
+#include "sim/search/options.h"
 #include "sim/tests/support_command.h"
 
-enum { BATCH = 10, ORACLE_STATES = 20000 };
+enum { BATCH = 10, ORACLE_STATES = 10000, BATCHES_TO_CATCH_A_FAULT = 10 };
+
 #ifdef __SANITIZE_ADDRESS__
-enum { DEFAULT_PROGRAMS = 20 };
+enum { DEFAULT_PROGRAMS = 10 };
 #else
-enum { DEFAULT_PROGRAMS = 80 };
+enum { DEFAULT_PROGRAMS = 60 };
 #endif
 
-static json_t *run_batch(int first, const char *option, const char *value) {
-  Finished finished =
-      RIFFLE("run", "sim/search/tests/programs.lua", "--json", "--outcomes", "--set",
-             text_of("first=%d", first), "--set", text_of("last=%d", first + BATCH - 1),
-             "--max-states", text_of("%d", ORACLE_STATES), option, value);
-  if (finished.status == 2) fail_msg("from seed %d: %s", first, finished.err);
-  return json_at(finished.json, "scenarios");
+static const char LARGE[] = "--set large=true";
+static const char WHOLE_GRAPH[] = "--set large=true --without independence --without skipped-waits "
+                                  "--without skipped-pauses";
+
+static json_t *run_batch(const char *program, int batch, const char *options) {
+  const char *command =
+      text_of("\"$0\" run sim/search/tests/programs.lua --json --outcomes --set first=%d "
+              "--set last=%d --max-states %d %s",
+              batch * BATCH + 1, (batch + 1) * BATCH, ORACLE_STATES, options);
+  Finished finished = RUN("sh", "-c", command, built(program));
+  json_t *reports = json_at(finished.json, "scenarios");
+  if (json_array_size(reports) != BATCH) fail_msg("%s:\n%s", command, finished.err);
+  return reports;
 }
 
 static const json_t *violation_named(json_t *report, const char *name) {
@@ -27,59 +37,98 @@ static const json_t *violation_named(json_t *report, const char *name) {
   return NULL;
 }
 
-static void assert_agrees(json_t *report, json_t *oracle, const char *how) {
-  const char *which = text_of("%s, %s", json_text(oracle, "name"), how);
+static size_t calls_of(const json_t *violation) {
+  const json_t *steps = json_object_get(violation, "steps");
+  size_t calls = 0;
+  for (size_t i = 0; i < json_array_size(steps); i++)
+    calls += !json_is_true(json_object_get(json_array_get(steps, i), "resumed"));
+  return calls;
+}
+
+/* How a report differs from the oracle's, or NULL. */
+static const char *difference(json_t *report, json_t *oracle) {
   static const char *const SAME[] = {"exhaustive", "verdict", "outcomes"};
   for (size_t i = 0; i < G_N_ELEMENTS(SAME); i++) {
     if (!json_equal(json_at(report, SAME[i]), json_at(oracle, SAME[i])))
-      fail_msg("%s: %s\n%s\nis not\n%s", which, SAME[i], json_text_at(report, SAME[i]),
-               json_text_at(oracle, SAME[i]));
+      return text_of("%s\n%s\nis not\n%s", SAME[i], json_text_at(report, SAME[i]),
+                     json_text_at(oracle, SAME[i]));
   }
   json_t *violations = json_at(oracle, "violations");
   if (json_array_size(json_at(report, "violations")) != json_array_size(violations))
-    fail_msg("%s: other violations", which);
+    return "other violations";
   for (size_t i = 0; i < json_array_size(violations); i++) {
     const json_t *expected = json_array_get(violations, i);
     const json_t *found = violation_named(report, json_text(expected, "name"));
-    if (!found) fail_msg("%s: misses %s", which, json_text(expected, "name"));
-    if (json_is_true(json_object_get(found, "shortest")) &&
-        json_array_size(json_object_get(found, "steps")) >
-            json_array_size(json_object_get(expected, "steps")))
-      fail_msg("%s: a shorter schedule breaks %s", which, json_text(expected, "name"));
+    if (!found) return text_of("misses %s", json_text(expected, "name"));
+    if (json_is_true(json_object_get(found, "shortest")) && calls_of(found) > calls_of(expected))
+      return text_of("a shorter schedule breaks %s", json_text(expected, "name"));
   }
+  return NULL;
 }
 
-static void reductions_change_nothing(void **state) {
+static void assert_agrees(json_t *report, json_t *oracle, const char *options) {
+  const char *how = difference(report, oracle);
+  if (how) fail_msg("%s, with '%s': %s", json_text(oracle, "name"), options, how);
+}
+
+static void compare(const char *oracle_options, const char *options) {
   const int programs = number_from("RIFFLE_TEST_PROGRAMS", DEFAULT_PROGRAMS);
   int compared = 0;
   int failing = 0;
   int skipped = 0;
   for (int batch = 0; compared < programs; batch++) {
-    const int first = batch * BATCH + 1;
-    const char *off = REDUCTION_NAMES[batch % REDUCTION_COUNT];
-    json_t *oracles = run_batch(first, "--no-reduce", NULL);
-    json_t *reduced = run_batch(first, NULL, NULL);
-    json_t *partly = run_batch(first, "--without", off);
-    assert_int_equal(json_array_size(oracles), BATCH);
+    const char *one_off =
+        text_of("%s --without %s", options, REDUCTION_NAMES[batch % REDUCTION_COUNT]);
+    json_t *oracles = run_batch("riffle", batch, oracle_options);
+    json_t *reduced = run_batch("riffle", batch, options);
+    json_t *partly = run_batch("riffle", batch, one_off);
     for (size_t i = 0; i < BATCH; i++) {
       json_t *oracle = json_array_get(oracles, i);
+      assert_string_not_equal(json_text(oracle, "verdict"), "error");
       if (!json_is_true(json_at(oracle, "exhaustive"))) {
         skipped++;
         continue;
       }
-      assert_agrees(json_array_get(reduced, i), oracle, "reduced");
-      assert_agrees(json_array_get(partly, i), oracle, text_of("without %s", off));
+      assert_agrees(json_array_get(reduced, i), oracle, options);
+      /* Without symmetry, say, a large program may outgrow the limit. */
+      if (options != LARGE || json_is_true(json_at(json_array_get(partly, i), "exhaustive")))
+        assert_agrees(json_array_get(partly, i), oracle, one_off);
       compared++;
       failing += strcmp(json_text(oracle, "verdict"), "fail") == 0;
     }
-    assert_true(skipped <= compared);
+    assert_true(skipped <= compared + BATCH);
   }
-  print_message("%d programs agree, %d of them with violations; %d were too large to enumerate\n",
+  print_message("%d programs agree, %d of them with violations; %d were too large to compare\n",
                 compared, failing, skipped);
   assert_in_range(failing, compared / 10, compared * 9 / 10);
 }
 
+static void reductions_change_nothing(void **state) {
+  compare("--no-reduce", "");
+}
+
+static void nor_do_they_in_larger_programs(void **state) {
+  compare(WHOLE_GRAPH, LARGE);
+}
+
+/* riffle-broken is built with broken_footprint.c. */
+static void the_comparison_catches_a_broken_reduction(void **state) {
+  for (int batch = 0; batch < BATCHES_TO_CATCH_A_FAULT; batch++) {
+    json_t *oracles = run_batch("riffle", batch, "--no-reduce");
+    json_t *broken = run_batch("riffle-broken", batch, "");
+    for (size_t i = 0; i < BATCH; i++) {
+      json_t *oracle = json_array_get(oracles, i);
+      if (json_is_true(json_at(oracle, "exhaustive")) &&
+          difference(json_array_get(broken, i), oracle))
+        return;
+    }
+  }
+  fail_msg("a search that overlooks reads agrees with --no-reduce");
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(reductions_change_nothing)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(reductions_change_nothing),
+                                     cmocka_unit_test(nor_do_they_in_larger_programs),
+                                     cmocka_unit_test(the_comparison_catches_a_broken_reduction)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -80,6 +80,8 @@ static void stop_leading(FirestoreStep *move) {
 
 void fairness_end_call(FirestoreStep *move) {
   FirestoreSession *own = &move->own;
+  /* It may yet come to lead one who contends for these, and the order then matters. */
+  if (!move->call->transactional) move_note_reads(move, own);
   if (!own->leads_transaction) {
     stop_leading(move);
   } else if (!move->call->transactional) {

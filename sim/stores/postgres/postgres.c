@@ -64,6 +64,8 @@ static void conclude(PgStep *step, const Batch *batch, CallProgress progress) {
   progress.committed |= step->database.counters != before->counters;
   StoreSuccessor successor = {.answered = step->halt != HALT_SUSPENDED,
                               .answer = answer,
+
+                              .skipped_pauses = step->skipped_pauses,
                               .committed = progress.committed,
                               .choice = step->choices ? step->choices->sentence : NULL};
   successor.state = step_close(step);
@@ -170,6 +172,13 @@ static bool model_differ_only_in_sequences(G_GNUC_UNUSED Store *store, const voi
   return a->tables == b->tables && a->counters != b->counters;
 }
 
+static bool model_doubt_stuck(Store *store) {
+  Engine *engine = &((PgModel *)store)->engine;
+  const bool skipped = engine->options.shortcuts.skip_waits && engine->has_skipped;
+  engine->options.shortcuts.skip_waits = false;
+  return skipped;
+}
+
 /* For reports -------------------------------------------------------------------------------- */
 
 static void model_blockers(Store *store, StoreState state, size_t slot,
@@ -243,6 +252,7 @@ Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
                                        .step = model_step,
                                        .phase = model_phase,
                                        .invisible = model_invisible,
+                                       .doubt_stuck = model_doubt_stuck,
                                        .blockers = model_blockers,
                                        .contents = model_contents,
                                        .assumptions = model_assumptions,
@@ -259,6 +269,8 @@ Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
                                 .cache_owner = options->shortcuts.still_clock
                                                    ? ARENA_NEW(pool_arena(pool), char, 1)
                                                    : NULL,
+                                .locks_tables = !options->shortcuts.forget_unread,
+                                .shares_claims = !options->shortcuts.forget_unread,
                                 .keeps_drawn = !options->shortcuts.forget_unread,
                                 .numbers_transactions = !options->shortcuts.forget_unread},
                      .executor = executor,

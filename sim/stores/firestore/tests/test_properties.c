@@ -95,6 +95,18 @@ static int walk_about(Property *property) {
   return checked;
 }
 
+static bool footprint_conflicts(const Footprint *first, const Footprint *second) {
+  for (guint i = 0; i < first->touches->len * second->touches->len; i++) {
+    const Touch *a = &g_array_index(first->touches, Touch, i / second->touches->len);
+    const Touch *b = &g_array_index(second->touches, Touch, i % second->touches->len);
+    const bool overlap =
+        a->resource.container == b->resource.container &&
+        (!a->resource.item || !b->resource.item || a->resource.item == b->resource.item);
+    if (overlap && accesses_clash((unsigned)a->access, (unsigned)b->access)) return true;
+  }
+  return false;
+}
+
 static Footprint *footprint_of(Walk *walk, int actor) {
   ScriptPosition here = walk->script->position;
   walk->script->footprint = footprint_new();

@@ -1,6 +1,7 @@
 #include "sim/stores/postgres/engine/clock.h"
 
 #include "sim/base/ticks.h"
+#include "sim/stores/postgres/engine/shortcuts.h"
 
 /* After this many restarts for readers that were not known, the clock is full. */
 enum { MAX_LATE_READERS = 8 };
@@ -81,7 +82,7 @@ void clock_begin_call(PgStep *step) {
 
 static void start_again(PgStep *step, ClockStage stage) {
   step->engine->clock->stage = stage;
-  step->engine->options.shortcuts.skip_waits = false;
+  if (!step->engine->options.row_granularity) step->engine->options.shortcuts.skip_waits = false;
   step->store_step->restart = true;
   if (!step->alone) step->halt = HALT_DROPPED;
 }
@@ -154,6 +155,7 @@ static const void *reading(PgStep *step, riffle_time time, uint32_t *kept) {
 }
 
 const void *effect_transaction_time(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
+  if (step->self.transaction.status == TRANSACTION_IMPLICIT) shortcuts_note_call_time(step);
   note_reader(step);
   return reading(step, step->self.transaction.began, &step->self.ticks.transaction);
 }
@@ -161,11 +163,13 @@ const void *effect_transaction_time(PgStep *step, G_GNUC_UNUSED const Effect *ef
 const void *effect_statement_time(PgStep *step, const Effect *effect) {
   if (step->self.transaction.status == TRANSACTION_IMPLICIT)
     return effect_transaction_time(step, effect);
+  shortcuts_note_call_time(step);
   note_reader(step);
   return reading(step, step->self.call.began, &step->self.ticks.call);
 }
 
 const void *effect_clock_time(PgStep *step, const Effect *effect) {
+  step_note(step, &RESOURCE_CLOCK, NULL, ACCESS_READ);
   /* The transaction's own tick must be the earlier. */
   if (!step->self.ticks.transaction) effect_transaction_time(step, effect);
   return reading(step, step->store_step->now, &(uint32_t){0});

@@ -6,6 +6,7 @@
 #include "sim/stores/postgres/engine/rows.h"
 #include "sim/stores/postgres/engine/scan_order.h"
 #include "sim/stores/postgres/engine/serializable.h"
+#include "sim/stores/postgres/engine/shortcuts.h"
 
 typedef struct Commit {
   PgStep *step;
@@ -24,8 +25,9 @@ static bool land_removal(void *context, Oid table, const riffle_value *id,
                          G_GNUC_UNUSED const void *entry) {
   Commit *commit = context;
   PgStep *step = commit->step;
-  step_note(step, table, id == riffle_null() ? NULL : id, ACCESS_WRITE);
-  if (step->store_step->footprint)
+  if (id == riffle_null())
+    step_note(step, table, NULL, ACCESS_WRITE);
+  else
     rows_note_change(step, table, grid_get(step->database.tables, table, id));
   if (!grid_get(commit->writes.added, table, id))
     step->database.tables = grid_put(step->pool, step->database.tables, table, id, NULL);
@@ -41,11 +43,11 @@ static bool land_addition(void *context, Oid table, const riffle_value *id, cons
   const riffle_value *origin = ((const Row *)entry)->origin;
   const Row *row = row_placed(step->pool, entry, NULL, tree_get(step->database.tables, table));
   step->database.tables = grid_put(step->pool, step->database.tables, table, row->id, row);
-  step_note(step, table, row->id, ACCESS_WRITE);
+
   rows_note_change(step, table, row);
   /* A waiter follows the row, where a statement sent later would go by the key. */
   if (origin != id && (id_is_key(origin) || grid_get(commit->writes.removed, table, id)))
-    step_withdraw_skips(step);
+    shortcuts_note_moved_key(step);
   if (commit->watched && origin != riffle_null()) {
     bool exclusive = locks_held(&step->self, table, origin) & LOCK_FOR_UPDATE;
     commit->successors = grid_put(step->pool, commit->successors, table, origin,

@@ -3,6 +3,7 @@
 #include "sim/stores/postgres/catalog/grid.h"
 #include "sim/stores/postgres/engine/settings.h"
 
+#include "sim/stores/postgres/engine/shortcuts.h"
 #include <string.h>
 
 /* The modes of one family from `mode` up to its strongest, `last`. */
@@ -55,19 +56,89 @@ bool locks_held_by_other(const PgStep *step, Lock lock) {
   return false;
 }
 
-static void note(const PgStep *step, const riffle_value *container, const riffle_value *item,
-                 unsigned modes) {
-  step_note(step, container, item, modes & ~(unsigned)SHARED_MODES ? ACCESS_WRITE : ACCESS_READ);
+/* Footprints -------------------------------------------------------------------------------- */
+
+/* Whether the lock, in any of these modes, is one that only one session can hold. */
+static bool is_mutex(const PgStep *step, const riffle_value *container, unsigned modes) {
+  if (container == TABLE_LOCKS) return false;
+  if (modes == LOCK_CLAIM) return !step->engine->shares_claims;
+  return modes & (LOCK_EXCLUSIVE | LOCK_FOR_NO_KEY_UPDATE | LOCK_FOR_UPDATE);
 }
 
-static bool note_entry(void *step, const riffle_value *container, const riffle_value *item,
-                       const void *modes) {
-  note(step, container, item, GPOINTER_TO_UINT(modes));
+static Resource resource_of(const riffle_value *container, const riffle_value *item,
+                            unsigned mode) {
+  return (Resource){container, item, mode == LOCK_CLAIM ? ASPECT_CLAIM : ASPECT_LOCK};
+}
+
+/* A row has two locks here, since FOR KEY SHARE conflicts only with FOR UPDATE. */
+static void note(PgStep *step, const riffle_value *container, const riffle_value *item,
+                 unsigned modes, unsigned manner) {
+  if (container == TABLE_LOCKS && !step->engine->locks_tables) return;
+  const unsigned read = ACCESS_READ | manner;
+  const unsigned write = ACCESS_WRITE | manner;
+  if (modes & LOCK_CLAIM) step_touch(step, resource_of(container, item, LOCK_CLAIM), write);
+  if (modes & (LOCK_FOR_KEY_SHARE | LOCK_FOR_UPDATE | LOCK_NEW_VERSION))
+    step_touch(step, (Resource){container, item, ASPECT_KEY_LOCK},
+               modes & (LOCK_FOR_UPDATE | LOCK_NEW_VERSION) ? write : read);
+  modes &= ~(unsigned)(LOCK_CLAIM | LOCK_FOR_KEY_SHARE);
+  if (modes)
+    step_touch(step, resource_of(container, item, modes),
+               modes & ~(unsigned)SHARED_MODES ? write : read);
+}
+
+typedef struct Release {
+  PgStep *step;
+  const Tree *kept;
+} Release;
+
+static bool note_released(void *context, const riffle_value *container, const riffle_value *item,
+                          const void *modes) {
+  const Release *release = context;
+  if (grid_get(release->kept, container, item) != modes)
+    note(release->step, container, item, GPOINTER_TO_UINT(modes), 0);
   return true;
 }
 
-void locks_note_release(const PgStep *step, const Tree *locks) {
-  if (step->store_step->footprint) grid_each(locks, note_entry, (void *)step);
+void locks_note_release(PgStep *step, const Tree *kept) {
+  if (!step->alone)
+    grid_each(step->self.transaction.work.locks, note_released, &(Release){step, kept});
+}
+
+static bool note_held(void *context, const riffle_value *container, const riffle_value *item,
+                      const void *entry) {
+  PgStep *step = context;
+  const unsigned modes = GPOINTER_TO_UINT(entry);
+  Footprint *footprint = step->store_step->footprint;
+  if (is_mutex(step, container, modes & LOCK_CLAIM))
+    footprint_hold(footprint, resource_of(container, item, LOCK_CLAIM));
+  if (is_mutex(step, container, modes & ~(unsigned)LOCK_CLAIM))
+    footprint_hold(footprint, resource_of(container, item, 0));
+  return footprint->held_count < FOOTPRINT_MUTEXES;
+}
+
+static bool note_advisory(void *step, const riffle_value *key, const riffle_value *mode,
+                          G_GNUC_UNUSED const void *count) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the bits stand for a tree's item
+  return note_held(step, ADVISORY_LOCKS, key, GUINT_TO_POINTER(mode->integer));
+}
+
+void locks_note_start(PgStep *step) {
+  Footprint *footprint = step->store_step->footprint;
+  footprint->held_count = 0;
+  footprint->past_needed = false;
+  grid_each(step->self.transaction.work.locks, note_held, step);
+  grid_each(step->self.advisory, note_advisory, step);
+}
+
+static bool is_no_mutex(void *step, const riffle_value *container,
+                        G_GNUC_UNUSED const riffle_value *item, const void *entry) {
+  const unsigned modes = GPOINTER_TO_UINT(entry);
+  return !is_mutex(step, container, modes & LOCK_CLAIM) && !is_mutex(step, container, modes);
+}
+
+void locks_note_end(PgStep *step) {
+  step->store_step->footprint->keeps_mutex |=
+      step->self.advisory || !grid_each(step->self.transaction.work.locks, is_no_mutex, step);
 }
 
 /* Who waits for whom ------------------------------------------------------------------------- */
@@ -170,9 +241,13 @@ void locks_leave_queue(PgStep *step) {
   wait->place = 0;
 }
 
-void locks_note_wait(const PgStep *step) {
+void locks_note_wait(PgStep *step) {
   const Lock *wait = &step->self.call.wait;
-  if (wait->container) note(step, wait->container, wait->item, wait->mode);
+  if (!wait->container) return;
+  /* Its place in the queue matters to every other waiter. */
+  const bool of_row = wait->container != TABLE_LOCKS && wait->container != ADVISORY_LOCKS;
+  const unsigned strongest = of_row ? LOCK_FOR_UPDATE : LOCK_EXCLUSIVE;
+  note(step, wait->container, wait->item, wait->mode == LOCK_CLAIM ? LOCK_CLAIM : strongest, 0);
 }
 
 void locks_stop_waiting(PgStep *step) {
@@ -193,19 +268,21 @@ static uint32_t place_in_queue(const PgStep *step, const Lock *lock, unsigned he
 }
 
 /*
- * A wait can be left out if sending the statement later has the same effect, and nobody can tell
- * that it was waiting. So it must hold nothing, and no other call may ever wait: that one could
- * deadlock behind it, or be woken after it.
+ * Whether a wait can be left out, because making the step later has the same effect. Where
+ * statements are atomic, a woken waiter goes before all else, so it must also hold nothing.
  */
 static bool may_come_later(const PgStep *step, unsigned flags) {
   const Session *self = &step->self;
   const Transaction *transaction = &self->transaction;
-  return step->engine->options.shortcuts.skip_waits && (flags & EFFECT_MAY_COME_LATER) &&
+  if (!step->engine->options.shortcuts.skip_waits || settings_timeout(step)) return false;
+  if (step->engine->options.row_granularity) return step->at_pause;
+  return (flags & EFFECT_MAY_COME_LATER) &&
          (!(flags & EFFECT_READS_CLOCK) || transaction->status == TRANSACTION_OPEN) &&
          transaction->isolation == ISOLATION_READ_COMMITTED && self->call.statement == 0 &&
-         tree_size(transaction->work.locks) == 1 && !self->advisory && !settings_timeout(step);
+         tree_size(transaction->work.locks) == 1 && !self->advisory;
 }
 
+/* A waiter that is left out cannot deadlock with one that is not, so they are never mixed. */
 static void begin_wait(PgStep *step, Lock lock, unsigned flags) {
   locks_stop_waiting(step);
   step->self.call.wait = lock;
@@ -214,19 +291,60 @@ static void begin_wait(PgStep *step, Lock lock, unsigned flags) {
     step->halt = HALT_DROPPED;
     return;
   }
-  step_withdraw_skips(step);
+  shortcuts_withdraw_waits(step);
+  locks_note_wait(step);
   if (lock.place > 1 && !step->engine->options.row_granularity)
     step->engine->reliance |= RELIES_ON_QUEUES;
   step->halt = HALT_SUSPENDED;
 }
 
+/*
+ * Behind a waiter in a queue, one can wait for a holder with whom one has no conflict. That takes a
+ * shared mode and another that conflicts with it, and then waits have to be real.
+ */
+static void note_wanted_mode(PgStep *step, Lock lock) {
+  Engine *engine = step->engine;
+  if (lock.mode == LOCK_CLAIM || lock.container == TABLE_LOCKS) return;
+  const unsigned earlier =
+      GPOINTER_TO_UINT(grid_get(engine->wanted_modes, lock.container, lock.item));
+  const unsigned modes = earlier | lock.mode;
+  if (modes == earlier) return;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the bits are the tree's item
+  const void *item = GUINT_TO_POINTER(modes);
+  engine->wanted_modes =
+      grid_put(step->pool, engine->wanted_modes, lock.container, lock.item, item);
+  static const unsigned SHARED[] = {LOCK_SHARE, LOCK_FOR_KEY_SHARE, LOCK_FOR_SHARE};
+  for (size_t i = 0; i < G_N_ELEMENTS(SHARED); i++) {
+    if ((modes & SHARED[i]) && (modes & conflicts_of(SHARED[i]))) shortcuts_withdraw_waits(step);
+  }
+}
+
+/* Tells the footprint that the step cannot go on while another holds this lock, and who does. */
+static void note_needed(PgStep *step, Lock lock) {
+  Footprint *footprint = step->store_step->footprint;
+  if (!footprint || footprint->past_needed || !is_mutex(step, lock.container, lock.mode)) return;
+  step->engine->has_skipped = true;
+  footprint_need(footprint, resource_of(lock.container, lock.item, lock.mode));
+  const unsigned kind = lock.mode == LOCK_CLAIM ? LOCK_CLAIM : ~(unsigned)LOCK_CLAIM;
+  for (size_t i = 0; i < step->count; i++) {
+    const unsigned held =
+        i == step->slot ? 0 : locks_held(step->sessions[i], lock.container, lock.item);
+    if (held && is_mutex(step, lock.container, held & kind)) footprint->blocker = (int)i;
+  }
+}
+
 bool locks_await(PgStep *step, Lock lock, unsigned flags, bool queues) {
   g_assert(lock.container && lock.item && lock.mode);
   if (step->alone) return true;
-  note(step, lock.container, lock.item, lock.mode);
   unsigned held = locks_held(&step->self, lock.container, lock.item);
   if (held & lock.mode & ~(unsigned)LOCK_CLAIM) return true;
   bool waits = !(flags & (EFFECT_NOWAIT | EFFECT_SKIP_LOCKED));
+  if (step->engine->options.row_granularity && step->engine->options.shortcuts.skip_waits) {
+    note_wanted_mode(step, lock);
+    if (waits && may_come_later(step, flags)) note_needed(step, lock);
+  }
+  note(step, lock.container, lock.item, lock.mode,
+       waits && !settings_timeout(step) ? ACCESS_ACQUIRES : ACCESS_PROBES);
   const Lock *wait = &step->self.call.wait;
   Edge edges[STORE_MAX_SESSIONS];
   if (wait->container == lock.container && wait->item == lock.item && wait->mode == lock.mode) {
@@ -243,10 +361,12 @@ bool locks_await(PgStep *step, Lock lock, unsigned flags, bool queues) {
 
 void locks_take(PgStep *step, Lock lock) {
   if (step->alone && lock.container != ADVISORY_LOCKS) return;
-  note(step, lock.container, lock.item, lock.mode);
   const Tree **locks = &step->self.transaction.work.locks;
   unsigned held = GPOINTER_TO_UINT(grid_get(*locks, lock.container, lock.item));
   if (held & lock.mode) return;
+  note(step, lock.container, lock.item, lock.mode, ACCESS_ACQUIRES);
+  if (lock.mode == LOCK_CLAIM && locks_held_by_other(step, lock))
+    shortcuts_learn(step, &step->engine->shares_claims);
   /* A row lock includes the weaker ones, so the order in which they came leaves no mark. */
   held |= lock.mode & ROW_MODES ? FROM(LOCK_FOR_KEY_SHARE, lock.mode) : lock.mode;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the bits are the tree's item
@@ -255,7 +375,10 @@ void locks_take(PgStep *step, Lock lock) {
 
 const void *effect_lock_table(PgStep *step, const Effect *effect) {
   Lock lock = {TABLE_LOCKS, effect->table->object.oid, effect->mode, 0};
-  if (!step->alone && !(lock.mode & SHARED_MODES)) step_withdraw_skips(step);
+  if (!step->alone && !(lock.mode & SHARED_MODES)) {
+    shortcuts_withdraw_waits(step);
+    shortcuts_learn(step, &step->engine->locks_tables);
+  }
   if (locks_await(step, lock, effect->flags, true))
     locks_take(step, lock);
   else if (effect->flags & EFFECT_NOWAIT)
@@ -287,7 +410,7 @@ const void *effect_lock_advisory(PgStep *step, const Effect *effect) {
 }
 
 static bool note_key(void *step, const riffle_value *key, G_GNUC_UNUSED const void *modes) {
-  step_note(step, ADVISORY_LOCKS, key, ACCESS_WRITE);
+  note(step, ADVISORY_LOCKS, key, LOCK_EXCLUSIVE, 0);
   return true;
 }
 

@@ -51,9 +51,12 @@ bool locks_await(PgStep *step, Lock lock, unsigned flags, bool queues);
 void locks_take(PgStep *step, Lock lock);
 void locks_stop_waiting(PgStep *step);
 /* Notes in the footprint the lock that the call waits for, if any. */
-void locks_note_wait(const PgStep *step);
-/* Notes in the footprint that these locks are being released. */
-void locks_note_release(const PgStep *step, const Tree *locks);
+void locks_note_wait(PgStep *step);
+/* Notes in the footprint that those of the transaction's locks that `kept` lacks are released. */
+void locks_note_release(PgStep *step, const Tree *kept);
+/* Tell a footprint of the mutexes that the session holds before the step, and after it. */
+void locks_note_start(PgStep *step);
+void locks_note_end(PgStep *step);
 
 typedef enum WaitStatus {
   WAIT_OVER,

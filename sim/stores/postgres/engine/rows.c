@@ -6,6 +6,7 @@
 #include "sim/stores/postgres/engine/identity.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/serializable.h"
+#include "sim/stores/postgres/engine/shortcuts.h"
 
 static bool keeps_snapshot(const PgStep *step) {
   return step->self.transaction.isolation != ISOLATION_READ_COMMITTED;
@@ -26,27 +27,72 @@ static const GPtrArray *rows_with_key(PgStep *step, const Effect *effect, ProbeK
 
 /* Reading ------------------------------------------------------------------------------------ */
 
+static bool keep_table(void *context, Oid table, G_GNUC_UNUSED const void *entry) {
+  PgStep *step = context;
+  const Tree **tables = &step->self.call.snapshot.tables;
+  *tables = tree_put(step->pool, *tables, table, tree_get(step->database.tables, table));
+  return true;
+}
+
 const void *effect_snapshot(PgStep *step, const Effect *effect) {
   if (step_pause(step)) return NULL;
   const Transaction *transaction = &step->self.transaction;
-  bool latest = !keeps_snapshot(step) || (effect->flags & EFFECT_LATEST);
-  step->self.call.snapshot =
-      latest ? (Snapshot){step->database.tables, NULL} : transaction->snapshot;
-  step->self.call.writes = transaction->work.writes;
+  Call *call = &step->self.call;
+  const bool latest = !keeps_snapshot(step) || (effect->flags & EFFECT_LATEST);
+  call->writes = transaction->work.writes;
+  call->snapshot = latest ? (Snapshot){.tables = step->database.tables} : transaction->snapshot;
+  step->snapshot_is_fresh = latest;
+  if (!latest || step->alone) return NULL;
+  const bool partial = step->engine->options.shortcuts.skip_pauses;
+  const Tree *late = tree_get(step->engine->late_reads, step->store_step->request->target);
+  if (late || !partial) step_keep_snapshot(step);
+  if (partial) {
+    call->snapshot = (Snapshot){.partial = true};
+    tree_each(late, NULL, keep_table, step);
+  }
   return NULL;
 }
 
+/*
+ * Notes a read of the command's snapshot, and gives the rows that it sees. False if the snapshot
+ * has left that table out.
+ */
+static bool read_snapshot(PgStep *step, const Table *table, const riffle_value *item,
+                          uintptr_t aspect, Rows *rows) {
+  const Call *call = &step->self.call;
+  const Oid oid = table->object.oid;
+  const bool recalled = !step->snapshot_is_fresh && !step->alone;
+  if (recalled && call->snapshot.partial &&
+      !shortcuts_learn_entry(step, &step->engine->late_reads, step->store_step->request->target,
+                             oid))
+    return false;
+  step_touch(step, (Resource){oid, item, aspect}, ACCESS_READ | (recalled ? ACCESS_RECALLED : 0));
+  const bool from_database = call->snapshot.partial && !recalled;
+  *rows =
+      rows_of(table, from_database ? step->database.tables : call->snapshot.tables, call->writes);
+  /* The command may go on to lock these rows, and must then hear what has become of them. */
+  if (from_database && (!item || aspect != ASPECT_DATA)) keep_table(step, oid, NULL);
+  return true;
+}
+
+static void keep_rows(PgStep *step, const Table *table, const GPtrArray *rows) {
+  Snapshot *snapshot = &step->self.call.snapshot;
+  for (guint i = 0; snapshot->partial && step->snapshot_is_fresh && i < rows->len; i++) {
+    const Row *row = rows->pdata[i];
+    if (!row->origin)
+      snapshot->tables = grid_put(step->pool, snapshot->tables, table->object.oid, row->id, row);
+  }
+}
+
 static void read_whole(PgStep *step, const Table *table) {
-  step_note(step, table->object.oid, NULL, ACCESS_READ);
   serializable_note(step, table, WHOLE_TABLE, ACCESS_READ);
   serializable_check(step);
 }
 
 const void *effect_scan(PgStep *step, const Effect *effect) {
-  const Call *call = &step->self.call;
+  Rows rows;
+  if (!read_snapshot(step, effect->table, NULL, ASPECT_DATA, &rows)) return NULL;
   read_whole(step, effect->table);
-
-  Rows rows = rows_of(effect->table, call->snapshot.tables, call->writes);
   return pool_blob(step->pool, &rows, sizeof rows);
 }
 
@@ -54,37 +100,43 @@ static const char SCANS_TABLE[] = "PostgreSQL may scan the table to find this ke
                                   "read conflicts with every write to it; retry on 40001";
 
 const void *effect_fetch(PgStep *step, const Effect *effect) {
-  const Call *call = &step->self.call;
   const Table *table = effect->table;
-  step_note(step, table->object.oid, effect->value, ACCESS_READ);
+  const bool is_first = step->exposure == EXPOSED_NOTHING;
+  Rows rows;
+  if (!read_snapshot(step, table, effect->value, ASPECT_DATA, &rows)) return NULL;
+  if (is_first && step->snapshot_is_fresh) step->exposure = EXPOSED_ONE_FETCH;
   if (is_serializable(&step->self)) {
     bool wide = effect->flags & EFFECT_WIDE;
     if (step_explores(step, ASSUME_SIMPLE_PLANS))
       wide = serializable_has_read(step, table) ||
              step_choose(step, 2, wide ? NULL : SCANS_TABLE) != wide;
-    if (wide) step_note(step, table->object.oid, NULL, ACCESS_READ);
+
     serializable_note(step, table, wide ? WHOLE_TABLE : effect->value, ACCESS_READ);
     serializable_note(step, table, effect->value->items[0], ACCESS_READ);
     serializable_check(step);
   }
-  const GPtrArray *found =
-      rows_with_key(step, effect, PROBE_KEY, rows_of(table, call->snapshot.tables, call->writes));
+  const GPtrArray *found = rows_with_key(step, effect, PROBE_KEY, rows);
+  keep_rows(step, table, found);
   return pool_blob(step->pool, found->pdata, found->len * sizeof *found->pdata);
 }
 
-static void note_value(const PgStep *step, Oid table, size_t slot, const riffle_value *key,
-                       Access access) {
-  const riffle_value *number = riffle_integer(step->pool, (int64_t)slot);
-  step_note(step, RIFFLE_LIST_OF(step->pool, table, number), key, access);
-}
-
-void rows_note_change(const PgStep *step, Oid table, const Row *row) {
+void rows_note_change(PgStep *step, Oid table, const Row *row) {
   if (!row || !step->store_step->footprint) return;
+  step_note(step, table, row->id, ACCESS_WRITE);
+  for (size_t i = 0; i < row->keys->length; i++) {
+    const riffle_value *key = datum_item(row->keys, i);
+    if (key && key != row->id) step_note(step, table, key, ACCESS_WRITE);
+  }
+  const Tree *matched = step->engine->matched_columns;
+  if (step->engine->options.shortcuts.forget_unread && !tree_get(matched, table)) return;
   const Column *columns = ((const Table *)catalog_get(step->database.catalog, table))->columns;
   for (size_t i = 0; i < row->cells->length; i++) {
     Datum cell = datum_item(row->cells, i);
-    if (cell)
-      note_value(step, table, i, datum_key(step->pool, columns[i].type, cell), ACCESS_ALTER);
+    if (cell && shortcuts_knows(step, matched, table, riffle_integer(step->pool, (int64_t)i)))
+      step_touch(
+          step,
+          (Resource){table, datum_key(step->pool, columns[i].type, cell), ASPECT_FIRST_COLUMN + i},
+          ACCESS_ALTER);
   }
 }
 
@@ -108,14 +160,17 @@ static void read_through(PgStep *step, const Table *table, const Index *index,
 }
 
 const void *effect_match(PgStep *step, const Effect *effect) {
-  const Call *call = &step->self.call;
   const Table *table = effect->table;
+  /* Commits note their changes only to the columns in which values are sought. */
+  if (step->store_step->footprint &&
+      !shortcuts_learn_entry(step, &step->engine->matched_columns, table->object.oid,
+                             riffle_integer(step->pool, effect->mode)))
+    return NULL;
+  Rows rows;
+  if (!read_snapshot(step, table, effect->value, ASPECT_FIRST_COLUMN + effect->mode, &rows))
+    return NULL;
   const Index *index = is_serializable(&step->self) ? index_for_match(step, effect) : NULL;
-  if (is_serializable(&step->self) && !index)
-    read_whole(step, table);
-  else if (step->store_step->footprint)
-    note_value(step, table->object.oid, effect->mode, effect->value, ACCESS_READ);
-  Rows rows = rows_of(table, call->snapshot.tables, call->writes);
+  if (!index) read_whole(step, table);
   const void *found =
       lookups_match(step->engine->lookups, table, &rows, effect->mode, effect->value);
   if (index) read_through(step, table, index, found);
@@ -132,6 +187,7 @@ const Row *rows_require_in_snapshot(PgStep *step, const Table *table, const Row 
   const Snapshot *snapshot = &step->self.transaction.snapshot;
   Oid oid = table->object.oid;
   if (!keeps_snapshot(step) || row->origin) return row;
+  step_note(step, oid, row->id, ACCESS_READ | ACCESS_RECALLED);
   if (grid_get(snapshot->tables, oid, row->id) && !grid_get(snapshot->successors, oid, row->id))
     return row;
   return fail_as_concurrent(step, "update");
@@ -171,7 +227,8 @@ const void *effect_lock_row(PgStep *step, const Effect *effect) {
   Oid table = effect->table->object.oid;
   if (step->alone) return row;
   if (row->origin) return lock_own_row(step, effect, row);
-  if (step_pause(step)) return NULL;
+  if ((effect->flags & EFFECT_MAY_COME_LATER ? step_pause_for_fetched_row : step_pause)(step))
+    return NULL;
   step_note(step, table, row->id, ACCESS_READ);
   const RowSuccessor *successor = grid_get(step->self.call.snapshot.successors, table, row->id);
   /* FOR KEY SHARE does not mind a change that left the keys alone, and keeps the old version. */
@@ -179,6 +236,7 @@ const void *effect_lock_row(PgStep *step, const Effect *effect) {
   if (outdated && keeps_snapshot(step))
     return fail_as_concurrent(step, successor->id ? "update" : "delete");
   const riffle_value *id = successor ? successor->id : row->id;
+  if (id && id != row->id) step_note(step, table, id, ACCESS_READ);
   if (!id || grid_get(step->self.transaction.work.writes.removed, table, id)) return NULL;
   Lock lock = {table, id, effect->mode, 0};
   if (!take_row_lock(step, effect, lock, wait_flags(step, effect, lock, successor && !outdated),
@@ -195,6 +253,7 @@ static Lock claim_on(const Table *table, const riffle_value *key) {
 }
 
 static const Row *live_row_with_key(PgStep *step, const Effect *effect) {
+  step_note(step, effect->table->object.oid, effect->value, ACCESS_READ);
   Rows rows = rows_of(effect->table, step->database.tables, step->self.transaction.work.writes);
   const GPtrArray *found = rows_with_key(step, effect, PROBE_LIVE_KEY, rows);
   for (guint i = 0; i < found->len; i++) {
@@ -221,8 +280,10 @@ const void *effect_find_conflict(PgStep *step, const Effect *effect) {
   const Lock *wait = &step->self.call.wait;
   bool replaced_meanwhile = wait->container && !wait->mode;
   if (replaced_meanwhile && keeps_snapshot(step)) return fail_as_concurrent(step, "update");
-  if (step_pause(step) || !locks_await(step, claim_on(effect->table, effect->value), 0, false))
-    return NULL;
+  if (step_pause(step)) return NULL;
+  /* One who waits then fails where one who comes later may not. */
+  if (keeps_snapshot(step)) step->at_pause = false;
+  if (!locks_await(step, claim_on(effect->table, effect->value), 0, false)) return NULL;
   const Row *row = live_row_with_key(step, effect);
   if (!row) return NULL;
   if (row->origin) return lock_own_row(step, effect, row);
@@ -267,7 +328,7 @@ const Row *row_placed(riffle_pool *pool, const Row *row, const riffle_value *ori
 static void touch(PgStep *step, const Table *table, const Row *row, bool fills_gaps) {
   if (!row || step->alone) return;
   identity_note_write(step);
-  step_note(step, table->object.oid, row->id, ACCESS_WRITE);
+
   serializable_note(step, table, WHOLE_TABLE, ACCESS_WRITE);
   for (size_t i = 0; i < table->index_count; i++) {
     const riffle_value *key = datum_item(row->keys, i);
@@ -326,7 +387,7 @@ const void *effect_truncate(PgStep *step, const Effect *effect) {
       lookups_peek(step->engine->lookups, table, &rows, (Probe){PROBE_ALL, 0, 0});
   for (guint i = 0; !step->alone && i < all->len; i++)
     effect_write(step, &(Effect){.table = table, .row = all->pdata[i]});
-  step_note(step, table->object.oid, NULL, ACCESS_WRITE);
+  step_note(step, table->object.oid, NULL, ACCESS_READ);
   /* It conflicts with every read, even of an empty table. */
   serializable_note(step, table, WHOLE_TABLE, ACCESS_WRITE);
   for (size_t i = 0; i < table->index_count; i++)

@@ -12,8 +12,8 @@ EffectBody effect_scan;
 EffectBody effect_fetch;
 /* Answers a blob of the Row pointers of `table` whose slot `mode` has the datum key `value`. */
 EffectBody effect_match;
-/* Notes in the footprint that a row joins or leaves the answers of effect_match. */
-void rows_note_change(const PgStep *step, Oid table, const Row *row);
+/* Notes in the footprint that a commit adds or removes this row. */
+void rows_note_change(PgStep *step, Oid table, const Row *row);
 
 /*
  * Locks `row`, which the command's snapshot showed, in `mode`. Answers the version to go on with,

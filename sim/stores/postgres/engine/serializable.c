@@ -3,6 +3,28 @@
 #include "sim/base/pool.h"
 #include "sim/stores/postgres/catalog/grid.h"
 
+static void note_member(PgStep *step, Oid table, const riffle_value *item, Access access) {
+  step_touch(step, (Resource){table, item, ASPECT_PREDICATE},
+             ACCESS_ENTANGLED | (access == ACCESS_READ ? ACCESS_READ : ACCESS_ALTER));
+}
+
+static bool note_read(void *step, Oid table, const riffle_value *item,
+                      G_GNUC_UNUSED const void *entry) {
+  note_member(step, table, item, ACCESS_READ);
+  return true;
+}
+
+static bool note_write(void *step, Oid table, const riffle_value *item,
+                       G_GNUC_UNUSED const void *entry) {
+  note_member(step, table, item, ACCESS_WRITE);
+  return true;
+}
+
+void serializable_note_end(PgStep *step) {
+  grid_each(step->self.transaction.reads, note_read, step);
+  grid_each(step->self.transaction.writes, note_write, step);
+}
+
 void serializable_note(PgStep *step, const Table *table, const riffle_value *item, Access access) {
   if (!is_serializable(&step->self)) return;
   Transaction *self = &step->self.transaction;
@@ -10,8 +32,7 @@ void serializable_note(PgStep *step, const Table *table, const riffle_value *ite
   const Tree **set = access == ACCESS_READ ? &self->reads : &self->writes;
   if (!grid_get(*set, table->object.oid, item))
     *set = grid_put(step->pool, *set, table->object.oid, item, MEMBER);
-  /* The footprint has whole tables and keys already, and only here do gaps matter. */
-  if (item->type == RIFFLE_INTEGER) step_note(step, table->object.oid, item, access);
+  note_member(step, table->object.oid, item, access);
   if (step->engine->options.assume & ASSUME_SIMPLE_PLANS)
     step->engine->reliance |= RELIES_ON_PREDICATE_LOCKS;
 }

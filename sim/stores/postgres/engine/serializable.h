@@ -30,6 +30,9 @@ static inline bool serializable_has_read(const PgStep *step, const Table *table)
   return grid_get(step->self.transaction.reads, table->object.oid, WHOLE_TABLE);
 }
 
+/* Notes in the footprint all that the transaction has read and written, now that it ends. */
+void serializable_note_end(PgStep *step);
+
 /* Fails the statement, and returns false, if the transaction cannot be serialized. */
 bool serializable_check(PgStep *step);
 

@@ -48,6 +48,7 @@ typedef struct RowSuccessor {
 typedef struct Snapshot {
   const Tree *tables;
   const Tree *successors; /* a grid, by the ids that the rows have in `tables` */
+  uint64_t partial; /* it has only what has been read, and what the engine's `late_reads` name */
 } Snapshot;
 
 typedef struct Writes {

@@ -16,8 +16,10 @@ void step_open(PgStep *step, Engine *engine, StoreStep *store_step) {
   step->database = *(const Database *)store_step->state.shared;
   step->self = self ? *self : (Session){0};
   step->alone = store_step->role != STORE_ACTOR;
-  step->progressed = false;
   step->begins_transaction = false;
+  step->progressed = step->at_pause = step->snapshot_is_fresh = false;
+  step->exposure = EXPOSED_NOTHING;
+  step->skipped_pauses = 0;
   step->choices = NULL;
   step->runs_ahead = false;
   step->halt = HALT_NONE;
@@ -27,6 +29,7 @@ void step_open(PgStep *step, Engine *engine, StoreStep *store_step) {
   step->count = store_step->state.count;
   memcpy(step->sessions, store_step->state.sessions, step->count * sizeof *step->sessions);
   step->sessions[step->slot] = &step->self;
+  if (store_step->footprint && !step->alone) locks_note_start(step);
 }
 
 StoreState step_close(PgStep *step) {
@@ -34,6 +37,7 @@ StoreState step_close(PgStep *step) {
   const void *shared = step->store_step->state.shared;
   if (memcmp(shared, &step->database, sizeof step->database) != 0)
     shared = pool_blob(step->pool, &step->database, sizeof step->database);
+  if (step->store_step->footprint && !step->alone) locks_note_end(step);
   bool idle = memcmp(&step->self, &IDLE, sizeof IDLE) == 0;
   step->sessions[step->slot] = idle ? NULL : pool_blob(step->pool, &step->self, sizeof IDLE);
   return (StoreState){shared, (const void *const *)step->sessions, step->count};
@@ -47,6 +51,7 @@ Names step_names(const PgStep *step) {
 const void *step_perform(PgStep *step, const Effect *effect) {
   g_assert(step->halt == HALT_NONE);
   const void *answer = effect->body(step, effect);
+  step->at_pause = false;
   if (step->halt == HALT_NONE && step->self.call.wait.container) locks_stop_waiting(step);
   return answer;
 }
@@ -69,16 +74,36 @@ void *step_refuse(PgStep *step, const char *format, ...) {
   return pgerror_refuse(&step->error, "%s", feature);
 }
 
+static bool pause_if_exposed(PgStep *step, Exposure harmless) {
+  const Engine *engine = step->engine;
+  if (!engine->options.row_granularity || step->alone || step->runs_ahead) return false;
+  step->at_pause = step->exposure <= harmless;
+  if (!step->progressed) {
+    step->progressed = true;
+    return false;
+  }
+  step->snapshot_is_fresh = false;
+  if (step->at_pause && engine->options.shortcuts.skip_pauses &&
+      !tree_get(engine->timed_calls, step->store_step->request->target)) {
+    step->skipped_pauses++;
+    return false;
+  }
+  step->halt = HALT_SUSPENDED;
+  return true;
+}
+
 bool step_pause(PgStep *step) {
-  if (!step->engine->options.row_granularity || step->alone || step->runs_ahead) return false;
-  if (step->progressed) step->halt = HALT_SUSPENDED;
-  step->progressed = true;
-  return step->halt == HALT_SUSPENDED;
+  return pause_if_exposed(step, EXPOSED_NOTHING);
+}
+
+bool step_pause_for_fetched_row(PgStep *step) {
+  return pause_if_exposed(step, step->engine->keys_move ? EXPOSED_NOTHING : EXPOSED_ONE_FETCH);
 }
 
 size_t step_choose(PgStep *step, size_t count, const char *sentence) {
   PgChoices *choices = step->choices;
   if (count < 2 || step->alone || !choices) return 0;
+  step->exposure = EXPOSED_MORE;
   size_t taken = 0;
   if (choices->made < MAX_STEP_CHOICES) {
     choices->counts[choices->made] = (uint32_t)count;
@@ -105,10 +130,4 @@ void step_set_session(PgStep *step, size_t slot, const Session *session) {
   g_assert(slot != step->slot && step->sessions[slot]);
   if (memcmp(session, step->sessions[slot], sizeof *session) != 0)
     step->sessions[slot] = pool_blob(step->pool, session, sizeof *session);
-}
-
-void step_withdraw_skips(PgStep *step) {
-  Engine *engine = step->engine;
-  if (engine->options.shortcuts.skip_waits && engine->has_skipped) step->store_step->restart = true;
-  engine->options.shortcuts.skip_waits = false;
 }

@@ -39,6 +39,14 @@ typedef struct Engine {
   bool keeps_drawn;          /* sessions remember what they drew from sequences, for currval */
   bool numbers_transactions; /* they get an id as they first write, for txid_current */
   unsigned reliance;         /* Reliance bits */
+  /* What has been met so far, which shortcuts.h explains. */
+  bool locks_tables;  /* in a mode that can conflict */
+  bool shares_claims; /* two transactions have claimed one key at once */
+  bool keys_move;
+  const Tree *timed_calls; /* texts */
+  const Tree *late_reads;  /* a grid: the tables that a text reads from a snapshot after a pause */
+  const Tree *matched_columns; /* a grid: the slots of a table in which a value has been sought */
+  const Tree *wanted_modes;    /* a grid: the LockMode bits in which a row has been asked for */
 } Engine;
 
 /* Why a step goes no further. */
@@ -48,6 +56,23 @@ typedef enum PgHalt {
   HALT_SUSPENDED, /* the call waits for a lock, or lets others run */
   HALT_DROPPED    /* the step has no successor */
 } PgHalt;
+
+/* What a step has done so far, of all that another actor could tell or alter. */
+typedef enum Exposure {
+  EXPOSED_NOTHING,
+  EXPOSED_ONE_FETCH, /* of a row by its key */
+  EXPOSED_MORE
+} Exposure;
+
+/* The aspects of a Resource. */
+enum {
+  ASPECT_DATA,
+  ASPECT_LOCK,
+  ASPECT_KEY_LOCK,
+  ASPECT_CLAIM,
+  ASPECT_PREDICATE,
+  ASPECT_FIRST_COLUMN
+};
 
 enum { MAX_STEP_CHOICES = 6 };
 
@@ -70,6 +95,10 @@ typedef struct PgStep {
   bool progressed; /* in this step, by something that a switch of actors could follow */
   bool runs_ahead; /* it only fills the effect log, so it never pauses and has no successor */
   bool begins_transaction; /* in this step */
+  bool at_pause;           /* the effect in hand comes first in a step that has exposed nothing */
+  bool snapshot_is_fresh;  /* the command in hand sees the latest commits, and has not paused */
+  Exposure exposure;
+  uint32_t skipped_pauses;
   PgHalt halt;
   PgError error;
   PgChoices *choices; /* NULL where the first option will do */
@@ -119,8 +148,15 @@ const void *step_perform(PgStep *step, const Effect *effect);
 void *step_fail(PgStep *step, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void *step_refuse(PgStep *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* At row granularity, suspends the call unless it has only just resumed. True if it did. */
+/*
+ * At row granularity, suspends the call unless it has only just resumed. True if it did. With
+ * `skip_pauses` it also runs on if the step has exposed nothing, since it might then as well have
+ * begun here.
+ */
 bool step_pause(PgStep *step);
+
+/* The same, before locking the one row that the step has fetched, where only its key matters. */
+bool step_pause_for_fetched_row(PgStep *step);
 
 /*
  * Makes the step branch `count` ways, and returns this branch's number from 0. The setup and the
@@ -139,13 +175,21 @@ static inline bool step_explores(const PgStep *step, unsigned narrowing) {
 /* Replaces another slot's session. */
 void step_set_session(PgStep *step, size_t slot, const Session *session);
 
-/* Gives up skipping waits, because something has happened that a skipped waiter could notice. */
-void step_withdraw_skips(PgStep *step);
+/* Every access to what sessions share must come through one of these. */
+static inline void step_touch(PgStep *step, Resource resource, unsigned access) {
+  if (!(access & ACCESS_RECALLED)) step->exposure = EXPOSED_MORE;
+  footprint_touch(step->store_step->footprint, resource, access);
+}
 
-static inline void step_note(const PgStep *step, const riffle_value *container,
-                             const riffle_value *item, Access access) {
-  if (step->store_step->footprint)
-    footprint_note(step->store_step->footprint, container, item, access);
+static inline void step_note(PgStep *step, const riffle_value *container, const riffle_value *item,
+                             unsigned access) {
+  step_touch(step, (Resource){container, item, ASPECT_DATA}, access);
+}
+
+/* The step takes a snapshot from which a later one may read. */
+static inline void step_keep_snapshot(PgStep *step) {
+  step->exposure = EXPOSED_MORE;
+  if (step->store_step->footprint) step->store_step->footprint->keeps_snapshot = true;
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include "sim/stores/postgres/engine/clock.h"
 #include "sim/stores/postgres/engine/commit.h"
 #include "sim/stores/postgres/engine/locks.h"
+#include "sim/stores/postgres/engine/serializable.h"
 #include "sim/stores/postgres/engine/settings.h"
 
 static const Savepoint *savepoint_here(PgStep *step, const riffle_value *name) {
@@ -33,15 +34,18 @@ void transaction_query(PgStep *step) {
   if (transaction->isolation == ISOLATION_SERIALIZABLE && transaction->work.read_only &&
       settings_deferrable(step))
     step_refuse(step, "SERIALIZABLE READ ONLY DEFERRABLE");
-  if (transaction->isolation != ISOLATION_READ_COMMITTED)
+  if (transaction->isolation != ISOLATION_READ_COMMITTED) {
     transaction->snapshot.tables = step->database.tables;
+    step_keep_snapshot(step);
+  }
   transaction->queried = true;
 }
 
 /* Goes back to a savepoint, or to no work at all. */
 static void restore(PgStep *step, const Savepoint *savepoint) {
   TransactionWork *work = &step->self.transaction.work;
-  locks_note_release(step, work->locks);
+  locks_note_release(step, savepoint ? savepoint->work.locks : NULL);
+  if (!savepoint) serializable_note_end(step);
   *work = savepoint ? savepoint->work : (TransactionWork){0};
   if (!savepoint || !savepoint->catalog) return;
   step->database.catalog = savepoint->catalog;

@@ -105,17 +105,21 @@ static void open_table(PgExec *exec, const Table *table, unsigned mode, unsigned
   exec_command(exec, flags);
 }
 
-static const Row *share_key(PgExec *exec, const Table *table, const Row *row) {
-  return EXEC_EFFECT(exec, effect_lock_row, .table = table, .row = row, .mode = LOCK_FOR_KEY_SHARE);
+static const Row *share_key(PgExec *exec, const Table *table, const Row *row, unsigned flags) {
+  return EXEC_EFFECT(exec, effect_lock_row, .table = table, .row = row, .mode = LOCK_FOR_KEY_SHARE,
+                     .flags = flags);
 }
 
 /* Whether a parent has this key. If so, it is now locked. */
 static bool lock_parent(PgExec *exec, const Link *link, const riffle_value *key, unsigned flags) {
   g_autoptr(GPtrArray) found = g_ptr_array_new();
+  const bool by_identity = exec->step->engine->options.row_granularity &&
+                           &link->parent->indexes[link->position] == table_identity(link->parent);
   open_table(exec, link->parent, LOCK_ROW_SHARE, flags);
   exec_read(exec, link->parent, (Probe){PROBE_KEY, link->position, key}, 0, found);
   for (guint i = 0; i < found->len; i++) {
-    const Row *locked = share_key(exec, link->parent, found->pdata[i]);
+    const Row *locked =
+        share_key(exec, link->parent, found->pdata[i], by_identity ? EFFECT_MAY_COME_LATER : 0);
     if (locked && locked->keys->items[link->position] == key) return true;
   }
   return false;
@@ -158,7 +162,7 @@ static void check_childless(PgExec *exec, const Link *link, Action action) {
   if (action != ACTION_RESTRICT && lock_parent(exec, link, link->old_key, EFFECT_LATEST)) return;
   g_autoptr(GPtrArray) rows = children_new(exec, link, LOCK_ROW_SHARE);
   for (guint i = 0; i < rows->len && !exec_failed(exec); i++) {
-    if (is_child(exec, link, share_key(exec, link->child, rows->pdata[i])))
+    if (is_child(exec, link, share_key(exec, link->child, rows->pdata[i], 0)))
       pgerror_raise(&exec->error, "23503",
                     "update or delete on table \"%s\" violates foreign key constraint \"%s\" on "
                     "table \"%s\"",
