@@ -58,7 +58,11 @@ static _Noreturn void be_child(const Child *child, const Supervision *supervisio
   dup2(STDERR_FILENO, STDOUT_FILENO);
   SearchControl control = {.heartbeat = &child->shared->heartbeat,
                            .max_states = supervision->limits->states,
-                           .max_calls = (uint32_t)supervision->limits->calls};
+                           .max_calls = (uint32_t)supervision->limits->calls,
+                           .stall_seconds = supervision->limits->stall_seconds,
+                           .max_bytes = supervision->limits->megabytes
+                                            ? supervision->limits->megabytes << 20
+                                            : machine_spare_bytes() / 2};
   void *loaded = supervision->load(supervision->context, order.item, &control);
   /* A fork would lack the threads that a C module has started. */
   const bool may_fork = !order.last && !control.halt && process_usage(getpid()).threads == 1;

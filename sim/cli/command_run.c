@@ -205,7 +205,12 @@ static void report_idle_files(Session *session) {
 }
 
 static void list_scenarios(Session *session) {
-  for (GStrv path = session->options.paths; *path; path++) find_files(session, *path);
+  for (GStrv path = session->options.paths; *path; path++) {
+    if (session->options.race.words)
+      g_ptr_array_add(session->texts, g_strdup(*path));
+    else
+      find_files(session, *path);
+  }
   g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(WorkItem));
   for (guint i = 0; i < session->texts->len; i++)
     g_array_append_vals(listings, &(WorkItem){.file = session->texts->pdata[i], .line = 1}, 1);

@@ -16,6 +16,7 @@ static const char HELP[] =
     "  init STORE           write a starter scenario for postgres or firestore\n"
     "  run PATH...          explore scenario files, or every *.lua under a folder\n"
     "  schema check PATH... list what riffle would refuse of a PostgreSQL schema\n"
+    "  race COMMAND...      explore copies of your own program, with no scenario\n"
     "  rules check FILE...  compile rules files\n"
     "  rules test SUITE...  run request suites\n"
     "  rules diff OLD NEW   prove what a rules change allows and denies\n"
@@ -62,7 +63,7 @@ static Status print_version(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv) {
 }
 
 static bool names_a_server(int argc, char **argv) {
-  for (int i = 1; i < argc; i++) {
+  for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
     if (strcmp(argv[i], "--on") == 0 || g_str_has_prefix(argv[i], "--on=")) return true;
   }
   return false;
@@ -76,6 +77,7 @@ Status dispatch(int argc, char **argv, const HeavyCommands *heavy) {
   const Choice servers[] = {{"firestore", .command = command_serve_firestore}};
   const Choice top[] = {
       {"run", .command = names_a_server(argc, argv) ? heavy->run_on_server : command_run},
+      {"race", .command = names_a_server(argc, argv) ? heavy->run_on_server : command_run},
       {"rules", .choices = rules, .count = G_N_ELEMENTS(rules)},
       {"schema", .choices = schema, .count = G_N_ELEMENTS(schema)},
       {"serve", .choices = servers, .count = G_N_ELEMENTS(servers)},

@@ -44,6 +44,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Typed, typed_clear)
 
 void run_options_clear(RunOptions *options) {
   g_strfreev(options->paths);
+  race_options_clear(&options->race);
   g_strfreev(options->settings);
   g_strfreev(options->filters);
   g_free(options->server);
@@ -68,6 +69,7 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
   const GOptionArg texts = G_OPTION_ARG_FILENAME_ARRAY;
   const GOptionArg flag = G_OPTION_ARG_NONE;
   const GOptionEntry entries[] = {
+      RACE_OPTIONS(options->race),
       {"filter", 0, 0, texts, &options->filters, "Only scenarios named with TEXT; repeat to add",
        "TEXT"},
       {"set", 0, 0, texts, &options->settings, "Set riffle.params[KEY]", "KEY=VALUE"},
@@ -95,7 +97,11 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
       OUTPUT_OPTIONS(options->reports),
       LCOV_OPTION(options->reports),
       {0}};
-  return arguments_parse(argc, argv, &USAGE, entries, problem);
+  if (!g_str_equal(*argv, "race"))
+    return arguments_parse(argc, argv, &USAGE, entries + RACE_OPTION_COUNT, problem);
+  options->race.words = arguments_parse(argc, argv, &RACE_USAGE, entries, problem);
+  if (!options->race.words || !race_options_check(&options->race, problem)) return NULL;
+  return g_strdupv((char *[]){(char *)race_options_path(&options->race), NULL});
 }
 
 /* Leaves `*number` alone if the option was not given. */
@@ -187,11 +193,14 @@ char *run_options_new_replay_command(const RunOptions *options, const char *file
                                      const char *schedule) {
   GString *command = g_string_new(NULL);
   arguments_append_word(command, "", program_invocation_name);
-  arguments_append_word(command, *file == '-' ? " run ./" : " run ", file);
+  if (options->race.words)
+    race_options_append_start(&options->race, command);
+  else
+    arguments_append_word(command, *file == '-' ? " run ./" : " run ", file);
   /* The schedule picks the scenario too, and a name that is shown with escapes would not match. */
   g_autoptr(GString) shown = g_string_new(NULL);
   layout_append(shown, (TextStyle){0}, TINT_NONE, "%s", name);
-  if (strcmp(shown->str, name) == 0 && !strchr(name, '\n'))
+  if (!options->race.words && strcmp(shown->str, name) == 0 && !strchr(name, '\n'))
     arguments_append_word(command, " --filter ", name);
   for (GStrv setting = options->settings; setting && *setting; setting++)
     arguments_append_word(command, " --set ", *setting);
@@ -206,5 +215,6 @@ char *run_options_new_replay_command(const RunOptions *options, const char *file
   /* The address may hold a password. */
   if (options->server) g_string_append(command, " --on \"$URL\"");
   arguments_append_word(command, " --replay ", schedule);
+  race_options_append_words(&options->race, command);
   return g_string_free(command, FALSE);
 }

@@ -1,13 +1,15 @@
-/* The options of `riffle run`. */
+/* The options of `riffle run`, and of `riffle race`, which argv[0] tells apart. */
 #ifndef SIM_CLI_RUN_OPTIONS_H
 #define SIM_CLI_RUN_OPTIONS_H
 
 #include "sim/cli/outputs.h"
+#include "sim/cli/race_options.h"
 #include "sim/cli/supervisor.h"
 #include "sim/search/search.h"
 
 typedef struct RunOptions {
   GStrv paths;
+  RaceOptions race;
   GStrv filters; /* a name must contain one of them; or NULL */
   GStrv settings;
   int isolation;   /* an index into ISOLATION_NAMES, or -1 */

@@ -118,6 +118,7 @@ static void search_named(Worker *worker, const WorkItem *item, SearchControl *co
       .stores = {open_model, worker->options->server ? open_server : NULL, worker},
       .options = worker->options->search};
   json_object_set_new(reply, "report", search_to_new_report(&wanted));
+  host_end_processes(worker->host);
   g_autofree char *lcov = coverage ? rules_coverage_to_new_lcov(coverage) : NULL;
   json_object_set_new(reply, "lcov", text_to_new_json(lcov));
 }
@@ -140,7 +141,8 @@ Worker *worker_new(const RunOptions *options, const Servers *servers, const char
       host_new(worker->pool, control, (const char *const *)options->settings);
   sigaction(SUPERVISOR_NUDGE, &(struct sigaction){.sa_handler = nudge, .sa_flags = SA_RESTART},
             NULL);
-  host_load(worker->host, file);
+  host_load(worker->host, file,
+            options->race.words ? race_options_to_value(&options->race, worker->pool) : NULL);
   return worker;
 }
 

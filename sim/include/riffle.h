@@ -253,7 +253,11 @@ typedef enum riffle_op {
   RIFFLE_OP_MISUSE,     /* cause     -                 (the caller broke a rule of this header) */
   /* Two more of Firestore. */
   RIFFLE_OP_GET_ALL, /* -            {paths, options}  documents */
-  RIFFLE_OP_LIST     /* parent       options           its collections or documents */
+  RIFFLE_OP_LIST,    /* parent       options           its collections or documents */
+  /* Only riffle sends these, for a program that it runs as an actor. No driver gets them. */
+  RIFFLE_OP_STATEMENT,
+  RIFFLE_OP_DESCRIBE,
+  RIFFLE_OP_SEED
 } riffle_op;
 
 typedef struct riffle_request {

@@ -17,7 +17,7 @@ _riffle() {
   COMPREPLY=()
 
   case ${command[*]} in
-    '') words=$'init\nrun\nrules\nserve\nschema\n--help\n--version' ;;
+    '') words=$'init\nrun\nrace\nrules\nserve\nschema\n--help\n--version' ;;
     rules) words=$'check\ntest\ndiff\n--help' ;;
     schema) words=$'check\n--help' ;;
     serve) words=$'firestore\n--help' ;;

@@ -48,7 +48,8 @@ pkg_config_file() {
 put_files() {
   put 644 /dev/null "$manifest"
   # riffle finds the rest of lib/riffle from its own place, so the tree can be moved.
-  for path in "$BUILD/riffle" "$BUILD/riffle-full" "$BUILD"/modules/*.so; do
+  for path in "$BUILD/riffle" "$BUILD/riffle-full" "$BUILD/riffle-keeper" \
+    "$BUILD/riffle-preload.so" "$BUILD"/modules/*.so; do
     put 755 "$path" "lib/riffle/${path#"$BUILD"/}"
   done
   link ../lib/riffle/riffle bin/riffle

@@ -30,6 +30,7 @@ typedef struct Routine {
   bool multiplexed; /* an actor that may have several connections, and use run_await */
   uint32_t copies;  /* of an actor */
   int handle;       /* the program's own */
+  const struct ProgramCommand *command; /* of an actor that is a process, or NULL */
 } Routine;
 
 typedef struct Routines {

@@ -2,10 +2,11 @@
 #ifndef SIM_STORES_REQUEST_H
 #define SIM_STORES_REQUEST_H
 
-#include "riffle.h"
+#include "sim/stores/statement.h"
 
 static inline bool request_is_sql(const riffle_request *request) {
-  return request->op == RIFFLE_OP_QUERY || request->op == RIFFLE_OP_EXEC;
+  return request->op == RIFFLE_OP_QUERY || request->op == RIFFLE_OP_EXEC ||
+         request_is_from_wire(request);
 }
 
 /* Whether an actor sent it to the store. Closing a connection is riffle's doing, not a call. */

@@ -4,6 +4,7 @@
 
 #define RIFFLE_NO_SOURCE_LINES
 #include "sim/actors/lua/host.h"
+#include "sim/actors/process/command.h"
 
 #include <lauxlib.h>
 #include <lua.h>
@@ -56,6 +57,10 @@ struct Host {
   Job *volatile job; /* the one that is running, or ran last */
   uint64_t job_count;
   bool drew_fixed_numbers;
+  bool is_race;       /* there is no file, and `path` only names the scenario's data */
+  bool may_advance;   /* some code that has been loaded may call db:advance */
+  Commands *commands; /* NULL until a program has run */
+  ClockMoves clock_moves;
   int functions; /* a reference to the list of the routines' functions */
   /* References to snapshots of the variables, or LUA_NOREF. */
   int before_setup;
@@ -67,8 +72,10 @@ struct Host {
 /* Names of metatables in the registry. */
 #define META_ARRAY "riffle.array"
 #define META_BOX "riffle.value"
+#define META_COMMAND "riffle.command"
 #define META_ERROR "riffle.error"
 #define META_HANDLE "riffle.db"
+#define META_SERVER "riffle.server"
 #define META_TIMES "riffle.times"
 
 /* position.c: where Lua code stands, and refusing what it does there. */
@@ -156,6 +163,18 @@ int finish_work(lua_State *lua, const riffle_db *db, bool done);
 /* db_documents.c: the Firestore methods. */
 extern const luaL_Reg DOCUMENT_METHODS[];
 int query_documents(lua_State *lua);
+
+/* command.c */
+
+/* What a userdata of META_COMMAND holds. */
+typedef struct LuaCommand {
+  const ProgramCommand *command;
+  LuaPosition position;
+} LuaCommand;
+
+/* Adds riffle.command and riffle.server to the table on top. */
+void open_commands(lua_State *lua);
+Ending run_command(Host *host, Task task, riffle_db *db);
 
 /* declare.c: riffle.scenario and riffle.times. */
 int declare_scenario(lua_State *lua);

@@ -72,6 +72,13 @@ static int db_now(lua_State *lua) {
 static int db_advance(lua_State *lua) {
   riffle_db *db = check_handle(lua);
   check_type(lua, 2, "the seconds to advance", LUA_TNUMBER);
+  Host *host = host_of(lua);
+  const TaskKind kind = host->job->task.routine->kind;
+  if (host->commands && host->clock_moves != CLOCK_ANY_TIME &&
+      (kind == TASK_ACTOR || kind == TASK_TRIGGER))
+    refuse(lua,
+           "beside a program, code that calls advance must be loaded before the search begins");
+  host->may_advance = true;
   riffle_advance(db, check_seconds(lua, 2));
   return 0;
 }

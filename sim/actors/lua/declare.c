@@ -25,7 +25,8 @@ static const struct {
 
 int declare_times(lua_State *lua) {
   lua_Integer count = check_integer(lua, 1, "the count of riffle.times", 1, STORE_MAX_SESSIONS);
-  check_type(lua, 2, "the actor of riffle.times", LUA_TFUNCTION);
+  if (!luaL_testudata(lua, 2, META_COMMAND))
+    check_type(lua, 2, "the actor of riffle.times", LUA_TFUNCTION);
   *(uint32_t *)lua_newuserdatauv(lua, sizeof(uint32_t), 1) = (uint32_t)count;
   luaL_newmetatable(lua, META_TIMES);
   lua_setmetatable(lua, -2);
@@ -63,6 +64,20 @@ static void read_routine(lua_State *lua, Routine *routine, const Scenario *scena
     lua_getiuservalue(lua, -1, 1);
     lua_remove(lua, -2);
   }
+  const LuaCommand *command = luaL_testudata(lua, -1, META_COMMAND);
+  if (command && routine->kind == TASK_ACTOR) {
+    routine->command = command->command;
+    routine->multiplexed = true;
+    routine->file = command->position.file;
+    routine->line = command->position.line;
+    lua_pop(lua, 1);
+    return;
+  }
+  if (command) refuse(lua, "only an actor can be a program, not %s", routine->title);
+  if (luaL_testudata(lua, -1, META_SERVER))
+    refuse(lua,
+           "%s is a server; an actor is one request to it, as in server:request { path = \"/\" }",
+           routine->title);
   check_type(lua, -1, routine->title, LUA_TFUNCTION);
   lua_Debug function;
   lua_pushvalue(lua, -1);

@@ -1,8 +1,11 @@
 /* The Lua state, and its functions as a Program. Each job is a Lua thread of its own. */
 #include "sim/actors/lua/marks.h"
+#include "sim/base/embed.h"
 #include "sim/stores/store.h"
 
 #include <lualib.h>
+
+EMBED_FILE(RACE_SOURCE, "sim/actors/lua/race.lua");
 
 /* Hooks ------------------------------------------------------------------------------------- */
 
@@ -103,8 +106,8 @@ static Ending call_protected(Job *job, lua_CFunction function) {
                                                    : error_to_ending(job->thread, job);
 }
 
-static Ending run(G_GNUC_UNUSED Program *program, Job *job, Task task, riffle_db *db,
-                  riffle_db *previous) {
+static Ending run(Program *program, Job *job, Task task, riffle_db *db, riffle_db *previous) {
+  if (task.routine->command) return run_command((Host *)program, task, db);
   job->task = task;
   job->db = db;
   job->previous = previous;
@@ -154,6 +157,7 @@ static bool variables_changed(Program *program) {
 
 static void assumptions(Program *program, GPtrArray *sentences) {
   const Host *host = (Host *)program;
+  if (host->commands) commands_assumptions(host->commands, sentences);
   if (!host->drew_fixed_numbers) return;
   g_ptr_array_add(sentences,
                   host->running->scenario.assume & ASSUME_ONE_DRAW
@@ -200,8 +204,13 @@ Host *host_new(riffle_pool *pool, SearchControl *control, const char *const *set
   return host;
 }
 
+void host_end_processes(Host *host) {
+  commands_free(g_steal_pointer(&host->commands));
+}
+
 void host_free(Host *host) {
   if (!host) return;
+  host_end_processes(host);
   /* Finalisers may run, and need a job to run in. */
   Job last = {.thread = host->lua};
   host->job = &last;
@@ -249,12 +258,22 @@ static int run_file(lua_State *lua) {
   return 0;
 }
 
-bool host_load(Host *host, const char *path) {
+static int run_race(lua_State *lua) {
+  if (luaL_loadbufferx(lua, RACE_SOURCE, strlen(RACE_SOURCE), "=race", "t") != LUA_OK)
+    lua_error(lua);
+  push_value(lua, host_of(lua)->job->task.argument);
+  lua_call(lua, 1, 0);
+  return 0;
+}
+
+bool host_load(Host *host, const char *path, const riffle_value *race) {
+  host->is_race = race;
   host->path = riffle_string(host->pool, path)->text;
   Job *job = host->job = job_new(&host->program);
   job->error_position.file = host->path;
   control_begin(host->control, ACTIVITY_USER_CODE, "the file", host->path, 1);
-  Ending ending = call_protected(job, run_file);
+  job->task.argument = race;
+  Ending ending = call_protected(job, race ? run_race : run_file);
   control_end(host->control);
   job_free(&host->program, job);
   if (ending.kind != ENDING_RETURNED)

@@ -32,8 +32,11 @@ Host *host_new(riffle_pool *pool, SearchControl *control, const char *const *set
 void host_free(Host *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
 
-/* Runs the file. False if that halts. */
-bool host_load(Host *host, const char *path);
+/* Runs the file, or race.lua on `race` if that is not NULL. False if that halts. */
+bool host_load(Host *host, const char *path, const riffle_value *race);
+
+/* Ends the processes of the scenario's programs. */
+void host_end_processes(Host *host);
 
 /* Of Declaration, in the file's order. */
 const GPtrArray *host_declarations(const Host *host);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 const char *path_beside(const Host *host, const char *name) {
-  const char *slash = strrchr(host->path, '/');
+  const char *slash = host->is_race ? NULL : strrchr(host->path, '/');
   int folder = slash && !g_path_is_absolute(name) ? (int)(slash - host->path) + 1 : 0;
   return riffle_format(host->pool, "%.*s%s", folder, host->path, name)->text;
 }
@@ -28,6 +28,7 @@ static void add_marks(lua_State *lua, const char *path, const char *text) {
 void load_chunk(lua_State *lua, const char *path) {
   push_file(lua, path);
   const char *text = lua_tostring(lua, -1);
+  host_of(lua)->may_advance |= strstr(text, "advance") != NULL;
   if (*text == '#') text += strcspn(text, "\n");
   /* Lua cuts a long name short in its messages, so the line is read from a nameless load. */
   if (luaL_loadbufferx(lua, text, strlen(text), lua_pushfstring(lua, "@%s", path), "t") != LUA_OK) {
@@ -48,6 +49,7 @@ void load_chunk(lua_State *lua, const char *path) {
 }
 
 static int load_native(lua_State *lua, const char *name, const char *path) {
+  host_of(lua)->may_advance = true;
   lua_getfield(lua, LUA_REGISTRYINDEX, "riffle.loadlib");
   lua_pushfstring(lua, "%s%s", strchr(path, '/') ? "" : "./", path);
   lua_pushfstring(lua, "luaopen_%s", luaL_gsub(lua, name, ".", "_"));
@@ -177,6 +179,7 @@ void open_library(lua_State *lua, const char *const *settings) {
   lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   luaL_newlib(lua, FUNCTIONS);
   open_boxes(lua);
+  open_commands(lua);
   push_params(lua, settings);
   lua_setfield(lua, -2, "params");
   refuse_missing_keys(lua, "name in riffle");

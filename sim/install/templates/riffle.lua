@@ -33,7 +33,7 @@
 ---@class (exact) riffle.Scenario
 ---@field name string unique in its file
 ---@field store "postgres"|"firestore"
----@field actors table<string, riffle.Actor|riffle.Times> each has its own connection
+---@field actors table<string, riffle.Actor|riffle.Command|riffle.Times> each has its own connection
 ---@field setup? fun(db: riffle.Db) runs alone, before the actors
 ---Checked when every actor has finished. A second value explains a failure.
 ---@field invariants? table<string, fun(db: riffle.Db, results: riffle.Results): boolean, any?>
@@ -247,9 +247,44 @@ function riffle.scenario(scenario) end
 
 ---Makes `count` interchangeable actors, which are far cheaper to search than named ones.
 ---@param count integer
----@param actor riffle.Actor
+---@param actor riffle.Actor|riffle.Command
 ---@return riffle.Times
 function riffle.times(count, actor) end
+
+---A program and its arguments, which no shell reads: { "node", "main.js" }.
+---@class (exact) riffle.Program
+---@field [integer] string|number
+---@field dir? string where it runs, relative to the scenario
+---@field env? table<string, string|number> added to its environment
+---@field allow? string[] other addresses that it may connect to, each as HOST:PORT or a socket's path
+
+---@class (exact) riffle.Request
+---@field method? string "GET", or "POST" if there is a body
+---@field path? string
+---@field headers? table<string, string|number>
+---@field json? any the body, sent as JSON
+---@field body? string
+
+---An actor that is a program.
+---@class riffle.Command
+
+---@class riffle.Server
+local Server = {}
+
+---An actor that starts the server and sends one request. It gives { status, json } or { status, body }.
+---@param request riffle.Request
+---@return riffle.Command
+function Server:request(request) end
+
+---An actor that runs your own program. Its result is the last line that it prints, as JSON if it can be.
+---@param program riffle.Program
+---@return riffle.Command
+function riffle.command(program) end
+
+---Your own HTTP server, which listens on the port in PORT.
+---@param program riffle.Program
+---@return riffle.Server
+function riffle.server(program) end
 
 ---The text of a file that lies relative to the scenario, such as a schema.
 ---@param path string

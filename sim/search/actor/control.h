@@ -32,9 +32,12 @@ typedef struct SearchControl {
   Heartbeat *heartbeat;
   uint64_t max_states; /* 0: no limit */
   uint32_t max_calls;  /* of one actor in one schedule */
-  Status halt;         /* STATUS_PASS while the search may go on */
-  bool outgrown;       /* the halt is a limit of states, time or memory */
-  bool finishing;      /* a stop has been obeyed, and the report is being made */
+  /* What the supervisor cannot see, and a process actor is held to. 0: no limit. */
+  double stall_seconds;
+  uint64_t max_bytes;
+  Status halt;    /* STATUS_PASS while the search may go on */
+  bool outgrown;  /* the halt is a limit of states, time or memory */
+  bool finishing; /* a stop has been obeyed, and the report is being made */
   Problem problem;
   const char *noted_title;
   const char *noted_file;

@@ -1,5 +1,6 @@
 #include "sim/search/actor/describe.h"
 
+#include "sim/base/pool.h"
 #include "sim/base/value_text.h"
 #include "sim/stores/request.h"
 
@@ -75,7 +76,7 @@ static void append_operation(GString *text, const riffle_request *request) {
       [RIFFLE_OP_CLOSE] = "disconnect", [RIFFLE_OP_NOW] = "now",
       [RIFFLE_OP_ADVANCE] = "advance",  [RIFFLE_OP_CHOOSE] = "choose",
       [RIFFLE_OP_NEW_ID] = "new id",    [RIFFLE_OP_EMIT] = "emit",
-      [RIFFLE_OP_EMITTED] = "emitted"};
+      [RIFFLE_OP_EMITTED] = "emitted",  [RIFFLE_OP_SEED] = "seed the random numbers"};
   g_string_append(text, NAMES[request->op]);
   if (request->target) g_string_append_printf(text, " %s", request->target->text);
   if (request->op == RIFFLE_OP_ADVANCE) {
@@ -112,8 +113,9 @@ char *describe_turn_new(const Turn *turn) {
     g_autofree char *call = describe_call_new(&turn->request);
     g_string_printf(text, "calls `%s`", call);
     if (request_is_sql(&turn->request) && turn->request.argument) {
+      g_autoptr(riffle_pool) pool = riffle_pool_new();
       g_string_append(text, " with ");
-      value_append_cut_text(text, turn->request.argument, LONGEST_VALUE);
+      value_append_cut_text(text, statement_shown_parameters(pool, &turn->request), LONGEST_VALUE);
     }
     for (size_t i = 1; i < turn->call_count; i++) {
       g_autofree char *other = describe_turn_new(&(Turn){.request = turn->calls[i].request});

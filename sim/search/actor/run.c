@@ -61,7 +61,7 @@ static riffle_answer hand_over(Run *run, const riffle_request *request, bool on_
   return g_array_index(run->answers, riffle_answer, run->answers->len - 1);
 }
 
-static const PendingCall *intern_calls(riffle_pool *pool, const PendingCall *calls, size_t count) {
+const PendingCall *pending_calls_intern(riffle_pool *pool, const PendingCall *calls, size_t count) {
   /* Copying member by member leaves the padding zero. */
   g_autofree PendingCall *copies = g_new0(PendingCall, count);
   for (size_t i = 0; i < count; i++) {
@@ -83,7 +83,7 @@ static const PendingCall *intern_calls(riffle_pool *pool, const PendingCall *cal
 
 riffle_answer run_await(Run *run, const PendingCall *calls, size_t count, size_t *connection) {
   g_assert(run->task.routine->multiplexed && count > 0);
-  run->turn.calls = intern_calls(run->runner->pool, calls, count);
+  run->turn.calls = pending_calls_intern(run->runner->pool, calls, count);
   run->turn.call_count = count;
   riffle_answer answer = hand_over(run, &run->turn.calls->request, false);
   run->turn.calls = NULL;
@@ -91,6 +91,10 @@ riffle_answer run_await(Run *run, const PendingCall *calls, size_t count, size_t
   *connection = (size_t)riffle_find(answer.value, "connection")->integer;
   answer.value = riffle_find(answer.value, "value");
   return answer;
+}
+
+riffle_answer run_call(Run *run, const riffle_request *request) {
+  return hand_over(run, request, false);
 }
 
 static riffle_answer call_on_db(void *run, const riffle_request *request) {

@@ -13,6 +13,9 @@ typedef struct PendingCall {
   riffle_request request;
 } PendingCall;
 
+/* The pool's one copy of these calls, which are in rising order of connection. */
+const PendingCall *pending_calls_intern(riffle_pool *pool, const PendingCall *calls, size_t count);
+
 /* What a task does next. */
 typedef struct Turn {
   TurnKind kind;
@@ -48,11 +51,14 @@ typedef struct Run Run;
 /*
  * For the code of a multiplexed actor: suspends it until any one of these calls is answered, and
  * says which. They are in rising order of connection. Each that is not answered must be passed
- * again, unchanged, until it is. RIFFLE_OP_CLOSE closes a connection, and a call through the
- * actor's handle goes on connection 0. When the actor ends or crashes, all its connections are
- * closed.
+ * again, unchanged, until it is; only for a call that cannot wait may the others be left out.
+ * RIFFLE_OP_CLOSE closes a connection, and a call through the actor's handle goes on connection 0.
+ * When the actor ends or crashes, all its connections are closed.
  */
 riffle_answer run_await(Run *run, const PendingCall *calls, size_t count, size_t *connection);
+
+/* The same for one request to the environment, for which the handle has no function. */
+riffle_answer run_call(Run *run, const riffle_request *request);
 
 Run *run_new(Runner *runner, Task task);
 /* A run may be dropped at any turn. */

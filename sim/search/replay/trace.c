@@ -1,5 +1,6 @@
 #include "sim/search/replay/trace.h"
 
+#include "sim/base/pool.h"
 #include "sim/base/ticks.h"
 #include "sim/search/actor/describe.h"
 #include "sim/search/replay/follow.h"
@@ -9,7 +10,7 @@ static const char ID_ORDER_CHOICE[] =
     "generated ids are random, so they may sort in any order; order by a field instead";
 
 json_t *position_to_new_json(const char *file, int line) {
-  g_autofree char *text = file ? g_strdup_printf("%s:%d", file, line) : NULL;
+  g_autofree char *text = file && line ? g_strdup_printf("%s:%d", file, line) : NULL;
   return text_to_new_json(text);
 }
 
@@ -21,7 +22,9 @@ json_t *trace_new_call(const Execution *execution, uint32_t actor, const riffle_
                            request->file ? position_to_new_json(request->file, request->line)
                                          : position_to_new_json(routine->file, routine->line));
   if (request_is_sql(request) && request->argument)
-    json_object_set_new(json, "parameters", value_to_new_json(request->argument));
+    json_object_set_new(
+        json, "parameters",
+        value_to_new_json(statement_shown_parameters(execution->executor->system->pool, request)));
   return json;
 }
 
@@ -38,7 +41,10 @@ static void add_blockers(json_t *json, const Execution *execution, StoreState st
 }
 
 void trace_add_answer(json_t *json, const TraceStep *step) {
-  json_object_set_new(json, "result", value_to_new_json(step->answer.value));
+  g_autoptr(riffle_pool) pool = request_is_from_wire(&step->request) ? riffle_pool_new() : NULL;
+  json_object_set_new(
+      json, "result",
+      value_to_new_json(pool ? statement_shown_result(pool, &step->answer) : step->answer.value));
   if (step->answer.code)
     json_object_set_new(json, "error",
                         json_pack("{so so}", "code", value_to_new_json(step->answer.code),
@@ -65,7 +71,8 @@ static json_t *step_to_json(const Execution *execution, const TraceStep *step) {
   Fault fault = step->move.fault;
   json_t *json = trace_new_call(execution, step->move.actor, &step->request);
   trace_add_answer(json, step);
-  if (step->request.op == RIFFLE_OP_CHOOSE && step->request.target)
+  if ((step->request.op == RIFFLE_OP_CHOOSE && step->request.target) ||
+      step->request.op == RIFFLE_OP_SEED)
     json_object_set_new(json, "result", json_null());
   const char *choice = choice_of(execution, step);
   if (choice) json_object_set_new(json, "choice", text_to_new_json(choice));
@@ -154,6 +161,16 @@ static const TraceStep *clock_step_of(const Execution *execution, size_t count) 
   return found && !breaks_alike_without_ticks(execution) ? found : NULL;
 }
 
+/* What a program's client asks about a statement, and a look at a clock that has not moved. */
+static bool is_plumbing(const Execution *execution, const TraceStep *step) {
+  if (!execution->actors[step->move.actor].task.routine->command || step->move.fault ||
+      step->answer.code || step->next.kind != TURN_CALL)
+    return false;
+  return step->request.op == RIFFLE_OP_DESCRIBE ||
+         (step->request.op == RIFFLE_OP_NOW &&
+          step->answer.value->time == execution->executor->system->start.environment->now);
+}
+
 /* The first `count` steps, with each stretch of one call as one step. */
 static GArray *shown_steps_new(const Execution *execution, size_t count) {
   const GArray *steps = execution->steps;
@@ -161,6 +178,10 @@ static GArray *shown_steps_new(const Execution *execution, size_t count) {
   GArray *shown = g_array_new(FALSE, FALSE, sizeof(TraceStep));
   for (size_t i = 0, first = 0; i < count; i++) {
     if (is_carried_on(steps, i, count)) continue;
+    if (is_plumbing(execution, &g_array_index(steps, TraceStep, i))) {
+      first = i + 1;
+      continue;
+    }
     TraceStep step = g_array_index(steps, TraceStep, i);
     step.resumed = g_array_index(steps, TraceStep, first).resumed;
     for (step.choice = NULL; first <= i; first++) {

@@ -95,12 +95,17 @@ size_t connections_of_move(const System *system, const World *world, const Mover
     }
     return 1;
   }
+  /* An actor may keep its other calls back until one has been answered. */
+  bool offers_urgent = false;
+  for (size_t i = 0; mover->phase == STORE_URGENT && i < turn->call_count; i++)
+    offers_urgent |= connections_phase(system, world->store, mover->slot,
+                                       turn->calls[i].connection) == STORE_URGENT;
   size_t count = 0;
   for (size_t i = 0; i < turn->call_count; i++) {
     const size_t connection = MIN(turn->calls[i].connection, STORE_MAX_SESSIONS);
     if (count == STORE_MAX_SESSIONS || (fault && !request_is_store_call(&turn->calls[i].request)))
       continue;
-    if (mover->phase != STORE_URGENT ||
+    if (!offers_urgent ||
         connections_phase(system, world->store, mover->slot, connection) == STORE_URGENT)
       connections[count++] = (uint8_t)connection;
   }

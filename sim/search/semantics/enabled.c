@@ -64,7 +64,7 @@ bool enabled_is_eager(const System *system, const World *world, const Mover *mov
     return store->methods->invisible(
         store, connections_session(system, world->store, mover->slot, connection), request);
   /* Copies of an actor, and deliveries, draw their ids from one supply. */
-  if (request->op == RIFFLE_OP_NEW_ID)
+  if (request->op == RIFFLE_OP_NEW_ID || request->op == RIFFLE_OP_SEED)
     return mover->routine->kind == TASK_ACTOR && mover->routine->copies == 1;
   return request->op == RIFFLE_OP_NOW || request->op == RIFFLE_OP_CHOOSE;
 }

@@ -35,7 +35,8 @@ static inline bool mover_has_finished(const Mover *mover) {
 }
 
 static inline bool request_reads_clock(const riffle_request *request) {
-  return request->op != RIFFLE_OP_CHOOSE && request->op != RIFFLE_OP_NEW_ID;
+  return request->op != RIFFLE_OP_CHOOSE && request->op != RIFFLE_OP_NEW_ID &&
+         request->op != RIFFLE_OP_SEED;
 }
 
 #endif

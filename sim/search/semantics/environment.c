@@ -66,6 +66,25 @@ static const riffle_value *list_emissions(riffle_pool *pool, const Emission *las
   return riffle_list(pool, values, count);
 }
 
+static const riffle_value *seed_key(riffle_pool *pool, const char *id_space, int64_t number) {
+  return RIFFLE_LIST_OF(pool, riffle_string(pool, id_space), riffle_integer(pool, number));
+}
+
+bool environment_gave_seed(riffle_pool *pool, const Environment *environment, const char *id_space,
+                           int64_t number) {
+  return tree_get(environment->id_counts, seed_key(pool, id_space, number));
+}
+
+const Environment *environment_give_seed(riffle_pool *pool, const Environment *environment,
+                                         const char *id_space, int64_t number,
+                                         const riffle_value **answer) {
+  Environment after = *environment;
+  after.id_counts =
+      tree_put(pool, environment->id_counts, seed_key(pool, id_space, number), riffle_null());
+  *answer = riffle_integer(pool, environment->reversed_ids ? -number : number);
+  return intern(pool, &after);
+}
+
 const Environment *environment_serve(riffle_pool *pool, const Environment *environment,
                                      const riffle_request *request, const char *id_space,
                                      const riffle_value **answer) {
@@ -82,6 +101,11 @@ const Environment *environment_serve(riffle_pool *pool, const Environment *envir
     after.id_counts = tree_put(pool, environment->id_counts, space, riffle_integer(pool, number));
     *answer = make_id(pool, id_space, number, environment->reversed_ids);
     break;
+  }
+  case RIFFLE_OP_SEED: {
+    int64_t number = 1;
+    while (environment_gave_seed(pool, environment, id_space, number)) number++;
+    return environment_give_seed(pool, environment, id_space, number, answer);
   }
   case RIFFLE_OP_EMIT: {
     const Emission *last = tree_get(environment->emitted, request->target);
@@ -109,6 +133,7 @@ void environment_note(riffle_pool *pool, Footprint *footprint, const riffle_requ
   case RIFFLE_OP_EMITTED:
     footprint_note(footprint, &RESOURCE_EMITTED, request->target, ACCESS_READ);
     break;
+  case RIFFLE_OP_SEED:
   case RIFFLE_OP_NEW_ID:
     footprint_note(footprint, &RESOURCE_IDS, riffle_string(pool, id_space), ACCESS_WRITE);
     break;

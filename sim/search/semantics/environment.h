@@ -35,6 +35,13 @@ const Environment *environment_serve(riffle_pool *pool, const Environment *envir
                                      const riffle_request *request, const char *id_space,
                                      const riffle_value **answer);
 
+/* A program's seeds are numbered from 1 within `id_space`, and are negative with reversed ids. */
+bool environment_gave_seed(riffle_pool *pool, const Environment *environment, const char *id_space,
+                           int64_t number);
+const Environment *environment_give_seed(riffle_pool *pool, const Environment *environment,
+                                         const char *id_space, int64_t number,
+                                         const riffle_value **answer);
+
 /* Notes what a request of any kind does with the environment. Every store call reads the clock. */
 void environment_note(riffle_pool *pool, Footprint *footprint, const riffle_request *request,
                       const char *id_space);

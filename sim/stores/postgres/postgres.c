@@ -3,6 +3,7 @@
 
 #include "sim/base/pool.h"
 #include "sim/stores/postgres/call/call.h"
+#include "sim/stores/postgres/call/text_rows.h"
 #include "sim/stores/postgres/contents.h"
 #include "sim/stores/postgres/engine/clock.h"
 #include "sim/stores/postgres/engine/locks.h"
@@ -43,7 +44,10 @@ static riffle_answer fail_call(PgStep *step, const Batch *batch) {
   transaction_fail(step);
   step->self.call = (Call){0};
   return (riffle_answer){
-      NULL, riffle_string(step->pool, error->code),
+      request_is_from_wire(step->store_step->request)
+          ? text_rows_error_fields(step->pool, step->database.catalog, error)
+          : NULL,
+      riffle_string(step->pool, error->code),
       line ? riffle_format(step->pool, STORE_LINE_PREFIX "%s", line, error->message)
            : riffle_string(step->pool, error->message)};
 }
@@ -159,7 +163,8 @@ static StorePhase model_phase(Store *store, StoreState state, size_t slot) {
 }
 
 static bool model_invisible(Store *store, const void *session, const riffle_request *request) {
-  if (request->op == RIFFLE_OP_CLOSE) return false;
+  if (request->op == RIFFLE_OP_CLOSE || request->op == RIFFLE_OP_DESCRIBE)
+    return request->op == RIFFLE_OP_DESCRIBE;
   const Batch *batch = batch_of((PgModel *)store, request, NULL);
   if (clock_orders_blocks(&((PgModel *)store)->engine)) return false;
   return batch && call_is_invisible(session, batch);

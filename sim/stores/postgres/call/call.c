@@ -2,6 +2,7 @@
 
 #include "sim/stores/postgres/call/control.h"
 #include "sim/stores/postgres/call/query.h"
+#include "sim/stores/postgres/call/text_rows.h"
 #include "sim/stores/postgres/call/utility.h"
 #include "sim/stores/postgres/ddl/ddl.h"
 #include "sim/stores/postgres/engine/clock.h"
@@ -19,6 +20,8 @@ static const riffle_value *execute_logged(PgStep *step, Statement *statement,
 
 static const riffle_value *show(PgStep *step, const PgQuery__VariableShowStmt *statement) {
   const riffle_value *row = control_show(step, statement);
+  if (row && request_is_from_wire(step->store_step->request))
+    return text_rows_of_setting(step->pool, row);
   return row && step->store_step->request->op == RIFFLE_OP_QUERY ? RIFFLE_LIST_OF(step->pool, row)
                                                                  : NULL;
 }
@@ -40,14 +43,26 @@ static const riffle_value *execute_with_snapshot(PgStep *step, Statement *statem
   return NULL;
 }
 
+static bool may_run(PgStep *step, const Node *node) {
+  return step->self.transaction.status != TRANSACTION_FAILED || control_ends_failure(node) ||
+         step_fail(step, "25P02",
+                   "current transaction is aborted, commands ignored until end of transaction "
+                   "block");
+}
+
+/* It only plans, so it needs no transaction and has no effects. */
+static CallProgress describe(PgStep *step, Statement *statement) {
+  if (!may_run(step, statement->node)) return (CallProgress){0};
+  if (query_handles(statement->node))
+    return (CallProgress){.result = execute_logged(step, statement, query_perform)};
+  return (CallProgress){.result = riffle_map(step->pool, NULL, 0)};
+}
+
 /* The statement's result, or NULL if it has neither rows nor a count. */
 static const riffle_value *dispatch(PgStep *step, Statement *statement) {
   const Node *node = statement->node;
   TransactionStatus status = step->self.transaction.status;
-  if (status == TRANSACTION_FAILED && !control_ends_failure(node))
-    return step_fail(step, "25P02",
-                     "current transaction is aborted, commands ignored until end of transaction "
-                     "block");
+  if (!may_run(step, node)) return NULL;
   if (step->store_step->request->argument && !query_handles(node) && !ddl_handles(node))
     return step_fail(step, "42P02", "only SELECT, INSERT, UPDATE and DELETE take parameters");
   switch (node->node_case) {
@@ -122,6 +137,8 @@ static void advance_statement(PgStep *step, Statement *statement, bool is_last,
 }
 
 CallProgress call_advance(PgStep *step, const Batch *batch) {
+  if (step->store_step->request->op == RIFFLE_OP_DESCRIBE && batch->script.count)
+    return describe(step, batch->statements);
   CallProgress progress = {0};
   Call *call = &step->self.call;
   size_t count = batch->script.count;
@@ -143,7 +160,7 @@ CallProgress call_advance(PgStep *step, const Batch *batch) {
   }
   if (step->halt != HALT_NONE) return progress;
   progress.result = call->result;
-  if (!progress.result)
+  if (!progress.result && !request_is_from_wire(step->store_step->request))
     progress.result = step->store_step->request->op == RIFFLE_OP_QUERY
                           ? riffle_list(step->pool, NULL, 0)
                           : riffle_integer(step->pool, 0);

@@ -1,6 +1,7 @@
 #include "sim/stores/postgres/call/query.h"
 
 #include "sim/stores/postgres/call/statement.h"
+#include "sim/stores/postgres/call/text_rows.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/transaction.h"
 #include "sim/stores/postgres/exec/after_triggers.h"
@@ -12,15 +13,19 @@ bool query_handles(const Node *statement) {
 }
 
 /* All that comes before the first row, in PostgreSQL's order. */
-static void prepare(PgExec *exec, const Plan *plan, const riffle_value *given, Datum *parameters) {
+static void prepare(PgExec *exec, const Plan *plan, const PgStatementKey *key, Datum *parameters) {
   for (guint i = 0; i < plan->sources->len; i++) {
     const Source *source = plan->sources->pdata[i];
     if (source->table_lock)
       EXEC_EFFECT(exec, effect_lock_table, .table = source->table, .mode = source->table_lock);
   }
-  for (size_t i = 0; i < plan->parameter_count; i++)
-    parameters[i] = datum_from_parameter(exec->pool, plan->parameter_types[i],
-                                         riffle_item(given, i), &exec->error);
+  for (size_t i = 0; i < plan->parameter_count; i++) {
+    const riffle_value *given = riffle_item(key->parameters, i);
+    parameters[i] =
+        key->op == RIFFLE_OP_STATEMENT
+            ? text_rows_parameter(exec, plan->parameter_types[i], given)
+            : datum_from_parameter(exec->pool, plan->parameter_types[i], given, &exec->error);
+  }
   exec->parameters = parameters;
   if (plan->write_command)
     EXEC_EFFECT(exec, effect_allow_write, .subject = plan->write_command,
@@ -58,13 +63,17 @@ static void finish_ctes(PgExec *exec, const Plan *plan) {
 }
 
 const riffle_value *query_perform(PgExec *exec, const PgStatementKey *key, void *subject) {
-  Plan *plan = statement_plan(subject, exec, key->parameters ? key->parameters->length : 0);
+  const bool from_wire = key->op == RIFFLE_OP_STATEMENT || key->op == RIFFLE_OP_DESCRIBE;
+  Plan *plan = statement_plan(subject, exec, key->parameters ? key->parameters->length : 0,
+                              from_wire ? text_rows_declared(exec->pool, key->parameters) : NULL);
   if (!plan) return NULL;
+  if (key->op == RIFFLE_OP_DESCRIBE) return text_rows_describe(exec->pool, plan);
   g_autofree Datum *parameters = g_new0(Datum, plan->parameter_count);
-  prepare(exec, plan, key->parameters, parameters);
+  prepare(exec, plan, key, parameters);
   Stream *stream = stream_new(exec, plan->root, NULL);
-  const riffle_value *result =
-      key->op == RIFFLE_OP_QUERY ? read_rows(exec, plan->root, stream) : count_rows(exec, stream);
+  const riffle_value *result = from_wire ? text_rows_read(exec, plan->root, stream)
+                               : key->op == RIFFLE_OP_QUERY ? read_rows(exec, plan->root, stream)
+                                                            : count_rows(exec, stream);
   stream_free(stream);
   finish_ctes(exec, plan);
   after_triggers_fire(exec);

@@ -56,14 +56,17 @@ void batches_drop_old_plans(Batches *batches) {
   }
 }
 
-Plan *statement_plan(Statement *statement, PgExec *exec, size_t parameter_count) {
+Plan *statement_plan(Statement *statement, PgExec *exec, size_t parameter_count,
+                     const riffle_value *declared) {
   Names names = statement->planned_for;
   if (statement->plan && statement->plan->parameter_count == parameter_count &&
-      names.catalog == exec->names.catalog && names.path == exec->names.path)
+      statement->declared == declared && names.catalog == exec->names.catalog &&
+      names.path == exec->names.path)
     return statement->plan;
   if (!statement->plan) g_queue_push_tail(&statement->batch->cache->planned, statement);
   pg_executor_discard(exec->executor, statement->plan);
   PlanContext context = exec_plan_context(exec);
+  context.declared = statement->declared = declared;
   statement->plan =
       pg_executor_attach(exec->executor, plan_new(&context, statement->node, parameter_count));
   statement->planned_for = exec->names;

@@ -11,6 +11,7 @@ typedef struct Statement {
   uint32_t index; /* in the batch */
   Plan *plan;     /* or NULL */
   Names planned_for;
+  const riffle_value *declared;
 } Statement;
 
 /* The statements of one call. */
@@ -37,7 +38,11 @@ void batches_trim(Batches *batches);
 /* Keeps only the latest plans. No statement may be running. */
 void batches_drop_old_plans(Batches *batches);
 
-/* The plan of a SELECT, INSERT, UPDATE or DELETE, for the run's names. NULL on an error. */
-Plan *statement_plan(Statement *statement, PgExec *exec, size_t parameter_count);
+/*
+ * The plan of a SELECT, INSERT, UPDATE or DELETE, for the run's names. NULL on an error. `declared`
+ * is as in PlanContext.
+ */
+Plan *statement_plan(Statement *statement, PgExec *exec, size_t parameter_count,
+                     const riffle_value *declared);
 
 #endif

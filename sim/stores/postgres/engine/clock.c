@@ -106,10 +106,6 @@ static void note_reader(PgStep *step) {
 
 static TickUse use_by_caller(const PgStep *step, const riffle_value *result) {
   if (!result || g_hash_table_size(step->engine->clock->readers) == 0) return TICK_UNUSED;
-  /* A program gets its rows as text, in which no tick can be recognised. */
-  if (!step->alone && step->store_step->request->op != RIFFLE_OP_QUERY &&
-      step->store_step->request->op != RIFFLE_OP_EXEC)
-    return TICK_ORDERED;
   return value_holds_tick(result) ? TICK_ORDERED : TICK_UNUSED;
 }
 

@@ -135,8 +135,8 @@ bool exec_read(PgExec *exec, const Table *table, Probe probe, unsigned flags, GP
 
 PlanContext exec_plan_context(PgExec *exec) {
   PgExecutor *executor = exec->executor;
-  return (PlanContext){exec->pool, executor->bridge, exec->names, &executor->source_count,
-                       &exec->error};
+  return (PlanContext){
+      exec->pool, executor->bridge, exec->names, &executor->source_count, &exec->error, NULL};
 }
 
 const TableRules *exec_rules(PgExec *exec, const Table *table) {

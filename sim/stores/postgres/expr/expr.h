@@ -111,6 +111,7 @@ const PgType *pgexpr_type(PgScope *scope, const PgQuery__TypeName *name);
 
 /* Building blocks. `sql` is a column, a parameter of the store's own, or in parentheses. */
 const PgExpr *pgexpr_sql(PgScope *scope, const PgType *type, const char *sql);
+const PgExpr *pgexpr_parameter(PgScope *scope, int number);
 const PgExpr *pgexpr_constant(PgScope *scope, const PgType *type, Datum datum);
 const PgExpr *pgexpr_row(PgScope *scope, const char *const *names, const PgExpr *const *fields,
                          size_t count);

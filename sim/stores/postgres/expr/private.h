@@ -50,7 +50,6 @@ bool pgexpr_sort_order(PgScope *scope, const PgExpr *expr, const PgQuery__SortBy
                        SortKey *key);
 
 /* coerce.c */
-const PgExpr *pgexpr_parameter(PgScope *scope, int number);
 /* A value of its type, held to the domains that are in it. */
 const PgExpr *pgexpr_check_domains(PgScope *scope, const PgExpr *expr);
 /* Like pgexpr_settle, for a place that gives a parameter no type. */

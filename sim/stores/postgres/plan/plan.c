@@ -2,6 +2,7 @@
 #include "sim/stores/postgres/plan/change.h"
 #include "sim/stores/postgres/plan/open_order.h"
 #include "sim/stores/postgres/plan/select.h"
+#include "sim/stores/postgres/types/oids.h"
 
 /* A subquery that is translated twice still runs once. */
 static Source *subquery_source(Scope *scope, const PgQuery__SelectStmt *select) {
@@ -100,6 +101,12 @@ Plan *planner_finish(Scope *scope) {
 Plan *plan_new(const PlanContext *context, const Node *statement, size_t parameter_count) {
   Scope *scope = planner_start(context, parameter_count);
   scope->planner->plan->statement = statement;
+  for (size_t i = 0; context->declared && i < parameter_count; i++) {
+    const PgType *type =
+        pgtype_of_oid(context->pool, (uint32_t)context->declared->items[i]->integer);
+    if (type)
+      pgexpr_coerce(&scope->base, pgexpr_parameter(&scope->base, (int)i + 1), type, CAST_IMPLICIT);
+  }
   scope->planner->plan->root = NODE_IS(statement, SELECT_STMT)
                                    ? select_plan(scope, statement->select_stmt, SELECT_TYPED)
                                    : change_plan(scope, statement);

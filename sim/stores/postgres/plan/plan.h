@@ -169,6 +169,7 @@ typedef struct PlanContext {
   Names names;
   uint64_t *source_count; /* keeps the Sources of one connection apart */
   PgError *error;
+  const riffle_value *declared; /* the oids that a client gives the parameters, or NULL */
 } PlanContext;
 
 /* For SELECT, INSERT, UPDATE and DELETE. NULL on an error. */

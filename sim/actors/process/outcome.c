@@ -1,0 +1,121 @@
+#include "sim/actors/process/outcome.h"
+
+#include "sim/base/value_json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXCERPT_LINES = 24, EXCERPT_BYTES = 2000 };
+
+/* Unlike value_from_json, this gives no meaning to keys such as "$ref". */
+static const riffle_value *plain_value(riffle_pool *pool, json_t *json) {
+  g_auto(Problem) none = {0};
+  if (!json_is_array(json) && !json_is_object(json)) return value_from_json(pool, json, &none);
+  g_autoptr(GPtrArray) items = g_ptr_array_new();
+  for (size_t i = 0; i < json_array_size(json); i++)
+    g_ptr_array_add(items, (void *)plain_value(pool, json_array_get(json, i)));
+  if (json_is_array(json))
+    return riffle_list(pool, (const riffle_value **)items->pdata, items->len);
+  g_autoptr(GArray) fields = g_array_new(false, false, sizeof(riffle_field));
+  const char *key = NULL;
+  json_t *member = NULL;
+  json_object_foreach(json, key, member) {
+    const riffle_field field = {riffle_string(pool, key), plain_value(pool, member)};
+    g_array_append_val(fields, field);
+  }
+  return riffle_map(pool, (const riffle_field *)fields->data, fields->len);
+}
+
+static const riffle_value *parse_json(riffle_pool *pool, const char *text, size_t length) {
+  g_autoptr(json_t) json = json_loadb(text, length, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+  return json ? plain_value(pool, json) : NULL;
+}
+
+static size_t trimmed_length(const GByteArray *output) {
+  size_t length = output->len;
+  while (length && g_ascii_isspace(output->data[length - 1])) length--;
+  return length;
+}
+
+const riffle_value *outcome_of_output(riffle_pool *pool, const GByteArray *output) {
+  const size_t end = trimmed_length(output);
+  if (!end) return NULL;
+  const char *text = (const char *)output->data;
+  const char *before = memrchr(text, '\n', end);
+  const char *line = before ? before + 1 : text;
+  const size_t length = (size_t)(text + end - line);
+  const riffle_value *json = parse_json(pool, line, length);
+  return json ? json : riffle_text(pool, RIFFLE_STRING, line, length);
+}
+
+char *outcome_new_excerpt(const GByteArray *output) {
+  const size_t end = trimmed_length(output);
+  size_t start = end;
+  for (int lines = 0; start && end - start < EXCERPT_BYTES; start--) {
+    if (output->data[start - 1] == '\n' && ++lines == EXCERPT_LINES) break;
+  }
+  return end ? g_utf8_make_valid((const char *)output->data + start, (gssize)(end - start))
+             : g_strdup("");
+}
+
+/* HTTP --------------------------------------------------------------------------------------- */
+
+static char *header_new(const char *head, const char *name) {
+  g_autofree char *start = g_strdup_printf("\r\n%s:", name);
+  const char *found = strcasestr(head, start);
+  if (!found) return NULL;
+  found += strlen(start);
+  return g_strstrip(g_strndup(found, strcspn(found, "\r")));
+}
+
+/* False until the last chunk has come. */
+static bool read_chunks(const char *at, const char *end, GString *body) {
+  for (const char *line_end; (line_end = memchr(at, '\n', (size_t)(end - at)));) {
+    if (!g_ascii_isxdigit(*at)) return false;
+    const size_t size = strtoul(at, NULL, 16);
+    const size_t left = (size_t)(end - line_end) - 1;
+    if (size == 0) return true;
+    if (size > left || left - size < strlen("\r\n")) return false;
+    g_string_append_len(body, line_end + 1, (gssize)size);
+    at = line_end + 1 + size + strlen("\r\n");
+  }
+  return false;
+}
+
+static bool read_body(const char *head, const char *at, const char *end, bool ended,
+                      GString *body) {
+  g_autofree char *encoding = header_new(head, "Transfer-Encoding");
+  g_autofree char *stated = header_new(head, "Content-Length");
+  if (encoding) return read_chunks(at, end, body);
+  const size_t length = stated ? strtoul(stated, NULL, 10) : (size_t)(end - at);
+  if (length > (size_t)(end - at)) return false;
+  g_string_append_len(body, at, (gssize)length);
+  return stated || ended;
+}
+
+const riffle_value *outcome_of_response(riffle_pool *pool, const riffle_value *request,
+                                        const GByteArray *input, bool ended, Problem *problem) {
+  enum { FIRST_FINAL = 200, NO_CONTENT = 204, NOT_MODIFIED = 304 };
+  if (!input->len) return NULL;
+  const char *at = (const char *)input->data;
+  const char *end = at + input->len;
+  for (const char *blank; (blank = memmem(at, (size_t)(end - at), "\r\n\r\n", 4));) {
+    g_autofree char *head = g_strndup(at, (size_t)(blank - at));
+    at = blank + 4;
+    if (!g_regex_match_simple("^HTTP/1\\.[01] \\d{3}\\b", head, G_REGEX_RAW, 0)) {
+      problem_set(problem, "its response is not HTTP/1");
+      return NULL;
+    }
+    const long status = strtol(head + strlen("HTTP/1.1"), NULL, 10);
+    if (status < FIRST_FINAL) continue;
+    g_autoptr(GString) body = g_string_new(NULL);
+    const bool bare =
+        status == NO_CONTENT || status == NOT_MODIFIED || g_str_has_prefix(request->text, "HEAD ");
+    if (!bare && !read_body(head, at, end, ended, body)) return NULL;
+    const riffle_value *json = parse_json(pool, body->str, body->len);
+    return RIFFLE_MAP_OF(
+        pool, {"status", riffle_integer(pool, status)}, {"json", json},
+        {"body", json ? NULL : riffle_text(pool, RIFFLE_STRING, body->str, body->len)});
+  }
+  return NULL;
+}
