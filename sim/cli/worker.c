@@ -15,6 +15,7 @@ struct Worker {
   Host *host;
   const Declaration *declaration;
   RulesCoverage *coverage;
+  Store *server; /* for the whole of a search, so that its schema is loaded once */
 };
 
 /* A signal handler has nowhere else to look. */
@@ -58,12 +59,15 @@ static Store *open_model(void *context, StoreShortcuts shortcuts, Problem *probl
 }
 
 static Store *open_server(void *context, Problem *problem) {
-  const Worker *worker = context;
+  Worker *worker = context;
+  if (worker->server) return worker->server;
   const char *url = worker->options->server;
   bool is_postgres = g_str_has_prefix(url, "postgresql://") || g_str_has_prefix(url, "postgres://");
   if (worker->declaration->store == RIFFLE_POSTGRES && is_postgres) {
     PostgresOptions options = postgres_options(worker, (StoreShortcuts){0});
-    return worker->servers->postgres(worker->pool, url, &options, problem);
+    worker->server = worker->servers->postgres(worker->pool, url, &options, problem);
+    if (worker->server) worker->server->kept = true;
+    return worker->server;
   }
   if (worker->declaration->store == RIFFLE_FIRESTORE && g_str_has_prefix(url, "firestore://")) {
     FirestoreOptions options = firestore_options(worker, (StoreShortcuts){0});
@@ -119,6 +123,8 @@ static void search_named(Worker *worker, const WorkItem *item, SearchControl *co
       .options = worker->options->search};
   json_object_set_new(reply, "report", search_to_new_report(&wanted));
   host_end_processes(worker->host);
+  if (worker->server) worker->server->methods->free(worker->server);
+  worker->server = NULL;
   g_autofree char *lcov = coverage ? rules_coverage_to_new_lcov(coverage) : NULL;
   json_object_set_new(reply, "lcov", text_to_new_json(lcov));
 }

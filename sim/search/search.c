@@ -6,8 +6,8 @@
 
 #include "sim/search/graph/reduced_search.h"
 #include "sim/search/replay/cross_check.h"
-#include "sim/search/replay/enumerate.h"
 #include "sim/search/replay/follow.h"
+#include "sim/search/replay/live_search.h"
 #include "sim/search/replay/sample.h"
 #include "sim/search/replay/simplify.h"
 #include "sim/search/replay/trace.h"
@@ -17,6 +17,8 @@
 
 /* A real server may settle a race otherwise the next time. */
 enum { CONFIRM_TRIES = 5 };
+/* Past this, the model is not asked about what a server left out. */
+enum { SECOND_OPINION_STATES = 2000000 };
 
 const char *const REDUCTION_NAMES[] = {"symmetry",
                                        "eager-steps",
@@ -90,7 +92,9 @@ static void search_serially(const Work *work, StoreChoice store_choice) {
       executor_new(opened, (CheckerOptions){.outcomes_only = true, .serial = work->serial});
   g_auto(Findings) unused = findings_make(work->wanted->scenario, true);
   executor->serial = true;
-  g_free(enumerate(executor, &unused, false).schedules);
+  Pruning pruning = {.symmetry = store_choice == SERVER &&
+                                 !work->wanted->options.without[REDUCTION_SYMMETRY]};
+  g_free(enumerate(executor, &unused, &pruning).schedules);
 }
 
 static void gather_serial_outcomes(Work *work, StoreChoice store_choice) {
@@ -151,13 +155,38 @@ static void search_graph(Work *work) {
   ignore_reached_limit(work);
 }
 
+/* What keeps the model from an answer is no problem of a search on a server. */
+static bool ask_model(void *context, Findings *findings) {
+  const Work *work = context;
+  SearchControl *control = work->control;
+  const uint64_t max_states = control->max_states;
+  if (!max_states || max_states > SECOND_OPINION_STATES)
+    control->max_states = SECOND_OPINION_STATES;
+  g_autoptr(System) system = open_system(work, FAST_MODEL);
+  g_autoptr(ReducedSearch) reduced =
+      system ? reduced_search_new(system, &work->wanted->options, work->serial) : NULL;
+  const Progress progress = reduced ? reduced_search_explore(reduced, findings) : (Progress){0};
+  const bool complete = progress.complete && !control->halt;
+  g_free(progress.schedules);
+  control->max_states = max_states;
+  if (!control->heartbeat->stop) control_resume(control, NULL);
+  return complete;
+}
+
 static void search_executions(Work *work, Executor *executor) {
   const SearchOptions *options = &work->wanted->options;
-  bool eager = !options->unreduced && !options->without[REDUCTION_EAGER_STEPS];
-  work->progress = options->samples
-                       ? sample(executor, &work->findings, options->samples, options->seed)
-                       : enumerate(executor, &work->findings, eager);
-  add_assumptions(work, executor->system, NULL);
+  bool needed_model = false;
+  if (options->samples)
+    work->progress = sample(executor, &work->findings, options->samples, options->seed);
+  else if (executor->system->store->live)
+    work->progress = live_search(executor, &work->findings, options, (ModelSearch){ask_model, work},
+                                 &needed_model);
+  else
+    work->progress = enumerate(executor, &work->findings, &(Pruning){0});
+  add_assumptions(work, executor->system,
+                  needed_model ? "where the server cannot be stopped or steered, it does no more "
+                                 "than the model, which was searched too"
+                               : NULL);
   if (options->samples && !findings_end_search(&work->findings))
     control_halt(work->control, STATUS_INCONCLUSIVE, NULL, 0,
                  "a sample of schedules proves nothing");

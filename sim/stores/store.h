@@ -112,6 +112,26 @@ typedef struct StoreHolding {
   const riffle_value *value;
 } StoreHolding;
 
+/* Where a live store's call stands that could go on without waiting for anyone. */
+typedef enum StorePause {
+  STORE_NO_PAUSE,
+  STORE_PAUSE_UNNOTICED, /* nobody could tell if it went on at once */
+  STORE_PAUSE_NOTICED
+} StorePause;
+
+/* What the schedules of a live store may have left out. */
+typedef enum StoreGapKind {
+  STORE_GAP_HURRIED, /* left out only by a search that `hurries`, or passes over noticed pauses */
+  STORE_GAP_HIDDEN,  /* a point at which the store cannot be stopped or steered */
+  STORE_GAP_OPEN     /* an order, a plan or a draw that the store chooses itself */
+} StoreGapKind;
+
+typedef struct StoreGap {
+  const char *reason; /* NULL if there is no such gap */
+  const char *file;   /* of the call, or NULL */
+  int line;
+} StoreGap;
+
 typedef struct Store Store;
 
 /* How a message begins if it concerns one line of the request's text. */
@@ -137,7 +157,7 @@ typedef struct StoreMethods {
   /* Adds a static sentence for each thing that a pass on the steps taken so far rests on. */
   void (*assumptions)(Store *store, GPtrArray *sentences);
   void (*free)(Store *store);
-  /* For reports: adds the StoreHoldings of a session that is not NULL. A live store has NULL. */
+  /* For reports: adds the StoreHoldings of a session that is not NULL. Optional. */
   void (*holdings)(Store *store, StoreState state, size_t slot, GArray *holdings);
   /* Optional: whether two shared states have the same data, and differ in a sequence. */
   bool (*differ_only_in_sequences)(Store *store, const void *shared, const void *other);
@@ -157,10 +177,14 @@ struct Store {
    * newest state can be stepped. Each schedule begins with `start` and runs the setup again.
    */
   bool live;
-  bool pauses;     /* it is live and stops inside statements, though not where its model does */
-  bool looks_back; /* set before `start`: checks will also read the state before the last step */
-  /* Optional, for a live store: why all its schedules may still not be all that can happen. */
-  const char *(*gap)(Store *store);
+  bool pauses;      /* it is live and stops inside statements, though not where its model does */
+  bool looks_back;  /* set before `start`: checks will also read the state before the last step */
+  bool kept;        /* whoever opened it frees it, so that several systems can use it in turn */
+  bool hurries;     /* set by the search: BEGIN is invisible even where the clock could tell */
+  unsigned lessons; /* rises when a live store learns that more pauses or calls can be noticed */
+  /* Both are optional, for a live store. */
+  StorePause (*pause)(Store *store, size_t slot);
+  StoreGap (*gap)(Store *store, StoreGapKind kind);
 };
 
 /* What a model may do to go faster. None changes the outcomes that can be reached. */

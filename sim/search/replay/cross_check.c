@@ -1,5 +1,6 @@
 #include "sim/search/replay/cross_check.h"
 
+#include "sim/base/ticks.h"
 #include "sim/search/replay/trace.h"
 
 enum { MAX_TRIES = 200 };
@@ -51,9 +52,22 @@ static json_t *behaviour_to_json(const Execution *execution, const TraceStep *la
   return json;
 }
 
+/* A server runs a woken call at once, where the model's schedule may end before it does. */
+static bool ends_woken(const Execution *model, const TraceStep *last) {
+  bool blockers[STORE_MAX_SESSIONS] = {0};
+  if (last->answered || !has_waited(model, last) || !model->actors[last->move.actor].in_flight)
+    return false;
+  execution_blockers(model, last->move.actor, last->move.connection, blockers);
+  return !memchr(blockers, true, sizeof blockers);
+}
+
 static bool went_alike(const Execution *server, const TraceStep *step, const Execution *model,
                        const TraceStep *other) {
-  return other && other->answered == step->answered && other->answer.value == step->answer.value &&
+  if (other && ends_woken(model, other)) return has_waited(server, step);
+  riffle_pool *pool = server->executor->system->pool;
+  return other && other->answered == step->answered &&
+         value_without_ticks(pool, other->answer.value) ==
+             value_without_ticks(pool, step->answer.value) &&
          other->answer.code == step->answer.code &&
          has_waited(model, other) == has_waited(server, step);
 }
@@ -147,8 +161,7 @@ static Execution *follow(Executor *executor, const Execution *leader, GArray *st
     if (!strides || !is_pause(step) || step->move.fault) {
       follow_step(execution, step, strides);
     } else if (i + 1 == leader->steps->len || step[1].move.actor != step->move.actor) {
-      const bool begun = execution->actors[step->move.actor].in_flight;
-      if (used == strides->len) g_array_append_val(strides, ((Stride){begun ? 0 : 1, false}));
+      if (used == strides->len) g_array_append_val(strides, (Stride){0});
       follow_stride(execution, step, &g_array_index(strides, Stride, used++));
     }
   }

@@ -8,10 +8,18 @@
 #include "sim/search/options.h"
 #include "sim/search/replay/execution.h"
 
-/*
- * Its states are the distinct beginnings of schedules. With `eager`, for a server, a call that is
- * invisible to the other actors is taken at once.
- */
-Progress enumerate(Executor *executor, Findings *findings, bool eager);
+/* Ways to run fewer schedules on a server. With none, all zero, every schedule runs. */
+typedef struct Pruning {
+  bool eager;    /* a call that is invisible to the other actors is taken at once */
+  bool symmetry; /* of the copies of an actor that have done nothing visible, the first moves first
+                  */
+  bool hurries;  /* a paused call goes on at once, unless a switch is spent on it */
+  unsigned switches;      /* for each schedule, at pauses that others can notice */
+  uint64_t max_schedules; /* 0: no limit */
+  bool left_out;          /* set if one of those two limits was met */
+} Pruning;
+
+/* Its states are the distinct beginnings of schedules. */
+Progress enumerate(Executor *executor, Findings *findings, Pruning *pruning);
 
 #endif

@@ -39,7 +39,7 @@ System *system_new(const Scenario *scenario, Program *program, Store *store, rif
 void system_free(System *system) {
   if (!system) return;
   runner_clear(&system->runner);
-  system->store->methods->free(system->store);
+  if (!system->store->kept) system->store->methods->free(system->store);
   arena_free(system->scratch);
   g_array_unref(system->effects);
   g_free(system);

@@ -83,12 +83,19 @@ bool backend_failed_in(const Backend *backend, const char *function) {
   return g_strcmp0(PQresultErrorField(backend->result, PG_DIAG_SOURCE_FUNCTION), function) == 0;
 }
 
+int backend_lines_before_error(const Backend *backend) {
+  const char *position = PQresultErrorField(backend->result, PG_DIAG_STATEMENT_POSITION);
+  int64_t characters = position ? g_ascii_strtoll(position, NULL, 10) : 0;
+  int lines = 0;
+  for (const char *at = backend->sql; *at && --characters > 0; at = g_utf8_next_char(at))
+    lines += *at == '\n';
+  return lines;
+}
+
 bool backend_has_mistake(const Backend *backend) {
-  /* A RAISE, or a row that a policy forbids, is the schema's own doing. */
-  if (backend_failed_in(backend, "exec_stmt_raise") ||
-      backend_failed_in(backend, "ExecWithCheckOptions"))
-    return false;
   const char *code = backend->answer.code->text;
+  /* A RAISE, or a denial by a policy or for want of a privilege, is the schema's own doing. */
+  if (backend_failed_in(backend, "exec_stmt_raise") || g_str_equal(code, "42501")) return false;
   bool server_failed = g_regex_match_simple("^(08|53|57P|58|XX)", code, 0, 0);
   return server_failed || sqlstate_is_mistake(code);
 }

@@ -39,6 +39,9 @@ bool backends_await(Backend *const *backends, size_t count, int microseconds);
 /* Whether an error has come from this function of the server's source. */
 bool backend_failed_in(const Backend *backend, const char *function);
 
+/* How many lines of its SQL come before the place of the error that has landed, if it has one. */
+int backend_lines_before_error(const Backend *backend);
+
 /* Whether the error that has landed is the fault of the SQL or the server, and no outcome. */
 bool backend_has_mistake(const Backend *backend);
 

@@ -15,12 +15,12 @@ bool connect_check_url(const char *url, Problem *problem) {
                               "in those parts written as %%40, %%2F or %%25");
 }
 
-/* The URL's own settings, and then riffle's. */
-static char *options_new(const char *url, const char *settings) {
+static char *options_new(const char *url, ConnectSettings settings) {
   PQconninfoOption *parts = PQconninfoParse(url, NULL);
   const PQconninfoOption *own = parts;
   while (!g_str_equal(own->keyword, "options")) own++;
-  char *options = g_strjoin(" ", own->val ? own->val : "", settings, NULL);
+  char *options = g_strjoin(" ", settings.defaults ? settings.defaults : "",
+                            own->val ? own->val : "", settings.fixed, NULL);
   PQconninfoFree(parts);
   return options;
 }
@@ -28,7 +28,7 @@ static char *options_new(const char *url, const char *settings) {
 static void ignore_notice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *message) {}
 
 PGconn *connect_new(const char *url, const char *database, const char *application,
-                    const char *settings, Problem *problem) {
+                    ConnectSettings settings, Problem *problem) {
   g_autofree char *options = options_new(url, settings);
   /* The URL overrides what stands before it, and is overridden by what follows. */
   const char *const keys[] = {"connect_timeout",  "dbname",          "dbname", "options",
@@ -81,4 +81,11 @@ bool link_execute(PGconn *link, Problem *problem, const char *format, ...) {
   g_autoptr(PGresult) result = ask_new(link, problem, format, arguments);
   va_end(arguments);
   return result != NULL;
+}
+
+GStrv link_names_new(PGconn *link, const char *query, Problem *problem) {
+  g_autoptr(PGresult) rows = link_query_new(link, problem, "%s", query);
+  GStrv names = g_new0(char *, (size_t)PQntuples(rows) + 1);
+  for (int i = 0; i < PQntuples(rows); i++) names[i] = g_strdup(PQgetvalue(rows, i, 0));
+  return names;
 }

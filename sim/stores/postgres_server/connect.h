@@ -12,9 +12,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 /* Refuses a URL that libpq would misread, and so quote with its password. */
 bool connect_check_url(const char *url, Problem *problem);
 
-/* `database` replaces the URL's unless it is NULL. `settings` is a row of "-c name=value". */
+/* Each is a row of "-c name=value". The URL's own options come between the two. */
+typedef struct ConnectSettings {
+  const char *defaults; /* may be NULL */
+  const char *fixed;
+} ConnectSettings;
+
+/* `database` replaces the URL's unless it is NULL. */
 PGconn *connect_new(const char *url, const char *database, const char *application,
-                    const char *settings, Problem *problem);
+                    ConnectSettings settings, Problem *problem);
+
+/* The first column of a query's rows. Empty on an error, which sets the problem. */
+GStrv link_names_new(PGconn *link, const char *query, Problem *problem);
 
 /* Runs statements and waits for them. On any error these set the problem, and give NULL or false.
  */

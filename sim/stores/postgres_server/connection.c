@@ -1,18 +1,13 @@
 #include "sim/stores/postgres_server/connection.h"
 
+#include "sim/base/ticks.h"
 #include "sim/base/timestamp.h"
-#include "sim/stores/postgres_server/gates.h"
+#include "sim/stores/postgres_server/selection.h"
 
 #include <string.h>
 #include <xxhash.h>
 
-enum { ALONE_MICROSECONDS = 100000 };
-
-struct ServerTimeout {
-  const char *setting;
-  const char *code;
-  const char *message;
-};
+enum { ALONE_MICROSECONDS = 100000, MAX_STOPS = 24 };
 
 /* One step of one connection. */
 typedef struct ConnectionStep {
@@ -24,7 +19,7 @@ typedef struct ConnectionStep {
   bool committed;
 } ConnectionStep;
 
-bool connection_open(Connection *connection, const ServerContext *shared, const char *settings,
+bool connection_open(Connection *connection, const ServerContext *shared, ConnectSettings settings,
                      Problem *problem) {
   if (connection->backend.link) return true;
   *connection =
@@ -63,6 +58,7 @@ void connection_clear(Connection *connection) {
 }
 
 bool connection_is_idle(const Connection *connection) {
+  if (!connection->backend.link) return true;
   return !connection->statements && !is_in_transaction(connection) &&
          !connection->holds_advisory_lock;
 }
@@ -97,7 +93,8 @@ static void settle(const ConnectionStep *current) {
       g_memdup2(shared->wait_graph.waits, shared->wait_graph.count * sizeof *before);
   if (wait_graph_settle(&shared->wait_graph, current->problem))
     races_note(shared->races, &shared->wait_graph, before,
-               shared->history * STORE_MAX_SESSIONS + current->step->slot, current->problem);
+               shared->history + 3 * shared->contenders[current->step->slot], shared->contenders,
+               current->problem);
 }
 
 static riffle_answer failure(const ConnectionStep *current, const char *code, const char *message) {
@@ -105,19 +102,19 @@ static riffle_answer failure(const ConnectionStep *current, const char *code, co
   return (riffle_answer){NULL, riffle_string(pool, code), riffle_string(pool, message)};
 }
 
+static bool mentions(const ConnectionStep *current, Mention mention) {
+  return statement_cache_mentions(current->shared->cache, mention);
+}
+
 static const ServerTimeout *find_timeout(const ConnectionStep *current) {
-  static const ServerTimeout TIMEOUTS[] = {
-      {"lock_timeout", "55P03", "canceling statement due to lock timeout"},
-      {"statement_timeout", "57014", "canceling statement due to statement timeout"}};
-  if (!statement_cache_mentions(current->shared->cache, MENTIONS_TIMEOUTS) ||
+  if (!mentions(current, MENTIONS_TIMEOUTS) ||
       PQtransactionStatus(current->link) == PQTRANS_INERROR)
     return NULL;
-  for (size_t i = 0; i < G_N_ELEMENTS(TIMEOUTS); i++) {
-    g_autoptr(PGresult) shown =
-        link_query_new(current->link, current->problem, "SHOW riffle.%s", TIMEOUTS[i].setting);
-    if (shown && g_ascii_strtod(PQgetvalue(shown, 0, 0), NULL) != 0) return &TIMEOUTS[i];
-  }
-  return NULL;
+  return timeout_of(current->link, current->problem);
+}
+
+static void drop_image(const ConnectionStep *current) {
+  g_clear_pointer(&current->shared->image, image_free);
 }
 
 static void remember_the_past(const ConnectionStep *current) {
@@ -127,50 +124,97 @@ static void remember_the_past(const ConnectionStep *current) {
 }
 
 /* Only a script, or a statement that could not tell the difference, is wrapped. */
-static void begin_implicitly(const ConnectionStep *current, const ServerStatement *statement) {
+static bool needs_wrapping(const ConnectionStep *current, const ServerStatement *statement) {
+  if (statement->kind > STATEMENT_WRITE && statement->kind != STATEMENT_OTHER) return false;
+  if (statement->creates_roles || current->connection->statements->count > 1) return true;
+  return statement->kind <= STATEMENT_WRITE &&
+         (current->step->role == STORE_ACTOR ||
+          (current->step->role == STORE_SETUP && mentions(current, MENTIONS_ROLE_CREATION)));
+}
+
+static void begin_implicitly(const ConnectionStep *current, const ServerStatement *statement,
+                             riffle_time now) {
   Connection *connection = current->connection;
-  if (connection->began != current->step->now)
+  if (connection->began != now)
     link_execute(current->link, current->problem, "SET riffle.began = '%s'",
-                 timestamp_format(current->step->now).text);
-  connection->began = current->step->now;
-  connection->wrapped =
-      statement->kind <= STATEMENT_WRITE
-          ? current->step->role == STORE_ACTOR || connection->statements->count > 1
-          : statement->kind == STATEMENT_OTHER && connection->statements->count > 1;
-  if (connection->wrapped)
+                 timestamp_format(now).text);
+  connection->began = now;
+  connection->has_written = false;
+  connection->wrapped = needs_wrapping(current, statement);
+  if (connection->wrapped) {
     link_execute(current->link, current->problem, "BEGIN");
-  else if (statement->kind == STATEMENT_OTHER)
+  } else if (statement->kind == STATEMENT_OTHER) {
     remember_the_past(current);
+    if (current->step->role == STORE_ACTOR && !statement->is_local) drop_image(current);
+  }
 }
 
 static void check_deferred(const ConnectionStep *current) {
   static const riffle_request PLAIN = {.op = RIFFLE_OP_EXEC};
   Backend *backend = &current->connection->backend;
   current->connection->committing = true;
-  if (!statement_cache_mentions(current->shared->cache, MENTIONS_DEFERRAL)) return;
+  if (!mentions(current, MENTIONS_DEFERRAL)) return;
   backend_send(backend, "SET CONSTRAINTS ALL IMMEDIATE", &PLAIN);
   settle(current);
 }
 
-static bool is_gated(const ConnectionStep *current) {
-  return current->shared->gated && current->step->role == STORE_ACTOR;
-}
-
-static bool turn_gate(const ConnectionStep *current) {
-  return gates_shut(current->shared->scratch, current->link, &current->connection->gate_turns,
+static bool shut_gates(const ConnectionStep *current, bool shut) {
+  return gates_shut(current->shared->scratch, current->link, &current->connection->gates, shut,
                     current->problem);
 }
 
+static void prepare_gates(const ConnectionStep *current, const ServerStatement *statement) {
+  Connection *connection = current->connection;
+  connection->raised_isolation |= statement->raises_isolation;
+  connection->stops = 0;
+  const bool keeps_snapshot =
+      connection->raised_isolation || current->shared->isolation != ISOLATION_READ_COMMITTED;
+  shut_gates(current,
+             gaps_note_statement(current->shared->gaps, current->step, statement, keeps_snapshot));
+}
+
+static void pass_gate(const ConnectionStep *current, const ServerStatement *statement) {
+  Connection *connection = current->connection;
+  if (++connection->stops == MAX_STOPS) {
+    gaps_note_long_statement(current->shared->gaps, current->step, statement);
+    shut_gates(current, false);
+  }
+  if (gates_turn(current->shared->scratch, current->link, &connection->gates, current->problem))
+    settle(current);
+}
+
 static const char *sql_of(const ConnectionStep *current, const ServerStatement *statement) {
-  if (!is_gated(current) || !statement->locks_rows) return statement->sql;
-  g_autofree char *sql = gates_new_select(current->shared->scratch, statement->sql);
-  return riffle_string(current->shared->pool, sql)->text;
+  const Scratch *scratch = current->shared->scratch;
+  g_autofree char *sql = NULL;
+  if (current->step->role == STORE_CHECK)
+    sql = row_selection_new_in_key_order(current->shared->facts, statement->sql);
+  else if (statement->names_roles)
+    sql = server_roles_new_statement(scratch->roles, current->link, statement->sql);
+  if (statement->locks_rows && current->connection->gates.shut)
+    sql = gates_new_select(scratch, statement->sql);
+  return sql ? riffle_string(current->shared->pool, sql)->text : statement->sql;
+}
+
+/* The statements of the setup take a tick only when they begin a transaction, as on the model. */
+static void advance_clock(const ConnectionStep *current, const ServerStatement *statement) {
+  const bool begins = !is_in_transaction(current->connection);
+  if (!begins && current->step->role == STORE_SETUP) {
+    if (mentions(current, MENTIONS_CLOCK))
+      stand_ins_set_clock(current->shared->stand_ins,
+                          current->step->now + time_tick(current->connection->began),
+                          current->problem);
+    return;
+  }
+  const riffle_time now = stand_ins_tick(current->shared->stand_ins, current->step);
+  if (mentions(current, MENTIONS_CLOCK))
+    stand_ins_set_clock(current->shared->stand_ins, now, current->problem);
+  if (begins) begin_implicitly(current, statement, now);
 }
 
 static void send_statement(const ConnectionStep *current, const ServerStatement *statement) {
   Connection *connection = current->connection;
-  if (is_gated(current) && !connection->gate_turns) turn_gate(current);
-  if (!is_in_transaction(connection)) begin_implicitly(current, statement);
+  if (current->step->role == STORE_ACTOR) prepare_gates(current, statement);
+  advance_clock(current, statement);
   connection->timeout = find_timeout(current);
   if (statement->kind == STATEMENT_BEGIN || statement->kind == STATEMENT_ROLLBACK)
     connection->wrapped = false;
@@ -198,9 +242,13 @@ static void refuse_mistake(const ConnectionStep *current, const ServerStatement 
   const Backend *backend = &current->connection->backend;
   const char *code = backend->answer.code->text;
   const char *message = backend->answer.message->text;
-  if (statement->line && (current->step->role != STORE_ACTOR || backend_has_mistake(backend))) {
+  const bool is_syntax = g_str_equal(code, "42601");
+  const bool in_script = current->connection->statements->count > 1;
+  if (is_syntax ||
+      (in_script && (current->step->role != STORE_ACTOR || backend_has_mistake(backend)))) {
+    const int line = statement->line + (is_syntax ? backend_lines_before_error(backend) : 0);
     current->connection->answer.message =
-        riffle_format(current->shared->pool, STORE_LINE_PREFIX "%s", statement->line, message);
+        riffle_format(current->shared->pool, STORE_LINE_PREFIX "%s", line, message);
     message = current->connection->answer.message->text;
   }
   if (backend_has_mistake(backend))
@@ -220,6 +268,12 @@ static bool take_answer(const ConnectionStep *current, const ServerStatement *st
   backend->flight = FLIGHT_NONE;
   if (backend->answer.code || !connection->committing) connection->answer = backend->answer;
   if (!backend->answer.code) {
+    if (current->step->role == STORE_ACTOR && !connection->committing)
+      gaps_note_result(current->shared->gaps, current->step, statement, backend->result);
+    if (statement->kind == STATEMENT_WRITE &&
+        g_ascii_strtoll(PQcmdTuples(backend->result), NULL, 10) > 0)
+      connection->has_written = true;
+    if (g_str_equal(PQcmdStatus(backend->result), "ROLLBACK")) connection->has_written = false;
     /* RESET ALL and DISCARD ALL put the clock back. */
     if (g_regex_match_simple("^(RESET|DISCARD)", PQcmdStatus(backend->result), 0, 0))
       connection->began = TIMESTAMP_MIN;
@@ -231,17 +285,26 @@ static bool take_answer(const ConnectionStep *current, const ServerStatement *st
   return false;
 }
 
+static bool prepare_commit(const ConnectionStep *current) {
+  const ServerContext *shared = current->shared;
+  if (current->step->role == STORE_CHECK) return true;
+  if (!server_roles_adopt(shared->scratch->roles, current->link, current->problem)) return false;
+  if (shared->image && !image_note_commit(shared->image, current->link)) drop_image(current);
+  remember_the_past(current);
+  return true;
+}
+
 static bool commit(ConnectionStep *current, const ServerStatement *statement) {
   Connection *connection = current->connection;
   bool explicit = statement->kind == STATEMENT_COMMIT;
-  connection->wrapped = connection->committing = false;
+  connection->wrapped = connection->committing = connection->has_written = false;
   if (connection->fault == STORE_ABORT) {
     connection->answer =
         failure(current, "40001", "could not serialize access: the commit was aborted");
     link_execute(current->link, current->problem, "ROLLBACK");
     return false;
   }
-  remember_the_past(current);
+  if (!prepare_commit(current)) return false;
   g_autoptr(PGresult) result = PQexec(current->link, explicit ? statement->sql : "COMMIT");
   current->committed = !result_error_code(result);
   if (explicit || !current->committed)
@@ -254,6 +317,13 @@ static bool commit(ConnectionStep *current, const ServerStatement *statement) {
   return false;
 }
 
+static bool pauses_before_commit(const ConnectionStep *current, const ServerStatement *statement) {
+  if (!current->shared->gated || current->step->role != STORE_ACTOR) return false;
+  return statement->kind == STATEMENT_WRITE || statement->locks_rows ||
+         current->connection->gates.shut || current->connection->statements->count > 1 ||
+         strcasestr(statement->sql, "advisory_xact");
+}
+
 typedef enum Advance { ADVANCE_WAITS, ADVANCE_DONE, ADVANCE_FAILED } Advance;
 
 static Advance advance(ConnectionStep *current, const ServerStatement *statement) {
@@ -264,8 +334,8 @@ static Advance advance(ConnectionStep *current, const ServerStatement *statement
   else if (backend_is_busy(backend) &&
            !current->shared->wait_graph.waits[current->step->slot].at_gate)
     interrupt(current);
-  else if (backend_is_busy(backend) && turn_gate(current))
-    settle(current);
+  else if (backend_is_busy(backend))
+    pass_gate(current, statement);
   if (backend_is_busy(backend)) return ADVANCE_WAITS;
   if (!take_answer(current, statement)) return ADVANCE_FAILED;
   if (connection->wrapped && !connection->committing &&
@@ -273,8 +343,10 @@ static Advance advance(ConnectionStep *current, const ServerStatement *statement
     check_deferred(current);
     if (backend_is_busy(backend)) return ADVANCE_WAITS;
     if (!take_answer(current, statement)) return ADVANCE_FAILED;
-    if (is_gated(current) && (statement->kind == STATEMENT_WRITE || statement->locks_rows))
+    if (pauses_before_commit(current, statement)) {
+      gaps_note_pause_before_commit(current->shared->gaps, current->step, statement);
       return ADVANCE_WAITS;
+    }
   }
   if (connection->committing) return commit(current, statement) ? ADVANCE_DONE : ADVANCE_FAILED;
   current->committed = statement->kind == STATEMENT_OTHER && !is_in_transaction(connection);
@@ -285,11 +357,24 @@ static Advance advance(ConnectionStep *current, const ServerStatement *statement
 
 static void note_history(const ConnectionStep *current) {
   Connection *connection = current->connection;
-  const void *const parts[] = {connection, connection->request.target, connection->request.argument,
-                               connection->answer.value, connection->answer.code};
+  riffle_pool *pool = current->shared->pool;
+  const void *const parts[] = {current->step->actor, connection->request.target,
+                               value_without_ticks(pool, connection->request.argument),
+                               value_without_ticks(pool, connection->answer.value),
+                               connection->answer.code};
   current->shared->history -= connection->history;
   connection->history = XXH3_64bits_withSeed(parts, sizeof parts, connection->history);
   current->shared->history += connection->history;
+}
+
+static void note_contender(const ConnectionStep *current) {
+  const Connection *connection = current->connection;
+  const void *const parts[] = {
+      current->step->actor, connection->request.target,
+      value_without_ticks(current->shared->pool, connection->request.argument)};
+  const uint64_t progress = connection->position * MAX_STOPS + (uint64_t)connection->stops;
+  current->shared->contenders[current->step->slot] =
+      XXH3_64bits_withSeed(parts, sizeof parts, connection->history + progress);
 }
 
 static void end_call(const ConnectionStep *current) {
@@ -299,9 +384,7 @@ static void end_call(const ConnectionStep *current) {
   connection->fault = STORE_NO_FAULT;
   connection->wrapped = connection->committing = false;
   if (current->step->role == STORE_ACTOR) note_history(current);
-  if (is_in_transaction(connection) ||
-      !statement_cache_mentions(current->shared->cache, MENTIONS_ADVISORY_LOCKS))
-    return;
+  if (is_in_transaction(connection) || !mentions(current, MENTIONS_ADVISORY_LOCKS)) return;
   g_autoptr(PGresult) locks = link_query_new(
       current->shared->scratch->control, current->problem,
       "SELECT FROM pg_locks WHERE locktype = 'advisory' AND pid = %d", PQbackendPID(current->link));
@@ -320,6 +403,7 @@ StoreSuccessor connection_step(Connection *connection, ServerContext *shared, co
                                                       : riffle_integer(shared->pool, 0)};
   }
   if (step->fault) connection->fault = step->fault;
+  if (step->role == STORE_ACTOR) note_contender(&current);
   Advance result = statements->count ? advance(&current, &statements->items[connection->position])
                                      : ADVANCE_DONE;
   bool answered = result == ADVANCE_FAILED ||

@@ -8,8 +8,12 @@
 #ifndef SIM_STORES_POSTGRES_SERVER_CONNECTION_H
 #define SIM_STORES_POSTGRES_SERVER_CONNECTION_H
 
+#include "sim/stores/postgres_server/gaps.h"
+#include "sim/stores/postgres_server/gates.h"
+#include "sim/stores/postgres_server/image.h"
 #include "sim/stores/postgres_server/races.h"
-#include "sim/stores/postgres_server/statements.h"
+#include "sim/stores/postgres_server/stand_ins.h"
+#include "sim/stores/postgres_server/timeouts.h"
 
 /* What the connections of one store share. */
 typedef struct ServerContext {
@@ -18,20 +22,27 @@ typedef struct ServerContext {
   StatementCache *cache;
   Marshal *marshal;
   Races *races;
+  StandIns *stand_ins;
+  Facts *facts; /* NULL until the setup is over */
+  Gaps *gaps;
+  Image *image; /* NULL until the setup is over, and once a schedule has done what it cannot undo */
+  Isolation isolation;  /* the actors' default */
   bool gated;           /* actors stop between rows, and before an autocommit */
   WaitGraph wait_graph; /* the actors' connections */
   uint64_t history; /* a hash of each actor's answers in this schedule, however they interleave */
+  uint64_t contenders[STORE_MAX_SESSIONS]; /* as races_note takes them */
   PGconn *snapshot_keeper; /* if not NULL, it keeps a snapshot from before the latest commit */
 } ServerContext;
-
-typedef struct ServerTimeout ServerTimeout;
 
 typedef struct Connection {
   Backend backend;
   riffle_time began; /* what now() gives on this connection */
   uint64_t history;
   bool holds_advisory_lock;
-  int gate_turns;
+  bool has_written;      /* a row, in its open transaction */
+  bool raised_isolation; /* at some time in this schedule */
+  Gates gates;
+  int stops; /* of its statement at gates */
   /* The call in flight, if `statements` is not NULL. */
   const Statements *statements;
   size_t position;
@@ -44,7 +55,7 @@ typedef struct Connection {
 } Connection;
 
 /* Connects, if it has not yet. */
-bool connection_open(Connection *connection, const ServerContext *shared, const char *settings,
+bool connection_open(Connection *connection, const ServerContext *shared, ConnectSettings settings,
                      Problem *problem);
 /* Makes the connection as good as new, or closes it. */
 void connection_reset(Connection *connection, const ServerContext *shared);

@@ -1,16 +1,18 @@
 #include "sim/stores/postgres_server/races.h"
 
 #include <string.h>
+#include <xxhash.h>
 
-typedef struct Race {
-  uint64_t history; /* first, as the key */
-  bool lost[STORE_MAX_SESSIONS];
-  bool won[STORE_MAX_SESSIONS];
-} Race;
+/* One side of one race. */
+typedef struct Contender {
+  uint64_t key; /* first, as the key */
+  bool lost;
+  bool won;
+} Contender;
 
 struct Races {
   GHashTable *seen;
-  Race *just_won[STORE_MAX_SESSIONS];
+  Contender *just_won[STORE_MAX_SESSIONS];
   bool unrepeatable; /* the order of arrival mattered in one */
   bool woke_several;
 };
@@ -39,25 +41,26 @@ static bool has_drawn(const WaitGraph *wait_graph, size_t slot, Problem *problem
   return PQntuples(rows) > 0;
 }
 
-static Race *race_at(Races *races, uint64_t history) {
-  Race *race = g_hash_table_lookup(races->seen, &history);
-  if (race) return race;
-  race = g_new0(Race, 1);
-  race->history = history;
-  g_hash_table_add(races->seen, race);
-  return race;
+static Contender *contender_at(Races *races, uint64_t history, uint64_t identity) {
+  const uint64_t key = XXH3_64bits_withSeed(&identity, sizeof identity, history);
+  Contender *contender = g_hash_table_lookup(races->seen, &key);
+  if (contender) return contender;
+  contender = g_new0(Contender, 1);
+  contender->key = key;
+  g_hash_table_add(races->seen, contender);
+  return contender;
 }
 
 void races_note(Races *races, const WaitGraph *wait_graph, const Wait *before, uint64_t history,
-                Problem *problem) {
+                const uint64_t *contenders, Problem *problem) {
   for (size_t loser = 0; loser < wait_graph->count; loser++) {
     for (size_t winner = 0; has_woken(wait_graph, before, loser) && winner < wait_graph->count;
          winner++) {
       if (winner == loser || !has_woken(wait_graph, before, winner)) continue;
       races->woke_several = true;
       if (!wait_graph->waits[loser].blockers[winner]) continue;
-      races->just_won[winner] = race_at(races, history);
-      races->just_won[winner]->lost[loser] = true;
+      races->just_won[winner] = contender_at(races, history, contenders[winner]);
+      contender_at(races, history, contenders[loser])->lost = true;
       races->unrepeatable |= before[loser].snapshot != before[winner].snapshot ||
                              has_drawn(wait_graph, loser, problem) ||
                              has_drawn(wait_graph, winner, problem);
@@ -66,7 +69,7 @@ void races_note(Races *races, const WaitGraph *wait_graph, const Wait *before, u
 }
 
 void races_follow(Races *races, size_t slot) {
-  if (races->just_won[slot]) races->just_won[slot]->won[slot] = true;
+  if (races->just_won[slot]) races->just_won[slot]->won = true;
 }
 
 void races_restart(Races *races) {
@@ -77,10 +80,8 @@ bool races_are_explored(const Races *races) {
   GHashTableIter each;
   g_hash_table_iter_init(&each, races->seen);
   for (void *key = NULL; g_hash_table_iter_next(&each, &key, NULL);) {
-    const Race *race = key;
-    for (size_t slot = 0; slot < STORE_MAX_SESSIONS; slot++) {
-      if (race->lost[slot] && !race->won[slot]) return false;
-    }
+    const Contender *contender = key;
+    if (contender->lost && !contender->won) return false;
   }
   return !races->unrepeatable;
 }

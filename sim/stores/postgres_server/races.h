@@ -2,7 +2,8 @@
  * When one step wakes several waiters that want the same thing, the server picks the winner, and
  * riffle cannot make it pick another. Such a race counts as explored once each contender has been
  * seen to win it, in schedules that differ only in the order in which they came to wait. That order
- * does not matter if they had seen the same commits and drawn from no sequence.
+ * does not matter if they had seen the same commits and drawn from no sequence. Copies of an actor
+ * that have done the same are one contender.
  */
 #ifndef SIM_STORES_POSTGRES_SERVER_RACES_H
 #define SIM_STORES_POSTGRES_SERVER_RACES_H
@@ -14,11 +15,12 @@ typedef struct Races Races;
 Races *races_new(void);
 void races_free(Races *races);
 
-/* Compares the wait graph with its waits before it settled. `history` is a hash of all answers so
- * far.
+/*
+ * Compares the wait graph with its waits before it settled. `history` is a hash of all answers so
+ * far, and `contenders` has for each slot a hash of its actor and of all that it has done.
  */
 void races_note(Races *races, const WaitGraph *wait_graph, const Wait *before, uint64_t history,
-                Problem *problem);
+                const uint64_t *contenders, Problem *problem);
 
 /* A win counts once the winner has taken its next step, as the search then follows that branch. */
 void races_follow(Races *races, size_t slot);

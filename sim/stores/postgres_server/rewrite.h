@@ -11,6 +11,9 @@
 
 #include "sim/stores/postgres_server/scratch.h"
 
+#define CLOCK_FUNCTIONS "now transaction_timestamp statement_timestamp clock_timestamp"
+#define CLOCK_KEYWORDS "current_timestamp current_date current_time localtimestamp localtime"
+
 typedef struct Rewritten {
   GString *sql;
   /* Its tokens, each in lower case and followed by a space, with a string as ' and a body opened.

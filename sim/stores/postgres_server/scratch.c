@@ -8,7 +8,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { JANITOR_SECONDS = 30, GLANCE_MICROSECONDS = 1000, WIPES_PER_VACUUM = 100 };
+enum {
+  JANITOR_SECONDS = 30,
+  GLANCE_MICROSECONDS = 1000,
+  WIPES_PER_VACUUM = 100,
+  OLDEST_VERSION = 130000
+};
 
 /* The model's settings, and no timer that the server's owner may have set. */
 #define SETTINGS                                                                                   \
@@ -17,41 +22,18 @@ enum { JANITOR_SECONDS = 30, GLANCE_MICROSECONDS = 1000, WIPES_PER_VACUUM = 100 
   "-c jit=off -c lock_timeout=0 -c statement_timeout=0 -c idle_in_transaction_session_timeout=0 "  \
   "-c default_transaction_isolation=read\\ committed"
 
-/* The uuids are those that the model gives. */
-static const char STAND_INS[] =
-    "CREATE SCHEMA @; CREATE SEQUENCE @.clock MINVALUE -9223372036854775808;"
-    "CREATE SEQUENCE @.uuids;"
-    "GRANT USAGE ON SCHEMA @ TO PUBLIC; GRANT ALL ON @.clock, @.uuids TO PUBLIC;"
-    "CREATE FUNCTION @.now() RETURNS timestamptz STABLE"
-    "  RETURN current_setting('riffle.began')::timestamptz;"
-    "CREATE FUNCTION @.clock_timestamp() RETURNS timestamptz"
-    "  RETURN timestamptz 'epoch' + (pg_sequence_last_value('@.clock') || ' us')::interval;"
-    "CREATE FUNCTION @.gen_random_uuid() RETURNS uuid RETURN overlay(overlay("
-    "  md5(nextval('@.uuids')::text) PLACING '4' FROM 13) PLACING '8' FROM 17)::uuid;"
-    "CREATE FUNCTION @.uuid_generate_v4() RETURNS uuid RETURN @.gen_random_uuid();"
-    "CREATE FUNCTION @.transaction_timestamp() RETURNS timestamptz STABLE RETURN @.now();"
-    "CREATE FUNCTION @.statement_timestamp() RETURNS timestamptz STABLE RETURN @.clock_timestamp();"
-    "CREATE FUNCTION @.current_timestamp(digits int = 6) RETURNS timestamptz STABLE"
-    "  RETURN pg_catalog.timestamptz(@.now(), digits);"
-    "CREATE FUNCTION @.localtimestamp(digits int = 6) RETURNS timestamp STABLE"
-    "  RETURN @.current_timestamp(digits);"
-    "CREATE FUNCTION @.current_time(digits int = 6) RETURNS timetz STABLE"
-    "  RETURN @.current_timestamp(digits);"
-    "CREATE FUNCTION @.localtime(digits int = 6) RETURNS time STABLE"
-    "  RETURN @.current_timestamp(digits);"
-    "CREATE FUNCTION @.current_date() RETURNS date STABLE RETURN @.now()";
-
-static PGconn *connect_named(const Scratch *scratch, bool inside, const char *more,
+static PGconn *connect_named(const Scratch *scratch, bool inside, ConnectSettings more,
                              Problem *problem) {
-  g_autofree char *settings =
-      g_strdup_printf(SETTINGS " -c search_path=%s -c riffle.began=%s %s",
-                      scratch->is_database ? "public" : scratch->name,
-                      timestamp_format(TIMESTAMP_SCENARIO_START).text, more);
+  g_autofree char *fixed = g_strdup_printf(
+      SETTINGS " -c search_path=%s -c riffle.began=%s -c riffle.series= %s",
+      scratch->is_database ? "public" : scratch->name,
+      timestamp_format(TIMESTAMP_SCENARIO_START).text, more.fixed ? more.fixed : "");
   const char *database = inside && scratch->is_database ? scratch->name : NULL;
-  return connect_new(scratch->url, database, scratch->name, settings, problem);
+  return connect_new(scratch->url, database, scratch->name, (ConnectSettings){more.defaults, fixed},
+                     problem);
 }
 
-PGconn *scratch_connect_new(const Scratch *scratch, const char *settings, Problem *problem) {
+PGconn *scratch_connect_new(const Scratch *scratch, ConnectSettings settings, Problem *problem) {
   return connect_named(scratch, true, settings, problem);
 }
 
@@ -77,14 +59,16 @@ void scratch_hang_up(const Scratch *scratch, PGconn *link) {
 /* A statement of a process that has died may still be running, even CREATE DATABASE. */
 static bool remove_from_server(const Scratch *scratch) {
   g_auto(Problem) problem = {0};
-  g_autoptr(PGconn) link = connect_named(scratch, false, "", &problem);
+  g_autoptr(PGconn) link = connect_named(scratch, false, (ConnectSettings){0}, &problem);
   if (!link) return false;
   g_autofree char *condition = g_strdup_printf("application_name = '%s'", scratch->name);
   dismiss(link, condition);
-  return scratch->is_database
-             ? link_execute(link, &problem, "DROP DATABASE IF EXISTS %s (FORCE)", scratch->name)
-             : link_execute(link, &problem, "DROP SCHEMA IF EXISTS %s, %s CASCADE", scratch->name,
-                            scratch->stand_ins);
+  const bool dropped =
+      scratch->is_database
+          ? link_execute(link, &problem, "DROP DATABASE IF EXISTS %s (FORCE)", scratch->name)
+          : link_execute(link, &problem, "DROP SCHEMA IF EXISTS %s, %s CASCADE", scratch->name,
+                         scratch->stand_ins);
+  return dropped && server_roles_drop(scratch->roles, link, &problem);
 }
 
 /* The janitor inherits the pipe that riffle's parent reads, which therefore waits for it too. */
@@ -105,36 +89,39 @@ static bool hire_janitor(Scratch *scratch, Problem *problem) {
   return true;
 }
 
-static GStrv names_new(PGconn *link, const char *query, Problem *problem) {
-  g_autoptr(PGresult) rows = link_query_new(link, problem, "%s", query);
-  GStrv names = g_new0(char *, (size_t)PQntuples(rows) + 1);
-  for (int i = 0; i < PQntuples(rows); i++) names[i] = g_strdup(PQgetvalue(rows, i, 0));
-  return names;
-}
-
 #define USERS_SCHEMAS "FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)'"
 
-bool scratch_tell(const Scratch *scratch, const char *sql, Problem *problem) {
+PGresult *scratch_ask_new(const Scratch *scratch, const char *sql, Problem *problem) {
   g_autofree char *one = g_strdup_printf("SELECT '%s'::regnamespace::oid", scratch->name);
   g_autoptr(GString) text = g_string_new(sql);
   g_string_replace(
       text, "#", scratch->is_database ? "SELECT oid " USERS_SCHEMAS " AND nspname <> '@'" : one, 0);
   g_string_replace(text, "@", scratch->stand_ins, 0);
-  return link_execute(scratch->control, problem, "%s", text->str);
+  return link_query_new(scratch->control, problem, "%s", text->str);
+}
+
+bool scratch_tell(const Scratch *scratch, const char *sql, Problem *problem) {
+  g_autoptr(PGresult) result = scratch_ask_new(scratch, sql, problem);
+  return result != NULL;
 }
 
 static bool survey(Scratch *scratch, PGconn *link, Problem *problem) {
   g_autoptr(PGresult) rights =
       link_query_new(link, problem,
                      "SELECT rolsuper OR rolcreatedb, has_database_privilege(current_database(),"
-                     " 'CREATE') FROM pg_roles WHERE rolname = current_user");
+                     " 'CREATE'), rolsuper FROM pg_roles WHERE rolname = current_user");
   if (!rights) return false;
   scratch->is_database = *PQgetvalue(rights, 0, 0) == 't';
   if (!scratch->is_database && *PQgetvalue(rights, 0, 1) != 't')
     return problem_set(problem, "--on needs a role that may create a database, or a schema in the "
                                 "database of the URL");
-  scratch->roles = names_new(link, "SELECT rolname FROM pg_roles", problem);
-  scratch->schemas = names_new(link, "SELECT nspname " USERS_SCHEMAS, problem);
+  scratch->is_superuser = *PQgetvalue(rights, 0, 2) == 't';
+  scratch->version = PQserverVersion(link);
+  if (scratch->version < OLDEST_VERSION)
+    return problem_set(problem, "--on needs PostgreSQL 13 or later, and this server is version %s",
+                       PQparameterStatus(link, "server_version"));
+  scratch->roles = server_roles_new(scratch->url, scratch->name, problem);
+  scratch->schemas = link_names_new(link, "SELECT nspname " USERS_SCHEMAS, problem);
   return !problem->message;
 }
 
@@ -144,13 +131,17 @@ static bool create(Scratch *scratch, PGconn *link, Problem *problem) {
                                          : "CREATE SCHEMA %s",
                     scratch->name))
     return false;
-  scratch->control = scratch_connect_new(scratch, "", problem);
+  scratch->control = scratch_connect_new(
+      scratch,
+      (ConnectSettings){.fixed =
+                            scratch->is_superuser ? "-c session_replication_role=replica" : ""},
+      problem);
   if (!scratch->control) return false;
   /* A connection pooler may lead any name to one database, which a wipe would then empty. */
-  g_auto(GStrv) reached = names_new(scratch->control, "SELECT current_database()", problem);
+  g_auto(GStrv) reached = link_names_new(scratch->control, "SELECT current_database()", problem);
   if (scratch->is_database && g_strcmp0(*reached, scratch->name) != 0)
     return problem_set(problem, "--on needs a direct connection to the server, without a pooler");
-  return scratch_tell(scratch, STAND_INS, problem);
+  return scratch_tell(scratch, "CREATE SCHEMA @; GRANT USAGE ON SCHEMA @ TO PUBLIC", problem);
 }
 
 Scratch *scratch_new(const char *url, Problem *problem) {
@@ -160,7 +151,7 @@ Scratch *scratch_new(const char *url, Problem *problem) {
   scratch->url = g_strdup(url);
   scratch->name = g_strdelimit(g_strdup_printf("riffle_%.18s", uuid), "-", '_');
   scratch->stand_ins = g_strconcat(scratch->name, "_clock", NULL);
-  g_autoptr(PGconn) link = connect_named(scratch, false, "", problem);
+  g_autoptr(PGconn) link = connect_named(scratch, false, (ConnectSettings){0}, problem);
   bool made = link && survey(scratch, link, problem) && hire_janitor(scratch, problem) &&
               create(scratch, link, problem);
   g_clear_pointer(&link, PQfinish);
@@ -178,7 +169,7 @@ void scratch_free(Scratch *scratch) {
   g_free(scratch->url);
   g_free(scratch->name);
   g_free(scratch->stand_ins);
-  g_strfreev(scratch->roles);
+  server_roles_free(scratch->roles);
   g_strfreev(scratch->schemas);
   g_free(scratch);
 }
@@ -196,16 +187,12 @@ static bool wipe_database(Scratch *scratch, Problem *problem) {
 }
 
 bool scratch_wipe(Scratch *scratch, Problem *problem) {
-  bool wiped = scratch->is_database ? wipe_database(scratch, problem)
-                                    : link_execute(scratch->control, problem,
-                                                   "DROP SCHEMA %s CASCADE; CREATE SCHEMA %s",
-                                                   scratch->name, scratch->name);
-  return wiped && scratch_tell(scratch, "SELECT setval('@.uuids', 1, false)", problem);
-}
-
-bool scratch_set_clock(Scratch *scratch, riffle_time now, Problem *problem) {
-  if (now == scratch->clock) return true;
-  scratch->clock = now;
-  return link_execute(scratch->control, problem, "SELECT setval('%s.clock', %" PRId64 ")",
-                      scratch->stand_ins, now);
+  bool wiped =
+      scratch->is_database
+          ? wipe_database(scratch, problem)
+          : link_execute(
+                scratch->control, problem,
+                "DROP SCHEMA %s CASCADE; CREATE SCHEMA %s; GRANT USAGE ON SCHEMA %s TO PUBLIC",
+                scratch->name, scratch->name, scratch->name);
+  return wiped && server_roles_drop(scratch->roles, scratch->control, problem);
 }

@@ -7,8 +7,7 @@
 #ifndef SIM_STORES_POSTGRES_SERVER_SCRATCH_H
 #define SIM_STORES_POSTGRES_SERVER_SCRATCH_H
 
-#include "riffle.h"
-#include "sim/stores/postgres_server/connect.h"
+#include "sim/stores/postgres_server/server_roles.h"
 
 #include <sys/types.h>
 
@@ -17,10 +16,11 @@ typedef struct Scratch {
   char *name;      /* of the database or the schema */
   char *stand_ins; /* the second schema */
   bool is_database;
-  GStrv roles;     /* all that the server has */
+  bool is_superuser;
+  int version; /* as PQserverVersion gives it */
+  ServerRoles *roles;
   GStrv schemas;   /* those of other people that a statement could reach */
-  PGconn *control; /* for riffle's own statements */
-  riffle_time clock;
+  PGconn *control; /* for riffle's own statements; a superuser's fires no trigger */
   unsigned wipes;
   pid_t janitor;
   int lifeline; /* the janitor sets to work when this closes */
@@ -32,7 +32,7 @@ void scratch_free(Scratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
 
 /* A connection that works inside it, with further settings as connect_new takes them. */
-PGconn *scratch_connect_new(const Scratch *scratch, const char *settings, Problem *problem);
+PGconn *scratch_connect_new(const Scratch *scratch, ConnectSettings settings, Problem *problem);
 
 /* Closes such a connection, whatever it is doing, and waits until its locks are free. */
 void scratch_hang_up(const Scratch *scratch, PGconn *link);
@@ -42,11 +42,9 @@ void scratch_hang_up(const Scratch *scratch, PGconn *link);
  * that belong to the scenario.
  */
 bool scratch_tell(const Scratch *scratch, const char *sql, Problem *problem);
+PGresult *scratch_ask_new(const Scratch *scratch, const char *sql, Problem *problem);
 
 /* Drops all that scenarios have made. No connection may hold a lock. */
 bool scratch_wipe(Scratch *scratch, Problem *problem);
-
-/* What clock_timestamp() gives. A connection's setting riffle.began is what its now() gives. */
-bool scratch_set_clock(Scratch *scratch, riffle_time now, Problem *problem);
 
 #endif

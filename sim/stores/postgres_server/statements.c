@@ -1,10 +1,15 @@
 #include "sim/stores/postgres_server/statements.h"
 
-#include "sim/stores/postgres/sql/script.h"
-#include "sim/stores/postgres_server/rewrite.h"
+#include "sim/base/arena.h"
+#include "sim/base/file.h"
+#include "sim/stores/postgres/sql/dump.h"
+#include "sim/stores/postgres_server/guards.h"
+#include "sim/stores/postgres_server/tokens.h"
 #include "sim/stores/store.h"
 
 #include <string.h>
+
+enum { LONGEST_EXCERPT = 160 };
 
 struct StatementCache {
   const Scratch *scratch;
@@ -13,24 +18,22 @@ struct StatementCache {
   unsigned mentions;
 };
 
-/* These match a statement's outline. START is where a statement may begin, in a body too. */
-#define START "(?:^|[;'] |\\b(?:begin|then|else|loop) )\\K"
+#define ROLE_CREATION "\\bcreate\\s+(role|user(?!\\s+mapping)|group)\\b"
 
-static const char BEYOND_A_DATABASE[] =
-    START "((create|alter|drop|comment on) (role|user(?! mapping)|group|database|tablespace|system|"
-          "subscription)|(reassign|drop) owned|copy|prepare transaction|(commit|rollback) prepared|"
-          "(grant|revoke)(?= (?![^;]*\\bon )| [^;]*\\bon (database|tablespace|parameter) ))(?= )";
-static const char BEYOND_A_SCHEMA[] =
-    START "(create|alter|drop) (extension|event|publication|cast|server|foreign|language|default)"
-          "(?= )|\\b(schema|search_path)(?= )";
-
+/* These match the rewritten text, so that they also see SQL that a function puts together. */
 static const struct {
   Mention mention;
   const char *pattern;
 } MENTIONS[] = {{MENTIONS_ADVISORY_LOCKS, "advisory"},
                 {MENTIONS_DEFERRAL, "deferred"},
                 {MENTIONS_TIMEOUTS, "riffle\\.(lock|statement)_timeout"},
-                {MENTIONS_OWN_SETTINGS, "set_config|\\bset\\s+(local\\s+|session\\s+)?\\S+\\."}};
+                {MENTIONS_OWN_SETTINGS,
+                 "set_config|\\bset\\s+(local\\s+|session\\s+)?(?!riffle\\.)[\\w\"]+\\."},
+                {MENTIONS_CLOCK, "_clock\\.(?!gen_random_uuid|uuid_generate_v4|uuidv4)"},
+                {MENTIONS_IMPATIENCE, "\\b(nowait|skip\\s+locked|(?<!not "
+                                      ")deferrable|serializable)\\b|pg_try_|riffle\\.\\w+_timeout"},
+                {MENTIONS_SETVAL, "setval"},
+                {MENTIONS_UUIDS, "_clock\\.\\w*uuid"}};
 
 StatementCache *statement_cache_new(const Scratch *scratch) {
   StatementCache *cache = g_new(StatementCache, 1);
@@ -44,92 +47,103 @@ void statement_cache_free(StatementCache *cache) {
   g_free(cache);
 }
 
-bool statement_cache_mentions(const StatementCache *cache, Mention mention) {
-  return cache->mentions & mention;
+unsigned statement_cache_mentions(const StatementCache *cache, unsigned mentions) {
+  return cache->mentions & mentions;
 }
 
 static bool matches(const char *pattern, const char *text) {
   return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* The first match in upper case, or NULL. */
-static char *match_new(const char *pattern, const char *outline) {
-  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  g_autofree char *words =
-      g_regex_match(regex, outline, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
-  return words ? g_ascii_strup(words, -1) : NULL;
+/* A dump's emptying of the search path, and what could not stay inside the scratch space. */
+static bool is_left_out(const Scratch *scratch, const Rewritten *statement) {
+  const char *outline = statement->outline->str;
+  if (!scratch->is_database && g_str_has_prefix(outline, "alter default privileges "))
+    return !matches(" in schema public (grant|revoke) ", outline);
+  if (!scratch->is_database && matches("^alter schema \\S+ owner to ", outline)) return true;
+  return g_str_has_prefix(outline, "comment on role ") ||
+         (g_str_equal(outline, "select pg_catalog . set_config ( ' , ' , false ) ") &&
+          strstr(statement->sql->str, "('search_path', '',"));
 }
 
-static bool stays_inside(const Scratch *scratch, const Rewritten *statement, Problem *problem) {
-  g_autofree char *words = match_new(BEYOND_A_DATABASE, statement->outline->str);
-  if (words)
-    return problem_set(problem,
-                       "%s is not supported with --on, which touches nothing outside its "
-                       "scratch database",
-                       words);
-  if (scratch->is_database) return true;
-  words = statement->foreign_schema ? g_strconcat("the schema ", statement->foreign_schema, NULL)
-                                    : match_new(BEYOND_A_SCHEMA, statement->outline->str);
-  return !words || problem_set(problem,
-                               "%s lies outside the scratch schema of --on; with a role that has "
-                               "CREATEDB, it uses a whole database",
-                               words);
+static StatementKind kind_of(const StatementCache *cache, const GArray *tokens,
+                             const char *outline) {
+  if (tokens_see(tokens, 0, "select values table ( with"))
+    return matches("^[( ]*with .*[()] (insert into|update|delete from|merge into) ", outline)
+               ? STATEMENT_WRITE
+               : STATEMENT_READ;
+  if (tokens_see(tokens, 0, "insert update delete merge truncate execute explain"))
+    return STATEMENT_WRITE;
+  if (tokens_see(tokens, 0, "do call") && !(cache->mentions & MENTIONS_INNER_COMMIT))
+    return STATEMENT_WRITE;
+  if (tokens_see(tokens, 0, "begin start")) return STATEMENT_BEGIN;
+  if (tokens_see(tokens, 0, "commit end")) return STATEMENT_COMMIT;
+  if (matches("^(savepoint|release|rollback (work |transaction )?to) ", outline))
+    return STATEMENT_SAVEPOINT;
+  return tokens_see(tokens, 0, "rollback abort") ? STATEMENT_ROLLBACK : STATEMENT_OTHER;
 }
 
-static bool names_missing_role(const Scratch *scratch, Node *const *roles, size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    const char *name = roles[i]->role_spec->rolename;
-    if (*name && !g_strv_contains((const char *const *)scratch->roles, name)) return true;
+static bool has_own_locking_clause(const GArray *tokens) {
+  for (guint i = 0; i < tokens->len; i++) {
+    if (tokens_at(tokens, i)->depth > 0) continue;
+    if (tokens_see(tokens, i, "into")) return false;
+    if (tokens_see(tokens, i, "for") && tokens_see(tokens, i + 1, "update share no key"))
+      return true;
   }
   return false;
 }
 
-/* What a dump says of its own server's roles, and its emptying of the search path. */
-static bool is_left_out(const Scratch *scratch, const Node *node, const Rewritten *statement) {
-  const PgQuery__GrantStmt *grant = NULL;
-  if (NODE_IS(node, GRANT_STMT)) grant = node->grant_stmt;
-  if (NODE_IS(node, ALTER_DEFAULT_PRIVILEGES_STMT)) return true;
-  if (grant) return names_missing_role(scratch, grant->grantees, grant->n_grantees);
-  return matches("^alter [^,]* owner to \\S+ $", statement->outline->str) ||
-         (g_str_equal(statement->outline->str,
-                      "select pg_catalog . set_config ( ' , ' , false ) ") &&
-          strstr(statement->sql->str, "('search_path', '',"));
-}
-
-static StatementKind kind_of(const Node *node, const char *outline) {
-  switch (node->node_case) {
-  case NODE_KIND(SELECT_STMT):
-    return matches("[()] (insert into|update|delete from) ", outline) &&
-                   node->select_stmt->with_clause
-               ? STATEMENT_WRITE
-               : STATEMENT_READ;
-  case NODE_KIND(INSERT_STMT):
-  case NODE_KIND(UPDATE_STMT):
-  case NODE_KIND(DELETE_STMT):
-  case NODE_KIND(MERGE_STMT):
-  case NODE_KIND(TRUNCATE_STMT): return STATEMENT_WRITE;
-  case NODE_KIND(TRANSACTION_STMT):
-    if (matches("^(begin|start) ", outline)) return STATEMENT_BEGIN;
-    if (matches("^(commit|end) ", outline)) return STATEMENT_COMMIT;
-    return *node->transaction_stmt->savepoint_name ? STATEMENT_SAVEPOINT : STATEMENT_ROLLBACK;
-  default: return STATEMENT_OTHER;
+static const char *excerpt_of(Arena *arena, const char *text) {
+  g_autoptr(GString) line = g_string_new(NULL);
+  for (; *text && line->len < LONGEST_EXCERPT; text = g_utf8_next_char(text)) {
+    if (!g_ascii_isspace(*text))
+      g_string_append_unichar(line, g_utf8_get_char(text));
+    else if (!g_ascii_isspace(text[1]))
+      g_string_append_c(line, ' ');
   }
+  return arena_format(arena, "%s%s", line->str, *text ? "..." : "");
 }
 
-static bool translate_statement(StatementCache *cache, const char *text, const Node *node,
-                                ServerStatement *statement, Problem *problem) {
-  g_auto(Rewritten) rewritten = rewrite_statement(cache->scratch, text);
-  *statement = (ServerStatement){.kind = STATEMENT_OTHER, .sql = ""};
-  if (is_left_out(cache->scratch, node, &rewritten)) return true;
+static void note_mentions(StatementCache *cache, const Rewritten *statement, bool creates_roles) {
   for (size_t i = 0; i < G_N_ELEMENTS(MENTIONS); i++) {
-    if (matches(MENTIONS[i].pattern, rewritten.sql->str)) cache->mentions |= MENTIONS[i].mention;
+    if (!(cache->mentions & MENTIONS[i].mention) &&
+        matches(MENTIONS[i].pattern, statement->sql->str))
+      cache->mentions |= MENTIONS[i].mention;
   }
-  statement->kind = kind_of(node, rewritten.outline->str);
+  if (matches("(?!^)\\b(commit|rollback) (;|and) ", statement->outline->str))
+    cache->mentions |= MENTIONS_INNER_COMMIT;
+  if (creates_roles) cache->mentions |= MENTIONS_ROLE_CREATION;
+}
+
+static bool translate_statement(StatementCache *cache, const char *text, ServerStatement *statement,
+                                Problem *problem) {
+  const Scratch *scratch = cache->scratch;
+  g_autoptr(GArray) tokens = tokens_new(text);
+  g_auto(Rewritten) rewritten = rewrite_statement(scratch, text);
+  const char *outline = rewritten.outline->str;
+  *statement = (ServerStatement){.kind = STATEMENT_OTHER,
+                                 .sql = "",
+                                 .excerpt = excerpt_of(cache->arena, text),
+                                 .is_local = true};
+  if (is_left_out(scratch, &rewritten)) return true;
+  const bool creates_roles = matches(ROLE_CREATION, text) || matches(ROLE_CREATION, outline);
+  bool borrowed = false;
+  if (creates_roles && !server_roles_take_turn(scratch->roles, problem)) return false;
+  if (matches("^" ROLE_CREATION, outline) &&
+      !server_roles_borrow(scratch->roles, tokens, &borrowed, problem))
+    return false;
+  if (borrowed) return true;
+  note_mentions(cache, &rewritten, creates_roles);
+  statement->kind = kind_of(cache, tokens, outline);
   statement->sql = arena_copy(cache->arena, rewritten.sql->str, rewritten.sql->len);
-  statement->locks_rows = statement->kind == STATEMENT_READ &&
-                          node->select_stmt->n_locking_clause && !node->select_stmt->into_clause;
-  return stays_inside(cache->scratch, &rewritten, problem);
+  statement->locks_rows = statement->kind == STATEMENT_READ && has_own_locking_clause(tokens);
+  statement->is_local = tokens_see(
+      tokens, 0, "set reset show discard listen unlisten notify prepare deallocate lock close");
+  statement->names_roles =
+      matches("^(grant|revoke|alter default privileges) |^alter [^,]* owner to \\S+ $", outline);
+  statement->creates_roles = creates_roles || matches("^alter (role|user|group) ", outline);
+  statement->raises_isolation = matches("repeatable\\s+read|serializable", text);
+  return guards_admit(scratch, &rewritten, problem);
 }
 
 static int count_lines(const char *from, const char *to) {
@@ -138,21 +152,37 @@ static int count_lines(const char *from, const char *to) {
   return count;
 }
 
-static const Statements *translate(StatementCache *cache, const Script *script, Problem *problem) {
-  Statements *statements =
-      arena_alloc(cache->arena, 1, sizeof *statements + script->count * sizeof(ServerStatement));
-  const char *counted = script->text;
-  for (int line = 0; statements->count < script->count; statements->count++) {
-    const PgQuery__RawStmt *raw = script->statements[statements->count];
-    const char *start = script->text + raw->stmt_location;
-    g_autofree char *text = g_strndup(start, raw->stmt_len ? (size_t)raw->stmt_len : strlen(start));
-    ServerStatement *statement = &statements->items[statements->count];
-    if (!translate_statement(cache, text, raw->stmt, statement, problem)) return NULL;
-    line += count_lines(counted, start);
-    counted = start;
-    PgQuery__RawStmt *whole = &(PgQuery__RawStmt){0};
-    if (script->count > 1) statement->line = line + script_line(&(Script){text, &whole, 1}, 0);
+static bool refuse_psql_commands(const char *text, const GArray *tokens, Problem *problem) {
+  for (guint i = 0; i < tokens->len; i++) {
+    const char *at = tokens_at(tokens, i)->start;
+    if (*at == '\\')
+      return problem_set(problem, STORE_LINE_PREFIX "the psql command %.*s is not supported",
+                         count_lines(text, at) + 1, (int)strcspn(at, " \r\n"), at);
   }
+  return true;
+}
+
+static const Statements *translate(StatementCache *cache, const char *text, Problem *problem) {
+  g_autoptr(GArray) tokens = tokens_new(text);
+  if (!refuse_psql_commands(text, tokens, problem)) return NULL;
+  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(ServerStatement));
+  int line = 1;
+  for (guint first = 0, end = 0; first < tokens->len; first = end + 1) {
+    end = tokens_end_of_statement(tokens, first);
+    if (end == first) continue;
+    const char *start = tokens_at(tokens, first)->start;
+    const SqlToken *last = tokens_at(tokens, end - 1);
+    g_autofree char *sql = g_strndup(start, (size_t)(last->start - start) + last->length);
+    ServerStatement statement;
+    if (!translate_statement(cache, sql, &statement, problem)) return NULL;
+    statement.line = line += count_lines(text, start);
+    text = start;
+    g_array_append_val(items, statement);
+  }
+  Statements *statements =
+      arena_alloc(cache->arena, 1, sizeof *statements + items->len * sizeof(ServerStatement));
+  for (; statements->count < items->len; statements->count++)
+    statements->items[statements->count] = g_array_index(items, ServerStatement, statements->count);
   return statements;
 }
 
@@ -160,14 +190,15 @@ const Statements *statement_cache_translate(StatementCache *cache, const riffle_
                                             Problem *problem) {
   const Statements *statements = g_hash_table_lookup(cache->translated, sql);
   if (statements) return statements;
-  g_autoptr(Arena) arena = arena_new();
-  Script script;
-  PgError error = {0};
-  int line = 0;
-  if (script_parse(arena, sql->text, sql->length, &script, &line, &error))
-    statements = translate(cache, &script, problem);
-  else
-    problem_set(problem, STORE_LINE_PREFIX "%s", MAX(line, 1), error.message);
+  const char *end = NULL;
+  if (!g_utf8_validate_len(sql->text, sql->length, &end)) {
+    problem_set(problem, STORE_LINE_PREFIX "the SQL text holds a NUL or is not UTF-8",
+                count_lines(sql->text, end) + 1);
+    return NULL;
+  }
+  g_autoptr(GString) text =
+      dump_to_new_sql(sql->text + (g_str_has_prefix(sql->text, FILE_BOM) ? strlen(FILE_BOM) : 0));
+  statements = translate(cache, text->str, problem);
   g_hash_table_insert(cache->translated, (void *)sql, (void *)statements);
   return statements;
 }

@@ -28,7 +28,7 @@ static void values_come_back_alike(void **state) {
       "  timestamptz '2026-02-03 04:05:06.789+01' r, timestamp '2026-02-03' s, '\\x00ff'::bytea "
       "t,\n"
       "  gen_random_uuid() u, pg_advisory_xact_lock(1) v, ARRAY['ok'::mood] w]] end}",
-      1);
+      2);
 }
 
 static void parameters_go_alike(void **state) {
@@ -45,6 +45,7 @@ static void parameters_go_alike(void **state) {
 static void the_clock_is_the_scenarios(void **state) {
   assert_same(
       "setup = function(db) db:exec 'CREATE TABLE t (at timestamptz DEFAULT now())' end,\n"
+      "assume = {'frozen clock'},\n"
       "actors = {clock = function(db) db:advance(86400) end, a = function(db)\n"
       "  return db:transaction(function(tx) return tx:query [[INSERT INTO t DEFAULT VALUES\n"
       "    RETURNING at, CURRENT_DATE, clock_timestamp(), LOCALTIMESTAMP]] end) end}",
@@ -55,16 +56,17 @@ static void faults_strike_alike(void **state) {
   assert_same(COUNTER "faults = {aborts = 1, lost_replies = 1, crashes = 1},\n"
                       "actors = {a = function(db) db:exec 'BEGIN'\n"
                       "  db:exec 'UPDATE t SET n = n + 1' return try(db, 'COMMIT') end}",
-              4);
+              5);
   assert_same(COUNTER "faults = {aborts = 1, lost_replies = 1},\n"
                       "actors = {a = function(db) return try(db, 'UPDATE t SET n = 1') end}",
               3);
 }
 
 static void a_timeout_may_strike_a_wait(void **state) {
-  assert_same(COUNTER "actors = {a = function(db) db:exec 'BEGIN; UPDATE t SET n = 1' end,\n"
-                      "  b = function(db) db:exec [[SET lock_timeout = '1h']]\n"
-                      "    return try(db, 'UPDATE t SET n = 2') end}",
+  assert_same(COUNTER
+              "actors = {a = function(db) db:exec 'BEGIN; UPDATE t SET n = 1; ROLLBACK' end,\n"
+              "  b = function(db) db:exec [[SET lock_timeout = '1h']]\n"
+              "    return try(db, 'UPDATE t SET n = 2') end}",
               2);
 }
 
@@ -88,12 +90,57 @@ static void an_always_check_sees_each_commit_and_the_state_before(void **state) 
   assert_string_equal(REPORTED(finished, "violations.0.message"), "a step of 2");
 }
 
-static void row_granularity_is_never_a_proof(void **state) {
-  Finished finished = EXPLORE("postgres{" COUNTER "granularity = 'row',\n"
-                              "  actors = {a = function(db) db:exec 'DELETE FROM t' end}}",
-                              "--on", server_url());
-  assert_status(finished, 3);
-  assert_contains(REPORTED(finished, "problem.message"), "granularity");
+static void the_shorter_timeout_fires(void **state) {
+  static const char *const CASES[][3] = {{"'2s'", "1000", "57014"},
+                                         {"999", "'1s'", "55P03"},
+                                         {"'1min'", "'60s'", "57014"},
+                                         {"'1h'", "0", "55P03"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+    const char *source =
+        text_of("%s postgres{" COUNTER "actors = {a = function(db) db:exec 'BEGIN; UPDATE t SET n "
+                "= 1 WHERE id = 1; ROLLBACK' end,\n"
+                "  b = function(db) db:exec [[SET lock_timeout = %s; SET statement_timeout = %s]]\n"
+                "    return try(db, 'UPDATE t SET n = 2 WHERE id = 1') end}}",
+                TRY, CASES[i][0], CASES[i][1]);
+    assert_string_equal(results_of(EXPLORE(source, "--on", server_url())),
+                        results_of(EXPLORE(source)));
+    assert_contains(results_of(EXPLORE(source)), CASES[i][2]);
+  }
+}
+
+static void a_transaction_that_ignores_a_failure_fails(void **state) {
+  Finished finished =
+      EXPLORE("postgres{" COUNTER "actors = {a = function(db) db:transaction(function(tx)\n"
+              "  tx:exec 'DELETE FROM t' pcall(tx.exec, tx, 'SELECT 1 / 0') end) end}}",
+              "--on", server_url());
+  assert_contains(REPORTED(finished, "violations.0.message"), "25P02");
+}
+
+static void checks_read_in_key_order(void **state) {
+  assert_same(
+      "setup = function(db) db:exec [[CREATE TABLE t (n int, id int, PRIMARY KEY (id, n));\n"
+      "  INSERT INTO t VALUES (1, 2), (2, 1)]] end, actors = {a = function() end}, observe = "
+      "function(db) return {\n"
+      "  db:query 'TABLE t', db:query 'SELECT abs(n) AS id FROM public.t x WHERE n > 0 LIMIT 1', "
+      "db:query 'SELECT max(n) FROM t'} end",
+      1);
+}
+
+static void writes_that_are_never_committed_are_a_slip(void **state) {
+  Finished finished =
+      EXPLORE("postgres{" COUNTER "actors = {a = function(db) db:exec 'BEGIN; DELETE FROM t' end}}",
+              "--on", server_url());
+  assert_status(finished, 2);
+  assert_contains(finished.err, "uncommitted");
+}
+
+static void uuids_come_in_both_orders(void **state) {
+  assert_same("setup = function(db) db:exec [[CREATE TABLE t (id uuid PRIMARY KEY DEFAULT "
+              "gen_random_uuid(), n int);\n"
+              "  INSERT INTO t (n) VALUES (1)]] end, observe = function(db) return db:query 'TABLE "
+              "t ORDER BY id' end,\n"
+              "actors = {a = function(db) db:exec 'INSERT INTO t (n) VALUES (2)' end}",
+              2);
 }
 
 int main(void) {
@@ -105,6 +152,10 @@ int main(void) {
       cmocka_unit_test(a_timeout_may_strike_a_wait),
       cmocka_unit_test(a_deferred_check_fails_the_commit),
       cmocka_unit_test(an_always_check_sees_each_commit_and_the_state_before),
-      cmocka_unit_test(row_granularity_is_never_a_proof)};
+      cmocka_unit_test(the_shorter_timeout_fires),
+      cmocka_unit_test(a_transaction_that_ignores_a_failure_fails),
+      cmocka_unit_test(checks_read_in_key_order),
+      cmocka_unit_test(writes_that_are_never_committed_are_a_slip),
+      cmocka_unit_test(uuids_come_in_both_orders)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

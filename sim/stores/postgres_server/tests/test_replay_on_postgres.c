@@ -63,7 +63,7 @@ static void what_the_model_refuses_is_found_and_replayed(void **state) {
   const char *source =
       "postgres{setup = function(db) db:exec [[CREATE TABLE t (n int); INSERT INTO t VALUES (0);\n"
       "    CREATE FUNCTION peek() RETURNS int LANGUAGE plpgsql AS\n"
-      "    $$ BEGIN RETURN n FROM t; END $$]] end,\n"
+      "    $$ BEGIN RETURN n FROM t; END $$; SELECT FROM pg_stat_activity]] end,\n"
       "  actors = {a = riffle.times(2, function(db)\n"
       "    db:exec('UPDATE t SET n = $1', db:query('SELECT peek()')[1].peek + 1) end)},\n"
       "  invariants = {two = function(db) return db:query('TABLE t')[1].n == 2 end}}";
@@ -73,7 +73,7 @@ static void what_the_model_refuses_is_found_and_replayed(void **state) {
   Finished replayed = RIFFLE("run", "--json", scenario_file(source), "--replay",
                              REPORTED(found, "violations.0.schedule"), "--on", server_url());
   assert_status(replayed, 1);
-  assert_contains(REPORTED(replayed, "model_problem"), "PL/pgSQL");
+  assert_contains(REPORTED(replayed, "model_problem"), "pg_stat_activity");
 }
 
 int main(void) {

@@ -1,38 +1,8 @@
 /* `--on` leaves a server as it found it, and keeps the password to itself. */
 #include "sim/stores/postgres_server/tests/support_server.h"
 
-#include <libpq-fe.h>
 #include <signal.h>
 #include <sys/wait.h>
-
-#define PASSWORD "s3cr3t-word"
-
-static const char *ask(const char *url, const char *sql) {
-  PGconn *link = PQconnectdb(url);
-  PGresult *result = PQexec(link, sql);
-  assert_string_equal(PQresultErrorMessage(result), "");
-  const char *answer = text_of("%s", PQntuples(result) ? PQgetvalue(result, 0, 0) : "");
-  PQclear(result);
-  PQfinish(link);
-  return answer;
-}
-
-/* Other test programs share the server, so each test here has a role and a database of its own. */
-static const char *new_user(const char *name, const char *rights) {
-  ask(server_url(), text_of("CREATE ROLE %s_%d LOGIN %s", name, getpid(), rights));
-  ask(server_url(), text_of("CREATE DATABASE %s_%d OWNER %s_%d", name, getpid(), name, getpid()));
-  const char *url = text_of("%s&user=%s_%d&dbname=%s_%d&password=" PASSWORD, server_url(), name,
-                            getpid(), name, getpid());
-  ask(url, "CREATE TABLE t (n int); INSERT INTO t VALUES (7); CREATE SCHEMA billing");
-  return url;
-}
-
-static bool eventually(const char *url, const char *condition) {
-  for (int tries = 0; tries < 3000; tries++, g_usleep(20000)) {
-    if (*ask(url, condition) == 't') return true;
-  }
-  return false;
-}
 
 static const char UNTOUCHED[] =
     "SELECT NOT EXISTS (SELECT FROM pg_database WHERE datdba = current_user::regrole"
@@ -55,17 +25,19 @@ static void assert_refused(const char *url, const char *sql, const char *words) 
 static void assert_works_apart(const char *url) {
   Finished finished = EXPLORE(sending("UPDATE public.t SET n = n + 1 RETURNING n"), "--on", url);
   assert_string_equal(results_of(finished), "{\"a\":[{\"n\":2}]}");
-  assert_refused(url, "CREATE ROLE intruder", "CREATE ROLE is not supported with --on");
+  assert_refused(url, "CREATE DATABASE intruder", "CREATE DATABASE is not supported with --on");
+  assert_refused(url, "SELECT 1_000; ALTER SYSTEM RESET ALL", "ALTER SYSTEM is not supported");
+  assert_refused(url, "DO $$ BEGIN PERFORM 0x1F; COPY t TO 'f'; END $$", "COPY is not supported");
   assert_refused(url, "SELECT missing FROM t", "42703");
-  assert_string_equal(ask(url, UNTOUCHED), "t");
+  assert_string_equal(server_ask(url, UNTOUCHED), "t");
 }
 
 static void it_works_in_a_database_of_its_own(void **state) {
-  assert_works_apart(new_user("maker", "CREATEDB"));
+  assert_works_apart(server_new_user("maker", "CREATEDB"));
 }
 
 static void without_that_right_it_works_in_a_schema(void **state) {
-  const char *url = new_user("lodger", "");
+  const char *url = server_new_user("lodger", "");
   assert_works_apart(url);
   assert_refused(url, "CREATE TABLE billing.u ()", "the schema billing lies outside");
   assert_refused(url, "SET search_path = public", "SEARCH_PATH lies outside");
@@ -78,21 +50,21 @@ static void assert_cleans_up_after(const char *url, int signal) {
   assert_true(g_spawn_async(NULL, (char **)argv, NULL,
                             G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
                             &pid, NULL));
-  bool began = eventually(url, "SELECT count(*) > 0 FROM pg_stat_activity"
-                               " WHERE usename = current_user AND wait_event = 'PgSleep'");
-  const char *untouched_meanwhile = ask(url, UNTOUCHED);
+  bool began = server_eventually(url, "SELECT count(*) > 0 FROM pg_stat_activity"
+                                      " WHERE usename = current_user AND wait_event = 'PgSleep'");
+  const char *untouched_meanwhile = server_ask(url, UNTOUCHED);
   kill(pid, signal);
   int status = 0;
   waitpid(pid, &status, 0);
   assert_true(began);
   assert_string_equal(untouched_meanwhile, "f");
   if (signal == SIGINT) assert_int_equal(WEXITSTATUS(status), 3);
-  assert_true(eventually(url, UNTOUCHED));
+  assert_true(server_eventually(url, UNTOUCHED));
 }
 
 static void it_cleans_up_after_a_signal(void **state) {
-  assert_cleans_up_after(new_user("interrupted", "CREATEDB"), SIGINT);
-  assert_cleans_up_after(new_user("killed", ""), SIGKILL);
+  assert_cleans_up_after(server_new_user("interrupted", "CREATEDB"), SIGINT);
+  assert_cleans_up_after(server_new_user("killed", ""), SIGKILL);
 }
 
 static void assert_is_discreet(const char *url, int status) {
