@@ -17,7 +17,6 @@ local function scenario(name, order, expect)
     name = "batch-upsert deadlock: " .. name,
     store = "postgres",
     -- Without this, a statement that need not wait runs in one piece, and the bug stays hidden.
-    granularity = "row",
     setup = function(db) db:exec "CREATE TABLE tags (name text PRIMARY KEY, uses int NOT NULL)" end,
     actors = { first = count { "lua", "sql" }, second = count { "sql", "lua" } },
     invariants = {

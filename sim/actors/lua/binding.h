@@ -198,6 +198,9 @@ void watch_globals(lua_State *lua);
 void globals_note_file(Host *host, const char *path);
 void globals_note_name(Host *host, const char *path, const struct LuaToken *name);
 
+/* Whether the line reads a field of this name and tests it at once, as in `results.name or 0`. */
+bool globals_line_tests_field(const Host *host, LuaPosition position, const char *name);
+
 /* files.c: riffle.read_file, riffle.read_json and db:migrate. */
 
 int read_text_file(lua_State *lua);

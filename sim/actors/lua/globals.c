@@ -7,19 +7,27 @@
 
 /* What a line does with a name. The first is allowed until the setup ends, the second always. */
 enum { ASKS_BY_DEFAULTING = 1, ASKS_OUTRIGHT };
+/* The line tests the field of that name for nil. */
+enum { TESTS_FIELD = ASKS_OUTRIGHT + 1 };
 
 /* Portable libraries look for these, which other versions and hosts of Lua define. */
 static const char *const FOREIGN_GLOBALS[] = {"arg",        "bit",    "bit32",  "getfenv",  "jit",
                                               "loadstring", "love",   "module", "newproxy", "ngx",
                                               "setfenv",    "unpack", "vim",    NULL};
 
-static char *use_key_new(const char *path, int line, const char *name, size_t length) {
-  return g_strdup_printf("%d %.*s %s", line, (int)length, name, path);
+static char *use_key_new(const char *path, int line, const char *name) {
+  return g_strdup_printf("%d %s %s", line, name, path);
+}
+
+static bool is_tested(const LuaToken *name) {
+  return token_is(name + 1, "or and then") ||
+         (token_is(name + 1, "== ~=") && token_is(name + 2, "nil"));
 }
 
 static int use_of(const LuaToken *name) {
   const LuaToken *before = name - 1;
-  if (token_is(before, ".")) return token_is(before - 1, "_G _ENV") ? ASKS_OUTRIGHT : 0;
+  if (token_is(before, ".") && token_is(before - 1, "_G _ENV")) return ASKS_OUTRIGHT;
+  if (token_is(before, ".")) return is_tested(name) ? TESTS_FIELD : 0;
   if (token_is(name, "_G _ENV") && token_is(name + 1, "[")) return ASKS_OUTRIGHT;
   if (token_is(before, "(") && token_is(before - 1, "type") && token_is(name + 1, ")"))
     return ASKS_OUTRIGHT;
@@ -33,19 +41,26 @@ void globals_note_name(Host *host, const char *path, const LuaToken *name) {
   const int use = use_of(name);
   /* An index of _G may be any name. */
   const size_t length = token_is(name, "_G _ENV") ? 0 : name->length;
+  g_autofree char *text =
+      g_strdup_printf("%s%.*s", use == TESTS_FIELD ? "." : "", (int)length, name->text);
   /* Lua may put the read on the line of the next token. */
   for (const LuaToken *token = name; use && token <= name + 1; token++)
-    g_hash_table_insert(host->global_uses, use_key_new(path, token->line, name->text, length),
+    g_hash_table_insert(host->global_uses, use_key_new(path, token->line, text),
                         GINT_TO_POINTER(use));
 }
 
 void globals_note_file(Host *host, const char *path) {
-  g_hash_table_insert(host->global_uses, use_key_new(path, 0, "", 0), GINT_TO_POINTER(true));
+  g_hash_table_insert(host->global_uses, use_key_new(path, 0, ""), GINT_TO_POINTER(true));
 }
 
 static int use_at(const Host *host, const char *path, int line, const char *name) {
-  g_autofree char *key = use_key_new(path, line, name, strlen(name));
+  g_autofree char *key = use_key_new(path, line, name);
   return GPOINTER_TO_INT(g_hash_table_lookup(host->global_uses, key));
+}
+
+bool globals_line_tests_field(const Host *host, LuaPosition position, const char *name) {
+  g_autofree char *field = g_strconcat(".", name, NULL);
+  return position.file && use_at(host, position.file, position.line, field);
 }
 
 static bool is_slip(lua_State *lua, const char *name) {

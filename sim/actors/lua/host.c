@@ -61,14 +61,28 @@ static void enter(Program *program, Job *job) {
   ((Host *)program)->job = job;
 }
 
+/* Whether the source could give an actor this name, in another scenario or under other settings. */
+static bool may_name_actor(const Host *host, const char *name) {
+  for (guint i = 0; i < host->sites->len; i++) {
+    const Site *site = &g_array_index(host->sites, Site, i);
+    for (size_t j = 0; j < site->count; j++) {
+      if (!site->fields[j].is_data && g_strcmp0(site->fields[j].key, name) == 0) return true;
+    }
+  }
+  return false;
+}
+
 /* A misspelt name would be nil, as is the result of an actor that returns nothing. */
 static int read_missing_result(lua_State *lua) {
   const Routines *actors = &host_of(lua)->running->scenario.routines[TASK_ACTOR];
   const char *key = luaL_tolstring(lua, 2, NULL);
   const char *names[STORE_MAX_SESSIONS + 1] = {0};
   for (size_t i = 0; i < actors->count; i++) names[i] = actors->items[i].name;
-  if (!g_strv_contains(names, key)) refuse_unknown(lua, "actor in the results", key, names);
-  return 0;
+  if (g_strv_contains(names, key) ||
+      (globals_line_tests_field(host_of(lua), position_at(lua, 1), key) &&
+       may_name_actor(host_of(lua), key)))
+    return 0;
+  refuse_unknown(lua, "actor in the results", key, names);
 }
 
 static void guard_results(lua_State *lua) {

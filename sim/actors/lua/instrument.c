@@ -63,6 +63,8 @@ static WrittenField read_field(const Rewriter *rewriter, const LuaToken *key) {
   field.means_nil = token_is(inner, "nil");
   for (const LuaToken *token = key + key->span + 2; token < last; token += token->span + 1)
     field.means_nil |= token_is(token, "and");
+  const LuaToken *first = key + key->span + 2;
+  field.is_data = first->kind != LUA_TOKEN_NAME && !token_is(first, "function (");
   if (last->kind == LUA_TOKEN_NAME) field.last_name = intern(rewriter, last->text, last->length);
   field.is_variable = field.last_name && !token_is(last - 1, ".");
   bool same_name = field.last_name && field.last_name == field.key;

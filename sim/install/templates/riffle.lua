@@ -46,7 +46,7 @@
 ---@field expect? riffle.Expect a known bug: the scenario passes only if it is found
 ---@field faults? riffle.Faults
 ---@field isolation? riffle.Isolation PostgreSQL; "read committed" by default
----@field granularity? "statement"|"row" PostgreSQL; "row" also switches actors inside statements
+---@field granularity? "statement"|"row" PostgreSQL; "statement" makes statements atomic
 ---@field assume? ("key order"|"simple plans"|"frozen clock"|"one draw"|"patient locks")[]
 ---@field concurrency? "pessimistic"|"optimistic" Firestore's server transactions
 ---@field rules? string Firestore: a rules file, relative to the scenario, that binds db:as

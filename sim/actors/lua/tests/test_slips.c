@@ -52,6 +52,7 @@ static void refuses_these_at_line_two(void **state) {
       {ACTOR("if limt then return end"), "'limt' is not defined"},
       {ACTOR("return pcall(function() return count or 0 end)"), "'count' is not defined"},
       {WITH("reachable = {r = function(_, r) return not r.b end}"), "actor in the results 'b'"},
+      {WITH("reachable = {r = function(_, r) return r.b or true end}"), "actor in the results 'b'"},
       {WITH("observe = function() end"), "observe returns nothing"},
       {ACTOR("pcall(db.transaction, db, function() return m.g.h end)"), "a pcall hides"},
       {ACTOR("xpcall(function() m.g() end, tostring)"), "a pcall hides"},
@@ -90,6 +91,7 @@ static void accepts_these(void **state) {
       "LIMIT = LIMIT or 3 if not X then X = 1 end if Y == nil then Y = 1 end " WITH(""),
       "G = nil " ACTOR("return G, _G.H, _G['I'], type(J), jit, unpack"),
       WITH("invariants = {i = function(_, r) return not rawget(r, 'b') and r.a end}"),
+      "local many = {b = print} " WITH("invariants = {i = function(_, r) return r.b or r.a end}"),
       WITH("observe = function(db) return db:get 'c/1' end"),
       ACTOR("pcall(error, 'meant') pcall(assert, false) pcall(require, 'absent')"),
       ACTOR("assert(select(2, xpcall(error, function(e) return e + 1 end, 1)) == 2) "

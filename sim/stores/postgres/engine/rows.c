@@ -266,13 +266,14 @@ const void *effect_claim_key(PgStep *step, const Effect *effect) {
   Lock claim = claim_on(effect->table, effect->value);
   if (step_pause(step)) return NULL;
   identity_note_write(step);
-  if (!locks_await(step, claim, 0, false)) return NULL;
+  if (!locks_await(step, claim, effect->flags, false))
+    return effect->flags & EFFECT_NOWAIT ? effect->value : NULL;
   /* A duplicate of a key that was read as absent is a serialization failure, if it can be one. */
   serializable_note(step, effect->table, WHOLE_TABLE, ACCESS_WRITE);
   serializable_note(step, effect->table, effect->value->items[0], ACCESS_WRITE);
   serializable_check(step);
   const Row *duplicate = live_row_with_key(step, effect);
-  if (!duplicate) locks_take(step, claim);
+  if (!duplicate && !effect->mode) locks_take(step, claim);
   return duplicate;
 }
 

@@ -26,7 +26,10 @@ EffectBody effect_lock_row;
  * These take the key `value` of `table`. They wait for others who are writing it, and see the
  * newest rows whatever the snapshot.
  */
-/* Answers a row that has the key, other than `row`; if there is none, claims the key. */
+/*
+ * Answers a row that has the key, other than `row`. If there is none it claims the key, unless
+ * `mode` is set. With EFFECT_NOWAIT, it answers the key in place of waiting for it.
+ */
 EffectBody effect_claim_key;
 /* For ON CONFLICT: answers the row that has the key, or NULL, having locked it in any `mode`. */
 EffectBody effect_find_conflict;

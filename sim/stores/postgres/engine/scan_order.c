@@ -159,10 +159,10 @@ const void *effect_choose_order(PgStep *step, const Effect *effect) {
   return order;
 }
 
-const void *effect_choose_rerun(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
-  return riffle_boolean(step_choose(step, 2,
-                                    "PostgreSQL may run the subquery again for each outer row, and "
-                                    "its LIMIT then limits nothing; move it into a WITH"));
+const void *effect_choose_plan(PgStep *step, const Effect *effect) {
+  const size_t taken = step_choose(step, effect->value->length + 1, NULL);
+  if (taken) step->choices->sentence = effect->value->items[taken - 1]->text;
+  return riffle_integer(step->pool, (int64_t)taken);
 }
 
 /* Commits ------------------------------------------------------------------------------------- */

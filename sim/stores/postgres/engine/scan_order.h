@@ -31,8 +31,8 @@ typedef enum OrderMode {
  */
 EffectBody effect_choose_order;
 
-/* Answers whether the plan runs a locking subquery again for each outer row. */
-EffectBody effect_choose_rerun;
+/* Answers 0 for the usual plan, or else the number of another in `value`, a list of sentences. */
+EffectBody effect_choose_plan;
 
 /* For a commit: forgets the places of the rows in this grid of ids. */
 void scan_order_forget(PgStep *step, const Tree *changed);

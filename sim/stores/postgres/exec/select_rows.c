@@ -2,12 +2,13 @@
 
 #include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/source.h"
+#include "sim/stores/postgres/plan/variants.h"
 
 struct SelectRows {
   PgExec *exec;
   PlanQuery *query;
   sqlite3_stmt *statement;
-  bool reruns;
+  const PlanVariant *variant; /* NULL for the usual plan */
   /* The rest is for an open order. Rows that tie are read together, and one more to see the end. */
   GArray *ties; /* of PendingRow; NULL if the order is not a choice */
   guint next;
@@ -22,12 +23,14 @@ struct SelectRows {
 
 /* SQLite's statements ------------------------------------------------------------------------ */
 
-static sqlite3_stmt *start_statement(PgExec *exec, PlanQuery *query, Datum arguments, bool reruns) {
+static sqlite3_stmt *start_statement(PgExec *exec, PlanQuery *query, Datum arguments,
+                                     const PlanVariant *variant) {
   PgExecutor *executor = exec->executor;
-  sqlite3_stmt *statement = query->idle_statements && !reruns ? query->idle_statements->data : NULL;
+  sqlite3_stmt *statement =
+      query->idle_statements && !variant ? query->idle_statements->data : NULL;
   query->idle_statements = g_slist_remove(query->idle_statements, statement);
-  if (!statement && sqlite3_prepare_v2(executor->db, reruns ? query->order.rerun_sql : query->sql,
-                                       -1, &statement, NULL) != SQLITE_OK) {
+  if (!statement && sqlite3_prepare_v2(executor->db, variant ? variant->sql : query->sql, -1,
+                                       &statement, NULL) != SQLITE_OK) {
     bridge_take_error(executor->bridge, &exec->error);
     return NULL;
   }
@@ -66,7 +69,7 @@ static Datum step_statement(PgExec *exec, const PlanQuery *query, sqlite3_stmt *
 }
 
 Datum select_rows_first(PgExec *exec, PlanQuery *query, Datum arguments) {
-  sqlite3_stmt *statement = start_statement(exec, query, arguments, false);
+  sqlite3_stmt *statement = start_statement(exec, query, arguments, NULL);
   Datum row = step_statement(exec, query, statement);
   end_statement(query, statement);
   return row;
@@ -132,15 +135,41 @@ Datum select_rows_next(SelectRows *rows, const void **handles) {
   return row->values;
 }
 
+/* Plans -------------------------------------------------------------------------------------- */
+
+static const PlanVariant *choose_variant(PgExec *exec, const PlanQuery *query) {
+  const GPtrArray *variants = query->order.variants;
+  if (!variants || !step_explores(exec->step, ASSUME_SIMPLE_PLANS)) return NULL;
+  Datum *sentences = g_newa(Datum, variants->len);
+  for (guint i = 0; i < variants->len; i++)
+    sentences[i] = riffle_string(exec->pool,
+                                 variant_sentence(((const PlanVariant *)variants->pdata[i])->kind));
+  const int64_t taken =
+      riffle_as_integer(EXEC_EFFECT(exec, effect_choose_plan,
+                                    .value = riffle_list(exec->pool, sentences, variants->len)),
+                        0);
+  return taken ? variants->pdata[taken - 1] : NULL;
+}
+
+/* Tells the sources that the variant is in force, or that it is no longer. */
+static void apply_variant(const PlanQuery *query, const PlanVariant *variant, bool in_force) {
+  for (guint i = 0; i < query->order.inputs->len; i++)
+    ((Source *)query->order.inputs->pdata[i])->drives_variant = in_force;
+  Source *source = variant->source;
+  if (!source) return;
+  source->query->reruns = in_force && variant->kind == VARIANT_RERUN;
+  source->place = variant->kind == VARIANT_OUTER ? PLACE_OUTERMOST : PLACE_INNERMOST;
+  if (!in_force) source->place = PLACE_ANY;
+}
+
 SelectRows *select_rows_new(PgExec *exec, PlanQuery *query, Datum arguments) {
   SelectRows *rows = g_new0(SelectRows, 1);
   rows->exec = exec;
   rows->query = query;
-  rows->reruns = query->order.rerun && step_explores(exec->step, ASSUME_SIMPLE_PLANS) &&
-                 EXEC_EFFECT(exec, effect_choose_rerun) == riffle_boolean(true);
-  if (rows->reruns) query->order.rerun->reruns = true;
-  rows->statement = start_statement(exec, query, arguments, rows->reruns);
-  if (query->order.is_choice && !rows->reruns && row_order_is_open(exec)) {
+  rows->variant = choose_variant(exec, query);
+  if (rows->variant) apply_variant(query, rows->variant, true);
+  rows->statement = start_statement(exec, query, arguments, rows->variant);
+  if (query->order.is_choice && !rows->variant && row_order_is_open(exec)) {
     rows->ties = g_array_new(FALSE, FALSE, sizeof(PendingRow));
     rows->arena = arena_new();
     if (query->deduplicates && !query->order.picks) rows->distinct = g_hash_table_new(NULL, NULL);
@@ -150,8 +179,8 @@ SelectRows *select_rows_new(PgExec *exec, PlanQuery *query, Datum arguments) {
 
 void select_rows_free(SelectRows *rows) {
   if (!rows) return;
-  if (rows->reruns) {
-    rows->query->order.rerun->reruns = false;
+  if (rows->variant) {
+    apply_variant(rows->query, rows->variant, false);
     sqlite3_finalize(rows->statement);
   } else {
     end_statement(rows->query, rows->statement);

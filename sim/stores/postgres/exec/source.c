@@ -12,6 +12,7 @@
  * the same order. Two lookups by column cost more than a scan, so that IN and OR keep the order.
  */
 enum { TABLE_ROWS = 1000, QUERY_ROWS = 100, MATCHING_ROWS = 10, COLUMN_LOOKUP_PERCENT = 60 };
+static const double FORBIDDING_COST = 1e15;
 
 /* The plan for one scan, as idxNum: a ProbeKind, whether there is an argument, and a position. */
 enum { PLAN_KIND = 3, PLAN_ARGUMENT = 4, PLAN_POSITION_SHIFT = 3 };
@@ -119,7 +120,14 @@ static int best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
   for (size_t i = 0; table && i < table->index_count; i++) {
     if (plan_by_key(of, info, i)) return SQLITE_OK;
   }
+  if (of.source->place == PLACE_OUTERMOST) {
+    info->estimatedCost = 1;
+    info->estimatedRows = 1;
+    return SQLITE_OK;
+  }
   plan_by_column(of, info);
+  /* Only an inner loop has a value to look up. */
+  if (of.source->place == PLACE_INNERMOST) info->estimatedCost = info->idxNum ? 1 : FORBIDDING_COST;
   return SQLITE_OK;
 }
 
@@ -177,16 +185,6 @@ static bool read_key(const Cursor *cursor, sqlite3_value **values, Probe *probe)
   return true;
 }
 
-static bool reruns_for_each_row(const Source *source) {
-  const GPtrArray *queries = source->plan->queries;
-  for (guint i = 0; i < queries->len; i++) {
-    const RowOrder *order = &((const PlanQuery *)queries->pdata[i])->order;
-    if (order->rerun && order->rerun->reruns && g_ptr_array_find(order->inputs, source, NULL))
-      return true;
-  }
-  return false;
-}
-
 static int filter(sqlite3_vtab_cursor *base, int plan, G_GNUC_UNUSED const char *text,
                   G_GNUC_UNUSED int count, sqlite3_value **values) {
   Cursor *cursor = (Cursor *)base;
@@ -204,7 +202,7 @@ static int filter(sqlite3_vtab_cursor *base, int plan, G_GNUC_UNUSED const char 
   } else if (read_key(cursor, values, &probe)) {
     if (source->table) {
       exec_read(exec, source->table, probe, source->plan->joins ? EFFECT_WIDE : 0, cursor->handles);
-      if (source->scans_in_open_order || reruns_for_each_row(source))
+      if (source->scans_in_open_order || source->drives_variant)
         row_order_scan(exec, source, &cursor->choices, cursor->handles);
     } else if (source->system) {
       system_table_read(exec->pool, exec->names.catalog, source->system, probe.position, probe.key,

@@ -108,21 +108,30 @@ static bool fail_in_order(PgExec *exec, const Table *table, size_t position, con
   return fail_as_duplicate(exec, &table->indexes[position]);
 }
 
-/* Marks in `suspect` the deferrable keys that must be checked later. False on a duplicate. */
+/*
+ * Marks in `suspect` the deferrable keys that must be checked later. False on a duplicate. As in
+ * PostgreSQL's speculative insertion, a duplicate in an arbiter does not spare the later indexes.
+ */
 static bool claim_keys(PgExec *exec, const Table *table, const Row *before, const Row *after,
                        const bool *arbiters, bool *suspect) {
+  bool conflicts = false;
   for (size_t i = 0; i < table->index_count; i++) {
     const Index *index = &table->indexes[i];
     const riffle_value *key = index->unique ? datum_item(after->keys, i) : NULL;
-    bool kept = before && key == before->keys->items[i];
-    if (key && index->constraint.deferrable)
+    const bool arbitrates = arbiters && arbiters[i];
+    if (key && index->constraint.deferrable) {
       suspect[i] = EXEC_EFFECT(exec, effect_suspect_key, .table = table, .row = before,
                                .value = key) == riffle_boolean(true);
-    else if (key && !kept && EXEC_EFFECT(exec, effect_claim_key, .table = table, .value = key))
-      return arbiters && arbiters[i] ? false : fail_in_order(exec, table, i, before ? NULL : after);
+    } else if (key && !(before && key == before->keys->items[i]) &&
+               EXEC_EFFECT(exec, effect_claim_key, .table = table, .value = key, .mode = conflicts,
+                           .flags = arbitrates ? EFFECT_NOWAIT : 0)) {
+      if (!arbitrates) return fail_in_order(exec, table, i, before ? NULL : after);
+      conflicts = true;
+    }
   }
   /* Nothing may come between this last look and the write. */
-  return !exclusions_find_conflict(exec, table, after, arbiters) && !exec_failed(exec);
+  return !conflicts && !exclusions_find_conflict(exec, table, after, arbiters) &&
+         !exec_failed(exec);
 }
 
 /* Whether PostgreSQL would give the new version entries of its own in the indexes. */

@@ -3,10 +3,10 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/plan/from.h"
 #include "sim/stores/postgres/plan/locking.h"
-#include "sim/stores/postgres/plan/open_order.h"
 #include "sim/stores/postgres/plan/schema.h"
 #include "sim/stores/postgres/plan/select.h"
 #include "sim/stores/postgres/plan/values.h"
+#include "sim/stores/postgres/plan/variants.h"
 #include "sim/stores/postgres/plan/where.h"
 #include "sim/stores/postgres/plan/with.h"
 
@@ -130,7 +130,7 @@ static bool plan_search(Scope *scope, Change *change, const Search *search) {
   change->rows = scope_select(
       scope, values, SCOPE_FORMAT(scope, "%s1%s%s", scope_handles(scope), from->str, where));
   change->rows->leaves = change->rows->order.inputs = scope->leaves;
-  open_order_plan_rerun(scope, change->rows);
+  variants_plan_subqueries(scope, change->rows);
   change->rows->partners = locking_partners(scope);
   if (search->returning_count)
     change->returning = select_returning(scope, search->returning, search->returning_count);

@@ -14,7 +14,4 @@
 /* Marks the queries and sources of a finished plan. */
 void open_order_mark(Plan *plan);
 
-/* Gives the query its `rerun_sql`, if its WHERE has a locking LIMIT subquery under IN. */
-void open_order_plan_rerun(Scope *scope, PlanQuery *query);
-
 #endif

@@ -37,6 +37,8 @@ typedef struct Source {
   /* While running. A handle is a Row for a table, and otherwise a list. NULL pins it to no row. */
   bool pinned;
   const void *pin;
+  enum { PLACE_ANY, PLACE_OUTERMOST, PLACE_INNERMOST } place; /* in the loops of its join */
+  bool drives_variant; /* its scan decides what is locked first, under the chosen PlanVariant */
 } Source;
 
 /* A column of an outer query, which an inner one gets as a parameter. */
@@ -79,14 +81,12 @@ typedef struct RowOrder {
   const PgType **key_types; /* of the sort keys, whose columns follow the handles */
   size_t key_count;
   bool sorted;
-  bool hashed;    /* GROUP BY or DISTINCT gives its rows in an order of its own */
-  bool folds;     /* an aggregate or a window depends on the order of its input */
-  bool picks;     /* DISTINCT ON keeps the first row of each kind */
-  bool shows;     /* its reader can tell the order of its rows */
-  bool is_choice; /* rows that tie are read in each order */
-  /* The same query as it runs if PostgreSQL repeats `rerun` for each row, or NULL. */
-  const char *rerun_sql;
-  PlanQuery *rerun;
+  bool hashed;         /* GROUP BY or DISTINCT gives its rows in an order of its own */
+  bool folds;          /* an aggregate or a window depends on the order of its input */
+  bool picks;          /* DISTINCT ON keeps the first row of each kind */
+  bool shows;          /* its reader can tell the order of its rows */
+  bool is_choice;      /* rows that tie are read in each order */
+  GPtrArray *variants; /* the PlanVariants of variants.h, or NULL */
 } RowOrder;
 
 typedef enum QueryKind {

@@ -2,8 +2,8 @@
 
 #include "sim/stores/postgres/plan/from.h"
 #include "sim/stores/postgres/plan/locking.h"
-#include "sim/stores/postgres/plan/open_order.h"
 #include "sim/stores/postgres/plan/values.h"
+#include "sim/stores/postgres/plan/variants.h"
 #include "sim/stores/postgres/plan/where.h"
 #include "sim/stores/postgres/plan/with.h"
 
@@ -25,6 +25,8 @@ typedef struct Select {
   GPtrArray *sort_keys;     /* expressions */
   GPtrArray *distinct_keys; /* for DISTINCT ON */
   bool sorts_on_volatile;
+  bool filters_on_volatile;
+  size_t sort_start; /* in `tail` */
   bool grouped;
   size_t grouped_sets; /* set-returning functions in GROUP BY, which run before it */
   GString *from;
@@ -193,6 +195,7 @@ static bool holds_expr(const GPtrArray *exprs, const PgExpr *expr) {
 static bool plan_order(Select *select) {
   PgScope *base = output_clause(select->scope, "ORDER BY");
   const char *separator = " ORDER BY ";
+  select->sort_start = select->tail->len;
   for (size_t i = 0; i < select->node->n_sort_clause; i++) {
     const PgQuery__SortBy *order = select->node->sort_clause[i]->sort_by;
     const PgExpr *expr = translate_term(select, order->node, false);
@@ -395,15 +398,20 @@ static PlanQuery *assemble(Select *select) {
   }
   if (node->limit_count || node->limit_offset) query->limits = plan_limits(scope, node);
   if (SCOPE_ERROR(scope)->code || !check_distinct(select, query, outputs)) return NULL;
-  open_order_plan_rerun(scope, query);
+  variants_plan_subqueries(scope, query);
+  if (select->filters_on_volatile && select->sort_keys->len && is_row_by_row(select))
+    variants_plan_index_order(scope, query, select->tail->str + select->sort_start,
+                              select->sort_keys->pdata[0]);
   return !scope->rechecks || plan_locks(select, query) ? query : NULL;
 }
 
 static bool plan_clauses(Select *select) {
   Scope *scope = select->scope;
   const PgQuery__SelectStmt *node = select->node;
+  const size_t volatile_calls = scope->planner->volatile_calls;
   const char *where = where_plan(scope, node->where_clause);
   if (!where) return false;
+  select->filters_on_volatile = scope->planner->volatile_calls > volatile_calls;
   g_string_append(select->tail, where);
   scope->base.windows = node->window_clause;
   scope->base.window_count = node->n_window_clause;

@@ -61,7 +61,8 @@ return {
   sorted_locks = {
     "UPDATE p SET @set WHERE id IN (SELECT id FROM p ORDER BY id FOR <UPDATE|NO KEY UPDATE>)",
     "UPDATE p SET @set FROM (SELECT id FROM p ORDER BY id FOR UPDATE) l WHERE p.id = l.id",
-    "WITH l AS (SELECT id FROM p ORDER BY id FOR UPDATE) UPDATE p SET @set FROM l WHERE p.id = l.id",
+    "WITH l AS (SELECT id FROM p ORDER BY id FOR UPDATE) "
+      .. "UPDATE p SET @set FROM l WHERE p.id = l.id",
     "UPDATE p SET @set WHERE v = 1 AND id IN (SELECT id FROM p ORDER BY id @lock)",
     "SELECT id FROM p WHERE id = @key @lock",
     BY_KEY, TWO_KEYS,
