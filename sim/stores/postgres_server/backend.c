@@ -1,6 +1,7 @@
 #include "sim/stores/postgres_server/backend.h"
 
 #include "sim/stores/postgres/types/error.h"
+#include "sim/stores/postgres_server/text_answers.h"
 
 #include <poll.h>
 #include <string.h>
@@ -34,7 +35,10 @@ void backend_send(Backend *backend, const char *sql, const riffle_request *reque
   backend->sql = sql;
   backend->request = request;
   backend->cancelled = false;
-  if (marshal_needs_description(request->argument))
+  if (request_is_from_wire(request))
+    take_off(backend, request->op == RIFFLE_OP_DESCRIBE ? FLIGHT_PREPARING : FLIGHT_RUNNING,
+             text_request_send(backend->link, sql, request));
+  else if (marshal_needs_description(request->argument))
     take_off(backend, FLIGHT_PREPARING, PQsendPrepare(backend->link, "", sql, 0, NULL));
   else
     execute(backend, NULL);
@@ -45,10 +49,13 @@ bool backend_is_busy(const Backend *backend) {
 }
 
 static void go_on(Backend *backend) {
-  if (backend->flight == FLIGHT_RUNNING || result_error_code(backend->result))
+  const bool is_described =
+      backend->flight == FLIGHT_DESCRIBING && backend->request->op == RIFFLE_OP_DESCRIBE;
+  if (backend->flight == FLIGHT_RUNNING || is_described || result_error_code(backend->result))
     land(backend);
   else if (backend->flight == FLIGHT_PREPARING)
     take_off(backend, FLIGHT_DESCRIBING, PQsendDescribePrepared(backend->link, ""));
+
   else
     execute(backend, backend->result);
 }

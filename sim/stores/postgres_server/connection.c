@@ -213,6 +213,12 @@ static void advance_clock(const ConnectionStep *current, const ServerStatement *
 
 static void send_statement(const ConnectionStep *current, const ServerStatement *statement) {
   Connection *connection = current->connection;
+  if (connection->request.op == RIFFLE_OP_DESCRIBE) {
+    connection->timeout = NULL;
+    backend_send(&connection->backend, statement->sql, &connection->request);
+    settle(current);
+    return;
+  }
   if (current->step->role == STORE_ACTOR) prepare_gates(current, statement);
   advance_clock(current, statement);
   connection->timeout = find_timeout(current);
@@ -398,9 +404,11 @@ StoreSuccessor connection_step(Connection *connection, ServerContext *shared, co
   if (!connection->statements) {
     connection->statements = statements;
     connection->request = *step->request;
-    connection->answer = (riffle_answer){.value = step->request->op == RIFFLE_OP_QUERY
-                                                      ? riffle_list(shared->pool, NULL, 0)
-                                                      : riffle_integer(shared->pool, 0)};
+    connection->answer = (riffle_answer){0};
+    if (step->request->op == RIFFLE_OP_QUERY)
+      connection->answer.value = riffle_list(shared->pool, NULL, 0);
+    if (step->request->op == RIFFLE_OP_EXEC)
+      connection->answer.value = riffle_integer(shared->pool, 0);
   }
   if (step->fault) connection->fault = step->fault;
   if (step->role == STORE_ACTOR) note_contender(&current);

@@ -134,7 +134,7 @@ void gaps_note_result(Gaps *gaps, const StoreStep *step, const ServerStatement *
   bool differ = false;
   for (int row = 1; row < PQntuples(result); row++)
     differ |= ties_with_previous(result, row, hazards->sort_keys);
-  if (differ && step->request->op == RIFFLE_OP_QUERY)
+  if (differ && step->request->op != RIFFLE_OP_EXEC)
     note(gaps, CAUSE_OPEN, step, "the server chose the order of the rows of `%s`" OR_KEY_ORDER,
          statement->excerpt);
   if (hazards->locks && g_ascii_strtoll(PQcmdTuples(result), NULL, 10) > 1)

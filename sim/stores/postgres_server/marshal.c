@@ -1,6 +1,8 @@
 #include "sim/stores/postgres_server/marshal.h"
 
 #include "sim/stores/postgres/types/datum.h"
+#include "sim/stores/postgres_server/text_answers.h"
+#include "sim/stores/statement.h"
 
 #include <string.h>
 
@@ -105,6 +107,8 @@ static const riffle_value *rows_of(Marshal *marshal, const PGresult *result) {
 }
 
 riffle_answer marshal_answer(Marshal *marshal, riffle_op op, PGresult *result) {
+  if (request_is_from_wire(&(riffle_request){.op = op}))
+    return text_answer(marshal->pool, marshal->catalog, op, result);
   const char *code = result_error_code(result);
   if (code) return error_answer(marshal->pool, code, result_error_message(result));
   if (op == RIFFLE_OP_QUERY) return (riffle_answer){.value = rows_of(marshal, result)};

@@ -129,7 +129,10 @@ static bool make_move(Server *server, Connection *connection, const StoreStep *s
   }
   const Statements *statements =
       statement_cache_translate(shared->cache, step->request->target, step->problem);
-  if (!statements || (step->fault && !connection_may_commit(connection, statements))) return false;
+  if (!statements) return false;
+  if (step->fault &&
+      (step->request->op == RIFFLE_OP_DESCRIBE || !connection_may_commit(connection, statements)))
+    return false;
   if (statements->count > 1 && step->request->argument)
     return problem_set(step->problem, "a call with parameters takes one statement, not %zu",
                        statements->count);
@@ -261,6 +264,7 @@ static StorePhase server_phase(Store *store, G_GNUC_UNUSED StoreState state, siz
 
 static bool server_invisible(Store *store, const void *session, const riffle_request *request) {
   const ServerContext *shared = &((Server *)store)->shared;
+  if (request->op == RIFFLE_OP_DESCRIBE) return true;
   g_auto(Problem) later = {0};
   const Statements *statements =
       session ? NULL : statement_cache_translate(shared->cache, request->target, &later);

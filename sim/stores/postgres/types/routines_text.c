@@ -149,9 +149,13 @@ static Datum pad(const RoutineCall *call) {
 
 static Datum repeat(const RoutineCall *call) {
   g_autoptr(GString) text = g_string_new(NULL);
-  for (int64_t i = 0;
-       i < call->args[1]->integer && call->args[0]->length && text->len <= DATUM_MAX_BYTES; i++)
-    g_string_append(text, call->args[0]->text);
+  const size_t length = call->args[0]->length;
+  const size_t copies = (size_t)CLAMP(call->args[1]->integer, 0, DATUM_MAX_BYTES + 1);
+  const size_t total = MIN(length * copies, DATUM_MAX_BYTES + 1);
+  g_string_set_size(text, total);
+  memcpy(text->str, call->args[0]->text, MIN(length, total));
+  for (size_t done = length; done < total; done *= 2)
+    memcpy(text->str + done, text->str, MIN(done, total - done));
   return result_text(call, text);
 }
 

@@ -1,4 +1,5 @@
 -- A scenario for each of `count` random programs from `seed` on. `show` prints their SQL.
+-- With `alone`, the model cannot run them, so a search on a server gets no help from it.
 local riffle = require "riffle"
 local generate = require "grammar"
 
@@ -19,7 +20,7 @@ local function actor(script, goes_on)
   end
 end
 
-local first, show = riffle.params.seed or 1, riffle.params.show
+local first, show, alone = riffle.params.seed or 1, riffle.params.show, riffle.params.alone
 for seed = first, first + (riffle.params.count or 1) - 1 do
   local program = generate(seed)
   local actors = {}
@@ -32,7 +33,10 @@ for seed = first, first + (riffle.params.count or 1) - 1 do
     name = ("seed %d, %s"):format(seed, program.isolation),
     store = "postgres",
     isolation = program.isolation,
+    granularity = riffle.params.granularity,
+    assume = { "key order", "simple plans" },
     setup = function(db)
+      if alone then db:exec "SELECT FROM pg_stat_activity" end
       for _, sql in ipairs(program.setup) do db:exec(sql) end
     end,
     actors = actors,

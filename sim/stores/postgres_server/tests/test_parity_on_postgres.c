@@ -116,6 +116,15 @@ static void a_transaction_that_ignores_a_failure_fails(void **state) {
   assert_contains(REPORTED(finished, "violations.0.message"), "25P02");
 }
 
+static void a_program_gets_the_same_rows_and_errors(void **state) {
+  assert_same(
+      COUNTER
+      "actors = {a = riffle.times(2, riffle.command{'sh', '-c', [[psql -XAt -v VERBOSITY=sqlstate"
+      " -c 'INSERT INTO t VALUES (1)' -c 'UPDATE t SET n = n + 1 WHERE id = 1 RETURNING n, NULL' "
+      "-c 'SELECT' 2>&1 | paste -s]]})}",
+      1);
+}
+
 static void checks_read_in_key_order(void **state) {
   assert_same(
       "setup = function(db) db:exec [[CREATE TABLE t (n int, id int, PRIMARY KEY (id, n));\n"
@@ -154,6 +163,7 @@ int main(void) {
       cmocka_unit_test(an_always_check_sees_each_commit_and_the_state_before),
       cmocka_unit_test(the_shorter_timeout_fires),
       cmocka_unit_test(a_transaction_that_ignores_a_failure_fails),
+      cmocka_unit_test(a_program_gets_the_same_rows_and_errors),
       cmocka_unit_test(checks_read_in_key_order),
       cmocka_unit_test(writes_that_are_never_committed_are_a_slip),
       cmocka_unit_test(uuids_come_in_both_orders)};

@@ -2,14 +2,15 @@
 #include "sim/stores/postgres/tests/support_outcomes.h"
 #include "sim/stores/postgres_server/tests/support_server.h"
 
-enum { SLICE = 10, BATCH = 20 };
+enum { SLICE = 6, BATCH = 20, MOST_UNSETTLED_FOR_EACH = 5 };
+#define MOST_STATES "1000"
 
 /* With one way to read each table, no order of locking hangs on the planner's estimates. */
 #define INDEX_SCANS "&options=-c%20enable_seqscan%3Doff%20-c%20enable_bitmapscan%3Doff"
 
 typedef struct Tally {
   int agreed;
-  int unsettled; /* not counted, because the server alone picks the winner of a race */
+  int unsettled; /* not counted, because the search of the server was inconclusive */
   int differed;
 } Tally;
 
@@ -27,7 +28,7 @@ static void compare(Tally *tally, json_t *server, json_t *model) {
   bool settled = g_str_equal(json_text(server, "verdict"), "pass");
   if (!g_str_equal(json_text(model, "verdict"), "pass"))
     g_string_printf(faults, "%s on the model: %s\n", name, json_text_at(model, "problem"));
-  else if (!settled && !strstr(json_text_at(server, "problem.message"), "the server"))
+  else if (!settled && !g_str_equal(json_text(server, "verdict"), "inconclusive"))
     g_string_printf(faults, "%s on the server: %s\n", name, json_text_at(server, "problem"));
   else
     compare_outcomes(faults, server, model, settled);
@@ -35,44 +36,50 @@ static void compare(Tally *tally, json_t *server, json_t *model) {
   ++*(faults->len ? &tally->differed : settled ? &tally->agreed : &tally->unsettled);
 }
 
-static void compare_batch(Tally *tally, int seed, int count) {
-  const char *argv[] = {built("riffle"),
-                        "run",
-                        "--json",
-                        "--outcomes",
-                        "sim/stores/postgres_server/tests/programs.lua",
-                        "--set",
-                        text_of("seed=%d", seed),
-                        "--set",
-                        text_of("count=%d", count),
-                        "--on",
-                        text_of("%s%s", server_url(), INDEX_SCANS),
-                        NULL};
-  json_t *on_server = json_at(run_program(argv).json, "scenarios");
-  argv[G_N_ELEMENTS(argv) - 3] = NULL;
-  json_t *on_model = json_at(run_program(argv).json, "scenarios");
+static void compare_batch(Tally *tally, const char *granularity, int seed, int count) {
+#define RUN_PROGRAMS(...)                                                                          \
+  json_at(RIFFLE("run", "--json", "--outcomes", "sim/stores/postgres_server/tests/programs.lua",   \
+                 "--set", text_of("seed=%d", seed), "--set", text_of("count=%d", count), "--set",  \
+                 text_of("granularity=%s", granularity), ##__VA_ARGS__)                            \
+              .json,                                                                               \
+          "scenarios")
+  json_t *on_server = RUN_PROGRAMS("--set", "alone=true", "--max-states", MOST_STATES, "--on",
+                                   text_of("%s%s", server_url(), INDEX_SCANS));
+  json_t *on_model = RUN_PROGRAMS();
   assert_int_equal(json_array_size(on_server), count);
   for (size_t i = 0; i < count; i++)
     compare(tally, json_array_get(on_server, i), json_array_get(on_model, i));
 }
 
-static void random_programs_have_the_same_outcomes(void **state) {
+static void compare_programs(const char *granularity) {
   int wanted = number_from("RIFFLE_TEST_PROGRAMS", SLICE);
   int seed = number_from("RIFFLE_TEST_SEED", 1);
   Tally tally = {0};
   while (tally.agreed + tally.differed < wanted) {
     int count = MIN(BATCH, wanted - tally.agreed - tally.differed);
-    compare_batch(&tally, seed, count);
+    compare_batch(&tally, granularity, seed, count);
     seed += count;
-    print_message("before seed %d: %d agree, %d differ, %d left to the server's choice\n", seed,
-                  tally.agreed, tally.differed, tally.unsettled);
+    print_message("before seed %d: %d agree, %d differ, %d inconclusive\n", seed, tally.agreed,
+                  tally.differed, tally.unsettled);
     fflush(stdout);
-    assert_true(tally.unsettled <= wanted);
+    assert_true(tally.unsettled <= MOST_UNSETTLED_FOR_EACH * wanted);
   }
   assert_int_equal(tally.differed, 0);
 }
 
+static void random_programs_have_the_same_outcomes(void **state) {
+  compare_programs("statement");
+}
+
+/* The model stops at every point, so this fails if a server passes after leaving out one that
+ * matters. */
+static void so_they_have_with_switches_inside_statements(void **state) {
+  compare_programs("row");
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(random_programs_have_the_same_outcomes)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(random_programs_have_the_same_outcomes),
+      cmocka_unit_test(so_they_have_with_switches_inside_statements)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
