@@ -3,7 +3,8 @@
 #include "sim/stores/postgres_server/tests/support_server.h"
 
 enum { SLICE = 6, BATCH = 20, MOST_UNSETTLED_FOR_EACH = 5 };
-#define MOST_STATES "1000"
+
+#define RUN_PROGRAMS "run", "--json", "--outcomes", "sim/stores/postgres_server/tests/programs.lua"
 
 /* With one way to read each table, no order of locking hangs on the planner's estimates. */
 #define INDEX_SCANS "&options=-c%20enable_seqscan%3Doff%20-c%20enable_bitmapscan%3Doff"
@@ -37,15 +38,15 @@ static void compare(Tally *tally, json_t *server, json_t *model) {
 }
 
 static void compare_batch(Tally *tally, const char *granularity, int seed, int count) {
-#define RUN_PROGRAMS(...)                                                                          \
-  json_at(RIFFLE("run", "--json", "--outcomes", "sim/stores/postgres_server/tests/programs.lua",   \
-                 "--set", text_of("seed=%d", seed), "--set", text_of("count=%d", count), "--set",  \
-                 text_of("granularity=%s", granularity), ##__VA_ARGS__)                            \
-              .json,                                                                               \
-          "scenarios")
-  json_t *on_server = RUN_PROGRAMS("--set", "alone=true", "--max-states", MOST_STATES, "--on",
-                                   text_of("%s%s", server_url(), INDEX_SCANS));
-  json_t *on_model = RUN_PROGRAMS();
+  const char *seeds = text_of("--set=seed=%d", seed);
+  const char *counts = text_of("--set=count=%d", count);
+  const char *grain = text_of("--set=granularity=%s", granularity);
+  json_t *on_server =
+      json_at(RIFFLE(RUN_PROGRAMS, seeds, counts, grain, "--set=alone=true", "--max-states=1000",
+                     "--on", text_of("%s%s", server_url(), INDEX_SCANS))
+                  .json,
+              "scenarios");
+  json_t *on_model = json_at(RIFFLE(RUN_PROGRAMS, seeds, counts, grain).json, "scenarios");
   assert_int_equal(json_array_size(on_server), count);
   for (size_t i = 0; i < count; i++)
     compare(tally, json_array_get(on_server, i), json_array_get(on_model, i));
