@@ -112,6 +112,12 @@ static bool has_answer_to_show(const json_t *step) {
 }
 
 static void tell_consequences(GArray *story, const json_t *step) {
+  const json_t *lines = json_object_get(step, "lines");
+  for (size_t i = 0; i < json_array_size(lines); i++) {
+    const json_t *line = json_array_get(lines, i);
+    tell(story, TELLING_PARAMETERS, "%s, line %d: %s", json_text(line, "function"),
+         (int)json_integer_value(json_object_get(line, "line")), json_text(line, "text"));
+  }
   if (json_object_get(step, "fault"))
     tell(story, TELLING_EVENT, "(injected %s)", json_text(step, "fault"));
   if (json_object_get(step, "choice"))

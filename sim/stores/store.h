@@ -62,6 +62,8 @@ typedef struct StoreSuccessor {
   const char *choice; /* a lasting sentence on why the real system may do this, or NULL */
   /* How many more steps, each with one successor, it takes to come here without `skip_pauses`. */
   uint32_t skipped_pauses;
+  /* The lines of stored functions that the step ran, each as [function, number, text], or NULL. */
+  const riffle_value *lines;
 } StoreSuccessor;
 
 typedef struct StoreStep StoreStep;

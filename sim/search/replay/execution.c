@@ -242,6 +242,7 @@ bool execution_take(Execution *execution, Move move) {
                     .answered = effect.answered,
                     .answer = effect.answer,
                     .choice = effect.choice,
+                    .lines = effect.lines,
                     .next = execution->actors[move.actor].turn,
                     .state = execution->world.store};
   step.state.sessions =

@@ -49,7 +49,8 @@ typedef struct TraceStep {
   bool resumed;  /* the call was already in flight */
   bool answered;
   riffle_answer answer;
-  const char *choice; /* as in StoreSuccessor */
+  const char *choice;        /* as in StoreSuccessor */
+  const riffle_value *lines; /* likewise */
   Turn next;
   StoreState state; /* after it */
   bool blockers[STORE_MAX_SESSIONS];

@@ -63,6 +63,17 @@ static const char *choice_of(const Execution *execution, const TraceStep *step) 
   return step->choice;
 }
 
+static json_t *lines_to_json(const riffle_value *lines) {
+  json_t *json = json_array();
+  for (size_t i = 0; i < lines->length; i++) {
+    const riffle_value *const *parts = lines->items[i]->items;
+    json_array_append_new(
+        json, json_pack("{so sI so}", "function", text_to_new_json(parts[0]->text), "line",
+                        (json_int_t)parts[1]->integer, "text", text_to_new_json(parts[2]->text)));
+  }
+  return json;
+}
+
 static json_t *step_to_json(const Execution *execution, const TraceStep *step) {
   static const char *const FAULTS[FAULT_KINDS] = {[FAULT_ABORT] = "abort",
                                                   [FAULT_LOST_REPLY] = "lost reply",
@@ -76,6 +87,7 @@ static json_t *step_to_json(const Execution *execution, const TraceStep *step) {
     json_object_set_new(json, "result", json_null());
   const char *choice = choice_of(execution, step);
   if (choice) json_object_set_new(json, "choice", text_to_new_json(choice));
+  if (step->lines) json_object_set_new(json, "lines", lines_to_json(step->lines));
   if (fault) json_object_set_new(json, "fault", json_string(FAULTS[fault]));
   if (fault_replaces_call(fault)) {
     json_object_set_new(json, "call", json_string(FAULTS[fault]));
@@ -171,6 +183,17 @@ static bool is_plumbing(const Execution *execution, const TraceStep *step) {
           step->answer.value->time == execution->executor->system->start.environment->now);
 }
 
+/* The lines of two steps, of which either may have none. One that spans both is there once. */
+static const riffle_value *lines_joined(riffle_pool *pool, const riffle_value *first,
+                                        const riffle_value *second) {
+  if (!first || !second) return first ? first : second;
+  g_autoptr(GPtrArray) lines = g_ptr_array_new();
+  for (size_t i = 0; i < first->length; i++) g_ptr_array_add(lines, (void *)first->items[i]);
+  for (size_t i = second->items[0] == first->items[first->length - 1]; i < second->length; i++)
+    g_ptr_array_add(lines, (void *)second->items[i]);
+  return riffle_list(pool, (const riffle_value **)lines->pdata, lines->len);
+}
+
 /* The first `count` steps, with each stretch of one call as one step. */
 static GArray *shown_steps_new(const Execution *execution, size_t count) {
   const GArray *steps = execution->steps;
@@ -184,10 +207,12 @@ static GArray *shown_steps_new(const Execution *execution, size_t count) {
     }
     TraceStep step = g_array_index(steps, TraceStep, i);
     step.resumed = g_array_index(steps, TraceStep, first).resumed;
+    step.lines = NULL;
     for (step.choice = NULL; first <= i; first++) {
       const TraceStep *part = &g_array_index(steps, TraceStep, first);
       if (!step.choice && (part == clock_step || !choice_concerns_clock(part->choice)))
         step.choice = part->choice;
+      step.lines = lines_joined(execution->executor->system->pool, step.lines, part->lines);
     }
     g_array_append_val(shown, step);
   }

@@ -83,6 +83,7 @@ static void collect(StoreStep *step, const StoreSuccessor *successor) {
                        .answer = successor->answer,
                        .event_count = successor->event_count,
                        .skipped_pauses = successor->skipped_pauses,
+                       .lines = successor->lines,
                        .choice = successor->choice};
   const System *system = collector->system;
   for (size_t i = 0; system->habits && i < effect.event_count; i++)

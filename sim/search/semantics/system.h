@@ -25,8 +25,9 @@ typedef struct Transition {
   riffle_answer answer;
   const StoreEvent *events;
   size_t event_count;
-  const char *choice;      /* as in StoreSuccessor */
-  uint32_t skipped_pauses; /* likewise */
+  const char *choice;        /* as in StoreSuccessor */
+  uint32_t skipped_pauses;   /* likewise */
+  const riffle_value *lines; /* likewise */
 } Transition;
 
 typedef struct Transitions {

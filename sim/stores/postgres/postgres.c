@@ -9,12 +9,15 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/settings.h"
 #include "sim/stores/postgres/engine/transaction.h"
+#include "sim/stores/postgres/exec/effect_log.h"
+#include "sim/stores/postgres/function/interpreter.h"
 #include "sim/stores/postgres/holdings.h"
 
 typedef struct PgModel {
   Store store;
   Engine engine;
   PgExecutor *executor;
+  Interpreter *interpreter;
   Batches *batches;
 } PgModel;
 
@@ -28,7 +31,12 @@ static bool model_start(Store *store, const void **shared, G_GNUC_UNUSED Problem
 
 /* `line` is where in the SQL the error is, or 0 if that says nothing new. */
 static void report(Problem *problem, const PgError *error, int line) {
-  g_autofree char *place = line ? g_strdup_printf(STORE_LINE_PREFIX, line) : g_strdup("");
+  g_autoptr(GString) where = g_string_new(NULL);
+  if (line) g_string_append_printf(where, STORE_LINE_PREFIX, line);
+  if (error->place)
+    g_string_append_printf(where, "in line %d of %s: ", (int)error->place->items[1]->integer,
+                           error->place->items[0]->text);
+  const char *place = where->str;
   if (error->refused)
     problem_set(problem, "%s%s" POSTGRES_REFUSAL_ADVICE, place, error->message);
   else
@@ -37,10 +45,10 @@ static void report(Problem *problem, const PgError *error, int line) {
 
 static riffle_answer fail_call(PgStep *step, const Batch *batch) {
   const PgError *error = &step->error;
-  bool has_place = batch->script.count > 0 && (sqlstate_is_mistake(error->code) || step->alone);
+  bool has_place = batch->script.count > 0 && (step_error_is_mistake(step) || step->alone);
   int line = has_place ? script_line(&batch->script, step->self.call.statement) : 0;
   if (line == 1 && batch->script.count == 1) line = 0;
-  if (sqlstate_is_mistake(error->code)) report(step->store_step->problem, error, line);
+  if (step_error_is_mistake(step)) report(step->store_step->problem, error, line);
   transaction_fail(step);
   step->self.call = (Call){0};
   return (riffle_answer){
@@ -71,6 +79,7 @@ static void conclude(PgStep *step, const Batch *batch, CallProgress progress) {
 
                               .skipped_pauses = step->skipped_pauses,
                               .committed = progress.committed,
+                              .lines = step->lines,
                               .choice = step->choices ? step->choices->sentence : NULL};
   successor.state = step_close(step);
   if (!store_step->problem->message) store_step->yield(store_step, &successor);
@@ -81,23 +90,41 @@ static WaitStatus wait_status_of(StoreState state, size_t slot, bool *blockers) 
   return locks_wait_status((const Session *const *)state.sessions, state.count, slot, blockers);
 }
 
+/*
+ * Yields each way in which the call can go on. `ending`, if not NULL, is the error that ends its
+ * wait, which a handler in a function may catch.
+ */
+static void step_call(PgModel *model, StoreStep *store_step, const Batch *batch,
+                      const PgTimeout *ending) {
+  PgChoices choices = {0};
+  do {
+    PgStep step;
+    step_open(&step, &model->engine, store_step);
+    step.choices = &choices;
+    if (ending) {
+      locks_note_wait(&step);
+      step_fail(&step, ending->code, "%s", ending->message);
+      effect_log_interrupt(&step);
+    }
+    conclude(&step, batch, step.halt == HALT_NONE ? call_advance(&step, batch) : (CallProgress){0});
+  } while (!store_step->problem->message && step_choices_advance(&choices));
+}
+
 /* The ways in which a wait can change without getting its lock. */
 static void step_blocked(PgModel *model, StoreStep *store_step, const Batch *batch,
                          WaitStatus status) {
+  static const PgTimeout DEADLOCK = {"deadlock_timeout", "40P01", "deadlock detected"};
   PgStep step;
   step_open(&step, &model->engine, store_step);
   locks_note_wait(&step);
   const PgTimeout *timeout = settings_timeout(&step);
-  if (status == WAIT_DEADLOCKED) step_fail(&step, "40P01", "deadlock detected");
+  if (status == WAIT_DEADLOCKED) step_call(model, store_step, batch, &DEADLOCK);
   if (status == WAIT_SOFT_DEADLOCKED) {
     locks_leave_queue(&step);
     step.halt = HALT_SUSPENDED;
+    conclude(&step, batch, (CallProgress){0});
   }
-  if (step.halt != HALT_NONE) conclude(&step, batch, (CallProgress){0});
-  if (!timeout) return;
-  step_open(&step, &model->engine, store_step);
-  step_fail(&step, timeout->code, "%s", timeout->message);
-  conclude(&step, batch, (CallProgress){0});
+  if (timeout) step_call(model, store_step, batch, timeout);
 }
 
 static void close_connection(PgModel *model, StoreStep *store_step) {
@@ -113,6 +140,7 @@ static const Batch *batch_of(PgModel *model, const riffle_request *request, Prob
   PgError error;
   error.code = NULL;
   error.refused = false;
+  error.place = NULL;
   int line = 0;
   const Batch *batch = batches_parse(model->batches, request->target, &line, &error);
   if (!batch && problem) report(problem, &error, strchr(request->target->text, '\n') ? line : 0);
@@ -133,18 +161,10 @@ static void model_step(Store *store, StoreStep *store_step) {
       !call_may_commit(store_step->state.sessions[store_step->slot], batch))
     return;
   WaitStatus status = wait_status_of(store_step->state, store_step->slot, NULL);
-  if (status != WAIT_OVER) {
+  if (status == WAIT_OVER)
+    step_call(model, store_step, batch, NULL);
+  else
     step_blocked(model, store_step, batch, status);
-    return;
-  }
-  PgChoices choices = {0};
-  do {
-    PgStep step;
-    step_open(&step, &model->engine, store_step);
-    step.choices = &choices;
-    CallProgress progress = call_advance(&step, batch);
-    conclude(&step, batch, progress);
-  } while (!store_step->problem->message && step_choices_advance(&choices));
 }
 
 /* Where statements are atomic, a waiter that has been woken runs before anything new is sent. */
@@ -220,6 +240,9 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
        "an open order of more than three rows is tried in both directions, and no other way"},
       {RELIES_ON_FEW_CHOICES, "where one step of a statement has more than six open choices, the "
                               "later ones all go the same way"},
+      {RELIES_ON_FEW_DRAWS,
+       "random() is tried near 0, near 1 and once between, for the first two draws of a statement"},
+      {RELIES_ON_NO_NOTIFICATIONS, "no notification reaches a connection that listens"},
       {RELIES_ON_QUEUES, "those who wait for one lock get it in order of arrival"},
       {RELIES_ON_PREDICATE_LOCKS, "a serializable read covers a whole table unless it goes by a "
                                   "unique key; PostgreSQL's plan may put a 40001 elsewhere"},
@@ -246,6 +269,7 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
 static void model_free(Store *store) {
   PgModel *model = (PgModel *)store;
   batches_free(model->batches);
+  interpreter_free(model->interpreter);
   pg_executor_free(model->executor);
   lookups_free(model->engine.lookups);
   clock_free(model->engine.clock);
@@ -279,6 +303,7 @@ Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
                                 .keeps_drawn = !options->shortcuts.forget_unread,
                                 .numbers_transactions = !options->shortcuts.forget_unread},
                      .executor = executor,
+                     .interpreter = interpreter_new(executor),
                      .batches = batches_new(executor)};
   return &model->store;
 }

@@ -37,6 +37,7 @@ static const riffle_value *execute_with_snapshot(PgStep *step, Statement *statem
   if (step->halt != HALT_NONE) return NULL;
   if (ddl_handles(statement->node)) return execute_logged(step, statement, utility_ddl);
   if (query_handles(statement->node)) return execute_logged(step, statement, query_perform);
+  if (NODE_IS(statement->node, DO_STMT)) return execute_logged(step, statement, utility_do);
   if (NODE_IS(statement->node, VACUUM_STMT)) return execute_logged(step, statement, utility_vacuum);
   step->halt = HALT_ERROR;
   script_refuse(&statement->batch->script, statement->index, &step->error);
@@ -73,7 +74,7 @@ static const riffle_value *dispatch(PgStep *step, Statement *statement) {
     control_discard(step, node->discard_stmt,
                     status == TRANSACTION_OPEN || statement->batch->script.count > 1);
     return NULL;
-  /* LISTEN is refused, so nobody is listening. */
+  case NODE_KIND(LISTEN_STMT): step->engine->reliance |= RELIES_ON_NO_NOTIFICATIONS; return NULL;
   case NODE_KIND(UNLISTEN_STMT):
   case NODE_KIND(NOTIFY_STMT): return NULL;
   case NODE_KIND(LOCK_STMT): return execute_logged(step, statement, utility_lock_table);

@@ -51,6 +51,7 @@ void control_discard(PgStep *step, const PgQuery__DiscardStmt *statement, bool i
   if (all || statement->target == PG_QUERY__DISCARD_MODE__DISCARD_SEQUENCES)
     step->self.drawn = NULL;
   if (!all) return;
+  settings_set(step, "session_authorization", NULL, false);
   settings_reset_all(step);
   effect_unlock_advisory(step, &(Effect){0});
 }

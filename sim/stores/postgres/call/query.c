@@ -2,23 +2,18 @@
 
 #include "sim/stores/postgres/call/statement.h"
 #include "sim/stores/postgres/call/text_rows.h"
-#include "sim/stores/postgres/engine/locks.h"
-#include "sim/stores/postgres/engine/transaction.h"
-#include "sim/stores/postgres/exec/after_triggers.h"
+#include "sim/stores/postgres/exec/command.h"
 #include "sim/stores/postgres/exec/stream.h"
 
 bool query_handles(const Node *statement) {
   return NODE_IS(statement, SELECT_STMT) || NODE_IS(statement, INSERT_STMT) ||
-         NODE_IS(statement, UPDATE_STMT) || NODE_IS(statement, DELETE_STMT);
+         NODE_IS(statement, UPDATE_STMT) || NODE_IS(statement, DELETE_STMT) ||
+         NODE_IS(statement, CALL_STMT);
 }
 
 /* All that comes before the first row, in PostgreSQL's order. */
 static void prepare(PgExec *exec, const Plan *plan, const PgStatementKey *key, Datum *parameters) {
-  for (guint i = 0; i < plan->sources->len; i++) {
-    const Source *source = plan->sources->pdata[i];
-    if (source->table_lock)
-      EXEC_EFFECT(exec, effect_lock_table, .table = source->table, .mode = source->table_lock);
-  }
+  command_begin_plan(exec, plan);
   for (size_t i = 0; i < plan->parameter_count; i++) {
     const riffle_value *given = riffle_item(key->parameters, i);
     parameters[i] =
@@ -26,10 +21,7 @@ static void prepare(PgExec *exec, const Plan *plan, const PgStatementKey *key, D
             ? text_rows_parameter(exec, plan->parameter_types[i], given)
             : datum_from_parameter(exec->pool, plan->parameter_types[i], given, &exec->error);
   }
-  exec->parameters = parameters;
-  if (plan->write_command)
-    EXEC_EFFECT(exec, effect_allow_write, .subject = plan->write_command,
-                .flags = plan->changes_rows ? EFFECT_LASTING : 0);
+  exec->command->parameters = parameters;
   exec_command(exec, 0);
 }
 
@@ -38,7 +30,8 @@ static const riffle_value *read_rows(PgExec *exec, const PlanQuery *query, Strea
   g_autofree riffle_field *fields = g_new(riffle_field, query->count);
   for (size_t i = 0; i < query->count; i++)
     fields[i].key = riffle_string(exec->pool, query->names[i]);
-  bool gives_rows = !query->change || query->change->returning;
+  bool gives_rows =
+      query->change ? query->change->returning != NULL : query->count || !query->plan->procedure;
   for (Datum row; (row = stream_next(stream));) {
     for (size_t i = 0; i < query->count; i++)
       fields[i].value = datum_to_result(exec->pool, query->types[i], datum_item(row, i));
@@ -51,15 +44,6 @@ static const riffle_value *count_rows(PgExec *exec, Stream *stream) {
   int64_t count = 0;
   while (stream_next(stream)) count++;
   return riffle_integer(exec->pool, count);
-}
-
-/* A CTE that writes runs to its end whether or not it was read, and the last one goes first. */
-static void finish_ctes(PgExec *exec, const Plan *plan) {
-  for (guint i = plan->writing_ctes->len; i-- > 0;) {
-    Buffer *buffer = buffer_acquire(exec, plan->writing_ctes->pdata[i], NULL);
-    buffer_row(buffer, SIZE_MAX);
-    buffer_release(buffer);
-  }
 }
 
 const riffle_value *query_perform(PgExec *exec, const PgStatementKey *key, void *subject) {
@@ -75,7 +59,6 @@ const riffle_value *query_perform(PgExec *exec, const PgStatementKey *key, void 
                                : key->op == RIFFLE_OP_QUERY ? read_rows(exec, plan->root, stream)
                                                             : count_rows(exec, stream);
   stream_free(stream);
-  finish_ctes(exec, plan);
-  after_triggers_fire(exec);
+  command_finish_plan(exec);
   return result;
 }

@@ -1,4 +1,4 @@
-/* SELECT, INSERT, UPDATE and DELETE, as statements. */
+/* SELECT, INSERT, UPDATE, DELETE and CALL, as statements. */
 #ifndef SIM_STORES_POSTGRES_CALL_QUERY_H
 #define SIM_STORES_POSTGRES_CALL_QUERY_H
 

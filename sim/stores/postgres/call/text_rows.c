@@ -37,7 +37,7 @@ static const riffle_value *columns_of(riffle_pool *pool, const char *const *name
 }
 
 static const riffle_value *result_columns(riffle_pool *pool, const PlanQuery *query) {
-  const bool gives_rows = !query->change || query->change->returning;
+  const bool gives_rows = query->change ? query->change->returning != NULL : query->count || !query->plan->procedure;
   return gives_rows ? columns_of(pool, query->names, query->types, query->count) : NULL;
 }
 

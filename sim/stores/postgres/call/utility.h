@@ -11,5 +11,9 @@ PgStatementBody utility_vacuum;
 PgStatementBody utility_ddl;
 /* The checks that were deferred to the commit. It has no subject. */
 PgStatementBody utility_deferred;
+PgStatementBody utility_do;
+
+/* Runs a statement of a function that is no query, and sets its count. False if it is refused. */
+bool utility_in_function(PgExec *exec, const Node *statement, int64_t *count);
 
 #endif

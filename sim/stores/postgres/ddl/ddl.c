@@ -28,7 +28,6 @@ static const Command COMMANDS[] = {
     {NODE_KIND(RENAME_STMT), "ALTER ... RENAME", object_rename},
     {NODE_KIND(ALTER_OBJECT_SCHEMA_STMT), "ALTER ... SET SCHEMA", object_set_schema},
     {NODE_KIND(DROP_STMT), "DROP", objects_drop},
-    {NODE_KIND(DO_STMT), "a DO block in PL/pgSQL", block_exec},
     {NODE_KIND(CREATE_EXTENSION_STMT), "CREATE EXTENSION", extension_create},
     {NODE_KIND(COMMENT_STMT), "COMMENT", object_comment},
     {NODE_KIND(ALTER_OWNER_STMT), "ALTER ... OWNER", object_set_owner},

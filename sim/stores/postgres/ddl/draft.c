@@ -7,6 +7,7 @@
 #include "sim/stores/postgres/exec/after_triggers.h"
 #include "sim/stores/postgres/exec/write.h"
 
+#include "sim/stores/postgres/exec/command.h"
 #include <string.h>
 
 /* An array has room up to the next power of two above its count. */
@@ -78,6 +79,11 @@ bool require_no_after_triggers(Ddl *ddl, const Table *table, Oid constraint) {
   if (EXEC_EFFECT(ddl->exec, effect_find_after_trigger, .table = table, .value = constraint))
     DDL_RAISE(ddl, "55006", "cannot change table \"%s\" because it has pending trigger events",
               table->object.name);
+  if (command_outer_uses(ddl->exec, table->object.oid))
+    DDL_RAISE(
+        ddl, "55006",
+        "cannot change table \"%s\" because it is being used by active queries in this session",
+        table->object.name);
   return !ddl_failed(ddl);
 }
 

@@ -60,7 +60,7 @@ Handler sequence_create, sequence_alter, enum_create, enum_alter, schema_create;
 Handler composite_create, range_create, domain_create, domain_alter;
 Handler rule_create, foreign_table_create, object_define, cast_create, event_trigger_create,
     event_trigger_alter, database_set;
-Handler object_rename, object_set_schema, objects_drop, block_exec;
+Handler object_rename, object_set_schema, objects_drop;
 Handler extension_create, object_comment, object_set_owner, privileges_grant;
 
 /* object.c */

@@ -1,14 +1,19 @@
 /* TRUNCATE. Actors run it too, so it reaches rows and locks only through effects. */
 #include "sim/stores/postgres/ddl/private.h"
 
+#include "sim/stores/postgres/catalog/privileges.h"
 #include "sim/stores/postgres/engine/counters.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/rows.h"
+#include "sim/stores/postgres/exec/after_triggers.h"
+#include "sim/stores/postgres/exec/triggers.h"
 
 static void add_table(Ddl *ddl, GPtrArray *tables, const Table *table) {
   if (!table || g_ptr_array_find(tables, table, NULL) ||
       !object_is_supported(&table->object, &ddl->exec->error))
     return;
+  role_require(ddl_catalog(ddl), ddl->exec->names.role, PRIVILEGE_TRUNCATE, &table->object, NO_SLOT,
+               &ddl->exec->error);
   EXEC_EFFECT(ddl->exec, effect_lock_table, .table = table, .mode = LOCK_ACCESS_EXCLUSIVE);
   require_no_after_triggers(ddl, table, NULL);
   g_ptr_array_add(tables, (void *)table);
@@ -56,7 +61,12 @@ void tables_truncate(Ddl *ddl, const Node *statement) {
         object_find(ddl, OBJECT_TABLE, name_of_range(truncate->relations[i]->range_var), false));
   while (add_children(ddl, tables, truncate->behavior)) {
   }
+  for (guint i = 0; i < tables->len; i++)
+    triggers_begin_statement(ddl->exec, &(TableWrite){tables->pdata[i], .event = TRIGGER_TRUNCATE});
   if (truncate->restart_seqs) restart_sequences(ddl, tables);
   for (guint i = 0; i < tables->len; i++)
     EXEC_EFFECT(ddl->exec, effect_truncate, .table = tables->pdata[i]);
+  for (guint i = 0; i < tables->len; i++)
+    triggers_end_statement(ddl->exec, &(TableWrite){tables->pdata[i], .event = TRIGGER_TRUNCATE});
+  after_triggers_fire(ddl->exec);
 }

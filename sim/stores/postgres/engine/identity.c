@@ -1,13 +1,16 @@
 #include "sim/stores/postgres/engine/identity.h"
 
+#include <math.h>
+#include <xxhash.h>
+
 enum { FIRST_NUMBER = 1000 };
 
 static const riffle_value *next_number(PgStep *step, const char *counter) {
   const riffle_value *key = riffle_string(step->pool, counter);
   const riffle_value *number = riffle_integer(
-      step->pool, riffle_as_integer(tree_get(step->database.counters, key), FIRST_NUMBER) + 1);
+      step->pool, riffle_as_integer(tree_get(step->database.numbers, key), FIRST_NUMBER) + 1);
   step_note(step, &RESOURCE_COUNTERS, key, ACCESS_WRITE);
-  step->database.counters = tree_put(step->pool, step->database.counters, key, number);
+  step->database.numbers = tree_put(step->pool, step->database.numbers, key, number);
   return number;
 }
 
@@ -32,4 +35,18 @@ const void *effect_transaction_id(PgStep *step, const Effect *effect) {
 const void *effect_process_id(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
   if (!step->self.process_id) step->self.process_id = next_number(step, "processes");
   return step->self.process_id;
+}
+
+const void *effect_random(PgStep *step, const Effect *effect) {
+  enum { CHOSEN_DRAWS = 2 };
+  static const double END_WIDTH = 1e-6;
+  uint64_t number = (uint64_t)next_number(step, "draws")->integer;
+  double drawn = ldexp((double)(XXH3_64bits(&number, sizeof number) >> 12), -52);
+  if (step->alone) return riffle_float(step->pool, drawn);
+  step->engine->reliance |= RELIES_ON_FEW_DRAWS;
+  if (effect->mode >= CHOSEN_DRAWS || !step_explores(step, ASSUME_ONE_DRAW))
+    return riffle_float(step->pool, drawn);
+  const double options[] = {(1 + drawn) / 3, drawn * END_WIDTH, 1 - END_WIDTH + drawn * END_WIDTH};
+  size_t taken = step_choose(step, G_N_ELEMENTS(options), "random() may give a number near 0 or 1");
+  return riffle_float(step->pool, MIN(options[taken], nextafter(1, 0)));
 }

@@ -246,6 +246,16 @@ const void *effect_lock_row(PgStep *step, const Effect *effect) {
   return outdated ? grid_get(step->database.tables, table, id) : row;
 }
 
+const void *effect_strengthen_lock(PgStep *step, const Effect *effect) {
+  const Row *row = effect->row;
+  if (step->alone) return NULL;
+  if (row->origin) return lock_own_row(step, effect, row);
+  if (!step_pause(step))
+    take_row_lock(step, effect, (Lock){effect->table->object.oid, row->id, effect->mode, 0}, 0,
+                  false);
+  return NULL;
+}
+
 /* Unique keys -------------------------------------------------------------------------------- */
 
 static Lock claim_on(const Table *table, const riffle_value *key) {

@@ -21,6 +21,8 @@ void rows_note_change(PgStep *step, Oid table, const Row *row);
  * EFFECT_LATEST, it is an error if the transaction's own snapshot does not show it.
  */
 EffectBody effect_lock_row;
+/* Takes `mode` on `row`, a version that the transaction has locked already. */
+EffectBody effect_strengthen_lock;
 
 /*
  * These take the key `value` of `table`. They wait for others who are writing it, and see the

@@ -1,5 +1,6 @@
 #include "sim/stores/postgres/engine/settings.h"
 
+#include "sim/stores/postgres/catalog/privileges.h"
 #include <math.h>
 #include <string.h>
 
@@ -24,6 +25,8 @@ static const Setting SETTINGS[] = {
     {"idle_session_timeout", "0", NULL},
     {"default_transaction_isolation", NULL, NULL},
     {"default_transaction_read_only", "off", NULL},
+    {"role", "none", NULL},
+    {"session_authorization", SUPERUSER_NAME, NULL},
     {"transaction_deferrable", "off", NULL},
     {"default_transaction_deferrable", "off", NULL},
     /* Another value of these would change results. */
@@ -33,7 +36,7 @@ static const Setting SETTINGS[] = {
     {"bytea_output", "hex", "|hex|"},
     {"client_encoding", "UTF8", "|utf8|utf-8|"},
     {"standard_conforming_strings", "on", TRUE_WORDS},
-    {"session_replication_role", "origin", "|origin|"},
+    {"session_replication_role", "origin", "|origin|replica|local|"},
     {"transaction_timeout", "0", "|0|"},
     {"default_with_oids", "off", FALSE_WORDS},
     /* These concern logs, storage, speed, or features that are refused anyway. */
@@ -41,7 +44,23 @@ static const Setting SETTINGS[] = {
     {"extra_float_digits", "1", "|1|2|3|"},
     {"check_function_bodies", "on", NULL},
     {"client_min_messages", "notice", NULL},
+    {"constraint_exclusion", "partition", NULL},
+    {"cpu_*_cost", "0.01", NULL},
+    {"cursor_tuple_fraction", "0.1", NULL},
     {"deadlock_timeout", "1s", NULL},
+    {"default_statistics_target", "100", NULL},
+    {"effective_*", "1", NULL},
+    {"from_collapse_limit", "8", NULL},
+    {"geqo*", "on", NULL},
+    {"hash_mem_multiplier", "2", NULL},
+    {"jit_*", "on", NULL},
+    {"join_collapse_limit", "8", NULL},
+    {"log_*", "off", NULL},
+    {"max_parallel_maintenance_workers", "2", NULL},
+    {"min_parallel_*", "0", NULL},
+    {"parallel_*", "0", NULL},
+    {"seq_page_cost", "1", NULL},
+    {"temp_buffers", "8MB", NULL},
     {"default_table_access_method", "heap", NULL},
     {"default_tablespace", "", NULL},
     {"enable_*", "on", NULL},
@@ -58,6 +77,9 @@ static const Setting SETTINGS[] = {
     /* An application's own. */
     {"*.*", NULL, NULL},
 };
+
+/* The local setting that holds the owner of the SECURITY DEFINER function that is running. */
+static const char DEFINER[] = "security definer";
 
 static const Setting *find_setting(const char *name) {
   for (size_t i = 0; i < G_N_ELEMENTS(SETTINGS); i++) {
@@ -172,6 +194,27 @@ static void store_value(PgStep *step, const char *name, const char *value, bool 
   if (!local) work->settings = tree_put(pool, work->settings, key, entry);
 }
 
+static Role session_user(const PgStep *step) {
+  const char *name = changed_value(step, "session_authorization");
+  return name ? role_named(step->pool, name) : NULL;
+}
+
+static void set_user(PgStep *step, const char *name, const char *value, bool local) {
+  bool is_role = g_str_equal(name, "role");
+  if (is_role && g_strcmp0(value, "none") == 0) value = NULL;
+  Role role = value ? role_named(step->pool, value) : NULL;
+  const Catalog *catalog = step->database.catalog;
+  if (changed_value(step, DEFINER))
+    step_fail(step, "42501", "cannot set parameter \"%s\" within security-definer function", name);
+  else if (!role_exists(catalog, role))
+    step_fail(step, "22023", "role \"%s\" does not exist", value);
+  else if (is_role && value && !role_is_member(catalog, session_user(step), role, false))
+    step_fail(step, "42501", "permission denied to set role \"%s\"", value);
+  else
+    store_value(step, name, value, local);
+  if (!is_role && step->halt == HALT_NONE) store_value(step, "role", NULL, local);
+}
+
 void settings_set(PgStep *step, const char *name, const char *value, bool local) {
   g_autofree char *folded = g_ascii_strdown(name, -1);
   const Setting *setting = find_setting(folded);
@@ -192,6 +235,8 @@ void settings_set(PgStep *step, const char *name, const char *value, bool local)
     set_isolation(step, value);
   else if (g_str_equal(folded, "transaction_read_only"))
     set_read_only(step, value);
+  else if (g_str_equal(folded, "role") || g_str_equal(folded, "session_authorization"))
+    set_user(step, folded, value, local);
   else if (!setting)
     step_refuse(step, "the setting %s", name);
   else if (value && setting->allowed && !is_among(value, setting->allowed))
@@ -202,6 +247,10 @@ void settings_set(PgStep *step, const char *name, const char *value, bool local)
 
 static void append_value(GString *text, const Node *node, bool is_identifier) {
   if (NODE_IS(node, TYPE_CAST)) node = node->type_cast->arg;
+  if (node_text(node)) {
+    g_string_append(text, node_text(node));
+    return;
+  }
   const PgQuery__AConst *value = node->a_const;
   if (value->val_case == PG_QUERY__A__CONST__VAL_IVAL)
     g_string_append_printf(text, "%d", value->ival->ival);
@@ -213,25 +262,32 @@ static void append_value(GString *text, const Node *node, bool is_identifier) {
     g_string_append(text, value->sval->sval);
 }
 
-void settings_set_written(PgStep *step, const char *name, Node *const *values, size_t count,
-                          bool local) {
+const riffle_value *settings_written_value(riffle_pool *pool, const char *name, Node *const *values,
+                                           size_t count) {
   g_autoptr(GString) text = g_string_new(NULL);
   for (size_t i = 0; i < count; i++) {
     if (i) g_string_append(text, ", ");
     append_value(text, values[i], g_str_equal(name, "search_path"));
   }
-  settings_set(step, name, count ? text->str : NULL, local);
+  return riffle_string(pool, text->str);
+}
+
+void settings_set_written(PgStep *step, const char *name, Node *const *values, size_t count,
+                          bool local) {
+  settings_set(step, name,
+               count ? settings_written_value(step->pool, name, values, count)->text : NULL, local);
 }
 
 static bool reset(void *step, const riffle_value *name, G_GNUC_UNUSED const void *value) {
-  store_value(step, name->text, NULL, false);
+  static const char *const KEPT[] = {"role", "session_authorization", DEFINER, NULL};
+  if (!g_strv_contains(KEPT, name->text)) store_value(step, name->text, NULL, false);
   return true;
 }
 
 void settings_reset_all(PgStep *step) {
-  TransactionWork *work = &step->self.transaction.work;
-  work->settings = work->local_settings = NULL;
-  tree_each(step->self.settings, NULL, reset, step);
+  const TransactionWork *work = &step->self.transaction.work;
+  const Tree *layers[] = {work->local_settings, work->settings, step->self.settings};
+  for (size_t i = 0; i < G_N_ELEMENTS(layers); i++) tree_each(layers[i], NULL, reset, step);
 }
 
 static bool keep(void *context, const riffle_value *name, const void *value) {
@@ -278,8 +334,10 @@ const riffle_value *settings_search_path(const PgStep *step) {
   return value && !is_among(value, "||\"\"|") ? identifiers_split(step->pool, value, ',') : NULL;
 }
 
-Role settings_role(G_GNUC_UNUSED const PgStep *step) {
-  return NULL;
+Role settings_role(const PgStep *step) {
+  const char *name = changed_value(step, DEFINER);
+  if (!name) name = changed_value(step, "role");
+  return name ? role_named(step->pool, name) : session_user(step);
 }
 
 bool settings_is_replica(const PgStep *step) {
@@ -312,6 +370,24 @@ const void *effect_set_config(PgStep *step, const Effect *effect) {
   const riffle_value *name = effect->subject;
   settings_set(step, name->text, riffle_as_string(effect->value, NULL),
                !(effect->flags & EFFECT_LASTING));
+  return NULL;
+}
+
+const void *effect_override_setting(PgStep *step, const Effect *effect) {
+  const riffle_value *name = effect->subject ? effect->subject : riffle_string(step->pool, DEFINER);
+  const void *before = tree_get(step->self.transaction.work.local_settings, name);
+  if (effect->subject)
+    settings_set(step, name->text, effect->value->text, true);
+  else
+    store_value(step, DEFINER, effect->value->text, true);
+  return before;
+}
+
+const void *effect_restore_setting(PgStep *step, const Effect *effect) {
+  const riffle_value *name = effect->subject ? effect->subject : riffle_string(step->pool, DEFINER);
+  const Tree **local = &step->self.transaction.work.local_settings;
+  /* A plain SET inside the function has removed the local value, and outlasts the call. */
+  if (tree_get(*local, name)) *local = tree_put(step->pool, *local, name, effect->value);
   return NULL;
 }
 

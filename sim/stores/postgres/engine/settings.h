@@ -12,6 +12,9 @@ void settings_set(PgStep *step, const char *name, const char *value, bool local)
 /* The same, for the values that a SET statement lists. */
 void settings_set_written(PgStep *step, const char *name, Node *const *values, size_t count,
                           bool local);
+/* The text that such values stand for. */
+const riffle_value *settings_written_value(riffle_pool *pool, const char *name, Node *const *values,
+                                           size_t count);
 void settings_reset_all(PgStep *step);
 /* Keeps the transaction's changes, but for the local ones. */
 void settings_commit(PgStep *step);
@@ -41,6 +44,11 @@ const PgTimeout *settings_timeout(const PgStep *step);
 
 /* Sets the name `subject` to `value`, both strings. EFFECT_LASTING is the opposite of local. */
 EffectBody effect_set_config;
+/*
+ * For the time of a function: sets the name `subject` to `value` or, if `subject` is NULL, runs as
+ * the role of that name. Answers what effect_restore_setting then takes as its `value`.
+ */
+EffectBody effect_override_setting, effect_restore_setting;
 /* Answers the setting of the name `subject`, or NULL if there is no such. */
 EffectBody effect_current_setting;
 

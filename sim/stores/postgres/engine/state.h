@@ -34,6 +34,7 @@ typedef struct Database {
   const Catalog *catalog;
   const Tree *tables;   /* a grid of Rows */
   const Tree *counters; /* the oid of a sequence to [last value, whether it was given out] */
+  const Tree *numbers;  /* the counters of identity.h */
   const Tree *orders;   /* the open orders that scans have settled; see scan_order.h */
   const Tree
       *draws; /* how many have been given out of each kind of value that no SQL can ask for */
@@ -56,11 +57,13 @@ typedef struct Writes {
   const Tree *removed; /* a grid of committed ids; it holds null for a table that was truncated */
 } Writes;
 
-/* The check or action that a constraint owes for a changed row. */
+/* The check or action that a constraint or a trigger owes for a change. */
 typedef struct AfterTrigger {
   const struct AfterTrigger *older;
-  uint64_t kind; /* a DutyKind */
-  Oid table;     /* that has the constraint */
+  uint16_t kind;       /* an AfterTriggerKind */
+  uint16_t event;      /* of a trigger that the schema defines: its TriggerEvent... */
+  uint32_t transition; /* ...and which of its command's transition tables it sees */
+  Oid table;           /* that has the constraint */
   Oid constraint;
   const Row *before, *after;
 } AfterTrigger;

@@ -25,6 +25,7 @@ void step_open(PgStep *step, Engine *engine, StoreStep *store_step) {
   step->halt = HALT_NONE;
   step->error.code = NULL;
   step->error.refused = false;
+  step->lines = NULL;
   step->slot = store_step->slot;
   step->count = store_step->state.count;
   memcpy(step->sessions, store_step->state.sessions, step->count * sizeof *step->sessions);
@@ -72,6 +73,23 @@ void *step_refuse(PgStep *step, const char *format, ...) {
   va_end(arguments);
   step->halt = HALT_ERROR;
   return pgerror_refuse(&step->error, "%s", feature);
+}
+
+bool step_error_is_mistake(const PgStep *step) {
+  const PgError *error = &step->error;
+  bool check_is_denied = step->store_step->role == STORE_CHECK && g_str_equal(error->code, "42501");
+  return !error->raised && (check_is_denied || sqlstate_is_mistake(error->code));
+}
+
+void step_note_line(PgStep *step, const riffle_value *place) {
+  enum { MAX_LINES = 12 };
+  const riffle_value *lines[MAX_LINES];
+  size_t count = step->lines ? step->lines->length : 0;
+  if (step->runs_ahead || (count && step->lines->items[count - 1] == place)) return;
+  count = MIN(count, MAX_LINES - 1);
+  for (size_t i = 0; i < count; i++) lines[i] = step->lines->items[i];
+  lines[count] = place;
+  step->lines = riffle_list(step->pool, lines, count + 1);
 }
 
 static bool pause_if_exposed(PgStep *step, Exposure harmless) {

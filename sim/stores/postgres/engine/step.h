@@ -101,7 +101,8 @@ typedef struct PgStep {
   uint32_t skipped_pauses;
   PgHalt halt;
   PgError error;
-  PgChoices *choices; /* NULL where the first option will do */
+  const riffle_value *lines; /* as in StoreSuccessor */
+  PgChoices *choices;        /* NULL where the first option will do */
   size_t slot, count;
   const Session *sessions[STORE_MAX_SESSIONS]; /* sessions[slot] is `self` */
 } PgStep;
@@ -147,6 +148,11 @@ const void *step_perform(PgStep *step, const Effect *effect);
 /* Each halts the step and returns NULL. */
 void *step_fail(PgStep *step, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void *step_refuse(PgStep *step, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Whether the step's error says that the SQL is wrong, or is refused. That ends the scenario. */
+bool step_error_is_mistake(const PgStep *step);
+/* Adds a place in a function, as PgError has it, to the step's lines. */
+void step_note_line(PgStep *step, const riffle_value *place);
 
 /*
  * At row granularity, suspends the call unless it has only just resumed. True if it did. With

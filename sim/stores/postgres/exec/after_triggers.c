@@ -10,12 +10,6 @@
 #include "sim/stores/postgres/exec/stream.h"
 #include "sim/stores/postgres/exec/write.h"
 
-typedef enum AfterTriggerKind {
-  AFTER_TRIGGER_UNIQUE,  /* `after` may be a duplicate */
-  AFTER_TRIGGER_PARENT,  /* `after` needs a parent */
-  AFTER_TRIGGER_CHILDREN /* `before` was a parent, and has become `after` or NULL */
-} AfterTriggerKind;
-
 /* A foreign key with both of its ends. */
 typedef struct Link {
   const AfterTrigger *trigger;
@@ -54,8 +48,9 @@ static const riffle_value *key_wanted(PgExec *exec, const Link *link, const Row 
 
 static void queue(PgExec *exec, AfterTriggerKind kind, const Table *table,
                   const Constraint *constraint, const Row *before, const Row *after) {
-  AfterTrigger trigger = {NULL, kind, table->object.oid, constraint->oid, before, after};
-  g_array_append_val(exec->after_triggers, trigger);
+  AfterTrigger trigger = {NULL,   (uint16_t)kind, .table = table->object.oid, constraint->oid,
+                          before, after};
+  g_array_append_val(exec->command->after_triggers, trigger);
 }
 
 static bool needs_parent(const PgExec *exec, const ForeignKey *key, const Row *before,
@@ -71,14 +66,15 @@ static bool needs_parent(const PgExec *exec, const ForeignKey *key, const Row *b
 void after_triggers_queue(PgExec *exec, const Table *table, const Row *before, const Row *after,
                           const bool *suspect) {
   const GPtrArray *referrers = exec_rules(exec, table)->referrers;
-  for (guint i = 0; before && i < referrers->len; i++) {
+  bool keeps_keys = exec->rebuilding || !(table->skips_foreign_keys || exec->names.is_replica);
+  for (guint i = 0; keeps_keys && before && i < referrers->len; i++) {
     const Referrer *referrer = referrers->pdata[i];
     const Slots *columns = link_of(exec, referrer->table, referrer->key).parent_columns;
     if (!null_count(before, columns) && (!after || cells_differ(before, after, columns)))
       queue(exec, AFTER_TRIGGER_CHILDREN, referrer->table, &referrer->key->constraint, before,
             after);
   }
-  for (size_t i = 0; after && i < table->foreign_key_count; i++) {
+  for (size_t i = 0; keeps_keys && after && i < table->foreign_key_count; i++) {
     const ForeignKey *key = &table->foreign_keys[i];
     if (needs_parent(exec, key, before, after))
       queue(exec, AFTER_TRIGGER_PARENT, table, &key->constraint, NULL, after);
@@ -91,11 +87,11 @@ void after_triggers_queue(PgExec *exec, const Table *table, const Row *before, c
 
 void after_triggers_requeue_deferred(PgExec *exec) {
   const AfterTrigger *newest = EXEC_EFFECT(exec, effect_take_deferred);
-  guint end = exec->after_triggers->len;
+  guint end = exec->command->after_triggers->len;
   for (const AfterTrigger *trigger = newest; trigger; trigger = trigger->older) end++;
-  g_array_set_size(exec->after_triggers, end);
+  g_array_set_size(exec->command->after_triggers, end);
   for (const AfterTrigger *trigger = newest; trigger; trigger = trigger->older)
-    g_array_index(exec->after_triggers, AfterTrigger, --end) = *trigger;
+    g_array_index(exec->command->after_triggers, AfterTrigger, --end) = *trigger;
 }
 
 /* Checks ------------------------------------------------------------------------------------- */
@@ -206,11 +202,19 @@ static void settle_children(PgExec *exec, Link *link) {
   Action action = action_of(link);
   link->old_key = link->trigger->before->keys->items[link->position];
   if (action != ACTION_NONE && action != ACTION_RESTRICT) {
-    Revision revision = {link->child, !link->trigger->after && action == ACTION_CASCADE,
-                         EFFECT_LATEST, follow_parent, link};
+    const Slots *slots = link->trigger->after ? &link->key->columns : &link->key->cleared;
+    bool deletes = !link->trigger->after && action == ACTION_CASCADE;
+    Revision revision = {
+        {link->child, deletes ? TRIGGER_DELETE : TRIGGER_UPDATE, slots->slots, slots->count},
+        NULL,
+        EFFECT_LATEST,
+        follow_parent,
+        link};
     g_autoptr(GPtrArray) rows = children_new(exec, link, LOCK_ROW_EXCLUSIVE);
+    triggers_begin_statement(exec, &revision.write);
     for (guint i = 0; i < rows->len; i++)
       write_revision(exec, &revision, rows->pdata[i], follow_parent(exec, link, rows->pdata[i]));
+    triggers_end_statement(exec, &revision.write);
   }
   /* A default may be the very key that has gone. */
   if (action != ACTION_CASCADE && action != ACTION_SET_NULL) check_childless(exec, link, action);
@@ -220,7 +224,8 @@ static void settle_children(PgExec *exec, Link *link) {
 
 static bool is_put_off(PgExec *exec, const AfterTrigger *trigger, const Constraint *constraint) {
   if (!constraint->deferrable || exec->rebuilding ||
-      EXEC_EFFECT(exec, effect_is_deferred, .subject = constraint) != riffle_boolean(true))
+      EXEC_EFFECT(exec, effect_is_deferred, .subject = constraint, .mode = exec->depth > 0) !=
+          riffle_boolean(true))
     return false;
   AfterTrigger alone = *trigger;
   alone.older = NULL;
@@ -253,12 +258,24 @@ static void fire_foreign(PgExec *exec, const AfterTrigger *trigger, const Table 
     settle_children(exec, &link);
 }
 
+static void fire_defined(PgExec *exec, const AfterTrigger *queued, const Table *table) {
+  const PgTrigger *trigger = table_find_trigger(table, queued->constraint);
+  if (trigger && !is_put_off(exec, queued, &trigger->constraint))
+    triggers_fire_queued(exec, table, trigger, queued);
+}
+
 bool after_triggers_fire(PgExec *exec) {
-  for (guint i = 0; i < exec->after_triggers->len && !exec_failed(exec); i++) {
-    AfterTrigger trigger = g_array_index(exec->after_triggers, AfterTrigger, i);
+  GArray *queue = exec->command->after_triggers;
+  for (guint i = 0; i < queue->len && !exec_failed(exec); i++) {
+    AfterTrigger trigger = g_array_index(queue, AfterTrigger, i);
+    g_array_index(queue, AfterTrigger, i).kind = AFTER_TRIGGER_DONE;
     const Table *table = catalog_get(exec->names.catalog, trigger.table);
-    (trigger.kind == AFTER_TRIGGER_UNIQUE ? fire_unique : fire_foreign)(exec, &trigger, table);
+    if (!table || trigger.kind == AFTER_TRIGGER_DONE) continue;
+    if (trigger.kind == AFTER_TRIGGER_DEFINED)
+      fire_defined(exec, &trigger, table);
+    else
+      (trigger.kind == AFTER_TRIGGER_UNIQUE ? fire_unique : fire_foreign)(exec, &trigger, table);
   }
-  g_array_set_size(exec->after_triggers, 0);
+  g_array_set_size(queue, 0);
   return !exec_failed(exec);
 }

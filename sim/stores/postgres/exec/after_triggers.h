@@ -1,11 +1,20 @@
 /*
  * What constraints do after a statement or at a commit, as PostgreSQL's AFTER triggers would: the
- * checks and actions of foreign keys, and the checks of deferrable unique keys.
+ * checks and actions of foreign keys, and the checks of deferrable unique keys. The
+ * schema's own AFTER triggers wait in the same queue.
  */
 #ifndef SIM_STORES_POSTGRES_EXEC_AFTER_TRIGGERS_H
 #define SIM_STORES_POSTGRES_EXEC_AFTER_TRIGGERS_H
 
 #include "sim/stores/postgres/exec/executor.h"
+
+typedef enum AfterTriggerKind {
+  AFTER_TRIGGER_UNIQUE,   /* `after` may be a duplicate */
+  AFTER_TRIGGER_PARENT,   /* `after` needs a parent */
+  AFTER_TRIGGER_CHILDREN, /* `before` was a parent, and has become `after` or NULL */
+  AFTER_TRIGGER_DEFINED,  /* by the schema: see triggers.h */
+  AFTER_TRIGGER_DONE      /* or taken back */
+} AfterTriggerKind;
 
 /* For a row that has been written. `suspect` marks the indexes where it may be a duplicate. */
 void after_triggers_queue(PgExec *exec, const Table *table, const Row *before, const Row *after,

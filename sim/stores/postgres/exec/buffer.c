@@ -19,7 +19,7 @@ static bool can_reuse(const Buffer *buffer, Datum arguments) {
 }
 
 Buffer *buffer_acquire(PgExec *exec, PlanQuery *query, Datum arguments) {
-  if (!query->buffer) g_ptr_array_add(exec->buffered, query);
+  if (!query->buffer) g_ptr_array_add(exec->command->buffered, query);
   if (!query->buffer || !can_reuse(query->buffer, arguments)) {
     buffer_release(query->buffer);
     query->buffer = g_new(Buffer, 1);
@@ -96,6 +96,7 @@ void buffer_forget(PlanQuery *query) {
 }
 
 void buffers_forget(PgExec *exec) {
-  for (guint i = 0; i < exec->buffered->len; i++) buffer_forget(exec->buffered->pdata[i]);
-  g_ptr_array_set_size(exec->buffered, 0);
+  for (guint i = 0; i < exec->command->buffered->len; i++)
+    buffer_forget(exec->command->buffered->pdata[i]);
+  g_ptr_array_set_size(exec->command->buffered, 0);
 }

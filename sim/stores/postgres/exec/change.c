@@ -18,6 +18,27 @@ static Datum assigned(PgExec *exec, const Change *change, const Row *row, Datum 
                 : NULL;
 }
 
+static TableWrite write_of(const Change *change, QueryKind kind) {
+  TriggerEvent event = kind == QUERY_INSERT   ? TRIGGER_INSERT
+                       : kind == QUERY_UPDATE ? TRIGGER_UPDATE
+                                              : TRIGGER_DELETE;
+  return (TableWrite){change->table, event, change->slots, change->slot_count};
+}
+
+void change_begin(PgExec *exec, const PlanQuery *query) {
+  TableWrite writes[] = {write_of(query->change, query->kind),
+                         write_of(query->change, QUERY_UPDATE)};
+  triggers_begin_statement(exec, &writes[0]);
+  if (query->change->upsert) triggers_begin_statement(exec, &writes[1]);
+}
+
+void change_end(PgExec *exec, const PlanQuery *query) {
+  TableWrite writes[] = {write_of(query->change, query->kind),
+                         write_of(query->change, QUERY_UPDATE)};
+  if (query->change->upsert) triggers_end_statement(exec, &writes[1]);
+  triggers_end_statement(exec, &writes[0]);
+}
+
 /* UPDATE and DELETE -------------------------------------------------------------------------- */
 
 typedef struct Candidate {
@@ -39,7 +60,7 @@ static Datum apply_to_found(PgExec *exec, const PlanQuery *query, Datum values,
   const Change *change = query->change;
   size_t size = change->rows->leaves->len * sizeof *handles;
   const void **seen = memcpy(g_alloca(size), handles, size);
-  Revision revision = {change->table, query->kind == QUERY_DELETE, change->flags, recheck,
+  Revision revision = {write_of(change, query->kind), change->update_policy, change->flags, recheck,
                        &(Candidate){change, seen, handles}};
   handles[0] =
       write_revision(exec, &revision, handles[0], assigned(exec, change, handles[0], values));
@@ -72,24 +93,29 @@ static const Row *find_conflict(PgExec *exec, const Change *change, const Row *r
 static const Row *upsert(PgExec *exec, const Change *change, const Row *existing,
                          const Row *excluded) {
   if (!change->upsert) return NULL;
-  if (g_hash_table_contains(exec->fresh, existing))
+  if (g_hash_table_contains(exec->command->fresh, existing))
     return pgerror_raise(&exec->error, "21000",
                          "ON CONFLICT DO UPDATE command cannot affect row a second time");
   Datum cells =
       assigned(exec, change, existing,
                query_evaluate(exec, change->upsert, NULL, (const void *[]){existing, excluded}));
-  const Row *row = cells ? row_build(exec, change->table, cells, existing) : NULL;
-  return row ? write_row(exec, change->table, existing, row, NULL) : NULL;
+  if (!cells || !row_obeys_policy(exec, change->table, change->conflict_policy, existing->cells))
+    return NULL;
+  TableWrite write = write_of(change, QUERY_UPDATE);
+  return write_locked_row(exec, &write, change->update_policy, existing, cells);
 }
 
 static Datum apply_insert(PgExec *exec, const Change *change, Datum cells) {
+  TableWrite write = write_of(change, QUERY_INSERT);
+  cells = triggers_before_row(exec, &write, NULL, cells);
+  if (!cells || !row_obeys_policy(exec, change->table, change->insert_policy, cells)) return NULL;
   const Row *row = row_build(exec, change->table, cells, NULL);
   const Row *existing = NULL;
   const Row *written = NULL;
   /* A conflict can appear while this waits for another of its keys. */
   while (!exec_failed(exec) && !existing && !written) {
     existing = find_conflict(exec, change, row);
-    if (!existing) written = write_row(exec, change->table, NULL, row, change->arbiters);
+    if (!existing) written = write_row_with_triggers(exec, &write, NULL, row, change->arbiters);
   }
   if (existing) written = upsert(exec, change, existing, row);
   if (!written) return NULL;

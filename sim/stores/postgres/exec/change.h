@@ -4,6 +4,10 @@
 
 #include "sim/stores/postgres/exec/executor.h"
 
+/* Before the first row and after the last, for the triggers of the statement. */
+void change_begin(PgExec *exec, const PlanQuery *query);
+void change_end(PgExec *exec, const PlanQuery *query);
+
 /*
  * Takes a row of the change's `rows` and the handles that came with it, which it may overwrite.
  * Returns the row of RETURNING, or NULL if nothing was changed.

@@ -34,7 +34,14 @@ struct PgStatementKey {
 const riffle_value *effect_log_execute(PgExecutor *executor, PgStep *step,
                                        const PgStatementKey *key, void *subject);
 
-/* Performs an effect for a traced run, and moves the call's effect log on. */
-const void *effect_log_extend(PgExec *exec, const Effect *effect);
+/*
+ * Gives an effect its old answer, or performs it and moves the call's effect log on. Where a
+ * handler may catch it, an effect's error is an answer too: it fails the run, and not the step.
+ */
+const void *effect_log_answer(PgExec *exec, const Effect *effect);
+
+/* For a wait that has just ended with an error: hands that to the statement, if it has a handler.
+ */
+void effect_log_interrupt(PgStep *step);
 
 #endif

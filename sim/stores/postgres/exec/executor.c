@@ -1,8 +1,11 @@
 #include "sim/stores/postgres/exec/executor.h"
 
 #include "sim/base/pool.h"
+#include "sim/stores/postgres/engine/command.h"
 #include "sim/stores/postgres/engine/rows.h"
+#include "sim/stores/postgres/exec/command.h"
 #include "sim/stores/postgres/exec/effect_log.h"
+#include "sim/stores/postgres/exec/language.h"
 #include "sim/stores/postgres/exec/routines.h"
 #include "sim/stores/postgres/exec/source.h"
 #include "sim/stores/postgres/exec/stream.h"
@@ -19,18 +22,24 @@ PgExecutor *pg_executor_new(riffle_pool *pool) {
   executor->bridge = bridge_new(pool, executor->db, STORE_ROUTINES, executor);
   executor->sources = g_hash_table_new(NULL, NULL);
   executor->rules = g_hash_table_new(NULL, NULL);
+  executor->stale_plans = g_ptr_array_new();
   sources_install(executor);
   return executor;
 }
 
-static gboolean discard_rules(G_GNUC_UNUSED void *table, void *rules, void *executor) {
-  pg_executor_discard(executor, ((TableRules *)rules)->plan);
+static gboolean discard_rules(G_GNUC_UNUSED void *table, void *rules, void *context) {
+  PgExecutor *executor = context;
+  if (executor->exec && executor->exec->depth)
+    g_ptr_array_add(executor->stale_plans, ((TableRules *)rules)->plan);
+  else
+    pg_executor_discard(executor, ((TableRules *)rules)->plan);
   return true;
 }
 
 void pg_executor_free(PgExecutor *executor) {
   g_hash_table_foreach_remove(executor->rules, discard_rules, executor);
   g_hash_table_unref(executor->rules);
+  g_ptr_array_unref(executor->stale_plans);
   g_hash_table_unref(executor->sources);
   sqlite3_close(executor->db);
   bridge_free(executor->bridge);
@@ -62,54 +71,60 @@ void pg_executor_forget_tables(PgExecutor *executor, PgStep *step) {
 }
 
 void exec_open(PgExec *exec, PgExecutor *executor, PgStep *step) {
-  *exec = (PgExec){.executor = executor,
-                   .pool = executor->pool,
-                   .step = step,
-                   .names = step_names(step),
-                   .scans = g_hash_table_new(NULL, NULL),
-                   .retired = g_hash_table_new(NULL, NULL),
-                   .fresh = g_hash_table_new(NULL, NULL),
-                   .buffered = g_ptr_array_new(),
-                   .after_triggers = g_array_new(false, false, sizeof(AfterTrigger))};
+  *exec = (PgExec){
+      .executor = executor, .pool = executor->pool, .step = step, .names = step_names(step)};
+  command_open(exec, &exec->first);
   executor->exec = exec;
+  executor->work = 0;
 }
 
 void exec_close(PgExec *exec) {
-  buffers_forget(exec);
-  g_hash_table_unref(exec->scans);
-  g_hash_table_unref(exec->retired);
-  g_hash_table_unref(exec->fresh);
-  g_ptr_array_unref(exec->buffered);
-  g_array_unref(exec->after_triggers);
-  exec->executor->exec = NULL;
+  PgExecutor *executor = exec->executor;
+  command_close(exec);
+  g_clear_pointer(&exec->retirements, g_array_unref);
+  g_clear_pointer(&exec->retired_at, g_hash_table_unref);
+  while (executor->stale_plans->len)
+    pg_executor_discard(executor, g_ptr_array_steal_index_fast(executor->stale_plans, 0));
+  executor->exec = NULL;
 }
 
 const void *exec_effect(PgExec *exec, const Effect *effect) {
   if (exec_failed(exec)) return NULL;
-  if (exec->replay && exec->replay->len > 0)
-    return g_ptr_array_steal_index(exec->replay, exec->replay->len - 1);
-  const void *answer =
-      exec->replay ? effect_log_extend(exec, effect) : step_perform(exec->step, effect);
+  if (exec->depth) exec->executor->work += WORK_OF_EFFECT;
+  const void *answer = effect_log_answer(exec, effect);
   const PgStep *step = exec->step;
   if (step->halt == HALT_NONE) return answer;
   if (step->halt == HALT_ERROR) exec->error = step->error;
   return pgerror_raise(&exec->error, "57014", "the statement is suspended");
 }
 
+void exec_refresh_names(PgExec *exec) {
+  const Names *names = EXEC_EFFECT(exec, effect_names);
+  if (names) exec->names = *names;
+}
+
 void exec_command(PgExec *exec, unsigned flags) {
+  PgCommand *command = exec->command;
+  if (command->outer && !command->snapshots) {
+    EXEC_EFFECT(exec, effect_push_command);
+    if (exec_failed(exec)) return;
+    exec->pushes++;
+  }
+  command->snapshots++;
   EXEC_EFFECT(exec, effect_snapshot, .flags = flags);
-  exec->probes = 0;
-  g_hash_table_remove_all(exec->scans);
-  g_hash_table_remove_all(exec->retired);
-  g_hash_table_remove_all(exec->fresh);
+  command->probes = 0;
+  command->retirements = exec->retirements ? exec->retirements->len : 0;
+  g_hash_table_remove_all(command->scans);
+  g_hash_table_remove_all(command->retired);
+  g_hash_table_remove_all(command->fresh);
 }
 
 static bool find_rows(PgExec *exec, const Table *table, Probe probe, unsigned flags,
                       GPtrArray *found) {
   g_ptr_array_set_size(found, 0);
   if (!object_is_supported(&table->object, &exec->error)) return false;
-  const Rows *rows = g_hash_table_lookup(exec->scans, table);
-  if (!rows && probe.kind != PROBE_ALL && exec->probes++ < MAX_PROBES) {
+  const Rows *rows = g_hash_table_lookup(exec->command->scans, table);
+  if (!rows && probe.kind != PROBE_ALL && exec->command->probes++ < MAX_PROBES) {
     void *const *matches =
         EXEC_EFFECT(exec, probe.kind == PROBE_KEY ? effect_fetch : effect_match, .table = table,
                     .value = probe.key, .mode = (unsigned)probe.position, .flags = flags);
@@ -119,7 +134,7 @@ static bool find_rows(PgExec *exec, const Table *table, Probe probe, unsigned fl
   }
   if (!rows) rows = EXEC_EFFECT(exec, effect_scan, .table = table);
   if (!rows) return false;
-  g_hash_table_insert(exec->scans, (void *)table, (void *)rows);
+  g_hash_table_insert(exec->command->scans, (void *)table, (void *)rows);
   lookups_find(exec->step->engine->lookups, table, rows, probe, found);
   return true;
 }
@@ -135,8 +150,9 @@ bool exec_read(PgExec *exec, const Table *table, Probe probe, unsigned flags, GP
 
 PlanContext exec_plan_context(PgExec *exec) {
   PgExecutor *executor = exec->executor;
-  return (PlanContext){
-      exec->pool, executor->bridge, exec->names, &executor->source_count, &exec->error, NULL};
+  return (PlanContext){exec->pool,   executor->bridge,
+                       exec->names,  &executor->source_count,
+                       &exec->error, .call_function = executor->language->call};
 }
 
 const TableRules *exec_rules(PgExec *exec, const Table *table) {

@@ -22,7 +22,26 @@ typedef struct PgExecutor {
   GHashTable *sources;   /* those of live plans, by the number in their names */
   GHashTable *rules;     /* Table to TableRules, for `catalog` */
   const Catalog *catalog;
+  GPtrArray *stale_plans;          /* of rules, which a command that is under way may still hold */
+  const struct Language *language; /* runs functions */
+  uint64_t work;                   /* by the functions of the statement in progress */
 } PgExecutor;
+
+/* A statement is a stack of commands: its own, and those of the functions and triggers in it. */
+typedef struct PgCommand {
+  struct PgCommand *outer;
+  const Plan *plan; /* NULL unless it is a query */
+  const Datum *parameters;
+  unsigned snapshots;  /* that it has taken; with none, it reads by that of a command around it */
+  size_t probes;       /* by key or column */
+  size_t retirements;  /* how many the statement had made when it took its snapshot */
+  GHashTable *scans;   /* Table to the Rows that it sees */
+  GHashTable *retired; /* the Rows that it has replaced or removed */
+  GHashTable *fresh;   /* and those that it has written */
+  GPtrArray *buffered; /* Queries whose rows are being kept */
+  GArray *after_triggers; /* for its end */
+  GPtrArray *transitions; /* see triggers.c; NULL until it writes a table that has triggers */
+} PgCommand;
 
 struct PgExec {
   PgExecutor *executor;
@@ -30,16 +49,20 @@ struct PgExec {
   PgStep *step;
   Names names;
   PgError error;
-  const Datum *parameters;
-  /* The answers to give again, newest first, or NULL for a run that leaves no effect log. */
+  /* The EffectLogs whose answers to give again, newest first, or NULL for a run that leaves no
+   * effect log. */
   GPtrArray *replay;
-  bool rebuilding;        /* a table, for DDL */
-  size_t probes;          /* by key or column, in this command */
-  GHashTable *scans;      /* Table to the Rows that the command sees */
-  GHashTable *retired;    /* the Rows that the command has replaced or removed */
-  GHashTable *fresh;      /* and those that it has written */
-  GPtrArray *buffered;    /* Queries whose rows are being kept */
-  GArray *after_triggers; /* for the end of the statement */
+  bool rebuilding;     /* a table, for DDL */
+  bool is_interrupted; /* the error is an effect's, and so cannot be put off */
+  PgCommand *command;  /* the innermost */
+  PgCommand first;
+  unsigned pushes;           /* the commands that the engine has set aside */
+  unsigned depth;            /* of the calls of functions */
+  unsigned trigger_depth;    /* of those that are triggers */
+  unsigned draws;            /* of random numbers */
+  const riffle_value *place; /* in a function, as PgError has it */
+  GArray *retirements;       /* see command.c */
+  GHashTable *retired_at;
 };
 
 PgExecutor *pg_executor_new(riffle_pool *pool);
@@ -63,7 +86,10 @@ static inline bool exec_failed(const PgExec *exec) {
 const void *exec_effect(PgExec *exec, const Effect *effect);
 #define EXEC_EFFECT(exec, ...) exec_effect(exec, &(Effect){.body = __VA_ARGS__})
 
-/* Begins a command: see effect_snapshot. */
+/* Reads the connection's Names again, after something that may have changed them. */
+void exec_refresh_names(PgExec *exec);
+
+/* Takes a snapshot for the innermost command: see effect_snapshot. */
 void exec_command(PgExec *exec, unsigned flags);
 /* The rows of a table that the command sees.  */
 bool exec_read(PgExec *exec, const Table *table, Probe probe, unsigned flags, GPtrArray *found);

@@ -1,6 +1,7 @@
 #include "sim/stores/postgres/exec/recheck.h"
 
 #include "sim/stores/postgres/engine/rows.h"
+#include "sim/stores/postgres/exec/command.h"
 #include "sim/stores/postgres/exec/source.h"
 #include "sim/stores/postgres/exec/stream.h"
 
@@ -49,6 +50,10 @@ static void unpin_partner(const Partner *partner) {
 
 Datum recheck_row(PgExec *exec, PlanQuery *query, Datum arguments, const void *const *seen,
                   const void *const *latest) {
+  for (guint i = 0; i < query->leaves->len; i++) {
+    if (latest[i] != seen[i] && !source_shows(exec, query->leaves->pdata[i], latest[i]))
+      return NULL;
+  }
   const GPtrArray *partners = query->partners;
   for (guint i = 0; i < partners->len; i++) pin_partner(exec, partners->pdata[i], arguments, seen);
   Datum row = query_evaluate(exec, query, arguments, latest);
@@ -68,7 +73,9 @@ Datum recheck_later(PgExec *exec, const PlanQuery *query, Datum row, const void 
 
 static const void *lock_leaf(PgExec *exec, const Source *leaf, const RowMark *mark,
                              const void *seen) {
-  if (leaf->table && g_hash_table_contains(exec->retired, seen)) return NULL;
+  if (leaf->table &&
+      (g_hash_table_contains(exec->command->retired, seen) || command_lost_row(exec, seen)))
+    return NULL;
   if (leaf->table)
     return EXEC_EFFECT(exec, effect_lock_row, .table = leaf->table, .row = seen, .mode = mark->mode,
                        .flags = mark->flags);

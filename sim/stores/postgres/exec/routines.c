@@ -1,7 +1,9 @@
 #include "sim/stores/postgres/exec/routines.h"
 
+#include "sim/stores/postgres/catalog/privileges.h"
 #include "sim/stores/postgres/engine/clock.h"
 #include "sim/stores/postgres/engine/counters.h"
+#include "sim/stores/postgres/engine/identity.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/settings.h"
 #include "sim/stores/postgres/engine/transaction.h"
@@ -47,16 +49,28 @@ static const void *find_named(const RoutineCall *call, ObjectKind kind) {
   return found && object_is_supported(found, &exec->error) ? found : NULL;
 }
 
+/* That of an identity column needs no privilege of its own. */
+static const Sequence *find_sequence(const RoutineCall *call, unsigned privileges) {
+  PgExec *exec = exec_of(call);
+  const Object *sequence = find_named(call, OBJECT_SEQUENCE);
+  const Table *owner =
+      sequence && sequence->owner ? catalog_get(exec->names.catalog, sequence->owner) : NULL;
+  if (sequence && !(owner && owner->columns[sequence->owner_slot].identity))
+    role_require(exec->names.catalog, exec->names.role, privileges, sequence, NO_SLOT,
+                 &exec->error);
+  return (const Sequence *)sequence;
+}
+
 static Datum next_value(const RoutineCall *call) {
   PgExec *exec = exec_of(call);
-  const Sequence *sequence = find_named(call, OBJECT_SEQUENCE);
+  const Sequence *sequence = find_sequence(call, PRIVILEGE_USAGE | PRIVILEGE_UPDATE);
   EXEC_EFFECT(exec, effect_allow_write, .subject = "nextval()");
   return finish(call, EXEC_EFFECT(exec, effect_next_value, .subject = sequence));
 }
 
 static Datum set_value(const RoutineCall *call) {
   PgExec *exec = exec_of(call);
-  const Sequence *sequence = find_named(call, OBJECT_SEQUENCE);
+  const Sequence *sequence = find_sequence(call, PRIVILEGE_UPDATE);
   EXEC_EFFECT(exec, effect_allow_write, .subject = "setval()");
   return finish(call,
                 EXEC_EFFECT(exec, effect_set_value, .subject = sequence, .value = call->args[1],
@@ -64,7 +78,8 @@ static Datum set_value(const RoutineCall *call) {
 }
 
 static Datum current_value(const RoutineCall *call) {
-  const Sequence *sequence = call->count ? find_named(call, OBJECT_SEQUENCE) : NULL;
+  const Sequence *sequence =
+      call->count ? find_sequence(call, PRIVILEGE_USAGE | PRIVILEGE_SELECT) : NULL;
   return finish(call, EXEC_EFFECT(exec_of(call), effect_current_value, .subject = sequence));
 }
 
@@ -127,14 +142,74 @@ static Datum current_setting(const RoutineCall *call) {
 }
 
 static Datum set_config(const RoutineCall *call) {
-  EXEC_EFFECT(exec_of(call), effect_set_config, .subject = call->args[0], .value = call->args[1],
-              .flags = call->args[2]->boolean ? 0 : EFFECT_LASTING);
+  PgExec *exec = exec_of(call);
+  if (!call->args[0]) return pgerror_raise(call->error, "22004", "SET requires parameter name");
+  EXEC_EFFECT(exec, effect_set_config, .subject = call->args[0], .value = call->args[1],
+              .flags = call->args[2] == riffle_boolean(true) ? 0 : EFFECT_LASTING);
+  exec_refresh_names(exec);
   return read_setting(call, true);
 }
 
 static Datum current_schema(const RoutineCall *call) {
   const char *name = names_current_schema(call->pool, exec_of(call)->names);
   return name ? riffle_string(call->pool, name) : NULL;
+}
+
+/* The connection --------------------------------------------------------------------------------
+ */
+
+static Datum current_user(const RoutineCall *call) {
+  return riffle_string(call->pool, role_name(exec_of(call)->names.role));
+}
+
+static Datum session_user(const RoutineCall *call) {
+  return finish(call, EXEC_EFFECT(exec_of(call), effect_current_setting,
+                                  .subject = riffle_string(call->pool, "session_authorization")));
+}
+
+static Datum current_database(const RoutineCall *call) {
+  return riffle_string(call->pool, "postgres");
+}
+
+static Datum has_role(const RoutineCall *call) {
+  const Names *names = &exec_of(call)->names;
+  Role member = call->count == 3 ? role_named(call->pool, call->args[0]->text) : names->role;
+  Role group = role_named(call->pool, call->args[call->count - 2]->text);
+  if (!role_exists(names->catalog, group))
+    return pgerror_raise(call->error, "42704", "role \"%s\" does not exist", role_name(group));
+  bool inherits = g_ascii_strcasecmp(call->args[call->count - 1]->text, "usage") == 0;
+  return riffle_boolean(role_is_member(names->catalog, member, group, inherits));
+}
+
+static Datum process_id(const RoutineCall *call) {
+  return finish(call, EXEC_EFFECT(exec_of(call), effect_process_id));
+}
+
+static Datum transaction_id(const RoutineCall *call) {
+  return finish(call, EXEC_EFFECT(exec_of(call), effect_transaction_id,
+                                  .mode = (unsigned)call->routine->variant));
+}
+
+static Datum trigger_depth(const RoutineCall *call) {
+  return riffle_integer(call->pool, exec_of(call)->trigger_depth);
+}
+
+static Datum random_number(const RoutineCall *call) {
+  PgExec *exec = exec_of(call);
+  return finish(call, EXEC_EFFECT(exec, effect_random, .mode = exec->draws++));
+}
+
+static Datum random_bytes(const RoutineCall *call) {
+  enum { MAX_BYTES = 1024 };
+  int64_t count = call->args[0]->integer;
+  if (count < 1 || count > MAX_BYTES)
+    return pgerror_raise(call->error, "39000", "Length not in range");
+  Datum seed = EXEC_EFFECT(exec_of(call), effect_random, .mode = UINT_MAX);
+  if (!seed) return finish(call, NULL);
+  g_autoptr(GRand) generator = g_rand_new_with_seed((guint32)(seed->number * UINT32_MAX));
+  char bytes[MAX_BYTES];
+  for (int64_t i = 0; i < count; i++) bytes[i] = (char)g_rand_int(generator);
+  return riffle_text(call->pool, RIFFLE_BYTES, bytes, (size_t)count);
 }
 
 #define FOR_BOTH_KEYS(name, result, body, variant)                                                 \
@@ -176,8 +251,21 @@ const PgRoutine STORE_ROUTINES[] = {
     {"pg_advisory_unlock_all", "", "void", unlock_advisory, ROUTINE_VOLATILE, 0},
     {"current_setting", "text", "text", current_setting, ROUTINE_STABLE, 0},
     {"current_setting", "text bool", "text", current_setting, ROUTINE_STABLE, 0},
-    {"set_config", "text text bool", "text", set_config, ROUTINE_VOLATILE, 0},
+    {"set_config", "text text bool", "text", set_config, ROUTINE_VOLATILE | ROUTINE_LAX, 0},
     {"current_schema", "", "text", current_schema, ROUTINE_STABLE, 0},
-    /* LISTEN is refused, so nobody could hear a notification. */
+    {"current_user", "", "text", current_user, ROUTINE_STABLE, 0},
+    {"session_user", "", "text", session_user, ROUTINE_STABLE, 0},
+    {"current_database", "", "text", current_database, ROUTINE_STABLE, 0},
+    {"pg_has_role", "text text", "bool", has_role, ROUTINE_STABLE, 0},
+    {"pg_has_role", "text text text", "bool", has_role, ROUTINE_STABLE, 0},
+    {"pg_backend_pid", "", "int4", process_id, ROUTINE_STABLE, 0},
+    {"txid_current", "", "int8", transaction_id, ROUTINE_VOLATILE, 0},
+    {"pg_current_xact_id", "", "int8", transaction_id, ROUTINE_VOLATILE, 0},
+    {"txid_current_if_assigned", "", "int8", transaction_id, ROUTINE_VOLATILE, 1},
+    {"pg_current_xact_id_if_assigned", "", "int8", transaction_id, ROUTINE_VOLATILE, 1},
+    {"pg_trigger_depth", "", "int4", trigger_depth, ROUTINE_STABLE, 0},
+    {"random", "", "float8", random_number, ROUTINE_VOLATILE, 0},
+    {"gen_random_bytes", "int4", "bytea", random_bytes, ROUTINE_VOLATILE, 0},
+    /* No notification is delivered. */
     {"pg_notify", "text text", "void", nothing, ROUTINE_VOLATILE | ROUTINE_LAX, 0},
     {NULL, NULL, NULL, NULL, 0, 0}};

@@ -36,9 +36,11 @@ static sqlite3_stmt *start_statement(PgExec *exec, PlanQuery *query, Datum argum
   }
   size_t given = query->plan->parameter_count;
   size_t count = (size_t)sqlite3_bind_parameter_count(statement);
-  for (size_t i = 0; i < MIN(count, given); i++)
-    bridge_bind(executor->bridge, statement, (int)i + 1, query->plan->parameter_types[i],
-                exec->parameters[i]);
+  for (size_t i = 0; i < MIN(count, given); i++) {
+    const PgType *type = query->plan->parameter_types[i];
+    if (type)
+      bridge_bind(executor->bridge, statement, (int)i + 1, type, exec->command->parameters[i]);
+  }
   for (size_t i = given; i < count; i++) {
     const Capture *capture = query->frame->captures->pdata[i - given];
     bridge_bind(executor->bridge, statement, (int)i + 1, capture->expr->type,
@@ -117,7 +119,8 @@ static void read_ties(SelectRows *rows) {
   for (Datum key = rows->ahead_key; !rows->exhausted && rows->ahead_key == key; read_ahead(rows))
     g_array_append_val(rows->ties, rows->ahead);
   /* A row that cannot be evaluated fails the statement only if it is reached. */
-  if (exec_failed(exec) && exec->step->halt == HALT_NONE && !exec->error.refused) {
+  if (exec_failed(exec) && exec->step->halt == HALT_NONE && !exec->error.refused &&
+      !exec->error.place && !exec->is_interrupted) {
     rows->failure = exec->error;
     exec->error.code = NULL;
     g_array_append_val(rows->ties, (PendingRow){0});

@@ -34,6 +34,7 @@ typedef struct Cursor {
   Buffer *buffer;          /* ...a query */
   const GArray *positions; /* in the buffer, or NULL for all */
   OrderChoices choices;
+  bool is_guarded; /* each row must pass the policy */
   size_t at;
   const void *handle; /* of the current row; NULL at the end */
 } Cursor;
@@ -153,7 +154,15 @@ static size_t position_of(const Cursor *cursor) {
   return cursor->positions ? g_array_index(cursor->positions, guint, cursor->at) : cursor->at;
 }
 
+bool source_shows(PgExec *exec, const Source *source, const void *handle) {
+  return !source->policy || query_evaluate(exec, source->policy, NULL, &handle);
+}
+
 static int settle(Cursor *cursor) {
+  while (cursor->is_guarded && cursor->at < cursor->handles->len &&
+         !source_shows(cursor->of.executor->exec, cursor->of.source,
+                       cursor->handles->pdata[cursor->at]))
+    cursor->at++;
   while (cursor->positions && cursor->at == cursor->positions->len &&
          buffer_extend(cursor->buffer)) {
   }
@@ -195,6 +204,7 @@ static int filter(sqlite3_vtab_cursor *base, int plan, G_GNUC_UNUSED const char 
   g_ptr_array_set_size(cursor->handles, 0);
   cursor->positions = NULL;
   cursor->at = 0;
+  cursor->is_guarded = source->policy && !source->pinned;
   if (source->pinned) {
     if (source->pin) g_ptr_array_add(cursor->handles, (void *)source->pin);
   } else if (source->recursion) {

@@ -192,11 +192,15 @@ static Datum next_of_recursion(Stream *stream) {
 /* Changes ------------------------------------------------------------------------------------ */
 
 static Datum next_changed(Stream *stream) {
-  if (!stream->started) read_from(stream, stream->query->change->rows);
+  if (!stream->started) {
+    change_begin(stream->exec, stream->query);
+    read_from(stream, stream->query->change->rows);
+  }
   for (Datum values; (values = stream_next(stream->input));) {
     Datum row = change_apply(stream->exec, stream->query, values, stream->input->handles);
     if (row) return row;
   }
+  change_end(stream->exec, stream->query);
   return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/rows.h"
 #include "sim/stores/postgres/exec/after_triggers.h"
+#include "sim/stores/postgres/exec/command.h"
 #include "sim/stores/postgres/exec/exclusion.h"
 #include "sim/stores/postgres/exec/stream.h"
 
@@ -91,6 +92,15 @@ const Row *row_build(PgExec *exec, const Table *table, Datum cells, const Row *b
   return exec_failed(exec) ? NULL : pool_blob(exec->pool, &row, sizeof row);
 }
 
+bool row_obeys_policy(PgExec *exec, const Table *table, PlanQuery *policy, Datum cells) {
+  const TableRules *rules = policy ? exec_rules(exec, table) : NULL;
+  if (rules && !evaluate_on(exec, policy, with_generated(exec, table, rules, cells)))
+    pgerror_raise(&exec->error, "42501",
+                  "new row violates row-level security policy for table \"%s\"",
+                  table->object.name);
+  return !exec_failed(exec);
+}
+
 /* Writing ------------------------------------------------------------------------------------ */
 
 void *fail_as_duplicate(PgExec *exec, const Index *index) {
@@ -146,7 +156,6 @@ const Row *write_row(PgExec *exec, const Table *table, const Row *before, const 
                      const bool *arbiters) {
   const TableRules *rules = exec_rules(exec, table);
   if (!rules) return NULL;
-  if (table->trigger_count && !exec->rebuilding) return pgerror_refuse(&exec->error, "a trigger");
   WriteCommand command = !before ? WRITE_INSERT : after ? WRITE_UPDATE : WRITE_DELETE;
   if (!exec->rebuilding && !table_allows_write(table, command, &exec->error)) return NULL;
   const Row *standing = before;
@@ -164,8 +173,8 @@ const Row *write_row(PgExec *exec, const Table *table, const Row *before, const 
   if (stored && is_reindexed(rules, before, after) &&
       !exclusions_check(exec, table, stored, arbiters, suspect))
     return NULL;
-  if (before) g_hash_table_add(exec->retired, (void *)before);
-  if (stored) g_hash_table_add(exec->fresh, (void *)stored);
+  if (before) command_retire(exec, before);
+  if (stored) g_hash_table_add(exec->command->fresh, (void *)stored);
   after_triggers_queue(exec, table, before, stored, suspect);
   return stored ? stored : before;
 }
@@ -179,17 +188,81 @@ static unsigned lock_for(const Table *table, const Row *before, const Row *after
   return after ? LOCK_FOR_NO_KEY_UPDATE : LOCK_FOR_UPDATE;
 }
 
+const Row *write_row_with_triggers(PgExec *exec, const TableWrite *write, const Row *before,
+                                   const Row *after, const bool *arbiters) {
+  guint first = exec->command->after_triggers->len;
+  const Row *written = write_row(exec, write->table, before, after, arbiters);
+  if (written) triggers_after_row(exec, write, before, after ? written : NULL, first);
+  return written;
+}
+
+static bool is_still_there(PgExec *exec, const TableWrite *write, const Row *row) {
+  return !command_lost_row(exec, row) ||
+         pgerror_raise(
+             &exec->error, "27000",
+             "tuple to be %s was already modified by an operation triggered by the current command",
+             write->event == TRIGGER_DELETE ? "deleted" : "updated");
+}
+
+/* NULL for a DELETE, and on an error. */
+static const Row *build_successor(PgExec *exec, const TableWrite *write, PlanQuery *policy,
+                                  const Row *before, Datum cells) {
+  if (write->event == TRIGGER_DELETE || !row_obeys_policy(exec, write->table, policy, cells))
+    return NULL;
+  return row_build(exec, write->table, cells, before);
+}
+
+const Row *write_locked_row(PgExec *exec, const TableWrite *write, PlanQuery *policy,
+                            const Row *before, Datum cells) {
+  cells = triggers_before_row(exec, write, before, cells);
+  if (!cells) return NULL;
+  const Row *after = build_successor(exec, write, policy, before, cells);
+  if (exec_failed(exec) || !is_still_there(exec, write, before)) return NULL;
+  /* A trigger may have changed a key, which takes the stronger lock. */
+  if (after && triggers_precede_rows(write) &&
+      lock_for(write->table, before, after) == LOCK_FOR_UPDATE)
+    EXEC_EFFECT(exec, effect_strengthen_lock, .table = write->table, .row = before,
+                .mode = LOCK_FOR_UPDATE);
+  return write_row_with_triggers(exec, write, before, after, NULL);
+}
+
+/* The lock that is taken before it is known what will be written. */
+static unsigned lock_for_columns(const TableWrite *write) {
+  bool is_exclusive = write->event == TRIGGER_DELETE;
+  for (size_t i = 0; i < write->slot_count; i++)
+    is_exclusive |= table_is_key_column(write->table, write->slots[i]);
+  return is_exclusive ? LOCK_FOR_UPDATE : LOCK_FOR_NO_KEY_UPDATE;
+}
+
+/* A trigger sees the newest version, so the row is locked and re-checked before it fires. */
+static const Row *revise_after_triggers(PgExec *exec, const Revision *revision, const Row *seen,
+                                        Datum cells) {
+  const TableWrite *write = &revision->write;
+  const Row *locked = EXEC_EFFECT(exec, effect_lock_row, .table = write->table, .row = seen,
+                                  .mode = lock_for_columns(write), .flags = revision->flags);
+  if (locked && locked != seen) cells = revision->recheck(exec, revision->context, locked);
+  return locked && cells ? write_locked_row(exec, write, revision->policy, locked, cells) : NULL;
+}
+
 const Row *write_revision(PgExec *exec, const Revision *revision, const Row *seen, Datum cells) {
-  const Table *table = revision->table;
-  if (g_hash_table_contains(exec->retired, seen)) return NULL;
+  const TableWrite *write = &revision->write;
+  const Table *table = write->table;
+  if (!cells || g_hash_table_contains(exec->command->retired, seen) ||
+      !is_still_there(exec, write, seen))
+    return NULL;
+  if (triggers_precede_rows(write)) return revise_after_triggers(exec, revision, seen, cells);
+  const TableRules *rules = exec_rules(exec, table);
+  /* A function in a constraint reads the statement's snapshot, which a later start would change. */
+  unsigned flags = revision->flags &
+                   ~(unsigned)(rules && rules->plan->calls_functions ? EFFECT_MAY_COME_LATER : 0);
   /* The new row is built and checked before the lock, and again if the old one has changed. */
   for (const Row *before = seen; cells;) {
-    const Row *after = revision->deletes ? NULL : row_build(exec, table, cells, before);
-    const Row *locked =
-        EXEC_EFFECT(exec, effect_lock_row, .table = table, .row = seen,
-                    .mode = lock_for(table, before, after), .flags = revision->flags);
+    const Row *after = build_successor(exec, write, revision->policy, before, cells);
+    if (!is_still_there(exec, write, before)) break;
+    const Row *locked = EXEC_EFFECT(exec, effect_lock_row, .table = table, .row = seen,
+                                    .mode = lock_for(table, before, after), .flags = flags);
     if (!locked) break;
-    if (locked == before) return write_row(exec, table, before, after, NULL);
+    if (locked == before) return write_row_with_triggers(exec, write, before, after, NULL);
     before = locked;
     cells = revision->recheck(exec, revision->context, locked);
   }

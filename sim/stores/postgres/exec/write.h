@@ -2,7 +2,7 @@
 #ifndef SIM_STORES_POSTGRES_EXEC_WRITE_H
 #define SIM_STORES_POSTGRES_EXEC_WRITE_H
 
-#include "sim/stores/postgres/exec/executor.h"
+#include "sim/stores/postgres/exec/triggers.h"
 
 /* `cells` with these slots set to these values. */
 Datum cells_with(PgExec *exec, Datum cells, const int *slots, const Datum *values, size_t count);
@@ -22,11 +22,20 @@ const Row *row_build(PgExec *exec, const Table *table, Datum cells, const Row *b
 const Row *write_row(PgExec *exec, const Table *table, const Row *before, const Row *after,
                      const bool *arbiters);
 
+/* It is an error if the cells do not pass this policy, which may be NULL. */
+bool row_obeys_policy(PgExec *exec, const Table *table, PlanQuery *policy, Datum cells);
+/* write_row, for a statement: it also queues the table's triggers. */
+const Row *write_row_with_triggers(PgExec *exec, const TableWrite *write, const Row *before,
+                                   const Row *after, const bool *arbiters);
+/* Takes a row that is locked and current through its triggers, its policy and write_row. */
+const Row *write_locked_row(PgExec *exec, const TableWrite *write, PlanQuery *policy,
+                            const Row *before, Datum cells);
+
 /* An update or deletion of rows that a snapshot showed. */
 typedef struct Revision {
-  const Table *table;
-  bool deletes;
-  unsigned flags; /* for the row lock */
+  TableWrite write;
+  PlanQuery *policy; /* for the new rows, or NULL */
+  unsigned flags;    /* for the row lock */
   /* The cells to write if a row has turned into `latest`, or NULL to leave it. */
   Datum (*recheck)(PgExec *exec, void *context, const Row *latest);
   void *context;

@@ -81,7 +81,8 @@ static const PgExpr *conditional(PgScope *scope, const Node *node) {
 static const PgExpr *dispatch(PgScope *scope, const Node *node) {
   switch (node->node_case) {
   case PG_QUERY__NODE__NODE_A_CONST: return literal(scope, node->a_const);
-  case PG_QUERY__NODE__NODE_PARAM_REF: return pgexpr_parameter(scope, node->param_ref->number);
+  case PG_QUERY__NODE__NODE_PARAM_REF:
+    return scope->statement->hooks->parameter(scope, node->param_ref->number);
   case PG_QUERY__NODE__NODE_COLUMN_REF:
     return scope->statement->hooks->column(scope, node->column_ref);
   case PG_QUERY__NODE__NODE_TYPE_CAST: return type_cast(scope, node->type_cast);

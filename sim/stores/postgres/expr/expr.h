@@ -45,6 +45,14 @@ typedef struct PgRowSource {
 
 typedef struct PgScope PgScope;
 
+/* A call of a function that the schema defines. */
+typedef struct PgDefinedCall {
+  const PgType *columns; /* set by the caller: those that the query lists for a record, or NULL */
+  const PgExpr *result;  /* for a set, the list of its rows */
+  bool is_set;
+  const char *column; /* the name that the function gives its one result column, or NULL */
+} PgDefinedCall;
+
 /* What only the store knows. Each sets the statement's error when it fails. */
 typedef struct PgHooks {
   /* A column, or pgexpr_row for `t` and `t.*`. */
@@ -58,6 +66,10 @@ typedef struct PgHooks {
   bool (*supports)(PgScope *scope, const char *name, const PgType *const *types, size_t count);
   /* Told of each call to one of the store's routines, with its arguments already converted. */
   bool (*called)(PgScope *scope, const PgRoutine *routine, const PgExpr *const *args, size_t count);
+  /* Translates a call, if it is to a function of the schema. If not, it leaves `result` NULL. */
+  void (*defined)(PgScope *scope, const PgQuery__FuncCall *node, PgDefinedCall *call);
+  /* `$n`: an argument of the function that the statement is in, or else pgexpr_parameter. */
+  const PgExpr *(*parameter)(PgScope *scope, int number);
 } PgHooks;
 
 /* One for each statement. Set the first five members and zero the rest. */
@@ -120,6 +132,18 @@ const PgExpr *pgexpr_operator(PgScope *scope, const char *name, const PgExpr *le
 const PgExpr *pgexpr_function(PgScope *scope, const char *name, const PgExpr *const *args,
                               size_t count);
 
+/* A call on arguments of the right types. One on constants is worked out at once. */
+const PgExpr *pgexpr_apply(PgScope *scope, const PgRoutine *routine, const PgType *type,
+                           const PgExpr *const *args, size_t count);
+const PgExpr *pgexpr_parameter(PgScope *scope, int number);
+/* The type that all convert to implicitly, or NULL with no error. */
+const PgType *pgexpr_common_type(PgScope *scope, const PgExpr *const *exprs, size_t count);
+/* An array or a record of any length, from members of the right types. */
+const PgExpr *pgexpr_list(PgScope *scope, const PgType *type, const PgExpr *const *members,
+                          size_t count);
+/* A member, from 0, of anything that is held as a list. */
+const PgExpr *pgexpr_member(PgScope *scope, const PgExpr *list, size_t index, const PgType *type);
+
 /* Coercion. */
 const PgExpr *pgexpr_coerce(PgScope *scope, const PgExpr *expr, const PgType *type,
                             CastContext context);
@@ -144,6 +168,8 @@ const char *pgexpr_sort_key(PgScope *scope, const PgExpr *expr, const PgQuery__S
 
 /* A function in FROM, with WITH ORDINALITY, ROWS FROM and the alias's column names applied. */
 bool pgexpr_from_function(PgScope *scope, const PgQuery__RangeFunction *range, PgRowSource *source);
+/* An array of records, as an entry of FROM. */
+bool pgexpr_from_records(PgScope *scope, const PgExpr *records, PgRowSource *source);
 /* The entry to join last in FROM for a select list that has set scope->sets. */
 const char *pgexpr_sets(PgScope *scope);
 /* How many different ones it has. */

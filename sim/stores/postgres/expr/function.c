@@ -100,6 +100,16 @@ const PgExpr *pgexpr_keyword_function(PgScope *scope, const PgQuery__SQLValueFun
   case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP:
   case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP_N:
     return now_as(scope, PG_TIMESTAMP, node->typmod);
+  case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_ROLE:
+  case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_USER:
+  case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_USER:
+    return pgexpr_function(scope, "current_user", NULL, 0);
+  case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_SESSION_USER:
+    return pgexpr_function(scope, "session_user", NULL, 0);
+  case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_CATALOG:
+    return pgexpr_function(scope, "current_database", NULL, 0);
+  case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_SCHEMA:
+    return pgexpr_function(scope, "current_schema", NULL, 0);
   default: {
     Node whole = {.node_case = PG_QUERY__NODE__NODE_SQLVALUE_FUNCTION,
                   .sqlvalue_function = (void *)node};
@@ -153,12 +163,28 @@ static const PgExpr **translate_arguments(PgScope *scope, const PgQuery__FuncCal
   return pgexpr_translate_all(scope, nodes, count);
 }
 
+/* NULL with no error if the schema defines no such function. */
+static const PgExpr *defined_call(PgScope *scope, const PgQuery__FuncCall *node) {
+  const PgScope before = *scope;
+  scope->has_aggregates = scope->has_windows = false;
+  scope->set_calls = 0;
+  PgDefinedCall call = {0};
+  scope->statement->hooks->defined(scope, node, &call);
+  const PgExpr *expr = call.is_set ? pgexpr_select_from_set(scope, call.result) : call.result;
+  scope->has_aggregates |= before.has_aggregates;
+  scope->has_windows |= before.has_windows;
+  scope->set_calls += before.set_calls;
+  return expr;
+}
+
 const PgExpr *pgexpr_call(PgScope *scope, const PgQuery__FuncCall *node) {
+  const PgExpr *defined = defined_call(scope, node);
+  if (defined || scope->statement->error->code) return defined;
   const PgExpr *range = pgexpr_range_constructor(scope, node);
   if (range || scope->statement->error->code) return range;
   const char *name = pgexpr_builtin_name(scope, node->funcname, node->n_funcname);
   if (!name) return NULL;
-  if (node->func_variadic) return SCOPE_REFUSE(scope, "VARIADIC");
+  if (node->func_variadic) return SCOPE_REFUSE(scope, "VARIADIC in a call of %s", name);
   bool plain = !node->agg_star && !node->agg_distinct && !node->n_agg_order && !node->agg_filter &&
                !node->over;
   if (plain && strcmp(name, "make_interval") == 0) return make_interval(scope, node);

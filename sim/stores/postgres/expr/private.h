@@ -40,9 +40,6 @@ bool pgexpr_is_null(const PgExpr *expr);
 const char *pgexpr_join(PgScope *scope, const PgExpr *const *exprs, size_t count,
                         const char *separator);
 const char *pgexpr_join_keys(PgScope *scope, const PgExpr *const *exprs, size_t count);
-/* A call on arguments of the right types. One on constants is worked out at once. */
-const PgExpr *pgexpr_apply(PgScope *scope, const PgRoutine *routine, const PgType *type,
-                           const PgExpr *const *args, size_t count);
 const PgExpr *pgexpr_apply_quantified(PgScope *scope, const PgRoutine *routine,
                                       Quantifier quantifier, const PgExpr *left,
                                       const PgExpr *array);
@@ -57,8 +54,6 @@ const PgExpr *pgexpr_settle_untyped(PgScope *scope, const PgExpr *expr);
 /* An assignment cast, with an error that names `construct`. */
 const PgExpr *pgexpr_require(PgScope *scope, const PgExpr *expr, PgKind kind,
                              const char *construct);
-/* The type that all convert to implicitly, or NULL with no error. */
-const PgType *pgexpr_common_type(PgScope *scope, const PgExpr *const *exprs, size_t count);
 const char *pgexpr_type_name(PgScope *scope, const PgType *type);
 
 /* compare.c */
@@ -98,11 +93,6 @@ const PgExpr *pgexpr_case(PgScope *scope, const PgQuery__CaseExpr *node);
 const PgExpr *pgexpr_coalesce(PgScope *scope, const PgQuery__CoalesceExpr *node);
 
 /* container.c */
-/* An array or a record of any length, from members of the right types. */
-const PgExpr *pgexpr_list(PgScope *scope, const PgType *type, const PgExpr *const *members,
-                          size_t count);
-/* A member, from 0, of anything that is held as a list. */
-const PgExpr *pgexpr_member(PgScope *scope, const PgExpr *list, size_t index, const PgType *type);
 /* `type` is that of a cast around it, or NULL. */
 const PgExpr *pgexpr_array(PgScope *scope, const PgQuery__AArrayExpr *node, const PgType *type);
 const PgExpr *pgexpr_row_constructor(PgScope *scope, const PgQuery__RowExpr *node);

@@ -138,6 +138,10 @@ static bool add_function(Columns *columns, const Node *node, const PgType *defin
                          const char *label) {
   PgScope *scope = columns->scope;
   const PgQuery__FuncCall *call = NODE_IS(node, FUNC_CALL) ? node->func_call : NULL;
+  PgDefinedCall own = {.columns = defined};
+  if (call) scope->statement->hooks->defined(scope, call, &own);
+  if (own.result || scope->statement->error->code)
+    return add_result(columns, own.result, own.is_set, own.column ? own.column : label);
   if (!call || call->func_variadic || call->over || call->agg_filter || call->agg_distinct ||
       call->n_agg_order)
     return add_result(columns, pgexpr_settle(scope, pgexpr_translate(scope, node)), false, label);
@@ -182,9 +186,29 @@ static bool add_functions(Columns *columns, const PgQuery__RangeFunction *range)
   return true;
 }
 
+static bool finish_source(const Columns *columns, const char *name, PgRowSource *source) {
+  Arena *arena = columns->scope->statement->arena;
+  size_t count = columns->exprs->len;
+  *source =
+      (PgRowSource){.sql = table_of(columns->scope, &columns->sets),
+                    .name = name,
+                    .scalar = columns->scalar && count == 1,
+                    .count = count,
+                    .columns = arena_copy(arena, columns->exprs->pdata, count * sizeof(void *)),
+                    .names = arena_copy(arena, columns->names->pdata, count * sizeof(void *))};
+  return source->sql != NULL;
+}
+
+bool pgexpr_from_records(PgScope *scope, const PgExpr *records, PgRowSource *source) {
+  g_autoptr(GPtrArray) exprs = g_ptr_array_new();
+  g_autoptr(GPtrArray) names = g_ptr_array_new();
+  Columns columns = {
+      .scope = scope, .sets.alias = new_alias(scope), .exprs = exprs, .names = names};
+  return add_result(&columns, records, true, NULL) && finish_source(&columns, NULL, source);
+}
+
 bool pgexpr_from_function(PgScope *scope, const PgQuery__RangeFunction *range,
                           PgRowSource *source) {
-  Arena *arena = scope->statement->arena;
   g_autoptr(GPtrArray) exprs = g_ptr_array_new();
   g_autoptr(GPtrArray) names = g_ptr_array_new();
   Columns columns = {
@@ -200,11 +224,5 @@ bool pgexpr_from_function(PgScope *scope, const PgQuery__RangeFunction *range,
                        alias->aliasname, names->len, alias->n_colnames);
   for (size_t i = 0; alias && i < alias->n_colnames; i++)
     names->pdata[i] = alias->colnames[i]->string->sval;
-  *source = (PgRowSource){.sql = table_of(scope, &columns.sets),
-                          .name = pgexpr_column_name(range->functions[0]->list->items[0]),
-                          .scalar = columns.scalar && exprs->len == 1,
-                          .count = exprs->len,
-                          .columns = arena_copy(arena, exprs->pdata, exprs->len * sizeof(void *)),
-                          .names = arena_copy(arena, names->pdata, names->len * sizeof(void *))};
-  return source->sql != NULL;
+  return finish_source(&columns, pgexpr_column_name(range->functions[0]->list->items[0]), source);
 }

@@ -25,8 +25,8 @@ static bool add_target(Scope *scope, Change *change, const PgQuery__RangeVar *ra
                        : *command == 'U' ? WRITE_UPDATE
                                          : WRITE_DELETE;
   if (!change->table || !table_allows_write(change->table, write, SCOPE_ERROR(scope))) return false;
-  scope_add_table(scope, scope_table_source(scope, change->table, LOCK_ROW_EXCLUSIVE),
-                  change->table, range->alias);
+  change->target = scope_table_source(scope, change->table, LOCK_ROW_EXCLUSIVE);
+  scope_add_table(scope, change->target, change->table, range->alias);
   scope->planner->plan->write_command = command;
   scope->planner->plan->changes_rows = true;
   return true;
@@ -198,6 +198,17 @@ static GPtrArray *complete_row(Scope *scope, const Insert *insert, const GPtrArr
   return SCOPE_ERROR(scope)->code ? NULL : row;
 }
 
+/* Appends NULL for DEFAULT, and each field for `row.*`. */
+static void add_given(Scope *scope, GPtrArray *given, const Node *item) {
+  const PgExpr *value =
+      NODE_IS(item, SET_TO_DEFAULT) ? NULL : pgexpr_translate(scope_clause(scope, "VALUES"), item);
+  bool spreads = value && value->type->kind == PG_RECORD && NODE_IS(item, COLUMN_REF) &&
+                 NODE_IS(item->column_ref->fields[item->column_ref->n_fields - 1], A_STAR);
+  if (!spreads) g_ptr_array_add(given, (void *)value);
+  for (size_t i = 0; spreads && i < value->type->labels->length; i++)
+    g_ptr_array_add(given, (void *)pgexpr_member(&scope->base, value, i, value->type->fields[i]));
+}
+
 static PlanQuery *plan_given_rows(Scope *scope, const Insert *insert,
                                   const PgQuery__SelectStmt *values, const PgExpr **defaults) {
   GPtrArray *rows = scope_array(scope);
@@ -207,12 +218,7 @@ static PlanQuery *plan_given_rows(Scope *scope, const Insert *insert,
     if (list->n_items != values->values_lists[0]->list->n_items)
       return pgerror_raise(SCOPE_ERROR(scope), "42601", "VALUES lists must all be the same length");
     g_ptr_array_set_size(given, 0);
-    for (size_t j = 0; j < list->n_items; j++) {
-      const Node *item = list->items[j];
-      g_ptr_array_add(given, NODE_IS(item, SET_TO_DEFAULT)
-                                 ? NULL
-                                 : (void *)pgexpr_translate(scope_clause(scope, "VALUES"), item));
-    }
+    for (size_t j = 0; j < list->n_items; j++) add_given(scope, given, list->items[j]);
     GPtrArray *row = complete_row(scope, insert, given, defaults);
     if (!row) return NULL;
     g_ptr_array_add(rows, row);
@@ -307,6 +313,10 @@ static bool plan_arbiters(Scope *scope, Change *change, const PgQuery__InferClau
         (index->unique || (index_excludes(index) && (!infer || *infer->conname))) &&
         (!infer || is_inferred(scope, index, infer));
     any |= change->arbiters[i];
+    for (size_t j = 0; infer && change->arbiters[i] && j < index->columns.count; j++) {
+      if (index->columns.slots[j] != NO_SLOT)
+        scope_note_read(scope, change->target, index->columns.slots[j]);
+    }
   }
   /* A server infers it only as long as it plans the statement afresh for each call. */
   if (!any && has_parameter(infer->where_clause))
@@ -352,6 +362,8 @@ static bool plan_insert(Scope *scope, Change *change, const PgQuery__InsertStmt 
     return false;
   Insert insert = {node, change->table, NULL, 0};
   if (!list_slots(scope, &insert)) return false;
+  change->given = insert.slots;
+  change->given_count = node->select_stmt ? insert.slot_count : 0;
   change->rows = plan_new_rows(scope_bare(scope), &insert);
   const PgQuery__OnConflictClause *conflict = node->on_conflict_clause;
   if (!change->rows || (conflict && !plan_arbiters(scope, change, conflict->infer))) return false;

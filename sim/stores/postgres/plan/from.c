@@ -1,9 +1,11 @@
 #include "sim/stores/postgres/plan/from.h"
 
+#include "sim/stores/postgres/catalog/privileges.h"
 #include "sim/stores/postgres/catalog/system.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/plan/locking.h"
 #include "sim/stores/postgres/plan/select.h"
+#include "sim/stores/postgres/plan/variables.h"
 #include "sim/stores/postgres/plan/with.h"
 #include "sim/stores/postgres/sql/versions.h"
 
@@ -32,6 +34,14 @@ static PlanRelation *add_view(Scope *scope, const PgView *view, const char *name
   Scope *apart = scope_inner(scope);
   apart->outer = NULL;
   apart->names = view->query.names;
+  apart->is_stored = true;
+  const Names now = scope->planner->context->names;
+  apart->user = view->is_invoker ? now.role : object_owner(now.catalog, &view->object);
+  if (!scope->is_stored)
+    role_require_schema(SCOPE_POOL(scope), now, &view->object, SCOPE_ERROR(scope));
+  if (!role_require(now.catalog, scope->user, PRIVILEGE_SELECT, &view->object, NO_SLOT,
+                    SCOPE_ERROR(scope)))
+    return NULL;
   PlanQuery *query =
       select_plan_locked(apart, view->query.node->select_stmt, locking_inherited(scope, name));
   if (!query) return NULL;
@@ -70,11 +80,32 @@ static PlanRelation *add_system_table(Scope *scope, const SystemTable *table, co
   return scope_add(scope, source, alias, names);
 }
 
+/* The rows get a query of their own, so that they too are a Source and can be pinned. */
+static PlanRelation *add_rows(Scope *scope, Scope *inner, const PgRowSource *rows,
+                              const char *name) {
+  GPtrArray *columns = scope_array(scope);
+  for (size_t i = 0; i < rows->count; i++) g_ptr_array_add(columns, (void *)rows->columns[i]);
+  PlanQuery *query = scope_select(inner, columns, SCOPE_FORMAT(scope, "1 FROM %s", rows->sql));
+  if (!query) return NULL;
+  PlanRelation *relation = scope_add(scope, scope_query_source(scope, query), name, rows->names);
+  relation->scalar = rows->scalar;
+  return relation;
+}
+
+static PlanRelation *add_transition_table(Scope *scope, const PgExpr *records, const char *alias) {
+  Scope *inner = scope_inner(scope);
+  PgRowSource rows;
+  return pgexpr_from_records(&inner->base, records, &rows) ? add_rows(scope, inner, &rows, alias)
+                                                           : NULL;
+}
+
 static PlanRelation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
   QualifiedName name = name_of_range(range);
   const char *alias = range->alias ? range->alias->aliasname : name.name;
   Cte *cte = name.schema ? NULL : with_find(scope, name.name);
   if (cte) return with_add(scope, cte, alias);
+  const PgExpr *records = name.schema ? NULL : variables_table(scope, name.name);
+  if (records) return add_transition_table(scope, records, alias);
   if (system_table_find(name)) return add_system_table(scope, system_table_find(name), alias);
   const Object *named = names_find(SCOPE_POOL(scope), scope->names, OBJECT_TABLE, name);
   const void *now = named ? catalog_get(scope->planner->context->names.catalog, named->oid) : NULL;
@@ -101,20 +132,11 @@ static PlanRelation *add_subquery(Scope *scope, const PgQuery__RangeSubselect *r
   return relation;
 }
 
-/* The call gets a query of its own, so that it too is a Source and can be pinned. */
 static PlanRelation *add_function(Scope *scope, const PgQuery__RangeFunction *range) {
   Scope *inner = scope_inner(scope);
   PgRowSource rows;
   if (!pgexpr_from_function(scope_clause(inner, "functions in FROM"), range, &rows)) return NULL;
-  GPtrArray *columns = scope_array(scope);
-  for (size_t i = 0; i < rows.count; i++) g_ptr_array_add(columns, (void *)rows.columns[i]);
-  PlanQuery *query = scope_select(inner, columns, SCOPE_FORMAT(scope, "1 FROM %s", rows.sql));
-  if (!query) return NULL;
-  PlanRelation *relation =
-      scope_add(scope, scope_query_source(scope, query),
-                range->alias ? range->alias->aliasname : rows.name, rows.names);
-  relation->scalar = rows.scalar;
-  return relation;
+  return add_rows(scope, inner, &rows, range->alias ? range->alias->aliasname : rows.name);
 }
 
 /* Joins -------------------------------------------------------------------------------------- */

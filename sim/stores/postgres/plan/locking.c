@@ -251,6 +251,10 @@ unsigned locking_single_row_flags(Scope *scope) {
   const Plan *plan = scope->planner->plan;
   const Table *table = plan->sources->len == 1 ? ((Source *)plan->sources->pdata[0])->table : NULL;
   const Index *key = table && scope->planner->depth == 1 ? table_identity(table) : NULL;
+  /* A function or a trigger may act, or read the snapshot, before and after the wait. */
+  if (scope->planner->context->variables || plan->calls_functions ||
+      (table && (table->trigger_count || table->has_row_security)))
+    return 0;
   if (!key || scope->planner->volatile_calls || scope->terms->len != key->columns.count) return 0;
   Slots seen = {0};
   for (size_t i = 0; i < key->columns.count; i++) {

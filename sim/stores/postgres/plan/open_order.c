@@ -86,11 +86,11 @@ static void mark(PlanQuery *query, bool shows) {
   }
 }
 
-void open_order_mark(Plan *plan) {
+void open_order_mark(Plan *plan, bool root_shows) {
   for (guint i = 0; i < plan->queries->len; i++) {
     PlanQuery *query = plan->queries->pdata[i];
     const bool shows = query->order.shows;
     query->order.shows = false;
-    mark(query, shows || query == plan->root);
+    mark(query, shows || (query == plan->root && root_shows));
   }
 }

@@ -11,7 +11,8 @@
 
 #include "sim/stores/postgres/plan/scope.h"
 
-/* Marks the queries and sources of a finished plan. */
-void open_order_mark(Plan *plan);
+/* Marks the queries and sources of a finished plan. `root_shows` if its caller can tell the order.
+ */
+void open_order_mark(Plan *plan, bool root_shows);
 
 #endif

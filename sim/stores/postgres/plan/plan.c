@@ -1,7 +1,10 @@
 /* Plans as wholes, and what expressions may ask of the planner. */
 #include "sim/stores/postgres/plan/change.h"
+#include "sim/stores/postgres/plan/function_call.h"
 #include "sim/stores/postgres/plan/open_order.h"
+#include "sim/stores/postgres/plan/security.h"
 #include "sim/stores/postgres/plan/select.h"
+#include "sim/stores/postgres/plan/variables.h"
 #include "sim/stores/postgres/types/oids.h"
 
 /* A subquery that is translated twice still runs once. */
@@ -32,6 +35,25 @@ static bool plan_subquery(PgScope *base, const PgQuery__SelectStmt *select, PgSu
   return true;
 }
 
+static const PgType *view_row_type(const PlanContext *given, const PgView *view) {
+  PlanContext context = *given;
+  context.names.role = NULL;
+  Scope *scope = planner_start(&context, 0);
+  g_autoptr(Plan) plan = scope->planner->plan;
+  scope->names = view->query.names;
+  scope->is_stored = true;
+  const PlanQuery *query = select_plan(scope, view->query.node->select_stmt, SELECT_TYPED);
+  if (!query) return NULL;
+  const riffle_value **names = SCOPE_NEW(scope, const riffle_value *, query->count);
+  for (size_t i = 0; i < query->count; i++)
+    names[i] = riffle_string(context.pool,
+                             i < view->alias_count ? node_text(view->aliases[i]) : query->names[i]);
+  return pgtype_defined(
+      context.pool,
+      pgtype_record(context.pool, riffle_list(context.pool, names, query->count), query->types),
+      object_type_name(context.pool, &view->object), view->object.oid);
+}
+
 static const PgType *find_type(PgScope *base, const char *schema, const char *name) {
   Scope *scope = (Scope *)base;
   QualifiedName wanted = {schema, name};
@@ -41,6 +63,7 @@ static const PgType *find_type(PgScope *base, const char *schema, const char *na
   const PgType *type = now && object_is_supported(now, SCOPE_ERROR(scope))
                            ? object_type(SCOPE_POOL(scope), now)
                            : NULL;
+  if (now && named->kind == OBJECT_VIEW) type = view_row_type(scope->planner->context, now);
   if (type) scope_note_use(scope, named->oid, NO_SLOT);
   return type;
 }
@@ -64,7 +87,9 @@ static bool note_call(PgScope *base, const PgRoutine *routine,
 }
 
 Scope *planner_start(const PlanContext *context, size_t parameter_count) {
-  static const PgHooks HOOKS = {scope_column, plan_subquery, find_type, supports, note_call};
+  static const PgHooks HOOKS = {variables_column, plan_subquery,      find_type,          supports,
+                                note_call,        function_call_plan, variables_parameter};
+  if (context->variables) parameter_count = context->variables->count;
   Arena *arena = arena_new();
   Plan *plan = ARENA_NEW(arena, Plan, 1);
   Planner *planner = ARENA_NEW(arena, Planner, 1);
@@ -75,7 +100,10 @@ Scope *planner_start(const PlanContext *context, size_t parameter_count) {
                        .context = context,
                        .plan = plan};
   Scope *ground = ARENA_NEW(arena, Scope, 1);
-  *ground = (Scope){.planner = planner, .names = context->names};
+  *ground = (Scope){.planner = planner, .names = context->names, .user = context->names.role};
+  if (context->variables)
+    plan->parameter_types = planner->variable_types =
+        ARENA_NEW(arena, const PgType *, parameter_count);
   plan->sources = scope_array(ground);
   plan->queries = scope_array(ground);
   plan->writing_ctes = scope_array(ground);
@@ -87,12 +115,14 @@ Scope *planner_start(const PlanContext *context, size_t parameter_count) {
 Plan *planner_finish(Scope *scope) {
   PgStatement *statement = &scope->planner->statement;
   Plan *plan = scope->planner->plan;
-  if (!statement->error->code && statement->parameter_count != plan->parameter_count)
+  const PlanContext *context = scope->planner->context;
+  if (!context->variables && statement->parameter_count != plan->parameter_count)
     pgerror_raise(statement->error, "42P02",
                   "the statement takes %zu parameters, but was given %zu",
                   statement->parameter_count, plan->parameter_count);
-  if (!statement->error->code) plan->parameter_types = pgexpr_parameter_types(statement);
-  if (!statement->error->code) open_order_mark(plan);
+  if (!statement->error->code && !context->variables)
+    plan->parameter_types = pgexpr_parameter_types(statement);
+  if (!statement->error->code) open_order_mark(plan, !context->ignores_order);
   if (!statement->error->code) return plan;
   plan_free(plan);
   return NULL;
@@ -107,9 +137,29 @@ Plan *plan_new(const PlanContext *context, const Node *statement, size_t paramet
     if (type)
       pgexpr_coerce(&scope->base, pgexpr_parameter(&scope->base, (int)i + 1), type, CAST_IMPLICIT);
   }
-  scope->planner->plan->root = NODE_IS(statement, SELECT_STMT)
-                                   ? select_plan(scope, statement->select_stmt, SELECT_TYPED)
-                                   : change_plan(scope, statement);
+  Plan *plan = scope->planner->plan;
+  if (NODE_IS(statement, SELECT_STMT))
+    plan->root = select_plan(scope, statement->select_stmt, SELECT_TYPED);
+  else if (NODE_IS(statement, CALL_STMT))
+    plan->root = procedure_call_plan(scope, statement->call_stmt->funccall);
+  else
+    plan->root = change_plan(scope, statement);
+  if (!context->error->code) security_plan(scope);
+  return planner_finish(scope);
+}
+
+Plan *plan_new_assignment(const PlanContext *context, const Node *container,
+                          const PgQuery__ResTarget *part) {
+  Scope *scope = planner_start(context, 0);
+  PgScope *base = scope_clause(scope, "an assignment");
+  const PgExpr *whole = pgexpr_translate(base, container);
+  GPtrArray *exprs = scope_array(scope);
+  g_ptr_array_add(exprs,
+                  (void *)pgexpr_assign_part(base, whole, part->indirection, part->n_indirection,
+                                             pgexpr_translate(base, part->val)));
+  scope->planner->plan->statement = part->val;
+  scope->planner->plan->root = scope_select(scope, exprs, "");
+  if (!context->error->code) security_plan(scope);
   return planner_finish(scope);
 }
 

@@ -34,6 +34,10 @@ typedef struct Source {
   const PgType *const *types;
   bool scans_in_open_order; /* each scan of `table` is a choice of order */
   unsigned table_lock;      /* the LockMode that the statement takes on `table`, or 0 */
+  Role user;                /* whose privileges and policies hold, if it has a table_lock */
+  const Tree *slots_read;   /* a set */
+  struct Frame *frame;      /* of the query that reads it */
+  PlanQuery *policy;        /* over a row of the table: gives a row if the user may see it */
   /* While running. A handle is a Row for a table, and otherwise a list. NULL pins it to no row. */
   bool pinned;
   const void *pin;
@@ -102,11 +106,16 @@ typedef enum QueryKind {
 
 typedef struct Change {
   const Table *table;
+  Source *target;
   PlanQuery *rows; /* INSERT: whole rows. Otherwise what SET gives, with the target as leaf 0 */
   PlanQuery *returning; /* over the same leaves; for INSERT, over the target and its xmax */
   int *slots;           /* that SET assigns */
   size_t slot_count;
-  unsigned flags; /* EffectFlag bits for the row locks */
+  unsigned flags;   /* EffectFlag bits for the row locks */
+  const int *given; /* the slots that INSERT lists */
+  size_t given_count;
+  /* As Source's `policy`: for a row that is inserted, one that is updated, and one in conflict. */
+  PlanQuery *insert_policy, *update_policy, *conflict_policy;
   /* ON CONFLICT */
   bool *arbiters;    /* by index; NULL without the clause */
   PlanQuery *upsert; /* what SET gives, over the target and EXCLUDED; NULL for DO NOTHING */
@@ -152,14 +161,17 @@ typedef struct Plan {
   const Node *statement;                 /* NULL for the plans of a table's rules */
   const riffle_value *identity;          /* the same for equal statements; made when first needed */
   PlanQuery *root;
+  const struct PgFunction *procedure; /* of a CALL */
   GPtrArray *writing_ctes;
   size_t parameter_count;
-  const PgType *const *parameter_types;
-  const char *write_command; /* as errors name it, if it writes or locks rows */
+  const PgType *const *parameter_types; /* in a function, NULL for a variable that is not used */
+  const char *write_command;            /* as errors name it, if it writes or locks rows */
   bool changes_rows;
-  bool joins;       /* so that PostgreSQL might scan a table where riffle goes by key */
-  bool reads_clock; /* or a setting */
-  const Tree *uses; /* a grid of the oids and slots that it depends on; null for no slot */
+  bool calls_functions; /* of the schema */
+  bool lends_snapshot;  /* to one that is not volatile */
+  bool joins;           /* so that PostgreSQL might scan a table where riffle goes by key */
+  bool reads_clock;     /* or a setting */
+  const Tree *uses;     /* a grid of the oids and slots that it depends on; null for no slot */
 } Plan;
 
 /* What translating needs. */
@@ -169,11 +181,17 @@ typedef struct PlanContext {
   Names names;
   uint64_t *source_count; /* keeps the Sources of one connection apart */
   PgError *error;
-  const riffle_value *declared; /* the oids that a client gives the parameters, or NULL */
+  const riffle_value *declared;      /* the oids that a client gives the parameters, or NULL */
+  RoutineBody *call_function;        /* its routine's variant is the oid of a PgFunction */
+  const struct Variables *variables; /* NULL outside a function */
+  bool ignores_order;                /* the caller cannot tell the order of the rows */
 } PlanContext;
 
-/* For SELECT, INSERT, UPDATE and DELETE. NULL on an error. */
+/* For SELECT, INSERT, UPDATE, DELETE and CALL. NULL on an error. */
 Plan *plan_new(const PlanContext *context, const Node *statement, size_t parameter_count);
+/* Gives `container` with the part that `part` names set to its value, as in `a[i].b := value`. */
+Plan *plan_new_assignment(const PlanContext *context, const Node *container,
+                          const PgQuery__ResTarget *part);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 

@@ -6,7 +6,7 @@ Scope *schema_scope(Scope *scope, Source *row, const Stored *stored) {
   Scope *apart = scope_bare(scope);
   apart->outer = NULL;
   apart->names = stored->names;
-  apart->forbids_subqueries = true;
+  apart->forbids_subqueries = apart->is_stored = true;
   scope_clause(apart, "a default, a constraint or an index");
   if (!row) return apart;
   const char **columns = SCOPE_NEW(scope, const char *, row->width);

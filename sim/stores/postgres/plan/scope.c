@@ -2,6 +2,8 @@
 
 #include "sim/stores/postgres/catalog/grid.h"
 
+#include "sim/stores/postgres/catalog/privileges.h"
+#include "sim/stores/postgres/plan/variables.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -24,7 +26,9 @@ Scope *scope_bare(Scope *scope) {
                   .leaves = scope_array(scope),
                   .subqueries = scope_array(scope),
                   .locking = scope_array(scope),
-                  .terms = scope_array(scope)};
+                  .terms = scope_array(scope),
+                  .is_stored = scope->is_stored,
+                  .user = scope->user};
   return bare;
 }
 
@@ -123,6 +127,10 @@ Source *scope_table_source(Scope *scope, const Table *table, unsigned table_lock
   source->table = table;
   object_is_supported(&table->object, SCOPE_ERROR(scope));
   source->table_lock = table_lock;
+  source->user = scope->user;
+  source->frame = scope->frame;
+  if (table_lock && !scope->is_stored)
+    role_require_schema(SCOPE_POOL(scope), scope->names, &table->object, SCOPE_ERROR(scope));
   scope_note_use(scope, table->object.oid, NO_SLOT);
   return source;
 }
@@ -220,6 +228,13 @@ void scope_note_use(Scope *scope, Oid oid, int slot) {
   if (!grid_get(plan->uses, oid, item)) plan->uses = grid_put(pool, plan->uses, oid, item, MEMBER);
 }
 
+void scope_note_read(Scope *scope, Source *source, int slot) {
+  riffle_pool *pool = SCOPE_POOL(scope);
+  scope_note_use(scope, source->table->object.oid, slot);
+  if (source->user)
+    source->slots_read = tree_put(pool, source->slots_read, riffle_integer(pool, slot), MEMBER);
+}
+
 /* Columns ------------------------------------------------------------------------------------ */
 
 static bool is_group(const Scope *scope, const PgExpr *expr) {
@@ -243,8 +258,7 @@ static bool is_grouped(Scope *scope, const Field *field) {
 }
 
 const PgExpr *scope_use(Scope *scope, Scope *owner, const Field *field) {
-  if (field->source && field->source->table)
-    scope_note_use(scope, field->source->table->object.oid, field->slot);
+  if (field->source && field->source->table) scope_note_read(scope, field->source, field->slot);
   owner->base.own_columns++;
   scope->base.outer_columns += scope != owner;
   if (!owner->base.ungrouped && !is_grouped(owner, field)) owner->base.ungrouped = field->name;
@@ -305,6 +319,8 @@ const GPtrArray *scope_star(Scope *scope, const PgQuery__ColumnRef *star, Scope 
     return pgerror_raise(SCOPE_ERROR(scope), "42601",
                          "SELECT * with no tables specified is not valid");
   if (star->n_fields == 1) return scope->fields;
+  const GPtrArray *members = scope_has_column(scope, star) ? NULL : variables_star(scope, star);
+  if (members || SCOPE_ERROR(scope)->code) return members;
   const PlanRelation *relation = qualifier_of(scope, star, owner);
   return relation ? relation->fields : NULL;
 }
@@ -342,6 +358,20 @@ static const PgExpr *missing_column(Scope *scope, const char *name) {
   if (column_is_system(name))
     return pgerror_refuse(SCOPE_ERROR(scope), "the system column %s", name);
   return pgerror_raise(SCOPE_ERROR(scope), "42703", "column \"%s\" does not exist", name);
+}
+
+bool scope_has_column(Scope *scope, const PgQuery__ColumnRef *reference) {
+  Scope *owner = scope;
+  const char *name = node_text(reference->fields[reference->n_fields - 1]);
+  if (reference->n_fields > 1) {
+    const PlanRelation *relation =
+        find_relation(scope, name_of_parts(reference->fields, reference->n_fields - 1), &owner);
+    return relation && (!name || find_among(scope, relation->fields, 0, name));
+  }
+  for (; name && owner; owner = owner->outer) {
+    if (scope_find_field(owner, name)) return true;
+  }
+  return name && find_relation(scope, (QualifiedName){NULL, name}, &owner);
 }
 
 const PgExpr *scope_column(PgScope *base, const PgQuery__ColumnRef *reference) {

@@ -8,15 +8,17 @@ typedef struct Planner {
   PgStatement statement;
   const PlanContext *context;
   Plan *plan;
-  int depth;             /* of the query in hand */
-  size_t volatile_calls; /* so far */
+  int depth;                          /* of the query in hand */
+  size_t volatile_calls;              /* so far */
+  const PgType **variable_types;      /* the plan's parameter_types, in a function */
+  const PgQuery__FuncCall *procedure; /* what CALL calls */
 } Planner;
 
 /* A column that a name can reach. */
 typedef struct Field {
   const char *name;
   const PgExpr *expr;
-  const Source *source; /* NULL for one that JOIN USING has merged */
+  Source *source; /* NULL for one that JOIN USING has merged */
   int slot;
 } Field;
 
@@ -63,6 +65,8 @@ typedef struct Scope {
   /* Those before these are out of sight, as in the ON of a join. */
   size_t first_relation, first_field;
   bool forbids_subqueries;
+  bool is_stored; /* the text is the schema's, and cannot see the variables of a function */
+  Role user;      /* the current one, or the owner of the view that this is in */
 } Scope;
 
 /* Starts a plan, and returns its outermost scope. */
@@ -118,6 +122,8 @@ PlanRelation *scope_add_table(Scope *scope, Source *source, const Table *as_name
 bool scope_rename(Scope *scope, GPtrArray *fields, Node *const *names, size_t count);
 /* Records that the plan depends on an object, or on one slot of it. */
 void scope_note_use(Scope *scope, Oid oid, int slot);
+/* The same for a column of a table's Source, which takes the privilege to select it. */
+void scope_note_read(Scope *scope, Source *source, int slot);
 
 /* A column of `owner`, as `scope` must write it. */
 const PgExpr *scope_use(Scope *scope, Scope *owner, const Field *field);
@@ -127,7 +133,8 @@ const Field *scope_find_field(Scope *scope, const char *name);
 const Field *scope_field_of(Scope *scope, const Node *node);
 /* The fields that `*` or `t.*` stands for, and the scope that they belong to. */
 const GPtrArray *scope_star(Scope *scope, const PgQuery__ColumnRef *star, Scope **owner);
-/* For PgHooks. */
+/* Whether the reference names a column or a row of a relation that is in sight. */
+bool scope_has_column(Scope *scope, const PgQuery__ColumnRef *reference);
 const PgExpr *scope_column(PgScope *base, const PgQuery__ColumnRef *reference);
 
 #endif

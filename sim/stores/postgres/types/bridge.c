@@ -213,6 +213,13 @@ void bridge_note_tie(Bridge *bridge, Datum a, Datum b) {
   if (bridge->tick_use == TICK_UNUSED && values_tie_in_time(a, b)) bridge->tick_use = TICK_ORDERED;
 }
 
+void bridge_note_cast(Bridge *bridge, const PgType *from, Datum datum, const PgType *to,
+                      Datum result) {
+  TickUse use = tick_use_of_call(
+      &(RoutineCall){.type = to, .count = 1, .args = &datum, .types = &from}, result);
+  bridge->tick_use = MAX(bridge->tick_use, use);
+}
+
 Datum bridge_key(Bridge *bridge, const PgType *type, Datum datum) {
   bridge_note_tie(bridge, datum, datum);
   return datum_key(bridge->pool, type, datum);

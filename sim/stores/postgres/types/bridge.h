@@ -35,6 +35,9 @@ void bridge_result(Bridge *bridge, sqlite3_context *context, const PgType *type,
 
 /* Notes a comparison that is made outside SQLite, in case two actors' times tie in it. */
 void bridge_note_tie(Bridge *bridge, Datum a, Datum b);
+/* The same for a conversion, which may show the tick of a time. */
+void bridge_note_cast(Bridge *bridge, const PgType *from, Datum datum, const PgType *to,
+                      Datum result);
 /* datum_key, for a key that will be compared with others. */
 Datum bridge_key(Bridge *bridge, const PgType *type, Datum datum);
 /* The most that has been done with actors' times since the last call. */

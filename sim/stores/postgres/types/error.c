@@ -4,6 +4,8 @@
 
 static void record(PgError *error, const char *code, const char *format, va_list arguments) {
   error->code = code;
+  error->raised = false;
+  error->place = error->fields = NULL;
   g_vsnprintf(error->message, sizeof error->message, format, arguments);
   /* A long message may have been cut inside a character. */
   const char *end = NULL;
@@ -43,7 +45,7 @@ void *pgerror_refuse_again(PgError *error, const char *message, const char *form
 }
 
 bool sqlstate_is_mistake(const char *code) {
-  static const char *const ALREADY_THERE[] = {"42P06", "42P07", "42710", NULL};
+  static const char *const EXPECTED[] = {"42501", "42P06", "42P07", "42710", NULL};
   return (g_str_has_prefix(code, "42") || g_str_has_prefix(code, "0A")) &&
-         !g_strv_contains(ALREADY_THERE, code);
+         !g_strv_contains(EXPECTED, code);
 }

@@ -2,21 +2,27 @@
 #ifndef SIM_STORES_POSTGRES_TYPES_ERROR_H
 #define SIM_STORES_POSTGRES_TYPES_ERROR_H
 
+#include "riffle.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
 enum { PGERROR_MESSAGE_BYTES = 400 };
 
 typedef struct PgError {
-  const char *code; /* a static SQLSTATE, or NULL while all is well */
+  const char *code; /* a SQLSTATE that lasts as long as the pool, or NULL while all is well */
   bool refused;     /* PostgreSQL might have run this, so it must end the scenario */
+  bool raised;      /* by a function's RAISE, and so on purpose whatever its code */
+  const riffle_value *place;  /* in a function: [its name, the line, the statement], or NULL */
+  const riffle_value *fields; /* what RAISE has added with USING, as a map, or NULL */
   char message[PGERROR_MESSAGE_BYTES];
 } PgError;
 
 /*
  * Whether an error of this SQLSTATE means that the SQL itself is wrong. An actor that caught such
  * an error would never do its work and the scenario would pass, so it ends the scenario. That
- * something to be created exists already is no mistake, since programs expect it.
+ * something to be created exists already is no mistake, since programs expect it, and nor is a
+ * denial.
  */
 bool sqlstate_is_mistake(const char *code);
 

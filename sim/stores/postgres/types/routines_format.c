@@ -4,6 +4,8 @@
 #include "sim/stores/postgres/types/cast.h"
 #include "sim/stores/postgres/types/numeric.h"
 
+#include <pg_query.h>
+#include <pg_query/pg_query.pb-c.h>
 #include <string.h>
 
 static void append_literal(GString *text, const char *value) {
@@ -24,6 +26,30 @@ static Datum quote(const RoutineCall *call) {
   return result_text(call, text);
 }
 
+static bool is_reserved(const char *word) {
+  PgQueryScanResult result = pg_query_scan(word);
+  PgQuery__ScanResult *scanned =
+      pg_query__scan_result__unpack(NULL, result.pbuf.len, (uint8_t *)result.pbuf.data);
+  bool reserved = scanned->tokens[0]->keyword_kind > PG_QUERY__KEYWORD_KIND__UNRESERVED_KEYWORD;
+  pg_query__scan_result__free_unpacked(scanned, NULL);
+  pg_query_free_scan_result(result);
+  return reserved;
+}
+
+static void append_identifier(GString *text, const char *name) {
+  bool is_plain = *name && !g_ascii_isdigit(*name) &&
+                  !name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")] && !is_reserved(name);
+  g_autoptr(GString) escaped = g_string_new(name);
+  g_string_replace(escaped, "\"", "\"\"", 0);
+  g_string_append_printf(text, is_plain ? "%s" : "\"%s\"", escaped->str);
+}
+
+static Datum quote_identifier(const RoutineCall *call) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  append_identifier(text, call->args[0]->text);
+  return result_text(call, text);
+}
+
 /* Handles what follows a %, and returns its last character. */
 static const char *format_one(const RoutineCall *call, const char *at, size_t *next,
                               GString *text) {
@@ -33,16 +59,20 @@ static const char *format_one(const RoutineCall *call, const char *at, size_t *n
     *next = place;
     at = after + 1;
   }
-  if (*at && strchr("I-*0123456789", *at))
-    return pgerror_refuse(call->error, "%%I or a width in format");
-  if (*at != 's' && *at != 'L')
+  if (*at && strchr("-*0123456789", *at)) return pgerror_refuse(call->error, "a width in format");
+  if (*at != 's' && *at != 'L' && *at != 'I')
     return pgerror_raise(call->error, "22023", "unrecognized format() type specifier");
   if (*next >= call->count)
     return pgerror_raise(call->error, "22023", "too few arguments for format()");
   size_t index = (*next)++;
   g_autoptr(GString) value = g_string_new(NULL);
   if (call->args[index]) datum_print(value, call->types[index], call->args[index]);
-  if (*at == 'L' && call->args[index])
+  if (*at == 'I' && !call->args[index])
+    return pgerror_raise(call->error, "22004",
+                         "null values cannot be formatted as an SQL identifier");
+  if (*at == 'I')
+    append_identifier(text, value->str);
+  else if (*at == 'L' && call->args[index])
     append_literal(text, value->str);
   else
     g_string_append(text, *at == 'L' ? "NULL" : value->str);
@@ -245,6 +275,7 @@ static Datum number_to_char(const RoutineCall *call) {
 const PgRoutine FORMAT_ROUTINES[] = {
     {"format", "text", "text", format, ROUTINE_LAX, 0},
     {"format", "text any...", "text", format, ROUTINE_LAX, 0},
+    {"quote_ident", "text", "text", quote_identifier, 0, 0},
     {"quote_literal", "text", "text", quote, 0, 0},
     {"quote_literal", "T", "text", quote, 0, 0},
     {"quote_nullable", "text", "text", quote, ROUTINE_LAX, 0},

@@ -129,6 +129,9 @@ static void test_file(void **state) {
     if (!**line || g_str_has_prefix(*line, "--")) continue;
     g_auto(GStrv) parts = g_strsplit(*line, " --> ", 2);
     g_string_append(sql, parts[0]);
+    bool is_quoted = false;
+    for (const char *at = sql->str; (at = strstr(at, "$$")); at += 2) is_quoted = !is_quoted;
+    if (is_quoted) g_string_append_c(sql, '\n');
     if (!g_str_has_suffix(sql->str, ";")) continue;
     g_string_truncate(sql, sql->len - 1);
     const char *expected = parts[1] ? parts[1] : "";
@@ -161,9 +164,10 @@ static void test_file(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      CASES("tables"), CASES("constraints"), CASES("alter"),     CASES("objects"),
-      CASES("drop"),   CASES("refused"),     CASES("dump"),      CASES("drizzle"),
-      CASES("prisma"), CASES("django"),      CASES("rails"),     CASES("sqlalchemy"),
-      CASES("queues"), CASES("types"),       CASES("exclusion"), CASES("catalogs")};
+      CASES("tables"),    CASES("constraints"), CASES("alter"),     CASES("objects"),
+      CASES("drop"),      CASES("refused"),     CASES("dump"),      CASES("drizzle"),
+      CASES("prisma"),    CASES("django"),      CASES("rails"),     CASES("sqlalchemy"),
+      CASES("queues"),    CASES("types"),       CASES("exclusion"), CASES("catalogs"),
+      CASES("functions"), CASES("plpgsql"),     CASES("triggers"),  CASES("roles")};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,9 @@ INSERT INTO customers (email, token) VALUES ('ZOE@x.fr', 't'); --> 23505
 INSERT INTO customers (email, token) VALUES ('nobody', 't'); --> 23514
 INSERT INTO customers (kind, token) VALUES ('robot', 't'); --> 23514
 INSERT INTO customers (email, token) VALUES ('d@x.fr', 't') RETURNING id, kind, country, neg, expires - created; --> (7,person,FR,-1,"30 days")
-INSERT INTO customers (email) VALUES ('e@x.fr'); --> refused: gen_random_bytes
+BEGIN;
+INSERT INTO customers (email) VALUES ('e@x.fr') RETURNING length(token); --> (16)
+ROLLBACK;
 INSERT INTO billing.invoices (customer_id) VALUES (1); --> 23505
 INSERT INTO billing.invoices (customer_id) VALUES (99); --> 23503
 INSERT INTO billing.invoices (customer_id) VALUES (3) RETURNING id, number, state; --> (5,F-001004,brouillon)

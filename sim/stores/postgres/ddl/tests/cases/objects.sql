@@ -132,7 +132,7 @@ DO LANGUAGE plpgsql 'begin create table t (a e); create index on t (a); end;';
 DO $$ BEGIN CREATE TABLE t (a int); EXCEPTION WHEN duplicate_object THEN null; END $$; --> 42P07
 DO $$ BEGIN CREATE TABLE t (a int); END $$; --> 42P07
 DO $$ BEGIN ALTER TABLE t ADD a int; EXCEPTION WHEN duplicate_table THEN NULL; --> 42601
-  WHEN undefined_table OR duplicate_column THEN RAISE NOTICE 'there when needed'; END $$; --> 42601
+  WHEN undefined_table OR duplicate_column THEN RAISE NOTICE 'there when needed'; END $$;
 INSERT INTO t VALUES ('a'), ('a');
 DO $$ BEGIN ALTER TABLE t ADD UNIQUE (a); EXCEPTION WHEN others THEN null; END $$;
 SELECT * FROM t; --> (a) (a)

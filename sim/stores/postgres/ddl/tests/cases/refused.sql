@@ -1,12 +1,6 @@
 -- # What riffle does not model is refused by name
 CREATE TABLE t (id int PRIMARY KEY, v text, d date UNIQUE, g int GENERATED ALWAYS AS (id) STORED);
 CREATE VIEW w AS SELECT id FROM t; CREATE VIEW above AS SELECT * FROM w; CREATE UNIQUE INDEX i ON t (v);
-DO $$ BEGIN IF true THEN CREATE TABLE u (); END IF; END $$; --> refused: PL/pgSQL
-DO $$ DECLARE n int; BEGIN CREATE TABLE u (); END $$; --> refused: PL/pgSQL
-DO $$ BEGIN INSERT INTO t VALUES (1); END $$; --> refused: PL/pgSQL
-DO $$ BEGIN SELECT 1 INTO u; END $$; --> refused: PL/pgSQL
-DO $$ BEGIN CREATE TABLE t (); EXCEPTION WHEN others THEN DROP TABLE t; END $$; --> refused: PL/pgSQL
-DO $$ BEGIN CREATE TABLE t (); EXCEPTION WHEN no_data THEN null; END $$; --> refused: no_data
 DO $$ BEGIN CREATE TEMP TABLE u (); EXCEPTION WHEN others THEN null; END $$; --> refused: temporary
 DO LANGUAGE plperl 'BEGIN CREATE TABLE u (); END'; --> refused: DO block
 CREATE TABLE u AS WITH d AS (DELETE FROM t RETURNING id) SELECT * FROM d; --> refused: writes
