@@ -63,7 +63,8 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
       "  riffle run scenarios/withdraw.lua --isolation serializable --outcomes\n\n"
       "Assumptions: key order, simple plans, frozen clock, one draw.\n"
       "Reductions: symmetry, eager-steps, independence, checkpoints, merged-results,\n"
-      "skipped-waits, skipped-pauses, statement-cache, step-cache, still-clock.\n\n"
+      "merged-histories, skipped-waits, skipped-pauses,\n"
+      "statement-cache, step-cache, still-clock.\n\n"
       "Exit status: 0 proved, 1 violated, 2 unusable input, 3 inconclusive.\n"};
   const GOptionArg text = G_OPTION_ARG_FILENAME;
   const GOptionArg texts = G_OPTION_ARG_FILENAME_ARRAY;

@@ -20,17 +20,10 @@ enum { CONFIRM_TRIES = 5 };
 /* Past this, the model is not asked about what a server left out. */
 enum { SECOND_OPINION_STATES = 2000000 };
 
-const char *const REDUCTION_NAMES[] = {"symmetry",
-                                       "eager-steps",
-                                       "independence",
-                                       "checkpoints",
-                                       "merged-results",
-                                       "skipped-waits",
-                                       "skipped-pauses",
-                                       "statement-cache",
-                                       "step-cache",
-                                       "still-clock",
-                                       NULL};
+const char *const REDUCTION_NAMES[] = {"symmetry",      "eager-steps",    "independence",
+                                       "checkpoints",   "merged-results", "merged-histories",
+                                       "skipped-waits", "skipped-pauses", "statement-cache",
+                                       "step-cache",    "still-clock",    NULL};
 
 typedef struct Work {
   const SearchRequest *wanted;

@@ -97,6 +97,7 @@ static TrieNode *add_node(Trie *trie, Task task, const TrieNode *parent,
   TrieNode *node = ARENA_NEW(pool_arena(trie->keys), TrieNode, 1);
   *node = (TrieNode){.id = trie->nodes->len,
                      .call = turn->kind == TURN_CALL ? call_id(trie, task.routine, turn) : 0,
+                     .leader = trie->nodes->len,
                      .is_root = !parent,
                      .task = task,
                      .turn = *turn,

@@ -25,6 +25,8 @@ struct TrieBranch {
 struct TrieNode {
   uint32_t id;
   uint32_t call; /* equal for equal requests of one routine; 0 unless the turn is a call */
+  uint32_t
+      leader; /* the id of the node that stands for it when states are compared; at first its own */
   bool is_root;
   bool is_merge; /* a checkpoint, which a history may come back to */
   int8_t mark;   /* for the trie's user */

@@ -38,7 +38,9 @@ typedef struct Atom {
 struct Conflicts {
   /* A pool for each kind of key, since keys of two kinds could have the same bytes. */
   riffle_pool *places, *atoms, *mutex_lists, *steps;
-  uint32_t place_count, step_count, epoch;
+  uint32_t place_count, epoch;
+  GPtrArray *all_steps;
+  bool has_displaced; /* among the contended: recalled or entangled */
   GPtrArray *uncontended;
   GPtrArray *contended; /* by number */
   bool leaks;           /* an actor can learn what another does while that holds a mutex */
@@ -56,6 +58,7 @@ Conflicts *conflicts_new(void) {
                            .mutex_lists = riffle_pool_new(),
                            .steps = riffle_pool_new(),
                            .epoch = 1,
+                           .all_steps = g_ptr_array_new(),
                            .uncontended = g_ptr_array_new(),
                            .contended = g_ptr_array_new(),
                            .key = g_byte_array_new(),
@@ -71,6 +74,7 @@ void conflicts_free(Conflicts *conflicts) {
   riffle_pool_free(conflicts->steps);
   g_ptr_array_unref(conflicts->uncontended);
   g_ptr_array_unref(conflicts->contended);
+  g_ptr_array_unref(conflicts->all_steps);
   g_byte_array_unref(conflicts->key);
   g_array_unref(conflicts->rivals);
   arena_free(conflicts->words);
@@ -114,7 +118,9 @@ static StepAccesses *add_step(Conflicts *conflicts, const Footprint *footprint) 
   const GArray *touches = footprint->touches;
   StepAccesses *step =
       arena_alloc(pool_arena(conflicts->steps), 1, sizeof *step + touches->len * sizeof(Atom *));
-  step->id = conflicts->step_count++;
+  step->id = conflicts->all_steps->len;
+  g_ptr_array_add(conflicts->all_steps, step);
+  step->needed = needed;
   step->keeps_snapshot = footprint->keeps_snapshot;
   step->held = footprint->blocker == FOOTPRINT_NO_BLOCKER ? before : after;
   for (; step->count < touches->len; step->count++) {
@@ -202,6 +208,7 @@ static void add_contended(Conflicts *conflicts, Atom *atom) {
   atom->next_in_place = place->own.contended;
   place->own.contended = atom;
   conflicts->leaks |= atom->key.keeps_mutex || (atom->key.access & ACCESS_PROBES);
+  conflicts->has_displaced |= (atom->key.access & (ACCESS_RECALLED | ACCESS_ENTANGLED)) != 0;
   if (!place->container) return;
   atom->next_in_container = place->container->of_items.contended;
   place->container->of_items.contended = atom;
@@ -230,7 +237,7 @@ bool conflicts_update(Conflicts *conflicts) {
 
 /* Sets -------------------------------------------------------------------------------------- */
 
-enum { WORD_BITS = 64 };
+enum { WORD_BITS = 64, MAX_COMPARED_STEPS = 5000 };
 
 static void add_member(uint64_t *set, size_t member) {
   set[member / WORD_BITS] |= UINT64_C(1) << member % WORD_BITS;
@@ -247,6 +254,10 @@ static bool is_among(const Place *mutex, const Place *const *mutexes) {
     if (mutexes[i] == mutex) return true;
   }
   return false;
+}
+
+bool conflicts_blocks(const StepAccesses *holder, const StepAccesses *waiter) {
+  return is_among(waiter->needed, holder->held);
 }
 
 /*
@@ -305,6 +316,16 @@ void conflicts_resolve(Conflicts *conflicts, StepAccesses *step) {
   step->words = words;
   step->word_count = count;
   step->epoch = conflicts->epoch;
+}
+
+bool conflicts_tell_apart(Conflicts *conflicts, const uint64_t *smaller, const uint64_t *larger) {
+  if (conflicts->has_displaced || conflicts->all_steps->len > MAX_COMPARED_STEPS) return true;
+  for (guint i = 0; i < conflicts->all_steps->len; i++) {
+    StepAccesses *step = conflicts->all_steps->pdata[i];
+    conflicts_resolve(conflicts, step);
+    if (conflicts_meet(step, larger) && !conflicts_meet(step, smaller)) return true;
+  }
+  return false;
 }
 
 void conflicts_add_rivals(const Conflicts *conflicts, const uint64_t *accesses, unsigned kinds,

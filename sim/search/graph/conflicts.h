@@ -28,6 +28,7 @@ typedef struct StepAccesses {
   uint32_t word_count;
   const ConflictWord *words;
   const struct Place *const *held; /* a blob of the mutexes that stay held until the step */
+  const struct Place *needed;      /* the mutex without which it is blocked, or NULL */
   size_t count;
   struct Atom *atoms[];
 } StepAccesses;
@@ -54,6 +55,20 @@ void conflicts_add_accesses(const StepAccesses *step, uint64_t *set);
 
 /* Brings the step's `words` up to date. */
 void conflicts_resolve(Conflicts *conflicts, StepAccesses *step);
+
+/* Whether a step that has been resolved conflicts with any access of a set. */
+static inline bool conflicts_meet(const StepAccesses *step, const uint64_t *set) {
+  for (const ConflictWord *word = step->words; word < step->words + step->word_count; word++) {
+    if (set[word->index] & word->bits) return true;
+  }
+  return false;
+}
+
+/* Whether the actor of the first step holds the mutex that the second needs. */
+bool conflicts_blocks(const StepAccesses *holder, const StepAccesses *waiter);
+
+/* Whether some step may conflict with the larger of two sets and not with the smaller. */
+bool conflicts_tell_apart(Conflicts *conflicts, const uint64_t *smaller, const uint64_t *larger);
 
 /* Adds to `set` all that conflict with a member of `accesses` that has any of these Access bits. */
 void conflicts_add_rivals(const Conflicts *conflicts, const uint64_t *accesses, unsigned kinds,

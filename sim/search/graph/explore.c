@@ -48,10 +48,26 @@ static Edge *edge_under_way(const Search *search, size_t depth) {
   return &search->edges.items[search->frames[depth].next_edge - 1];
 }
 
+/* The histories with which the search came to a frame. They last until an edge is pushed. */
+static const uint32_t *state_at(const Search *search, size_t depth) {
+  return search->edges.words + edge_under_way(search, depth - 1)->offset;
+}
+
+/* Pushes the top frame's edges, or those that a stubborn set left out. */
+static bool expand(Search *search, bool rest) {
+  Frame *frame = &search->frames[search->depth - 1];
+  uint32_t state[STORE_MAX_SESSIONS + 1];
+  memcpy(state, state_at(search, search->depth - 1),
+         edge_under_way(search, search->depth - 2)->length * sizeof *state);
+  frame->partial = false;
+  return rest ? graph_expand_rest(search->graph, state, &search->edges, frame->first_edge)
+              : graph_expand(search->graph, state, &search->edges, &frame->partial);
+}
+
 /* Whether all that the stubborn sets have relied on so far is still thought to be true. */
 static bool futures_hold(Graph *graph) {
-  graph->futures_grew |= graph->policy.stubborn && !futures_update(graph->futures);
-  return !graph->futures_grew;
+  graph->must_repeat |= graph->policy.stubborn && !futures_update(graph->futures);
+  return !graph->must_repeat;
 }
 
 /* Frame 0 stands before the first state, and holds the edge to it. */
@@ -70,7 +86,7 @@ static void note_violation(Search *search, const Violation *violation, size_t de
 static void check_state(Search *search, Frame *frame) {
   StateReport *state_report = &search->state_report;
   if (!graph_check_state(search->graph, search->options.checker,
-                         word_set_key(&search->visited, frame->record),
+                         state_at(search, search->depth - 1),
                          search->edges.items + frame->first_edge,
                          search->edges.count - frame->first_edge, state_report))
     return;
@@ -105,20 +121,20 @@ static void descend(Search *search, Edge *edge) {
   size_t actors = search->frames[search->depth - 1].actors + edge->deliveries;
   if (!system_has_room(search->graph->system, actors, search->graph->last_trigger)) return;
   uint32_t record = edge->record =
-      word_set_add(&search->visited, search->edges.words + edge->offset, edge->length, edge->hash);
+      word_set_add(&search->visited, search->edges.words + edge->key, edge->length, edge->hash);
   word_set_payload(&search->visited, record)[PAYLOAD_SIZE] = OPEN;
   Frame *frame = &search->frames[search->depth++];
   *frame = (Frame){record, record, search->edges.count, search->edges.count, actors, false,
                    false,  false};
-  if (!graph_expand(search->graph, word_set_key(&search->visited, record), &search->edges,
-                    &frame->partial))
-    return;
+  if (!expand(search, false)) return;
   for (size_t i = frame->first_edge; i < search->edges.count; i++)
     word_set_prefetch(&search->visited, search->edges.items[i].hash);
   if (search->options.findings) check_state(search, frame);
   if (search->visited.count < search->next_review) return;
   search->next_review *= 2;
-  futures_hold(search->graph);
+  if (futures_hold(search->graph) && search->options.wants_classes)
+    search->graph->must_repeat =
+        search->options.wants_classes(search->options.context, search->visited.count);
 }
 
 static void follow_next_edge(Search *search) {
@@ -129,16 +145,13 @@ static void follow_next_edge(Search *search) {
        i++)
     note_violation(search, &edge->violations->items[i], search->depth, false);
   edge->record =
-      word_set_find(&search->visited, search->edges.words + edge->offset, edge->length, edge->hash);
+      word_set_find(&search->visited, search->edges.words + edge->key, edge->length, edge->hash);
   if (!edge->record) {
     descend(search, edge);
   } else if (word_set_payload(&search->visited, edge->record)[PAYLOAD_SIZE] & OPEN) {
     frame->lowest = MIN(frame->lowest, edge->record);
     /* An actor that every stubborn set of a cycle left out would never move. */
-    if (frame->partial)
-      graph_expand_rest(search->graph, word_set_key(&search->visited, frame->record),
-                        &search->edges, frame->first_edge);
-    frame->partial = false;
+    if (frame->partial) expand(search, true);
   } else {
     frame->escapes |= edge->fault == FAULT_NONE;
   }
@@ -185,9 +198,33 @@ static void close_component(Search *search, const Frame *root) {
     word_set_payload(&search->visited, member)[PAYLOAD_SIZE] &= ~OPEN;
   }
   if (root->escapes || !search->options.findings || !futures_hold(search->graph)) return;
+  /* A wrong class can close a loop that the real code would leave. */
+  if (search->graph->classes) {
+    search->graph->classes_misled = search->graph->must_repeat = true;
+    return;
+  }
   system_doubt_stuck(search->graph->system);
   Violation stuck = violation_of_stuck(search->graph->system->scenario);
   note_violation(search, &stuck, search->depth, true);
+}
+
+static void log_edges(const Search *search, const Frame *frame) {
+  ClassCheck *check = search->graph->class_check;
+  for (size_t i = frame->first_edge; check && i < frame->next_edge; i++) {
+    const Edge *edge = &search->edges.items[i];
+    class_check_add_edge(check, frame->record, edge->route, edge->record);
+  }
+}
+
+/* After a complete search: whether all the histories that it merged behave alike. */
+static bool classes_hold(const Search *search) {
+  Graph *graph = search->graph;
+  if (!graph->classes || !classes_merge_any(graph->classes)) return true;
+  log_edges(search, search->frames);
+  if (class_check_run(graph->class_check, search->visited.used)) return true;
+  graph->must_repeat = true;
+  graph->wrong_guesses++;
+  return false;
 }
 
 /* `finished` says that all the frame's edges have been followed. */
@@ -195,6 +232,7 @@ static void ascend(Search *search, bool finished) {
   const Frame *frame = &search->frames[--search->depth];
   Frame *parent = &search->frames[search->depth - 1];
   count_schedules(search, frame);
+  log_edges(search, frame);
   edges_truncate(&search->edges, frame->first_edge);
   if (!finished) return;
   if (frame->lowest == frame->record) {
@@ -210,7 +248,7 @@ static void ascend(Search *search, bool finished) {
 static bool must_stop(const Search *search) {
   const Findings *findings = search->options.findings;
   return search->graph->system->control->halt || graph_must_restart(search->graph) ||
-         search->graph->futures_grew || (findings && findings_end_search(findings)) ||
+         search->graph->must_repeat || (findings && findings_end_search(findings)) ||
          (search->options.from && search->reached_end) ||
          (search->options.max_states && search->visited.count > search->options.max_states);
 }
@@ -241,6 +279,8 @@ Progress explore(Graph *graph, ExploreOptions options) {
                    .next_review = MAX(FIRST_REVIEW, options.first_review),
                    .state_report = {.violations = violations}};
   frames[0] = (Frame){.actors = graph->system->actor_count};
+  g_autoptr(ClassCheck) class_check = graph->classes ? class_check_new(graph->trie) : NULL;
+  graph->class_check = class_check;
   bool started = graph_start(graph, options.from, &search.edges);
   if (started) follow_next_edge(&search);
   while (search.depth > 1 && !must_stop(&search)) {
@@ -250,10 +290,12 @@ Progress explore(Graph *graph, ExploreOptions options) {
       ascend(&search, true);
   }
   bool complete = started && search.depth == 1 && !graph->system->control->halt &&
-                  !graph_must_restart(graph) && futures_hold(graph);
+                  !graph_must_restart(graph) && !graph->must_repeat && futures_hold(graph) &&
+                  classes_hold(&search);
   while (search.depth > 1) ascend(&search, false);
   Progress progress = {complete, search.reached_end, search.visited.count,
                        total_to_new_text(&search)};
+  graph->class_check = NULL;
   word_set_clear(&search.visited);
   edges_clear(&search.edges);
   return progress;

@@ -14,6 +14,10 @@ typedef struct Rivals {
 typedef struct NodeFuture {
   const uint64_t *future;        /* a blob of `sets`, or NULL until it is needed */
   const StepAccesses *latest[2]; /* that were noted, which saves most lookups */
+  struct {
+    const void *session;
+    StepAccesses *step;
+  } usual[2]; /* the latest first */
   bool relied_on;
 } NodeFuture;
 
@@ -35,6 +39,7 @@ struct Futures {
   size_t taken_in; /* how many of `noted` the last update saw */
   riffle_pool *sets;
   size_t words; /* in each set */
+  bool anticipated_all;
 };
 
 Futures *futures_new(const GPtrArray *nodes) {
@@ -90,6 +95,20 @@ void futures_note_step(Futures *futures, const TrieNode *node, StepAccesses *ste
   g_array_append_val(futures->steps, ((NotedStep){node->id, step}));
 }
 
+void futures_note_usual_step(Futures *futures, const TrieNode *node, const void *session,
+                             StepAccesses *step) {
+  NodeFuture *entry = entry_of(futures, futures->nodes->pdata[node->leader]);
+  if (entry->usual[0].session != session) entry->usual[1] = entry->usual[0];
+  entry->usual[0].session = session;
+  entry->usual[0].step = step;
+}
+
+StepAccesses *futures_usual_step(Futures *futures, const TrieNode *node, const void *session) {
+  const NodeFuture *entry = entry_of(futures, futures->nodes->pdata[node->leader]);
+  if (entry->usual[0].session == session) return entry->usual[0].step;
+  return entry->usual[1].session == session ? entry->usual[1].step : NULL;
+}
+
 void futures_note_link(Futures *futures, const TrieNode *from, const TrieNode *to) {
   if (is_news(futures, from->id, to->id, true))
     g_array_append_val(futures->links, ((Link){from->id, to->id}));
@@ -111,31 +130,47 @@ static bool absorb(Rows rows, size_t into, size_t from) {
   return added != 0;
 }
 
+/* The members of a class have one future, since the search goes on with any one of them. */
+static size_t leader_of(const Futures *futures, size_t id) {
+  return ((const TrieNode *)futures->nodes->pdata[id])->leader;
+}
+
 /* A child is mostly younger than its parent, so one sweep does nearly all. */
 static bool sweep(const Futures *futures, Rows rows) {
   bool changed = false;
   for (guint i = futures->links->len; i-- > 0;) {
     const Link *link = &g_array_index(futures->links, Link, i);
-    changed |= absorb(rows, link->from, link->to);
+    changed |= absorb(rows, leader_of(futures, link->from), leader_of(futures, link->to));
   }
   for (guint id = futures->nodes->len; id-- > 0;) {
     const TrieNode *node = futures->nodes->pdata[id];
-    bool ends = !node->call;
+    bool ends = !node->call || rows.ends[node->leader];
     for (const TrieBranch *branch = node->branches; branch; branch = branch->next) {
-      changed |= absorb(rows, id, branch->child->id);
-      ends |= rows.ends[branch->child->id];
+      changed |= absorb(rows, node->leader, branch->child->leader);
+      ends |= rows.ends[branch->child->leader];
     }
-    changed |= ends != rows.ends[id];
-    rows.ends[id] = ends;
+    changed |= ends != rows.ends[node->leader];
+    rows.ends[node->leader] = ends;
   }
   return changed;
 }
 
-static bool covers(const Futures *futures, const uint64_t *old, const uint64_t *set, size_t words) {
-  for (size_t i = 0; i < words; i++) {
-    if (set[i] & ~(i < futures->words ? old[i] : 0)) return false;
-  }
-  return true;
+/* Whether the search would have chosen as it did, had it known that the future `old` is `set`. */
+static bool makes_no_difference(const Futures *futures, const uint64_t *old, const uint64_t *set,
+                                size_t words) {
+  bool grew = false;
+  for (size_t i = 0; i < words; i++) grew |= (set[i] & ~(i < futures->words ? old[i] : 0)) != 0;
+  if (!grew) return true;
+  g_autofree uint64_t *widened = g_new0(uint64_t, words);
+  memcpy(widened, old, futures->words * sizeof *old);
+  return !futures->anticipated_all && !conflicts_tell_apart(futures->conflicts, widened, set);
+}
+
+void futures_begin(Futures *futures) {
+  for (guint id = 0; id < futures->by_node->len; id++)
+    g_array_index(futures->by_node, NodeFuture, id).relied_on = false;
+  futures->taken_in = SIZE_MAX;
+  futures_update(futures);
 }
 
 bool futures_update(Futures *futures) {
@@ -150,7 +185,7 @@ bool futures_update(Futures *futures) {
   const Rows rows = {sets, ends, words};
   for (guint i = 0; i < futures->steps->len; i++) {
     const NotedStep *noted = &g_array_index(futures->steps, NotedStep, i);
-    conflicts_add_accesses(noted->step, sets + noted->node * words);
+    conflicts_add_accesses(noted->step, sets + leader_of(futures, noted->node) * words);
   }
   while (sweep(futures, rows)) continue;
 
@@ -159,12 +194,15 @@ bool futures_update(Futures *futures) {
   for (size_t id = 0; id < count; id++) {
     const TrieNode *node = futures->nodes->pdata[id];
     NodeFuture *entry = entry_of(futures, node);
-    if (entry->relied_on) held = held && covers(futures, entry->future, sets + id * words, words);
-    if (!ends[id] && node->parent) absorb(rows, id, node->parent->id);
-    entry->future = pool_blob(pool, sets + id * words, words * sizeof *sets);
+    const uint64_t *future = sets + node->leader * words;
+    if (entry->relied_on) held = held && makes_no_difference(futures, entry->future, future, words);
   }
-  for (size_t id = 0; !held && id < count; id++)
-    g_array_index(futures->by_node, NodeFuture, id).relied_on = false;
+  for (size_t id = 0; id < count; id++) {
+    const TrieNode *node = futures->nodes->pdata[id];
+    if (node->leader == id && !ends[id] && node->parent) absorb(rows, id, node->parent->leader);
+    entry_of(futures, node)->future =
+        pool_blob(pool, sets + node->leader * words, words * sizeof *sets);
+  }
   riffle_pool_free(futures->sets);
   futures->sets = pool;
   futures->words = words;
@@ -176,7 +214,8 @@ bool futures_update(Futures *futures) {
 /* A new root is a delivery of a new event, of which nothing is known. */
 static const uint64_t *guess(Futures *futures, const TrieNode *node) {
   for (; node; node = node->parent) {
-    if (entry_of(futures, node)->future) return entry_of(futures, node)->future;
+    const NodeFuture *leader = entry_of(futures, futures->nodes->pdata[node->leader]);
+    if (leader->future) return leader->future;
   }
   g_autofree uint64_t *all = g_new0(uint64_t, futures->words);
   for (size_t i = 0; i < conflicts_count(futures->conflicts); i++)
@@ -198,6 +237,7 @@ const uint64_t *futures_rivals(Futures *futures, const TrieNode *node, Anticipat
                                                      [ANTICIPATE_ALL] =
                                                          ACCESS_READ | ACCESS_WRITE | ACCESS_ALTER};
   const uint64_t *future = futures_of(futures, node);
+  futures->anticipated_all |= anticipation == ANTICIPATE_ALL;
   Arena *arena = pool_arena(futures->sets);
   Rivals **memo = (Rivals **)blob_memo(future);
   if (!*memo) *memo = ARENA_NEW(arena, Rivals, 1);

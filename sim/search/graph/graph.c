@@ -12,7 +12,8 @@ enum { MARK_VISIBLE = 1, MARK_SEEN_EAGER };
 typedef struct Tracker {
   uint32_t actors[STORE_MAX_SESSIONS];
   uint32_t next_actor;
-  GArray *moves;
+  GArray *moves;      /* or NULL */
+  GPtrArray *answers; /* that the mover gets, or NULL */
 } Tracker;
 
 /* A state while an edge is being taken. */
@@ -74,12 +75,14 @@ static void swap_with_previous(Cursor *cursor, size_t slot) {
 }
 
 /* Among equals the mover goes first, so that it is the one that moves next. */
-static void sort_twins(Cursor *cursor) {
+static void sort_twins(const Graph *graph, Cursor *cursor) {
   const WorldNode *world_node = cursor->world_node;
   const uint32_t *nodes = cursor->nodes;
   for (size_t slot = 1; world_node->has_twins && slot < slot_count(world_node); slot++) {
     for (size_t at = slot; at && world_node->slots[at].twin; at--) {
-      if (nodes[at] > nodes[at - 1] || (nodes[at] == nodes[at - 1] && at != cursor->slot)) break;
+      const uint32_t own = node_of(graph, nodes[at])->leader;
+      const uint32_t previous = node_of(graph, nodes[at - 1])->leader;
+      if (own > previous || (own == previous && at != cursor->slot)) break;
       swap_with_previous(cursor, at);
     }
   }
@@ -133,7 +136,7 @@ static bool take_successor(Graph *graph, Cursor *cursor, const CachedStep *cache
                            uint32_t branch) {
   const Successor *successor = &cached->successors[branch];
   TrieNode *mover = node_of(graph, cursor->nodes[cursor->slot]);
-  if (cursor->tracker) {
+  if (cursor->tracker && cursor->tracker->moves) {
     Move move = {cursor->tracker->actors[cursor->slot], cached->fault, successor->branch,
                  successor->connection};
     const Move to_pause = {.actor = move.actor, .connection = move.connection};
@@ -141,12 +144,15 @@ static bool take_successor(Graph *graph, Cursor *cursor, const CachedStep *cache
       g_array_append_val(cursor->tracker->moves, to_pause);
     g_array_append_val(cursor->tracker->moves, move);
   }
+  const bool answered = successor->answer && mover->call && cached->fault != FAULT_CRASH;
   const TrieNode *next = mover;
   if (cached->fault == FAULT_CRASH)
     next = trie_crashed(graph->trie, mover->task.routine);
-  else if (successor->answer && mover->call)
+  else if (answered)
     next = trie_child(graph->trie, mover, successor->answer);
   if (!next) return false;
+  if (answered && cursor->tracker && cursor->tracker->answers)
+    g_ptr_array_add(cursor->tracker->answers, (void *)successor->answer);
   if (cached->fault == FAULT_CRASH && graph->futures)
     futures_note_link(graph->futures, mover, next);
   if (mover->turn.request.op == RIFFLE_OP_ADVANCE) graph->policy.clock_moves = true;
@@ -160,8 +166,13 @@ static bool take_successor(Graph *graph, Cursor *cursor, const CachedStep *cache
 const CachedStep *graph_step(Graph *graph, WorldNode *world_node, size_t slot, const TrieNode *node,
                              Fault fault) {
   const CachedStep *cached = world_node_step(world_node, slot, node, fault);
-  if (!cached) cached = world_cache_add_step(graph->worlds, world_node, slot, node, fault);
-  if (cached && graph->futures) futures_note_step(graph->futures, node, cached->accesses);
+  const bool is_new = !cached;
+  if (is_new) cached = world_cache_add_step(graph->worlds, world_node, slot, node, fault);
+  if (!cached || !graph->futures) return cached;
+  futures_note_step(graph->futures, node, cached->accesses);
+  if (is_new && cached->count && !fault)
+    futures_note_usual_step(graph->futures, node, world_node->world.store.sessions[slot],
+                            cached->accesses);
   return cached;
 }
 
@@ -184,17 +195,35 @@ static const CachedStep *eager_step(Graph *graph, WorldNode *world_node, size_t 
   return eager ? cached : NULL;
 }
 
-/* One move, and the mover's eager steps after it. */
-static bool take_edge(Graph *graph, Cursor *cursor, const CachedStep *cached, uint32_t branch) {
-  bool taken = take_successor(graph, cursor, cached, branch);
-  while (taken && cursor->slot < STORE_MAX_SESSIONS) {
-    TrieNode *node = node_of(graph, cursor->nodes[cursor->slot]);
-    cached = eager_step(graph, cursor->world_node, cursor->slot, node);
-    if (!cached || cached->count > 1) break;
-    taken = take_successor(graph, cursor, cached, 0);
-  }
-  sort_twins(cursor);
+/* The mover's next step, if no state need be kept before it. */
+static const CachedStep *step_in_run(Graph *graph, Cursor *cursor) {
+  if (cursor->slot == STORE_MAX_SESSIONS) return NULL;
+  WorldNode *world_node = cursor->world_node;
+  TrieNode *node = node_of(graph, cursor->nodes[cursor->slot]);
+  const CachedStep *cached = eager_step(graph, world_node, cursor->slot, node);
+  if (cached) return cached->count == 1 ? cached : NULL;
+  const Policy *policy = &graph->policy;
+  if (!policy->eager || !policy->stubborn || !node->call || node->is_merge ||
+      world_node->has_faults || world_node->has_urgent)
+    return NULL;
+  cached = stubborn_lone_step(graph, world_node, cursor->nodes, cursor->slot);
+  return cached && !cached->successors->violations && !cached->successors->event_count ? cached
+                                                                                       : NULL;
+}
+
+static bool end_edge(Graph *graph, Cursor *cursor) {
+  if (graph->classes) classes_take_in(graph->classes);
+  sort_twins(graph, cursor);
   return !graph->system->control->halt;
+}
+
+/* One move, and a run of the mover's steps after it, whose length it puts in the edge. */
+static bool take_edge(Graph *graph, Cursor *cursor, const CachedStep *cached, Edge *edge) {
+  bool taken = take_successor(graph, cursor, cached, edge->branch);
+  for (; taken && edge->length_of_run < UINT8_MAX && (cached = step_in_run(graph, cursor));
+       edge->length_of_run++)
+    taken = take_successor(graph, cursor, cached, 0);
+  return end_edge(graph, cursor);
 }
 
 /* The edges of a state ---------------------------------------------------------------------- */
@@ -209,21 +238,44 @@ void edges_truncate(Edges *edges, size_t count) {
   edges->count = count;
 }
 
-static void push_edge(Edges *edges, const Cursor *cursor, Edge edge) {
+/* The cursor's tracker has followed the first `known` slots of the source, and the mover's answers.
+ */
+static uint32_t route_of(const Graph *graph, const Cursor *cursor, const Edge *edge, size_t known) {
+  const Tracker *tracker = cursor->tracker;
+  uint32_t origins[STORE_MAX_SESSIONS];
+  for (size_t slot = 0; slot < slot_count(cursor->world_node); slot++) {
+    const bool is_new =
+        tracker->actors[slot] >= known || (slot == cursor->slot && edge->fault == FAULT_CRASH);
+    origins[slot] = is_new ? ORIGIN_NODE | cursor->nodes[slot] : tracker->actors[slot];
+  }
+  const GPtrArray *answers = tracker->answers;
+  return class_check_route(graph->class_check,
+                           &(Route){edge->slot, known ? edge->weight : 0,
+                                    answers ? (const riffle_answer *const *)answers->pdata : NULL,
+                                    answers ? answers->len : 0, origins,
+                                    slot_count(cursor->world_node)});
+}
+
+static void push_edge(const Graph *graph, Edges *edges, const Cursor *cursor, Edge edge) {
   size_t length = slot_count(cursor->world_node) + 1;
   if (edges->count == edges->capacity) {
     edges->capacity = edges->capacity * 2 + 1;
     edges->items = g_renew(Edge, edges->items, edges->capacity);
   }
-  if (edges->word_count + length > edges->word_capacity) {
+  if (edges->word_count + 2 * length > edges->word_capacity) {
     edges->word_capacity = (edges->word_count + length) * 2;
     edges->words = g_renew(uint32_t, edges->words, edges->word_capacity);
   }
   uint32_t *state = edges->words + edges->word_count;
   state[0] = cursor->world_node->id;
   memcpy(state + 1, cursor->nodes, (length - 1) * sizeof *state);
-  edge.offset = (uint32_t)edges->word_count;
-  edge.hash = word_set_hash(state, length);
+  edge.offset = edge.key = (uint32_t)edges->word_count;
+  if (graph->classes) {
+    edge.key = (uint32_t)(edges->word_count += length);
+    state[length] = state[0];
+    for (size_t i = 1; i < length; i++) state[length + i] = node_of(graph, state[i])->leader;
+  }
+  edge.hash = word_set_hash(edges->words + edge.key, length);
   edge.length = (uint8_t)length;
   edge.deliveries = (uint8_t)cursor->deliveries;
   edge.landing = (uint8_t)cursor->slot;
@@ -243,20 +295,31 @@ static bool push_edges(Graph *graph, const Expansion *origin, size_t slot, const
                        size_t weight, Edges *edges) {
   if (!cached) return false;
   for (uint32_t branch = 0; branch < cached->count; branch++) {
+    const size_t slots = slot_count(origin->world_node);
     Cursor cursor;
+    Tracker tracker;
     cursor.world_node = origin->world_node;
     cursor.slot = slot;
     cursor.deliveries = 0;
-    cursor.tracker = NULL;
-    memcpy(cursor.nodes, origin->nodes, slot_count(origin->world_node) * sizeof *cursor.nodes);
-    if (!take_edge(graph, &cursor, cached, branch)) return false;
-    push_edge(edges, &cursor,
-              (Edge){.branch = branch,
-                     .slot = (uint8_t)slot,
-                     .weight = (uint8_t)weight,
-                     .resumes = origin->world_node->slots[slot].phase >= STORE_IN_FLIGHT,
-                     .fault = cached->fault,
-                     .violations = cached->successors[branch].violations});
+    cursor.tracker = graph->class_check ? &tracker : NULL;
+    memcpy(cursor.nodes, origin->nodes, slots * sizeof *cursor.nodes);
+    if (cursor.tracker) {
+      for (tracker.next_actor = 0; tracker.next_actor < slots; tracker.next_actor++)
+        tracker.actors[tracker.next_actor] = tracker.next_actor;
+      tracker.moves = NULL;
+      tracker.answers = graph->answers;
+      tracker.answers->len = 0;
+    }
+
+    Edge edge = {.branch = branch,
+                 .slot = (uint8_t)slot,
+                 .weight = (uint8_t)weight,
+                 .resumes = origin->world_node->slots[slot].phase >= STORE_IN_FLIGHT,
+                 .fault = cached->fault,
+                 .violations = cached->successors[branch].violations};
+    if (!take_edge(graph, &cursor, cached, &edge)) return false;
+    if (cursor.tracker) edge.route = route_of(graph, &cursor, &edge, slots);
+    push_edge(graph, edges, &cursor, edge);
   }
   return true;
 }
@@ -270,20 +333,17 @@ static void list_moves(const Graph *graph, const uint32_t *state, Expansion *ori
   origin->count = enabled_moves(&world_node->world, movers, graph->policy.serial, origin->moves);
 }
 
-static bool repeats_previous(const Expansion *origin, size_t slot) {
-  return origin->world_node->slots[slot].twin && origin->nodes[slot] == origin->nodes[slot - 1];
-}
-
 /* Pushes the edges of the slots that are, or are not, in a set. Twins go together. */
 static bool push_moves(Graph *graph, const Expansion *origin, const SlotSet *set, bool members,
                        Edges *edges) {
   const size_t slots = slot_count(origin->world_node);
   for (const EnabledMove *move = origin->moves; move < origin->moves + origin->count; move++) {
     const size_t slot = move->slot;
-    if (repeats_previous(origin, slot)) continue;
+    if (graph_repeats_previous(graph, origin->nodes - 1, slot)) continue;
     bool is_member = slot_set_has(set, slot);
     size_t weight = 1;
-    for (; slot + weight < slots && repeats_previous(origin, slot + weight); weight++)
+    for (; slot + weight < slots && graph_repeats_previous(graph, origin->nodes - 1, slot + weight);
+         weight++)
       is_member |= slot_set_has(set, slot + weight);
     if (is_member != members) continue;
     const CachedStep *cached = graph_step(graph, origin->world_node, slot,
@@ -345,8 +405,11 @@ bool graph_retrace(Graph *graph, const Edge *path, size_t count, GArray *moves) 
   if (!begin(graph, &cursor, &tracker, moves)) return false;
   for (const Edge *edge = path; edge < path + count; edge++) {
     cursor.slot = edge->slot;
-    const CachedStep *cached = step_at(graph, &cursor, edge->fault);
-    if (!cached || !take_edge(graph, &cursor, cached, edge->branch)) return false;
+    for (size_t i = 0; i <= edge->length_of_run; i++) {
+      const CachedStep *cached = step_at(graph, &cursor, i ? FAULT_NONE : edge->fault);
+      if (!cached || !take_successor(graph, &cursor, cached, i ? 0 : edge->branch)) return false;
+    }
+    if (!end_edge(graph, &cursor)) return false;
   }
   return true;
 }
@@ -370,11 +433,11 @@ bool graph_start(Graph *graph, const GArray *moves, Edges *edges) {
     if (!cached || branch == cached->count || !take_successor(graph, &cursor, cached, branch))
       return false;
   }
-  sort_twins(&cursor);
+  sort_twins(graph, &cursor);
   const World *start = &graph->system->start;
-  push_edge(
-      edges, &cursor,
-      (Edge){.weight = 1, .violations = checker_check_step(graph->checker, start, start, NULL)});
+  Edge edge = {.weight = 1, .violations = checker_check_step(graph->checker, start, start, NULL)};
+  if (graph->class_check) edge.route = route_of(graph, &cursor, &edge, 0);
+  push_edge(graph, edges, &cursor, edge);
   return !graph->system->control->halt;
 }
 

@@ -7,11 +7,15 @@
  *   first moves. Its edges weigh as much as all of theirs.
  * - Eager steps. A step that no other actor can tell has happened is taken at once and alone. One
  *   that enters a checkpoint is not, or a loop of such steps could shut the others out.
+ *   The same goes for a step whose actor is a stubborn set by itself.
+ * - Merged histories. States are compared by the leaders of their nodes; see classes.h.
  * - Stubborn sets. Only the actors of one such set move; see stubborn.h.
  */
 #ifndef SIM_SEARCH_GRAPH_GRAPH_H
 #define SIM_SEARCH_GRAPH_GRAPH_H
 
+#include "sim/search/graph/class_check.h"
+#include "sim/search/graph/classes.h"
 #include "sim/search/graph/futures.h"
 #include "sim/search/graph/world_cache.h"
 #include "sim/search/semantics/schedule.h"
@@ -30,11 +34,16 @@ typedef struct Graph {
   Checker *checker;
   WorldCache *worlds;
   Futures *futures;             /* NULL without stubborn sets */
+  Classes *classes;             /* NULL while histories are not merged */
+  ClassCheck *class_check;      /* of the search under way, if it has `classes` */
   const GPtrArray *nodes_by_id; /* the trie's and the world nodes' own, kept at hand */
   const GPtrArray *worlds_by_id;
+  GPtrArray *answers; /* scratch for the class check */
   Policy policy;
   bool assumed_still_clock;
-  bool futures_grew;           /* so that the search must be repeated, though on the same graph */
+  bool must_repeat;       /* the search, on the same graph: its futures or its classes were wrong */
+  bool classes_misled;    /* the search, in a way that a better guess may not mend */
+  unsigned wrong_guesses; /* of classes */
   const Routine *last_trigger; /* to have fired */
 } Graph;
 
@@ -43,14 +52,17 @@ bool graph_must_restart(const Graph *graph);
 
 typedef struct Edge {
   uint32_t offset; /* of the target among the words */
-  uint32_t hash;
+  uint32_t key;    /* of the same with leaders in place of nodes, by which it is compared */
+  uint32_t hash;   /* of that */
+  uint32_t route;  /* for the class check */
   uint32_t branch;
   uint8_t length; /* of the target */
   uint8_t slot;
   uint8_t landing; /* the mover's slot in the target */
   uint8_t weight;
-  uint8_t deliveries; /* that it starts */
-  bool resumes;       /* the mover's call was in flight already */
+  uint8_t deliveries;    /* that it starts */
+  uint8_t length_of_run; /* how many further steps of the mover it takes in */
+  bool resumes;          /* the mover's call was in flight already */
   Fault fault;
   uint32_t record; /* for the search's own use */
   const Violations *violations;
@@ -99,6 +111,12 @@ static inline WorldNode *graph_world(const Graph *graph, const uint32_t *state) 
 
 static inline const TrieNode *graph_node(const Graph *graph, const uint32_t *state, size_t slot) {
   return graph->nodes_by_id->pdata[state[slot + 1]];
+}
+
+/* Whether the actor in a slot is in all ways like the one before. */
+static inline bool graph_repeats_previous(const Graph *graph, const uint32_t *state, size_t slot) {
+  return graph_world(graph, state)->slots[slot].twin &&
+         graph_node(graph, state, slot)->leader == graph_node(graph, state, slot - 1)->leader;
 }
 
 /* What there is to say about a state. */

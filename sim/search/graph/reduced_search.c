@@ -1,12 +1,21 @@
 #include "sim/search/graph/reduced_search.h"
 
+#include "sim/search/graph/scout.h"
 #include "sim/search/graph/shortest.h"
 
 enum { SHORTEST_FIRST_STATES = 20000, SHORTEST_SPARE_STATES = 200000, SHORTEST_STATES_FACTOR = 4 };
 
+enum {
+  SCOUT_FROM_STATES = 250,
+  SCOUT_STEPS = 5000,
+  MERGE_FROM_STATES = 250,
+  MAX_WRONG_GUESSES = 16
+};
+
 struct ReducedSearch {
   const SearchOptions *options;
   Graph graph;
+  bool is_large; /* enough for merging histories to pay */
 };
 
 ReducedSearch *reduced_search_new(System *system, const SearchOptions *options,
@@ -19,7 +28,8 @@ ReducedSearch *reduced_search_new(System *system, const SearchOptions *options,
   reduced->options = options;
   reduced->graph = (Graph){.system = system,
                            .trie = trie_new(&system->runner, merges),
-                           .checker = checker_new(system, checking)};
+                           .checker = checker_new(system, checking),
+                           .answers = g_ptr_array_new()};
   return reduced;
 }
 
@@ -27,6 +37,8 @@ void reduced_search_free(ReducedSearch *reduced) {
   if (!reduced) return;
   if (reduced->graph.worlds) world_cache_free(reduced->graph.worlds);
   futures_free(reduced->graph.futures);
+  classes_free(reduced->graph.classes);
+  g_ptr_array_unref(reduced->graph.answers);
   trie_free(reduced->graph.trie);
   checker_free(reduced->graph.checker);
   g_free(reduced);
@@ -54,15 +66,44 @@ static void reset_graph(ReducedSearch *reduced, bool serial, bool stubborn) {
   graph->system->restart = false;
 }
 
-/* Searches one graph again and again, until its futures have held. */
-static Progress explore_until_settled(Graph *graph, ExploreOptions options) {
+static bool wants_classes(void *context, size_t states) {
+  ReducedSearch *reduced = context;
+  Graph *graph = &reduced->graph;
+  if (states < MERGE_FROM_STATES) return false;
+  if (graph->classes) return classes_would_shrink(graph->classes);
+  Classes *none = classes_new(graph->nodes_by_id);
+  reduced->is_large = classes_would_shrink(none);
+  classes_free(none);
+  return reduced->is_large;
+}
+
+/* Searches one graph again and again, until its futures and its classes have held. */
+static Progress explore_until_settled(ReducedSearch *reduced, ExploreOptions options) {
+  Graph *graph = &reduced->graph;
+  g_autoptr(GRand) random = g_rand_new_with_seed(0);
   Progress progress = {0};
   do {
     g_free(progress.schedules);
-    graph->futures_grew = false;
-    options.first_review = progress.states + progress.states / 2;
+    const bool merges = options.findings && !options.from && !graph->classes_misled &&
+                        graph->wrong_guesses < MAX_WRONG_GUESSES &&
+                        !reduced->options->without[REDUCTION_MERGED_HISTORIES];
+    if (progress.states >= SCOUT_FROM_STATES) {
+      if (graph->futures) futures_begin(graph->futures);
+      scout(graph, random, MIN(progress.states * 4, SCOUT_STEPS + progress.states / 2));
+    }
+    if (merges && !reduced->is_large) wants_classes(reduced, progress.states);
+    if (!merges) g_clear_pointer(&graph->classes, classes_free);
+    if (merges && reduced->is_large && !graph->classes)
+      graph->classes = classes_new(graph->nodes_by_id);
+    if (graph->classes) classes_guess(graph->classes);
+    if (graph->futures) futures_begin(graph->futures);
+    graph->must_repeat = false;
+    options.first_review = MAX(options.first_review, progress.states + progress.states / 2);
+    options.wants_classes = merges ? wants_classes : NULL;
+    options.context = reduced;
     progress = explore(graph, options);
-  } while (graph->futures_grew && !graph_must_restart(graph) && !graph->system->control->halt);
+  } while (graph->must_repeat && !graph_must_restart(graph) && !graph->system->control->halt);
+  g_clear_pointer(&graph->classes, classes_free);
   return progress;
 }
 
@@ -76,7 +117,7 @@ static Progress explore_soundly(ReducedSearch *reduced, ExploreOptions options, 
   do {
     g_free(progress.schedules);
     reset_graph(reduced, serial, stubborn);
-    progress = explore_until_settled(graph, options);
+    progress = explore_until_settled(reduced, options);
   } while (graph_must_restart(graph) && !system->control->halt);
   if (!graph->system->control->halt && !trie_audit(graph->trie)) progress.complete = false;
   return progress;
@@ -120,10 +161,11 @@ static bool lacks_shortest(const Findings *findings, bool at_end) {
  * Stubborn sets keep the length of every schedule that ends, but need complete futures, and may
  * switch actors more often than they must. So they are used only where the whole graph is large.
  */
-static void shorten(Graph *graph, Findings *findings, size_t max_states) {
+static void shorten(ReducedSearch *reduced, Findings *findings, size_t max_states) {
+  Graph *graph = &reduced->graph;
   shortest_improve(graph, findings, SHORTEST_FIRST_STATES, false);
   if (graph->policy.stubborn && lacks_shortest(findings, true)) {
-    Progress learned = explore_until_settled(graph, (ExploreOptions){.max_states = max_states});
+    Progress learned = explore_until_settled(reduced, (ExploreOptions){.max_states = max_states});
     g_free(learned.schedules);
     if (learned.complete) shortest_improve(graph, findings, max_states, true);
   }
@@ -134,7 +176,7 @@ static void shorten(Graph *graph, Findings *findings, size_t max_states) {
 void reduced_search_shorten(ReducedSearch *reduced, Findings *findings, const Progress *progress) {
   Graph *graph = &reduced->graph;
   while (findings->findings->len && !graph->system->control->halt) {
-    shorten(graph, findings, SHORTEST_SPARE_STATES + SHORTEST_STATES_FACTOR * progress->states);
+    shorten(reduced, findings, SHORTEST_SPARE_STATES + SHORTEST_STATES_FACTOR * progress->states);
     if (!graph_must_restart(graph)) return;
     reset_graph(reduced, false, graph->policy.stubborn);
   }

@@ -8,8 +8,10 @@ typedef struct Candidate {
   const uint64_t *future;
   const EnabledMove *moves;
   size_t move_count;
-  /* The rest is known once its steps have been tried. */
+  StepAccesses *usual; /* its step elsewhere, or NULL */
+                       /* The rest is known once its steps have been tried, or guessed. */
   bool tried;
+  bool guessed;
   bool can_move; /* without a fault */
   bool makes_urgent;
   SlotSet needs; /* those who must be in a stubborn set with it */
@@ -18,6 +20,7 @@ typedef struct Candidate {
 typedef struct Choice {
   Graph *graph;
   WorldNode *world_node;
+  bool guesses; /* a step that the store has not run in this world is taken to be the usual one */
   size_t count;
   uint8_t slots[STORE_MAX_SESSIONS];
   Candidate candidates[STORE_MAX_SESSIONS]; /* by slot */
@@ -43,12 +46,31 @@ static void anticipate(Choice *choice, size_t mover, Anticipation anticipation, 
   }
 }
 
+static void guess_step(Choice *choice, size_t slot) {
+  Candidate *candidate = &choice->candidates[slot];
+  for (size_t i = 0; candidate->usual->needed && i < choice->count; i++) {
+    const StepAccesses *other = choice->candidates[choice->slots[i]].usual;
+    if (choice->slots[i] == slot || !other || !conflicts_blocks(other, candidate->usual)) continue;
+    slot_set_add(&candidate->needs, choice->slots[i]);
+    return;
+  }
+  candidate->can_move = true;
+  add_rivals_of_step(choice, candidate->usual, &candidate->needs);
+}
+
 static const Candidate *try_steps(Choice *choice, size_t slot) {
   Candidate *candidate = &choice->candidates[slot];
-  if (candidate->tried) return candidate;
+  if (candidate->tried && (choice->guesses || !candidate->guessed)) return candidate;
   candidate->tried = true;
   candidate->can_move = candidate->makes_urgent = false;
   candidate->needs = (SlotSet){0};
+  candidate->guessed = choice->guesses && candidate->usual && !candidate->usual->keeps_snapshot &&
+                       !candidate->usual->entangled &&
+                       !world_node_step(choice->world_node, slot, candidate->node, FAULT_NONE);
+  if (candidate->guessed) {
+    guess_step(choice, slot);
+    return candidate;
+  }
   bool entangled = choice->world_node->slots[slot].phase != STORE_IDLE;
   for (size_t i = 0; i < candidate->move_count; i++) {
     const Fault fault = candidate->moves[i].fault;
@@ -90,7 +112,7 @@ static void include(Closure *closure, const SlotSet *needs) {
 
 static bool repeats_previous(const Choice *choice, size_t slot) {
   return choice->world_node->slots[slot].twin &&
-         choice->candidates[slot].node == choice->candidates[slot - 1].node;
+         choice->candidates[slot].node->leader == choice->candidates[slot - 1].node->leader;
 }
 
 /*
@@ -139,6 +161,8 @@ static void list_candidates(Choice *choice, const uint32_t *state, const Enabled
     if (move == moves || move->slot != move[-1].slot) {
       choice->slots[choice->count++] = (uint8_t)move->slot;
       candidate->future = futures_of(choice->graph->futures, candidate->node);
+      candidate->usual = futures_usual_step(choice->graph->futures, candidate->node,
+                                            choice->world_node->world.store.sessions[move->slot]);
       candidate->moves = move;
       candidate->move_count = 0;
       candidate->tried = false;
@@ -147,6 +171,23 @@ static void list_candidates(Choice *choice, const uint32_t *state, const Enabled
   }
 }
 
+/* The actor from which the set with the fewest movers grows, or SIZE_MAX if none can move. */
+static size_t best_seed(Choice *choice) {
+  size_t best = SIZE_MAX;
+  size_t fewest = SIZE_MAX;
+  for (size_t i = 0; i < choice->count && fewest > 1; i++) {
+    const size_t seed = choice->slots[i];
+    Closure closure;
+    if (repeats_previous(choice, seed) || !try_steps(choice, seed)->can_move ||
+        !close_set(choice, seed, fewest, &closure))
+      continue;
+    fewest = closure.movers;
+    best = seed;
+  }
+  return best;
+}
+
+/* Running the store costs most, so guesses pick the seed. The set itself rests on none. */
 bool stubborn_choose(Graph *graph, const uint32_t *state, const EnabledMove *moves, size_t count,
                      SlotSet *chosen) {
   if (count == 0 || moves[0].slot == moves[count - 1].slot) return false;
@@ -155,17 +196,40 @@ bool stubborn_choose(Graph *graph, const uint32_t *state, const EnabledMove *mov
   choice.world_node = graph_world(graph, state);
   g_assert(!choice.world_node->has_urgent);
   list_candidates(&choice, state, moves, count);
-  size_t fewest = SIZE_MAX;
-  size_t members = choice.count;
-  for (size_t i = 0; i < choice.count && fewest > 1; i++) {
-    const size_t seed = choice.slots[i];
-    Closure closure;
-    if (repeats_previous(&choice, seed) || !try_steps(&choice, seed)->can_move ||
-        !close_set(&choice, seed, fewest, &closure))
-      continue;
-    fewest = closure.movers;
-    members = closure.count;
-    *chosen = closure.set;
+  choice.guesses = !graph->policy.serial;
+  size_t seed = best_seed(&choice);
+  choice.guesses = false;
+  if (seed == SIZE_MAX || !try_steps(&choice, seed)->can_move) seed = best_seed(&choice);
+  if (seed == SIZE_MAX) return false;
+  Closure closure;
+  close_set(&choice, seed, SIZE_MAX, &closure);
+  *chosen = closure.set;
+  return closure.count < choice.count && !graph->system->control->halt;
+}
+
+static bool has_rival(Graph *graph, const WorldNode *world_node, const uint32_t *nodes, size_t slot,
+                      StepAccesses *step) {
+  conflicts_resolve(futures_conflicts(graph->futures), step);
+  for (size_t other = 0; other < world_node->world.store.count; other++) {
+    const TrieNode *node = graph->nodes_by_id->pdata[nodes[other]];
+    if (other == slot || (!node->call && world_node->slots[other].phase == STORE_IDLE)) continue;
+    if (conflicts_meet(step, futures_of(graph->futures, node))) return true;
   }
-  return members < choice.count && !graph->system->control->halt;
+  return false;
+}
+
+const CachedStep *stubborn_lone_step(Graph *graph, WorldNode *world_node, const uint32_t *nodes,
+                                     size_t slot) {
+  g_assert(!world_node->has_faults && !world_node->has_urgent);
+  const TrieNode *node = graph->nodes_by_id->pdata[nodes[slot]];
+  if (!world_node_step(world_node, slot, node, FAULT_NONE)) {
+    StepAccesses *usual =
+        futures_usual_step(graph->futures, node, world_node->world.store.sessions[slot]);
+    if (usual && has_rival(graph, world_node, nodes, slot, usual)) return NULL;
+  }
+  const CachedStep *step = graph_step(graph, world_node, slot, node, FAULT_NONE);
+  if (!step || step->count != 1 || step->makes_urgent || step->accesses->keeps_snapshot)
+    return NULL;
+  if (has_rival(graph, world_node, nodes, slot, step->accesses)) return NULL;
+  return futures_rivals(graph->futures, node, ANTICIPATE_ENTANGLED) ? NULL : step;
 }

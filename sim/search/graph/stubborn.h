@@ -32,4 +32,11 @@ static inline void slot_set_add(SlotSet *set, size_t slot) {
 bool stubborn_choose(Graph *graph, const uint32_t *state, const EnabledMove *moves, size_t count,
                      SlotSet *chosen);
 
+/*
+ * The actor's next step, if it has just one result and that actor is a stubborn set by itself. No
+ * fault may be left to come. `nodes` has the id of each slot's trie node.
+ */
+const CachedStep *stubborn_lone_step(Graph *graph, WorldNode *world_node, const uint32_t *nodes,
+                                     size_t slot);
+
 #endif

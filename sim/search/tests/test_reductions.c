@@ -15,7 +15,7 @@ enum { DEFAULT_PROGRAMS = 60 };
 
 static const char LARGE[] = "--set large=true";
 static const char WHOLE_GRAPH[] = "--set large=true --without independence --without skipped-waits "
-                                  "--without skipped-pauses";
+                                  "--without skipped-pauses --without merged-histories";
 
 static json_t *run_batch(const char *program, int batch, const char *options) {
   const char *command =

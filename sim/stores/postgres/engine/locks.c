@@ -379,7 +379,7 @@ const void *effect_lock_table(PgStep *step, const Effect *effect) {
     shortcuts_withdraw_waits(step);
     shortcuts_learn(step, &step->engine->locks_tables);
   }
-  if (locks_await(step, lock, effect->flags, true))
+  if (!step->engine->locks_tables || locks_await(step, lock, effect->flags, true))
     locks_take(step, lock);
   else if (effect->flags & EFFECT_NOWAIT)
     step_fail(step, "55P03", "could not obtain lock on relation \"%s\"",

@@ -96,6 +96,9 @@ static bool is_among(const char *value, const char *words) {
 /* The value that this connection or the database has given a setting, or NULL. */
 static const char *changed_value(const PgStep *step, const char *name) {
   const TransactionWork *work = &step->self.transaction.work;
+  if (!work->local_settings && !work->settings && !step->self.settings &&
+      !step->database.catalog->settings)
+    return NULL;
   const Tree *layers[] = {work->local_settings, work->settings, step->self.settings};
   for (size_t i = 0; i < G_N_ELEMENTS(layers); i++) {
     const riffle_value *value =
