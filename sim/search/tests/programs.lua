@@ -37,6 +37,7 @@ local postgres = {
       CREATE TABLE marks (t_id int REFERENCES t, n int);
       CREATE TABLE seats (id int PRIMARY KEY, place int UNIQUE DEFERRABLE INITIALLY DEFERRED);
       INSERT INTO t VALUES (1, 0, 1), (2, 0, 2), (3, 1, NULL);
+      INSERT INTO marks VALUES (1, 0);
       INSERT INTO seats VALUES (1, 1), (2, 2)]]
   end,
   observe = function(db)
@@ -88,6 +89,8 @@ local postgres = {
     sql "UPDATE t SET n = n + 1 WHERE id = $1 RETURNING (SELECT count(*) FROM marks) AS n",
     sql "UPDATE t SET id = id + 3 WHERE id = $1 RETURNING n",
     sql "UPDATE t SET code = 3 - SEEN WHERE id = $1 RETURNING n",
+    sql "SELECT 1 AS n FROM marks WHERE t_id = $1 FOR KEY SHARE",
+    sql "SELECT 1 AS n FROM marks WHERE t_id = $1 FOR UPDATE NOWAIT",
     sql "UPDATE marks SET n = n + 1 WHERE t_id = $1 RETURNING 1 AS n",
     sql "UPDATE seats SET place = SEEN + 1 WHERE id = $1 RETURNING place AS n",
     sql "DELETE FROM t WHERE id = $1 RETURNING n",

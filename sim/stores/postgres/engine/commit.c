@@ -45,6 +45,9 @@ static bool land_addition(void *context, Oid table, const riffle_value *id, cons
   step->database.tables = grid_put(step->pool, step->database.tables, table, row->id, row);
 
   rows_note_change(step, table, row);
+  /* A key share moves to the row's new id, and so changes what its holder will release. */
+  if (origin != riffle_null() && origin != row->id)
+    step_touch(step, (Resource){table, origin, ASPECT_KEY_LOCK}, ACCESS_WRITE | ACCESS_ACQUIRES);
   /* A waiter follows the row, where a statement sent later would go by the key. */
   if (origin != id && (id_is_key(origin) || grid_get(commit->writes.removed, table, id)))
     shortcuts_note_moved_key(step);
