@@ -116,24 +116,33 @@ static const void *effect_set(PgStep *step, const Effect *effect) {
   return NULL;
 }
 
-bool utility_in_function(PgExec *exec, const Node *statement, int64_t *count) {
+bool utility_suits_function(const Node *statement) {
+  static const PgQuery__Node__NodeCase KINDS[] = {
+      NODE_KIND(VARIABLE_SET_STMT), NODE_KIND(LISTEN_STMT), NODE_KIND(UNLISTEN_STMT),
+      NODE_KIND(NOTIFY_STMT),       NODE_KIND(LOCK_STMT),   NODE_KIND(CONSTRAINTS_SET_STMT),
+      NODE_KIND(VACUUM_STMT),       NODE_KIND(DO_STMT)};
+  for (size_t i = 0; i < G_N_ELEMENTS(KINDS); i++) {
+    if (statement->node_case == KINDS[i]) return true;
+  }
+  return ddl_handles(statement);
+}
+
+int64_t utility_in_function(PgExec *exec, const Node *statement) {
+  g_assert(utility_suits_function(statement));
   Statement subject = {.node = statement};
   switch (statement->node_case) {
   case NODE_KIND(VARIABLE_SET_STMT):
     EXEC_EFFECT(exec, effect_set, .subject = statement->variable_set_stmt);
     exec_refresh_names(exec);
-    return true;
-  case NODE_KIND(LISTEN_STMT):
-    exec->step->engine->reliance |= RELIES_ON_NO_NOTIFICATIONS;
-    return true;
+    break;
+  case NODE_KIND(LISTEN_STMT): exec->step->engine->reliance |= RELIES_ON_NO_NOTIFICATIONS; break;
   case NODE_KIND(UNLISTEN_STMT):
-  case NODE_KIND(NOTIFY_STMT): return true;
-  case NODE_KIND(LOCK_STMT): utility_lock_table(exec, NULL, &subject); return true;
-  case NODE_KIND(CONSTRAINTS_SET_STMT): utility_set_constraints(exec, NULL, &subject); return true;
-  case NODE_KIND(VACUUM_STMT): utility_vacuum(exec, NULL, &subject); return true;
-  case NODE_KIND(DO_STMT): utility_do(exec, NULL, &subject); return true;
-  default:
-    if (ddl_handles(statement)) *count = ddl_execute(exec, statement);
-    return ddl_handles(statement);
+  case NODE_KIND(NOTIFY_STMT): break;
+  case NODE_KIND(LOCK_STMT): utility_lock_table(exec, NULL, &subject); break;
+  case NODE_KIND(CONSTRAINTS_SET_STMT): utility_set_constraints(exec, NULL, &subject); break;
+  case NODE_KIND(VACUUM_STMT): utility_vacuum(exec, NULL, &subject); break;
+  case NODE_KIND(DO_STMT): utility_do(exec, NULL, &subject); break;
+  default: return ddl_execute(exec, statement);
   }
+  return 0;
 }

@@ -13,7 +13,9 @@ PgStatementBody utility_ddl;
 PgStatementBody utility_deferred;
 PgStatementBody utility_do;
 
-/* Runs a statement of a function that is no query, and sets its count. False if it is refused. */
-bool utility_in_function(PgExec *exec, const Node *statement, int64_t *count);
+/* Whether a function may hold this statement, which is no query. */
+bool utility_suits_function(const Node *statement);
+/* Runs such a statement, and returns the number of rows that it affects. */
+int64_t utility_in_function(PgExec *exec, const Node *statement);
 
 #endif

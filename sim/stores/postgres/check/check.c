@@ -5,6 +5,7 @@
 #include "sim/stores/postgres/postgres.h"
 #include "sim/stores/postgres/sql/script.h"
 
+#include "sim/stores/postgres/survey.h"
 #include <string.h>
 
 /* The start of 2026. No definition depends on it. */
@@ -28,7 +29,7 @@ struct SchemaCheck {
   const void *session;
   riffle_answer answer;
   Place place;        /* of the statement in hand */
-  GHashTable *places; /* [oid, cause] to the Place that brought it about */
+  GHashTable *places; /* [oid, cause], or a function's oid, to the Place that brought it about */
   GArray *entries, *findings;
 };
 
@@ -86,9 +87,15 @@ static void note_places(SchemaCheck *check, const Object *object) {
   }
 }
 
-static void note_change(void *check, G_GNUC_UNUSED Oid oid, G_GNUC_UNUSED const void *before,
-                        const void *after) {
+static void note_change(void *context, Oid oid, const void *before, const void *after) {
+  SchemaCheck *check = context;
   if (after) note_places(check, after);
+  const PgFunction *function =
+      after && ((const Object *)after)->kind == OBJECT_FUNCTION ? after : NULL;
+  const PgFunction *earlier = before;
+  if (function &&
+      (!earlier || earlier->source != function->source || earlier->body != function->body))
+    g_hash_table_insert(check->places, (void *)oid, g_memdup2(&check->place, sizeof(Place)));
 }
 
 /* Loading -------------------------------------------------------------------------------------- */
@@ -178,6 +185,17 @@ static bool add_object(void *check, G_GNUC_UNUSED Oid oid, const void *object) {
   return true;
 }
 
+static void add_function_refusal(void *context, const Object *function, int line,
+                                 const char *cause) {
+  SchemaCheck *check = context;
+  const riffle_value *message =
+      riffle_format(check->pool, "function %s, line %d: %s",
+                    object_type_name(check->pool, function)->text, line, cause);
+  if (g_hash_table_insert(check->places, (void *)message, NULL))
+    add_entry(check, *(const Place *)g_hash_table_lookup(check->places, function->oid), false,
+              message->text);
+}
+
 static int order_entries(const void *a, const void *b) {
   const Entry *left = a;
   const Entry *right = b;
@@ -188,6 +206,7 @@ static int order_entries(const void *a, const void *b) {
 const GArray *schema_check_finish(SchemaCheck *check) {
   tree_each(check->database->catalog->objects, NULL, add_object, check);
   add_refusals(check, NULL);
+  postgres_survey_functions(check->store, check->database, add_function_refusal, check);
   g_array_sort(check->entries, order_entries);
   for (guint i = 0; i < check->entries->len; i++)
     g_array_append_val(check->findings, g_array_index(check->entries, Entry, i).finding);

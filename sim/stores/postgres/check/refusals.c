@@ -48,7 +48,8 @@ static void add_table(const Finder *finder, const Table *table) {
   for (size_t i = 0; i < table->trigger_count; i++) {
     const PgTrigger *trigger = &table->triggers[i];
     add_stored(finder, "trigger ", trigger->constraint.name, trigger->condition);
-    if (!trigger->function)
+    if (!trigger->function && !g_str_equal(trigger->function_name, "moddatetime") &&
+        !g_str_equal(trigger->function_name, "suppress_redundant_updates_trigger"))
       add(finder, "trigger ", trigger->constraint.name,
           riffle_format(finder->pool, "the trigger function %s is not supported",
                         trigger->function_name)

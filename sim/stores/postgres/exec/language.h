@@ -6,7 +6,7 @@
 #include "sim/stores/postgres/exec/executor.h"
 
 /* A function is stopped when its work passes a limit. A statement of PL/pgSQL counts as one. */
-enum { WORK_OF_EFFECT = 2 };
+enum { WORK_OF_EFFECT = 2, SQLITE_STEPS_PER_WORK = 10 };
 
 typedef struct TriggerCall {
   const Table *table;

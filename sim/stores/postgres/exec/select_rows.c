@@ -1,5 +1,6 @@
 #include "sim/stores/postgres/exec/select_rows.h"
 
+#include "sim/stores/postgres/exec/language.h"
 #include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/source.h"
 #include "sim/stores/postgres/plan/variants.h"
@@ -58,6 +59,8 @@ static void end_statement(PlanQuery *query, sqlite3_stmt *statement) {
 static Datum step_statement(PgExec *exec, const PlanQuery *query, sqlite3_stmt *statement) {
   Bridge *bridge = exec->executor->bridge;
   int status = statement ? sqlite3_step(statement) : SQLITE_DONE;
+  int steps = statement ? sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_VM_STEP, true) : 0;
+  if (exec->depth) exec->executor->work += (uint64_t)steps / SQLITE_STEPS_PER_WORK;
   if (status != SQLITE_ROW && status != SQLITE_DONE) {
     PgError error = {0};
     bridge_take_error(bridge, &error);

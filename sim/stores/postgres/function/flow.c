@@ -168,7 +168,7 @@ static Flow run_return_next(Activation *call, const PlStatement *statement) {
 static Flow run_inert(Activation *call, const PlStatement *statement) {
   if (statement->kind == PL_UNSUPPORTED) CALL_REFUSE(call, "%s", statement->word);
   if (statement->kind == PL_COMMIT && call->exec->step->store_step->role != STORE_SETUP)
-    CALL_REFUSE(call, "COMMIT in a procedure or a DO block, outside the setup,");
+    CALL_REFUSE(call, COMMIT_FEATURE);
   return FLOW_ON;
 }
 

@@ -101,12 +101,7 @@ void activation_add_parameters(Activation *call, const PgType *const *types, con
   call->numbered = call->variables->len;
 }
 
-/* A setting as it was before the call. No name stands for the current user. */
-typedef struct SavedSetting {
-  const riffle_value *name, *value;
-} SavedSetting;
-
-static size_t override_settings(Activation *call, SavedSetting *saved) {
+size_t activation_override_settings(Activation *call, SavedSetting *saved) {
   PgExec *exec = call->exec;
   const PgFunction *function = call->function;
   size_t count = 0;
@@ -132,18 +127,22 @@ static size_t override_settings(Activation *call, SavedSetting *saved) {
   return count;
 }
 
+void activation_restore_settings(Activation *call, const SavedSetting *saved, size_t count) {
+  for (size_t i = count; i-- > 0;)
+    EXEC_EFFECT(call->exec, effect_restore_setting, .subject = saved[i].name,
+                .value = saved[i].value);
+  if (count) exec_refresh_names(call->exec);
+}
+
 void activation_run(Activation *call) {
-  PgExec *exec = call->exec;
   const PgFunction *function = call->function;
   SavedSetting *saved = g_newa(SavedSetting, function->setting_count + 1);
-  size_t count = override_settings(call, saved);
+  size_t count = activation_override_settings(call, saved);
   const PlProgram *program =
       function->is_plpgsql ? activation_program(call, function, function->source) : NULL;
   if (program) program_run(call, program);
   if (!function->is_plpgsql && !call_failed(call)) sql_function_run(call);
-  for (size_t i = count; i-- > 0;)
-    EXEC_EFFECT(exec, effect_restore_setting, .subject = saved[i].name, .value = saved[i].value);
-  if (count) exec_refresh_names(exec);
+  activation_restore_settings(call, saved, count);
 }
 
 /* The language --------------------------------------------------------------------------------- */
@@ -193,12 +192,6 @@ static void run_block(PgExec *exec, const PgQuery__DoStmt *block) {
   if (program) program_run(&call, program);
 }
 
-static int count_sqlite_steps(void *context) {
-  PgExecutor *executor = context;
-  executor->work += executor->exec && executor->exec->depth;
-  return 0;
-}
-
 Interpreter *interpreter_new(PgExecutor *executor) {
   Interpreter *interpreter = g_new(Interpreter, 1);
   *interpreter = (Interpreter){{call_function, trigger_test, trigger_fire, run_block},
@@ -209,7 +202,6 @@ Interpreter *interpreter_new(PgExecutor *executor) {
                                g_hash_table_new(NULL, NULL),
                                g_ptr_array_new()};
   executor->language = &interpreter->language;
-  sqlite3_progress_handler(executor->db, SQLITE_STEPS_PER_WORK, count_sqlite_steps, executor);
   return interpreter;
 }
 

@@ -121,9 +121,10 @@ void portal_open_one(Portal *portal, Activation *call, Piece *piece, size_t inde
   Variables own = variables_of(call);
   if (query_handles(fragment->node) && !ddl_handles(fragment->node))
     start_query(portal, fragment, variables ? variables : &own);
-  else if (may_run(call, "a statement other than SELECT") &&
-           !utility_in_function(exec, fragment->node, &portal->count))
+  else if (!utility_suits_function(fragment->node))
     script_refuse(&piece->script, index, &exec->error);
+  else if (may_run(call, "a statement other than SELECT"))
+    portal->count = utility_in_function(exec, fragment->node);
 }
 
 void portal_open(Portal *portal, Activation *call, Piece *piece, const Variables *variables) {

@@ -15,8 +15,7 @@ enum {
   MAX_ACTOR_WORK = 200000,
   MAX_SETUP_WORK = 2000000,
   WORK_OF_PLANNING = 40,
-  BYTES_PER_WORK = 64,
-  SQLITE_STEPS_PER_WORK = 100
+  BYTES_PER_WORK = 64
 };
 
 /* All that it keeps lasts as long as it does. */
@@ -77,6 +76,8 @@ typedef struct Typed {
 
 typedef enum Flow { FLOW_ON, FLOW_EXIT, FLOW_CONTINUE, FLOW_RETURN, FLOW_FAILED } Flow;
 
+#define COMMIT_FEATURE "COMMIT in a procedure or a DO block, outside the setup,"
+
 #define CALL_RAISE(call, ...) pgerror_raise(&(call)->exec->error, __VA_ARGS__)
 #define CALL_REFUSE(call, ...) pgerror_refuse(&(call)->exec->error, __VA_ARGS__)
 
@@ -90,6 +91,14 @@ void activation_close(Activation *call);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Activation, activation_close)
 /* Adds its parameters as variables. `types` and `values` are those of its inputs. */
 void activation_add_parameters(Activation *call, const PgType *const *types, const Datum *values);
+/* A setting as it was before the call. No name stands for the current user. */
+typedef struct SavedSetting {
+  const riffle_value *name, *value;
+} SavedSetting;
+/* Applies SET and SECURITY DEFINER, and returns how many it has saved: at most setting_count + 1.
+ */
+size_t activation_override_settings(Activation *call, SavedSetting *saved);
+void activation_restore_settings(Activation *call, const SavedSetting *saved, size_t count);
 /* Runs the function, as its owner and under its settings where it asks for that. */
 void activation_run(Activation *call);
 /* Adds to the statement's work. False, with a refusal, if that has passed its limit. */

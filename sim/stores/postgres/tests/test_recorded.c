@@ -64,9 +64,11 @@ static void agrees_with_the_server(void **state) {
   { .name = (folder), .test_func = (test), .initial_state = (folder) }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      FOLDER("concurrency", agrees_with_the_server), FOLDER("dialect", agrees_with_the_server),
-      FOLDER("locking", agrees_with_the_server), FOLDER("statements", agrees_with_the_server),
-      FOLDER("open", the_default_search_covers_the_server)};
+  const struct CMUnitTest tests[] = {FOLDER("concurrency", agrees_with_the_server),
+                                     FOLDER("dialect", agrees_with_the_server),
+                                     FOLDER("functions", agrees_with_the_server),
+                                     FOLDER("locking", agrees_with_the_server),
+                                     FOLDER("statements", agrees_with_the_server),
+                                     FOLDER("open", the_default_search_covers_the_server)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

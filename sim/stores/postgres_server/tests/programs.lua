@@ -1,7 +1,8 @@
--- A scenario for each of `count` random programs from `seed` on. `show` prints their SQL.
+-- A scenario for each of `count` random programs of `grammar` from `seed` on. `show` prints
+-- their SQL.
 -- With `alone`, the model cannot run them, so a search on a server gets no help from it.
 local riffle = require "riffle"
-local generate = require "grammar"
+local generate = require(riffle.params.grammar or "grammar")
 
 local function perform(db, sql)
   if sql:find "^SELECT" or sql:find "RETURNING" or sql:find "^WITH" then return db:query(sql) end

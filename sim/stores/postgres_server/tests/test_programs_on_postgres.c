@@ -37,28 +37,29 @@ static void compare(Tally *tally, json_t *server, json_t *model) {
   ++*(faults->len ? &tally->differed : settled ? &tally->agreed : &tally->unsettled);
 }
 
-static void compare_batch(Tally *tally, const char *granularity, int seed, int count) {
+static void compare_batch(Tally *tally, const char *grammar, const char *granularity, int seed,
+                          int count) {
   const char *seeds = text_of("--set=seed=%d", seed);
   const char *counts = text_of("--set=count=%d", count);
   const char *grain = text_of("--set=granularity=%s", granularity);
   json_t *on_server =
-      json_at(RIFFLE(RUN_PROGRAMS, seeds, counts, grain, "--set=alone=true", "--max-states=1000",
-                     "--on", text_of("%s%s", server_url(), INDEX_SCANS))
+      json_at(RIFFLE(RUN_PROGRAMS, grammar, seeds, counts, grain, "--set=alone=true",
+                     "--max-states=1000", "--on", text_of("%s%s", server_url(), INDEX_SCANS))
                   .json,
               "scenarios");
-  json_t *on_model = json_at(RIFFLE(RUN_PROGRAMS, seeds, counts, grain).json, "scenarios");
+  json_t *on_model = json_at(RIFFLE(RUN_PROGRAMS, grammar, seeds, counts, grain).json, "scenarios");
   assert_int_equal(json_array_size(on_server), count);
   for (size_t i = 0; i < count; i++)
     compare(tally, json_array_get(on_server, i), json_array_get(on_model, i));
 }
 
-static void compare_programs(const char *granularity) {
+static void compare_programs(const char *grammar, const char *granularity) {
   int wanted = number_from("RIFFLE_TEST_PROGRAMS", SLICE);
   int seed = number_from("RIFFLE_TEST_SEED", 1);
   Tally tally = {0};
   while (tally.agreed + tally.differed < wanted) {
     int count = MIN(BATCH, wanted - tally.agreed - tally.differed);
-    compare_batch(&tally, granularity, seed, count);
+    compare_batch(&tally, text_of("--set=grammar=%s", grammar), granularity, seed, count);
     seed += count;
     print_message("before seed %d: %d agree, %d differ, %d inconclusive\n", seed, tally.agreed,
                   tally.differed, tally.unsettled);
@@ -69,18 +70,23 @@ static void compare_programs(const char *granularity) {
 }
 
 static void random_programs_have_the_same_outcomes(void **state) {
-  compare_programs("statement");
+  compare_programs("grammar", "statement");
 }
 
 /* The model stops at every point, so this fails if a server passes after leaving out one that
  * matters. */
 static void so_they_have_with_switches_inside_statements(void **state) {
-  compare_programs("row");
+  compare_programs("grammar", "row");
+}
+
+static void so_they_have_with_functions_triggers_and_policies(void **state) {
+  compare_programs("code_grammar", "statement");
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(random_programs_have_the_same_outcomes),
-      cmocka_unit_test(so_they_have_with_switches_inside_statements)};
+      cmocka_unit_test(so_they_have_with_switches_inside_statements),
+      cmocka_unit_test(so_they_have_with_functions_triggers_and_policies)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

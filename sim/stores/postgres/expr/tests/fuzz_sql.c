@@ -1,6 +1,7 @@
 /*
  * A libFuzzer target. The input is SQL, and then perhaps a NUL and its parameters as a JSON list.
  * It runs on the sample tables, as a setup does, and must leave them in a state that can be read.
+ * Whatever follows a form feed is then sent by an actor.
  */
 #include "sim/base/value_json.h"
 #include "sim/stores/postgres/expr/tests/support_answer.h"
@@ -41,6 +42,27 @@ static TestModel *sample_model(void) {
   return model;
 }
 
+static void take_last_successor(StoreStep *step, const StoreSuccessor *successor) {
+  TestModel *model = step->context;
+  model->shared = successor->state.shared;
+  model->session = successor->state.sessions[0];
+  model->answer = successor->answer;
+}
+
+/* One actor never waits, but pauses between the statements of a call. */
+static void act(TestModel *model, const char *sql) {
+  enum { MAX_STEPS = 20 };
+  g_auto(Problem) problem = {0};
+  riffle_request request = {.op = RIFFLE_OP_QUERY, .target = riffle_string(model->pool, sql)};
+  model->answer = (riffle_answer){0};
+  model->session = NULL;
+  for (int i = 0; i < MAX_STEPS && !problem.message && !model->answer.value && !model->answer.code; i++) {
+    const void *session = model->session;
+    model->store->methods->step(model->store, &(StoreStep){{model->shared, &session, 1}, .request = &request,
+        .role = STORE_ACTOR, .problem = &problem, .yield = take_last_successor, .context = model});
+  }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   ticks = 0;
   TestModel *model = sample_model();
@@ -50,9 +72,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_auto(Problem) problem = {0};
   const riffle_value *parameters =
       json_is_array(json) ? value_from_json(model->pool, json, &problem) : NULL;
+  char *call = strchr(input->str, '\f');
+  if (call) *call++ = '\0';
   riffle_op op = strchr(input->str, ';') ? RIFFLE_OP_EXEC : RIFFLE_OP_QUERY;
   if (!problem.message && model_exec(model, op, input->str, parameters, &problem))
     model->store->methods->contents(model->store, model->shared);
+  if (call && !problem.message && !model->answer.code) act(model, call);
   return 0;
 }
 

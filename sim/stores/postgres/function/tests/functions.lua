@@ -1,0 +1,69 @@
+-- What a recording cannot show of functions: switches inside them, real deadlocks and draws.
+local riffle = require "riffle"
+
+local TABLE = "CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 0), (2, 0);"
+
+local function call(sql)
+  return function(db)
+    local done, rows = pcall(db.query, db, sql)
+    if done then return rows[1].r end
+    return rows.code
+  end
+end
+
+-- The results of a and b, joined by a space, must be exactly those of the list.
+local function scenario(name, schema, a, b, results, assume)
+  local function seen(_, actual) return ("%s %s"):format(actual.a, actual.b) end
+  local reachable = {}
+  for _, result in ipairs(results) do
+    reachable[result] = function(...) return seen(...) == result end
+  end
+  riffle.scenario {
+    name = name,
+    store = "postgres",
+    assume = assume,
+    setup = function(db) db:exec(TABLE .. schema) end,
+    actors = { a = call(a), b = call(b) },
+    reachable = reachable,
+    invariants = { ["no other result"] = function(...) return reachable[seen(...)] ~= nil end },
+  }
+end
+
+local function function_of(head, body)
+  return ("CREATE FUNCTION %s LANGUAGE plpgsql AS $$ BEGIN %s END $$;"):format(head, body)
+end
+
+local READ_TWICE = "RETURN (SELECT v FROM t WHERE id = 1)::text || later();"
+local LATER = "RETURN (SELECT v FROM t WHERE id = 1);"
+local WRITE = "UPDATE t SET v = 1 WHERE id = 1 RETURNING v AS r"
+for volatility, results in pairs { VOLATILE = { "00 1", "01 1", "11 1" }, STABLE = { "00 1", "11 1" } } do
+  scenario("a commit falls between the reads of a function that is " .. volatility,
+    function_of("later() RETURNS int " .. volatility, LATER)
+    .. function_of("twice() RETURNS text STABLE", READ_TWICE), "SELECT twice() AS r", WRITE, results)
+end
+
+local CROSS = "UPDATE t SET v = v + 1 WHERE id = k; UPDATE t SET v = v + 1 WHERE id = 3 - k; RETURN 'both';"
+for handler, caught in pairs { deadlock_detected = "caught", OTHERS = "caught", no_data_found = "40P01" } do
+  scenario("a deadlock meets WHEN " .. handler,
+    function_of("f(k int) RETURNS text", CROSS .. " EXCEPTION WHEN " .. handler .. " THEN RETURN 'caught';"),
+    "SELECT f(1) AS r", "SELECT f(2) AS r", { "both both", "both " .. caught, caught .. " both" })
+end
+
+for setting, ending in pairs { lock_timeout = "caught", statement_timeout = "57014" } do
+  scenario(setting .. " meets WHEN OTHERS",
+    function_of("f() RETURNS text", "UPDATE t SET v = 2 WHERE id = 1; RETURN 'done';"
+      .. " EXCEPTION WHEN OTHERS THEN RETURN 'caught';"),
+    ("SET %s = 10; SELECT f() AS r"):format(setting), WRITE, { "done 1", ending .. " 1" })
+end
+
+scenario("an actor catches a denial, and a RAISE of any code",
+  "CREATE ROLE guest;" .. function_of("f() RETURNS int", "RAISE undefined_column;"),
+  "SET ROLE guest; SELECT v AS r FROM t", "SELECT f() AS r", { "42501 42703" })
+
+scenario("random() is tried at both ends and between", "",
+  "SELECT floor(random() * 3)::int AS r", "SELECT random() < 0.001 AS r",
+  { "0 true", "1 true", "2 true", "0 false", "1 false", "2 false" })
+
+local INSERT_DRAWN = "INSERT INTO ids VALUES (md5(random()::text)), (pg_backend_pid()) RETURNING 1 AS r"
+scenario("draws and connections differ", "CREATE TABLE ids (id text PRIMARY KEY)", INSERT_DRAWN,
+  INSERT_DRAWN, { "1 1" })
