@@ -38,6 +38,19 @@ static void each_scenario_gets_its_verdict(void **state) {
   }
 }
 
+static void the_schedules_that_0_1_0_printed_replay(void **state) {
+  json_auto_t *printed = json_load_file("sim/search/tests/format_1.json", 0, NULL);
+  assert_true(json_array_size(printed) > 0);
+  size_t index = 0;
+  json_t *old = NULL;
+  json_array_foreach(printed, index, old) {
+    json_t *report =
+        replay("sim/search/tests/format_1.lua", json_text(old, "name"), json_text(old, "schedule"));
+    assert_string_equal(json_text(violation_named(report, "holds"), "message"),
+                        json_text(old, "message"));
+  }
+}
+
 /* What the checkpoint leaves out matters in one of 1,024 ways on from it. */
 static void a_checkpoint_that_omits_a_value_does_not_pass(void **state) {
   Finished finished =
@@ -53,6 +66,7 @@ static void a_checkpoint_that_omits_a_value_does_not_pass(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_scenario_gets_its_verdict),
+      cmocka_unit_test(the_schedules_that_0_1_0_printed_replay),
       cmocka_unit_test(a_checkpoint_that_omits_a_value_does_not_pass)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
