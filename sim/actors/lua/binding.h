@@ -190,6 +190,8 @@ typedef enum TableRole { TABLE_OF_SECTIONS, TABLE_OF_ROUTINES, TABLE_OF_BUDGETS 
 void check_written(lua_State *lua, int index, TableRole role);
 /* Refuses a key that has been added to such a table since. */
 void refuse_late_keys(lua_State *lua);
+/* Refuses `invariants` that a function hands on, if they have been nil in every declaration. */
+void refuse_unfilled_invariants(lua_State *lua);
 
 /* globals.c: refuses the reading of an undefined global, in the files that it has been shown. */
 

@@ -267,6 +267,7 @@ static int run_file(lua_State *lua) {
     refuse_at(lua, (LuaPosition){host->path, 1},
               "the file returns what looks like a scenario, but never calls riffle.scenario");
   refuse_late_keys(lua);
+  refuse_unfilled_invariants(lua);
   /* A collection that was nearly due would otherwise fall on each scenario's fork. */
   lua_gc(lua, LUA_GCCOLLECT);
   return 0;

@@ -67,6 +67,8 @@ static WrittenField read_field(const Rewriter *rewriter, const LuaToken *key) {
   field.is_data = first->kind != LUA_TOKEN_NAME && !token_is(first, "function (");
   if (last->kind == LUA_TOKEN_NAME) field.last_name = intern(rewriter, last->text, last->length);
   field.is_variable = field.last_name && !token_is(last - 1, ".");
+  field.copies =
+      key->span == 2 && key[1].kind == LUA_TOKEN_NAME && field.is_variable && first == last;
   bool same_name = field.last_name && field.last_name == field.key;
   field.passes_on = key->reusable && (field.is_variable || same_name || token_is(last, "]"));
   return field;

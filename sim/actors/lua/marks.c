@@ -11,8 +11,9 @@
  *   KEYS       a WrittenField with a computed key -> that key's latest value
  *   DECLARED   a table that a scenario has read -> the keys that it then had
  *   READER     such a table -> the index of the last declaration that read it
+ *   FILLED     a WrittenField that hands on `invariants` -> whether a scenario has got any from it
  */
-static const char WRITTEN, REPEATED, KEYS, DECLARED, READER;
+static const char WRITTEN, REPEATED, KEYS, DECLARED, READER, FILLED;
 
 enum { SITE = 1, SUBJECT, KEY };
 
@@ -98,7 +99,7 @@ static void note_table(lua_State *lua, const Site *site) {
     if (repeated) {
       enter(lua, &REPEATED, SUBJECT);
       note_written(lua, field);
-    } else if (lua_rawget(lua, SUBJECT) == LUA_TNIL) {
+    } else if (lua_rawget(lua, SUBJECT) == LUA_TNIL || field->passes_on) {
       note_written(lua, field);
     }
   }
@@ -109,13 +110,38 @@ static _Noreturn void refuse_late_key(lua_State *lua, LuaPosition position, cons
             "'%s' is added after riffle.scenario has read its table, so it would be left out", key);
 }
 
+/* The field that last wrote this key of the table at `index`, if that was noted. */
+static const WrittenField *writer_of(lua_State *lua, int index, const char *key) {
+  const int top = lua_gettop(lua);
+  if (look_up(lua, &WRITTEN, index) == LUA_TTABLE) lua_getfield(lua, -1, key);
+  const WrittenField *field = lua_touserdata(lua, -1);
+  lua_settop(lua, top);
+  return field;
+}
+
+/*
+ * Notes a key that one assignment in a loop writes twice. One that copies a table over another may,
+ * and so may one whose table a scenario has read in between.
+ */
+static void note_rewritten(lua_State *lua, const WrittenField *field) {
+  if (field->copies || writer_of(lua, SUBJECT, lua_tostring(lua, KEY)) != field) return;
+  lua_pushvalue(lua, KEY);
+  if (lua_rawget(lua, SUBJECT) != LUA_TNIL && look_up(lua, &DECLARED, SUBJECT) == LUA_TNIL) {
+    lua_pushvalue(lua, KEY);
+    enter(lua, &REPEATED, SUBJECT);
+  }
+  lua_settop(lua, KEY);
+}
+
 static void note_assignment(lua_State *lua, const WrittenField *field) {
   const Host *host = host_of(lua);
   if (!lua_istable(lua, SUBJECT) || lua_type(lua, KEY) != LUA_TSTRING) return;
-  if (!host->running)
+  if (!host->running) {
+    note_rewritten(lua, field);
     note_written(lua, field);
-  else if (host->sealed == LUA_NOREF && look_up(lua, &DECLARED, SUBJECT) != LUA_TNIL)
+  } else if (host->sealed == LUA_NOREF && look_up(lua, &DECLARED, SUBJECT) != LUA_TNIL) {
     refuse_late_key(lua, field->position, lua_tostring(lua, KEY));
+  }
 }
 
 static int mark(lua_State *lua) {
@@ -147,15 +173,6 @@ void push_marker(lua_State *lua) {
 static const char *const SECTIONS[] = {"actors",  "setup",  "invariants", "always", "reachable",
                                        "observe", "serial", "triggers",   "faults", NULL};
 
-/* The field that last wrote this key of the table at `index`, if that was noted. */
-static const WrittenField *writer_of(lua_State *lua, int index, const char *key) {
-  const int top = lua_gettop(lua);
-  if (look_up(lua, &WRITTEN, index) == LUA_TTABLE) lua_getfield(lua, -1, key);
-  const WrittenField *field = lua_touserdata(lua, -1);
-  lua_settop(lua, top);
-  return field;
-}
-
 static bool may_be_nil(const Host *host, const WrittenField *field, const char *key,
                        TableRole role) {
   if (field->means_nil) return true;
@@ -166,20 +183,52 @@ static bool may_be_nil(const Host *host, const WrittenField *field, const char *
   return !g_strv_contains(SECTIONS, key) || (field->is_variable && strcmp(key, "faults") == 0);
 }
 
+static _Noreturn void refuse_nil(lua_State *lua, const WrittenField *field, const char *key,
+                                 const char *when) {
+  refuse_at(lua, field->position,
+            "'%s' is nil%s, so it would be left out; check the spelling%s%s%s, or end the value "
+            "with `or nil` if it is optional",
+            key, when, field->last_name ? " of '" : "", field->last_name ? field->last_name : "",
+            field->last_name ? "'" : "");
+}
+
+/* A helper in another file may serve scenarios that this one does not have. */
+static void note_handed_on(lua_State *lua, const WrittenField *field, bool filled) {
+  if (!field->passes_on || field->means_nil || g_strcmp0(field->key, "invariants") != 0 ||
+      field->position.file != host_of(lua)->path)
+    return;
+  push_register(lua, &FILLED);
+  filled |= lua_rawgetp(lua, -1, field) == LUA_TBOOLEAN && lua_toboolean(lua, -1);
+  lua_pushboolean(lua, filled);
+  lua_rawsetp(lua, -3, field);
+  lua_pop(lua, 2);
+}
+
 static void refuse_nil_fields(lua_State *lua, int index, TableRole role) {
   if (look_up(lua, &WRITTEN, index) == LUA_TNIL) return;
   push_sorted_keys(lua, -1);
   for (int i = 1; lua_rawgeti(lua, -1, i) != LUA_TNIL; i++) {
     const char *key = lua_tostring(lua, -1);
     const WrittenField *field = writer_of(lua, index, key);
-    if (lua_getfield(lua, index, key) == LUA_TNIL && !may_be_nil(host_of(lua), field, key, role))
-      refuse_at(lua, field->position,
-                "'%s' is nil, so it would be left out; check the spelling%s%s%s, or end the value "
-                "with `or nil` if it is optional",
-                key, field->last_name ? " of '" : "", field->last_name ? field->last_name : "",
-                field->last_name ? "'" : "");
+    const bool filled = lua_getfield(lua, index, key) != LUA_TNIL;
+    if (!filled && !may_be_nil(host_of(lua), field, key, role)) refuse_nil(lua, field, key, "");
+    if (role == TABLE_OF_SECTIONS) note_handed_on(lua, field, filled);
     lua_pop(lua, 2);
   }
+}
+
+/* Settings may decide which scenarios a file has, and what they hold. */
+void refuse_unfilled_invariants(lua_State *lua) {
+  if (g_hash_table_size(host_of(lua)->settings_read)) return;
+  const WrittenField *first = NULL;
+  push_register(lua, &FILLED);
+  for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
+    const WrittenField *field = lua_touserdata(lua, -2);
+    if (!lua_toboolean(lua, -1) && (!first || field->position.line < first->position.line))
+      first = field;
+  }
+  if (first) refuse_nil(lua, first, first->key, " in every scenario");
+  lua_pop(lua, 1);
 }
 
 void check_written(lua_State *lua, int index, TableRole role) {

@@ -24,6 +24,7 @@ typedef struct WrittenField {
   bool means_nil;        /* the value ends with the word nil, or hangs on an `and` */
   bool is_variable;      /* it ends with a variable, and not with a field or a call */
   bool is_data;          /* it begins with a literal, so it is no function */
+  bool copies;           /* the key and the value are both variables, as in a loop over pairs */
   bool passes_on;        /* a function or a loop hands on what it was given, which may be nothing */
 } WrittenField;
 

@@ -120,7 +120,8 @@ static bool update_deliveries(Graph *graph, Cursor *cursor, const Successor *suc
   size_t kept = graph->system->actor_count;
   for (size_t slot = kept; slot < count; slot++) {
     const TrieNode *node = node_of(graph, cursor->nodes[slot]);
-    bool over = !node->call && !sessions[slot] && !turn_is_error(&node->turn);
+    bool over = !node->call && !sessions[slot] && !turn_is_error(&node->turn) &&
+                !node->turn.ending.hidden_error;
     if (cursor->slot == slot) cursor->slot = over ? STORE_MAX_SESSIONS : kept;
     if (over) continue;
     sessions[kept] = sessions[slot];

@@ -32,6 +32,14 @@ static void refuses_these_at_line_two(void **state) {
       {WITH("reachable = {r = (function() end)()}"), "'r' is nil"},
       {WITH("triggers = {['c/{id}'] = m.g}"), "spelling of 'g'"},
       {WITH("invariants = m.invariants"), "'invariants' is nil"},
+      {"local function s(o) " WITH("invariants = o.checks") " end s{check = {}}",
+       "'invariants' is nil in every scenario"},
+      {PRELUDE "local t = {} for i = 1, 3 do\nt['a' .. i // 2] = f end firestore{actors = t}",
+       "'a1' is written twice"},
+      {PRELUDE
+       "firestore{actors = {a = function(db) db:set('c/1', {}) end}, triggers = {['c/{id}'] = "
+       "function()\npcall(function() m.g() end) end}}",
+       "a pcall hides"},
       {WITH("setup = m.setpu"), "'setup' is nil"},
       {WITH("faults = m.faults"), "'faults' is nil"},
       {WITH("faults = {crashes = m.crashes}"), "'crashes' is nil"},
@@ -83,7 +91,11 @@ static void accepts_these(void **state) {
       WITH("faults = {crashes = riffle.params.crashes}"),
       WITH("faults = m.faulty and {crashes = 1}, always = {i = m.strict and f}"),
       "local faults " WITH("faults = faults"),
-      "local function s(o, n) " WITH("always = o.always, faults = {aborts = n}") " end s{}",
+      PRELUDE
+      "local function s(o, n) riffle.scenario{name = o[1], store = 'firestore', actors = {a = f}, "
+      "always = o.always, faults = {aborts = n}} end s{'one'} s{'two', always = {i = f}}",
+      PRELUDE "local t = {} for _ = 1, 2 do for k, v in pairs{a = f} do t[k] = v end end "
+              "firestore{actors = t}",
       PRELUDE "local t = {a = f, b = f} t.b = nil t.c = m.g t.c = f firestore{actors = t}",
       PRELUDE "local t = {i = f} firestore{actors = {a = f}, always = t} t.j = f "
               "riffle.scenario{name = 'two', store = 'firestore', actors = {a = f}, always = t}",
