@@ -32,7 +32,7 @@ static void refuses_these_at_line_two(void **state) {
       {WITH("reachable = {r = (function() end)()}"), "'r' is nil"},
       {WITH("triggers = {['c/{id}'] = m.g}"), "spelling of 'g'"},
       {WITH("invariants = m.invariants"), "'invariants' is nil"},
-      {"local function s(o) " WITH("invariants = o.checks") " end s{check = {}}",
+      {"local function s(o) " WITH("invariants = o.invariants") " end s{invariant = {}}",
        "'invariants' is nil in every scenario"},
       {PRELUDE "local t = {} for i = 1, 3 do\nt['a' .. i // 2] = f end firestore{actors = t}",
        "'a1' is written twice"},
