@@ -1,208 +1,239 @@
 #include "rules/diff/diff.h"
 
-#include "rules/diff/question.h"
+#include "rules/diff/accepted.h"
+#include "rules/diff/batch/batch.h"
+#include "rules/diff/entries.h"
+#include "rules/diff/ways.h"
 
 #include <string.h>
-
-/* One hard question must leave time for the others, so it gets this share of what is left. */
-enum { TIME_SHARES = 4 };
-/* The number of threads is fixed, since a witness depends on what its solver was asked before. */
-enum { THREADS = 2 };
 
 /* By the side that grants. */
 static const char *const DIRECTIONS[] = {[SIDE_OLD] = "tightened", [SIDE_NEW] = "loosened"};
 
-static const char *const ASSUMPTIONS[] = {
-    "rules mean what they do in riffle's evaluator, which follows the Firestore emulator",
-    "the database is (default), and a token's sub and user_id are its uid",
-    "the server's clock is between the years 1970 and 8999",
-    "each write of a batch, and each alternative of a query, has the lookup limit to itself"};
+/* What is known of one cell in one direction. */
+typedef struct Answer {
+  DiffFinding finding;
+  GArray *ways;  /* of WayFinding, once there is a witness */
+  bool of_batch; /* the finding is about the lookups that a batch shares */
+} Answer;
 
-/* Each thread has one, and they share only the findings. */
 typedef struct Comparison {
-  Edits *edits;
-  Logic *logic; /* made when first needed */
-  int64_t deadline;
-  unsigned megabytes;
-  size_t first_cell;
-  DiffFinding (*findings)[SIDE_COUNT]; /* by cell, and by the side that grants */
+  Workers workers;
+  size_t cell_count;
+  Side granting;               /* in the questions under way */
+  Answer *answers[SIDE_COUNT]; /* by the side that grants, and by cell */
   json_t *report;
 } Comparison;
 
-static Logic *logic_of(Comparison *comparison) {
-  if (!comparison->logic) comparison->logic = logic_new();
-  return comparison->logic;
+/* The questions ------------------------------------------------------------------------------- */
+
+static Question question_of(Worker *worker, size_t index, Side granting) {
+  return (Question){edits_cell(worker->edits, index), granting, worker_limits(worker),
+                    .demand = DEMAND_NOTHING};
 }
 
-static SolverLimits next_limits(const Comparison *comparison) {
-  int64_t now = g_get_monotonic_time();
-  return (SolverLimits){now + (comparison->deadline - now) / TIME_SHARES, comparison->megabytes};
+static void ask_of_cell(Worker *worker, size_t index, void *context) {
+  Comparison *comparison = context;
+  Question question = question_of(worker, index, comparison->granting);
+  if (cell_is_untouched(question.cell, NULL) ||
+      !grants_may_hold(question.cell->own[question.granting]))
+    return;
+  comparison->answers[question.granting][index].finding =
+      question_ask(worker_logic(worker), question);
 }
 
-/* Adds the whole lines that a span touches, but for those up to `*shown`. */
-static void add_lines(json_t *lines, const Ruleset *file, Span span, int *shown) {
-  const char *at = file->source + span.start;
-  while (at > file->source && at[-1] != '\n') at--;
-  for (int line = span.line; at < file->source + span.end; line++) {
-    size_t length = strcspn(at, "\n");
-    if (line > *shown) {
-      g_autofree char *text = g_strchomp(g_strndup(at, length));
-      json_array_append_new(lines,
-                            json_pack("{siso}", "line", line, "text", text_to_new_json(text)));
-      *shown = line;
-    }
-    at += length + 1;
+static void ask_of_ways(Worker *worker, size_t index, void *context) {
+  Comparison *comparison = context;
+  Answer *answer = &comparison->answers[comparison->granting][index];
+  if (answer->finding.witness && !answer->of_batch)
+    answer->ways = ways_find_new(worker, question_of(worker, index, comparison->granting),
+                                 answer->finding.witness);
+}
+
+static void ask_of_batches(Comparison *comparison) {
+  Answer *answers = comparison->answers[comparison->granting];
+  g_autofree bool *settled = g_new0(bool, comparison->cell_count);
+  for (size_t i = 0; i < comparison->cell_count; i++)
+    settled[i] = !finding_is_proof(&answers[i].finding);
+  size_t cell = 0;
+  DiffFinding finding = batch_ask(&comparison->workers, comparison->granting, settled, &cell);
+  if (!finding_is_proof(&finding)) answers[cell] = (Answer){finding, .of_batch = true};
+}
+
+/* What loosens matters most, so it has the time first, and the verdicts go before the details. */
+static void ask_questions(Comparison *comparison) {
+  for (int side = SIDE_NEW; side >= SIDE_OLD; side--) {
+    comparison->granting = (Side)side;
+    workers_run(&comparison->workers, comparison->cell_count, ask_of_cell, comparison);
+    ask_of_batches(comparison);
+  }
+  for (int side = SIDE_NEW; side >= SIDE_OLD; side--) {
+    comparison->granting = (Side)side;
+    workers_run(&comparison->workers, comparison->cell_count, ask_of_ways, comparison);
   }
 }
 
-static json_t *lines_new(const Ruleset *file, const Span *spans, size_t count) {
-  json_t *lines = json_array();
-  int shown = 0;
-  for (size_t i = 0; i < count; i++) add_lines(lines, file, spans[i], &shown);
-  return lines;
+/* The document -------------------------------------------------------------------------------- */
+
+static json_t *entry_new(const Edits *edits, const Cell *cell) {
+  return json_pack("{sosssoso}", "match", text_to_new_json(cell->match->path), "method",
+                   method_name(cell->method), "old_lines",
+                   entries_cell_lines_new(edits, cell, SIDE_OLD), "new_lines",
+                   entries_cell_lines_new(edits, cell, SIDE_NEW));
 }
 
-static json_t *entry_new(const Comparison *comparison, const Cell *cell) {
-  json_t *entry = json_pack("{soss}", "match", text_to_new_json(cell->match->path), "method",
-                            method_name(cell->method));
-  for (Side side = 0; side < SIDE_COUNT; side++) {
-    g_autoptr(GArray) spans = edits_spans_new(comparison->edits, cell, side);
-    json_object_set_new(entry, side == SIDE_OLD ? "old_lines" : "new_lines",
-                        lines_new(cell->files[side], (Span *)spans->data, spans->len));
+/* What a batch can do depends on every write, so all of them are the change. */
+static void set_fingerprint(json_t *change, Edits *edits, size_t index, bool of_batch) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (size_t i = 0; of_batch && i < edits_cell_count(edits); i++) {
+    const Cell *cell = edits_cell(edits, i);
+    if (cell->method >= METHOD_CREATE) cell_append_digests(text, cell);
   }
-  return entry;
+  cell_append_digests(text, edits_cell(edits, index));
+  entries_set_fingerprint(change, text->str);
 }
 
-static void add_change(Comparison *comparison, const Cell *cell, Side granting,
-                       const DiffFinding *finding) {
-  json_t *change = json_pack("{ss}", "direction", DIRECTIONS[granting]);
-  json_object_update_new(change, entry_new(comparison, cell));
-  json_array_append_new(json_object_get(comparison->report, "changes"), change);
-  if (!finding->witness) {
-    json_object_set_new(change, "unknown", text_to_new_json(finding->doubt));
+static json_t *via_new(const Ruleset *file, const Expr *alternative) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  ruleset_append_source(text, file, alternative->span);
+  return json_pack("{siso}", "line", alternative->span.line, "text", text_to_new_json(text->str));
+}
+
+static void add_changes(Comparison *comparison, size_t index, Side granting) {
+  const Answer *answer = &comparison->answers[granting][index];
+  Edits *edits = comparison->workers.each[0].edits;
+  json_t *changes = json_object_get(comparison->report, "changes");
+  g_autoptr(json_t) common = json_pack("{ss}", "direction", DIRECTIONS[granting]);
+  json_object_update_new(common, entry_new(edits, edits_cell(edits, index)));
+  set_fingerprint(common, edits, index, answer->of_batch);
+  const Cell *cell = edits_cell(edits, index);
+  if (cell->is_new) json_object_set_new(common, "new_match", json_true());
+  if (answer->of_batch) json_object_set_new(common, "shared_lookups", json_true());
+  if (answer->finding.doubt) {
+    json_object_set_new(common, "unknown", text_to_new_json(answer->finding.doubt));
+    if (answer->finding.limited) json_object_set_new(common, "limit_reached", json_true());
+    json_array_append(changes, common);
     return;
   }
-  json_t *request = witness_case(finding->witness);
-  g_autofree char *name = g_strdup_printf("%s: %s %s", DIRECTIONS[granting],
-                                          method_name(cell->method), cell->match->path);
-  json_object_set_new(request, "name", text_to_new_json(name));
-  json_object_del(request, "expect");
-  json_object_set_new(request, "expect", json_string(granting == SIDE_NEW ? "allow" : "deny"));
-  json_object_set(change, "witness", finding->witness);
+  const Claim claim = {cell->files[granting], cell->files[!granting], .demand = DEMAND_NOTHING};
+  for (guint i = 0; i < (answer->ways ? answer->ways->len : 1); i++) {
+    WayFinding way = answer->ways ? g_array_index(answer->ways, WayFinding, i)
+                                  : (WayFinding){answer->finding.witness, NULL};
+    json_t *change = json_copy(common);
+    if (way.alternative)
+      json_object_set_new(change, "via", via_new(claim.granting, way.alternative));
+    entries_set_witness(change, claim, way.witness, DIRECTIONS[granting],
+                        granting == SIDE_NEW ? "allow" : "deny");
+    json_array_append_new(changes, change);
+  }
+}
+
+/* What only a batch's lookups change comes after all that lone requests show. */
+static int rank_of_change(const json_t *change) {
+  enum { OF_A_BATCH = 100, OF_A_TIGHTENING = 1000 };
+  return entries_rank(change) + (json_object_get(change, "shared_lookups") ? OF_A_BATCH : 0) +
+         (diff_change_loosens(change) ? 0 : OF_A_TIGHTENING);
 }
 
 /* True if a witness was found, false if there is proof that none exists, else null. */
-static json_t *either(const json_t *a, const json_t *b) {
-  if (json_is_true(a) || json_is_true(b)) return json_true();
-  return json_is_null(a) || json_is_null(b) ? json_null() : json_false();
+static json_t *outcome_of(const Answer *answers, size_t count) {
+  json_t *outcome = json_false();
+  for (const Answer *answer = answers; answer < answers + count; answer++) {
+    if (answer->finding.witness) return json_true();
+    if (answer->finding.doubt) outcome = json_null();
+  }
+  return outcome;
 }
 
-static const char *verdict_name(const json_t *outcome) {
-  const json_t *loosened = json_object_get(outcome, "loosened");
-  const json_t *tightened = json_object_get(outcome, "tightened");
+static const char *verdict_name(const json_t *loosened, const json_t *tightened) {
   if (json_is_null(loosened) || json_is_null(tightened)) return "unknown";
   if (json_is_true(loosened)) return json_is_true(tightened) ? "incomparable" : "looser";
   return json_is_true(tightened) ? "tighter" : "equivalent";
 }
 
-/* What loosens matters most, so it has the time first. */
-static void ask_questions(Comparison *comparison) {
-  for (int side = SIDE_NEW; side >= SIDE_OLD; side--) {
-    for (size_t i = comparison->first_cell; i < edits_cell_count(comparison->edits); i += THREADS) {
-      const Cell *cell = edits_cell(comparison->edits, i);
-      if (cell_is_untouched(cell)) continue;
-      comparison->findings[i][side] =
-          question_ask(logic_of(comparison), (Question){cell, (Side)side, next_limits(comparison)});
-    }
-  }
+static void add_ineffective(Comparison *comparison, const Cell *cell) {
+  Worker *worker = &comparison->workers.each[0];
+  const Allow *override = question_find_override(worker_logic(worker), cell, worker_limits(worker));
+  if (!override) return;
+  json_t *entry = entry_new(worker->edits, cell);
+  json_object_set_new(
+      entry, "granted_by",
+      json_pack("{soso}", "match", text_to_new_json(override->match->path), "lines",
+                entries_lines_new(cell->files[SIDE_NEW], &(Excerpt){.span = override->span}, 1)));
+  json_array_append_new(json_object_get(comparison->report, "ineffective"), entry);
 }
 
-static void *ask_apart(void *comparison) {
-  ask_questions(comparison);
-  g_clear_pointer(&((Comparison *)comparison)->logic, logic_free);
-  return NULL;
-}
-
-static void ask_on_threads(Comparison *comparison, const Ruleset *before, const Ruleset *after) {
-  Comparison others[THREADS];
-  GThread *threads[THREADS];
-  for (size_t i = 1; i < THREADS; i++) {
-    others[i] = *comparison;
-    others[i].edits = edits_new(before, after);
-    others[i].first_cell = i;
-    threads[i] = g_thread_new(NULL, ask_apart, &others[i]);
-  }
-  ask_questions(comparison);
-  for (size_t i = 1; i < THREADS; i++) {
-    g_thread_join(threads[i]);
-    edits_free(others[i].edits);
-  }
-}
-
-static json_t *report_finding(Comparison *comparison, size_t index, Side granting) {
-  g_auto(DiffFinding) finding = comparison->findings[index][granting];
-  if (!finding.witness && !finding.doubt) return json_false();
-  add_change(comparison, edits_cell(comparison->edits, index), granting, &finding);
-  return finding.witness ? json_true() : json_null();
-}
-
-static void add_row(Comparison *comparison, const Cell *cell, const json_t *outcome) {
+static void add_to_table(Comparison *comparison, size_t index) {
+  const Cell *cell = edits_cell(comparison->workers.each[0].edits, index);
   json_t *table = json_object_get(comparison->report, "table");
   if (cell->method == 0)
     json_array_append_new(table, json_pack("{so}", "match", text_to_new_json(cell->match->path)));
-  const char *verdict = verdict_name(outcome);
+  const char *verdict = verdict_name(outcome_of(&comparison->answers[SIDE_NEW][index], 1),
+                                     outcome_of(&comparison->answers[SIDE_OLD][index], 1));
   bool idle = strcmp(verdict, "equivalent") == 0;
   if (idle && !cell_has_edits(cell)) verdict = "unedited";
   json_object_set_new(json_array_get(table, json_array_size(table) - 1), method_name(cell->method),
                       json_string(verdict));
-  const Allow *override =
-      idle && cell_has_edits(cell)
-          ? question_find_override(logic_of(comparison), cell, next_limits(comparison))
-          : NULL;
-  if (!override) return;
-  json_t *entry = entry_new(comparison, cell);
-  json_object_set_new(entry, "granted_by",
-                      json_pack("{soso}", "match", text_to_new_json(override->match->path), "lines",
-                                lines_new(cell->files[SIDE_NEW], &override->span, 1)));
-  json_array_append_new(json_object_get(comparison->report, "ineffective"), entry);
+  if (idle && cell_has_edits(cell)) add_ineffective(comparison, cell);
+}
+
+static void write_report(Comparison *comparison) {
+  json_t *report = comparison->report;
+  for (int side = SIDE_NEW; side >= SIDE_OLD; side--) {
+    const Answer *answers = comparison->answers[side];
+    json_object_set_new(report, DIRECTIONS[side], outcome_of(answers, comparison->cell_count));
+    for (size_t i = 0; i < comparison->cell_count; i++) {
+      if (!finding_is_proof(&answers[i].finding)) add_changes(comparison, i, (Side)side);
+    }
+  }
+  entries_sort(json_object_get(report, "changes"), rank_of_change);
+  for (size_t i = 0; i < comparison->cell_count; i++) add_to_table(comparison, i);
+  const char *verdict =
+      verdict_name(json_object_get(report, "loosened"), json_object_get(report, "tightened"));
+  json_object_set_new(report, "verdict", json_string(verdict));
+  json_t *assumptions = json_object_get(report, "assumptions");
+  json_array_append_new(assumptions,
+                        json_string("the server's clock is between the years 1970 and 8999"));
+  json_array_append_new(
+      assumptions,
+      json_string("a batch or query that one file allows stays within its 20 lookups there"));
 }
 
 json_t *rules_diff_new(const Ruleset *before, const Ruleset *after, DiffLimits limits) {
-  g_autoptr(Edits) edits = edits_new(before, after);
-  json_t *report =
-      json_pack("{sisnsbsbsosos[]s[]s[]s[]}", "version", 1, "verdict", "loosened", false,
-                "tightened", false, "old", text_to_new_json(before->file), "new",
-                text_to_new_json(after->file), "changes", "ineffective", "table", "assumptions");
-  Comparison comparison = {edits,
-                           NULL,
-                           g_get_monotonic_time() + (int64_t)(limits.seconds * G_USEC_PER_SEC),
-                           limits.megabytes,
-                           0,
-                           g_malloc0_n(edits_cell_count(edits), sizeof *comparison.findings),
-                           report};
-  ask_on_threads(&comparison, before, after);
-  g_autoptr(json_t) outcomes = json_array();
-  for (int side = SIDE_NEW; side >= SIDE_OLD; side--) {
-    for (size_t i = 0; i < edits_cell_count(edits); i++) {
-      if (side == SIDE_NEW) json_array_append_new(outcomes, json_object());
-      json_t *found = report_finding(&comparison, i, (Side)side);
-      json_object_set_new(json_array_get(outcomes, i), DIRECTIONS[side], found);
-      json_object_set_new(report, DIRECTIONS[side],
-                          either(json_object_get(report, DIRECTIONS[side]), found));
+  Comparison comparison = {
+      workers_start(before, after, limits),
+      .report = json_pack("{sisnsbsbsosos[]s[]s[]so}", "version", 1, "verdict", "loosened", false,
+                          "tightened", false, "old", text_to_new_json(before->file), "new",
+                          text_to_new_json(after->file), "changes", "ineffective", "table",
+                          "assumptions", entries_assumptions_new())};
+  comparison.cell_count = edits_cell_count(comparison.workers.each[0].edits);
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    comparison.answers[side] = g_new0(Answer, comparison.cell_count);
+  ask_questions(&comparison);
+  write_report(&comparison);
+  for (Side side = 0; side < SIDE_COUNT; side++) {
+    for (size_t i = 0; i < comparison.cell_count; i++) {
+      finding_clear(&comparison.answers[side][i].finding);
+      g_clear_pointer(&comparison.answers[side][i].ways, g_array_unref);
     }
+    g_free(comparison.answers[side]);
   }
-  for (size_t i = 0; i < edits_cell_count(edits); i++)
-    add_row(&comparison, edits_cell(edits, i), json_array_get(outcomes, i));
-  json_object_set_new(report, "verdict", json_string(verdict_name(report)));
-  for (size_t i = 0; i < G_N_ELEMENTS(ASSUMPTIONS); i++)
-    json_array_append_new(json_object_get(report, "assumptions"), json_string(ASSUMPTIONS[i]));
-  g_free(comparison.findings);
-  if (comparison.logic) logic_free(comparison.logic);
-  return report;
+  workers_clear(&comparison.workers);
+  return comparison.report;
 }
 
 bool diff_change_loosens(const json_t *change) {
   return strcmp(json_text(change, "direction"), DIRECTIONS[SIDE_NEW]) == 0;
+}
+
+void diff_accept(const json_t *entries, json_t *report) {
+  g_autoptr(json_t) loosenings = json_array();
+  size_t index = 0;
+  json_t *change = NULL;
+  json_array_foreach(json_object_get(report, "changes"), index, change) {
+    if (diff_change_loosens(change)) json_array_append(loosenings, change);
+  }
+  accepted_apply(entries, loosenings, report);
 }
 
 Status diff_change_status(const json_t *change, bool on_any) {

@@ -19,6 +19,9 @@ typedef struct DiffLimits {
 
 json_t *rules_diff_new(const Ruleset *before, const Ruleset *after, DiffLimits limits);
 
+/* accepted_apply, for the loosenings of the report. `entries` may be NULL. */
+void diff_accept(const json_t *entries, json_t *report);
+
 /* Whether the entry of "changes" loosens, or may. */
 bool diff_change_loosens(const json_t *change);
 

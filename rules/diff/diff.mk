@@ -4,13 +4,13 @@ DIFF_SOUNDNESS := $(BUILD)/rules/diff/tests/soundness
 MUTATIONS ?= 2100
 
 $(DIFF_SOUNDNESS): $(call objects,$(addprefix rules/diff/tests/,soundness.c support_mutation.c \
-                                    support_edits.c) rules/tests/support_grammar.c) $(CORE)
+                                    support_edits.c support_audit.c) rules/tests/support_grammar.c) $(CORE)
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $^ $(LIBS)
 
 .PHONY: prove-lantern soundness-diff confirm-diff bench-diff
 test: $(if $(ONLY),,prove-lantern)
-prove-lantern: $(BUILD)/riffle $(BUILD)/riffle-full ## prove that the Lantern rules only tighten
+prove-lantern: $(BUILD)/riffle $(BUILD)/riffle-full ## prove that the Lantern rules only tighten, and audit them
 	@sh rules/diff/tests/prove_lantern.sh $(BUILD)/riffle rules/lantern
 
 soundness-diff: $(DIFF_SOUNDNESS) ## test the proofs of rules diff on seeded mutations (MUTATIONS)

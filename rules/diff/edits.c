@@ -1,16 +1,19 @@
 #include "rules/diff/edits.h"
 
+#include "rules/eval/rule_value.h"
 #include "sim/base/pool.h"
 
 #include <string.h>
 
 typedef struct File {
   const Ruleset *ruleset;
-  GPtrArray *allows;      /* in the order in which they are tried */
-  const void **forms;     /* by Allow.id */
-  Grant *grants;          /* at Allow.id * METHOD_COUNT + method */
-  const void **functions; /* by Function.id: its identity, once known */
-  GHashTable *texts;      /* of its functions, as pooled strings */
+  Grant *grants;           /* at Allow.id * METHOD_COUNT + method */
+  GHashTable *methods;     /* from the digest of a grant to the methods that it has here */
+  GHashTable *forms;       /* those that have an allow */
+  GPtrArray *allows;       /* all that a request can reach */
+  GPtrArray *roaming;      /* those of them that have no one top collection */
+  GHashTable *collections; /* from a top collection to an array of the rest */
+  GHashTable *texts;       /* of its functions, as pooled strings */
 } File;
 
 struct Edits {
@@ -18,70 +21,9 @@ struct Edits {
   File files[SIDE_COUNT];
   GPtrArray *forms;
   GPtrArray *matches; /* one for each form */
+  unsigned traits;    /* those that count for every cell */
   Cell cell;
 };
-
-/* Identities ---------------------------------------------------------------------------------- */
-
-static const void *intern_parts(Edits *edits, const GPtrArray *parts) {
-  return pool_blob(edits->pool, parts->pdata, parts->len * sizeof(void *));
-}
-
-static void add_number(Edits *edits, GPtrArray *parts, size_t number) {
-  g_ptr_array_add(parts, (void *)riffle_integer(edits->pool, (int64_t)number));
-}
-
-static void add_text(Edits *edits, GPtrArray *parts, const char *text) {
-  g_ptr_array_add(parts, text ? (void *)riffle_string(edits->pool, text) : NULL);
-}
-
-static const void *literal_identity(Edits *edits, const riffle_value *literal) {
-  if (literal->type == RIFFLE_STRING || literal->type == RIFFLE_BYTES)
-    return riffle_text(edits->pool, literal->type, literal->text, literal->length);
-  if (literal->type == RIFFLE_FLOAT) return riffle_float(edits->pool, literal->number);
-  /* Null and the booleans belong to no pool. */
-  return literal->type == RIFFLE_INTEGER ? riffle_integer(edits->pool, literal->integer) : literal;
-}
-
-static const void *function_identity(Edits *edits, File *file, const Function *function);
-
-static const void *expr_identity(Edits *edits, File *file, const Expr *expr) {
-  if (!expr) return NULL;
-  g_autoptr(GPtrArray) parts = g_ptr_array_new();
-  add_number(edits, parts, expr->kind);
-  if (expr->kind == EXPR_LITERAL)
-    g_ptr_array_add(parts, (void *)literal_identity(edits, expr->literal));
-  else if (expr->kind == EXPR_CALL)
-    g_ptr_array_add(parts, (void *)function_identity(edits, file, expr->function));
-  else if (expr->kind == EXPR_WILDCARD || expr->kind == EXPR_LOCAL)
-    add_number(edits, parts, expr->slot);
-  else
-    add_text(edits, parts, expr->name);
-  for (size_t i = 0; i < expr->count; i++)
-    g_ptr_array_add(parts, (void *)expr_identity(edits, file, expr->operands[i]));
-  return intern_parts(edits, parts);
-}
-
-static const void *function_identity(Edits *edits, File *file, const Function *function) {
-  if (file->functions[function->id]) return file->functions[function->id];
-  g_autoptr(GPtrArray) parts = g_ptr_array_new();
-  for (size_t i = 0; i < function->local_count; i++)
-    g_ptr_array_add(parts, (void *)expr_identity(edits, file, function->locals[i].value));
-  g_ptr_array_add(parts, (void *)expr_identity(edits, file, function->result));
-  return file->functions[function->id] = intern_parts(edits, parts);
-}
-
-static const void *form_of(Edits *edits, const Match *match) {
-  g_autoptr(GPtrArray) parts = g_ptr_array_new();
-  add_number(edits, parts, match->segment_count);
-  for (size_t i = 0; i < match->segment_count; i++) {
-    if (match->segments[i].kind == SEGMENT_LITERAL)
-      add_text(edits, parts, match->segments[i].text);
-    else
-      add_number(edits, parts, match->segments[i].kind);
-  }
-  return intern_parts(edits, parts);
-}
 
 size_t match_prefix_length(const Match *match) {
   size_t length = 0;
@@ -104,42 +46,86 @@ static const void *function_text(const Edits *edits, const File *file, const Fun
   return riffle_string(edits->pool, text->str);
 }
 
-/* Reading the files --------------------------------------------------------------------------- */
-
-static void gather_allows(GPtrArray *allows, const Match *match) {
-  for (size_t i = 0; i < match->allow_count; i++) g_ptr_array_add(allows, match->allows[i]);
-  for (size_t i = 0; i < match->match_count; i++) gather_allows(allows, match->matches[i]);
+const char *match_collection(const Match *match) {
+  if (match_prefix_length(match) <= RULE_DOCUMENTS_ROOT_SEGMENTS) return NULL;
+  const Segment *segment = &match->segments[RULE_DOCUMENTS_ROOT_SEGMENTS];
+  return segment->kind == SEGMENT_LITERAL ? segment->text : NULL;
 }
 
-static void read_file(Edits *edits, File *file, const Ruleset *ruleset, GHashTable *identities) {
-  Arena *arena = pool_arena(edits->pool);
-  *file = (File){ruleset,
-                 g_ptr_array_new(),
-                 ARENA_NEW(arena, const void *, ruleset->allow_count),
-                 ARENA_NEW(arena, Grant, ruleset->allow_count * METHOD_COUNT),
-                 ARENA_NEW(arena, const void *, ruleset->function_count),
-                 g_hash_table_new(NULL, NULL)};
-  gather_allows(file->allows, ruleset->root);
+bool grant_is_refusal(const Grant *grant) {
+  const Expr *condition = grant->allow->condition;
+  return condition && condition->literal == riffle_boolean(false);
+}
+
+bool grants_may_hold(const GPtrArray *grants) {
+  for (guint i = 0; i < grants->len; i++) {
+    if (!grant_is_refusal(grants->pdata[i])) return true;
+  }
+  return false;
+}
+
+/* Reading the files --------------------------------------------------------------------------- */
+
+static void index_allow(File *file, const Allow *allow) {
+  const char *collection = match_collection(allow->match);
+  GPtrArray *group =
+      collection ? g_hash_table_lookup(file->collections, collection) : file->roaming;
+  if (!group) g_hash_table_insert(file->collections, (void *)collection, group = g_ptr_array_new());
+  g_ptr_array_add(group, (void *)allow);
+  g_ptr_array_add(file->allows, (void *)allow);
+}
+
+static void read_allow(Edits *edits, Side side, const Allow *allow) {
+  File *file = &edits->files[side];
+  Digest form = digest_of_match(edits->cell.digesters[side], allow->match);
+  Digest condition = digest_of_expr(edits->cell.digesters[side], allow->match, allow->condition);
+  /* The version says whether a recursive wildcard can be empty. */
+  int version = is_recursive(allow->match) ? file->ruleset->version : 0;
+  const char *digest =
+      riffle_format(edits->pool, "%s %s %d", form.text, condition.text, version)->text;
+  for (Method method = 0; method < METHOD_COUNT; method++) {
+    if (allow->methods & 1U << method)
+      file->grants[allow->id * METHOD_COUNT + method] = (Grant){
+          allow, form.text, digest, form.traits | condition.traits, .order = file->allows->len};
+  }
+  unsigned methods = GPOINTER_TO_UINT(g_hash_table_lookup(file->methods, digest)) | allow->methods;
+  g_hash_table_insert(file->methods, (void *)digest, GUINT_TO_POINTER(methods));
+  edits->traits |= condition.traits & TRAIT_BINDING;
+  index_allow(file, allow);
+  bool is_first =
+      g_hash_table_add(file->forms, (void *)form.text) &&
+      (side == SIDE_NEW || !g_hash_table_contains(edits->files[SIDE_NEW].forms, form.text));
+  if (!is_first) return;
+  g_ptr_array_add(edits->forms, (void *)form.text);
+  g_ptr_array_add(edits->matches, (void *)allow->match);
+}
+
+/* In the order in which allows are tried. */
+static void read_match(Edits *edits, Side side, const Match *match) {
+  for (size_t i = 0; i < match->allow_count; i++) {
+    if (match->allows[i]->methods) read_allow(edits, side, match->allows[i]);
+  }
+  for (size_t i = 0; i < match->match_count; i++) read_match(edits, side, match->matches[i]);
+}
+
+static void read_file(Edits *edits, Side side) {
+  const Ruleset *ruleset = edits->cell.files[side];
+  File *file = &edits->files[side];
+  *file = (File){
+      ruleset,
+      ARENA_NEW(pool_arena(edits->pool), Grant, ruleset->allow_count * METHOD_COUNT),
+      g_hash_table_new(NULL, NULL),
+      g_hash_table_new(NULL, NULL),
+      g_ptr_array_new(),
+      g_ptr_array_new(),
+      g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+      g_hash_table_new(NULL, NULL)};
+  edits->cell.digesters[side] = digester_of(edits->pool, ruleset);
+  edits->cell.own[side] = g_ptr_array_new();
+  edits->cell.nearby[side] = g_ptr_array_new();
   for (size_t i = 0; i < ruleset->function_count; i++)
     g_hash_table_add(file->texts, (void *)function_text(edits, file, ruleset->functions[i]));
-  for (size_t id = 0; id < ruleset->allow_count; id++) {
-    const Allow *allow = ruleset->allows[id];
-    const void *form = file->forms[id] = form_of(edits, allow->match);
-    const void *condition = expr_identity(edits, file, allow->condition);
-    if (allow->methods && !g_ptr_array_find(edits->forms, form, NULL)) {
-      g_ptr_array_add(edits->forms, (void *)form);
-      g_ptr_array_add(edits->matches, (void *)allow->match);
-    }
-    for (Method method = 0; method < METHOD_COUNT; method++) {
-      if (!(allow->methods & 1U << method)) continue;
-      /* The version says whether a recursive wildcard can be empty. */
-      const void *key[] = {form, condition, method_name(method),
-                           riffle_boolean(is_recursive(allow->match) && ruleset->version == 1)};
-      Grant *grant = &file->grants[id * METHOD_COUNT + method];
-      *grant = (Grant){.allow = allow, .identity = pool_blob(edits->pool, key, sizeof key)};
-      g_hash_table_add(identities, (void *)grant->identity);
-    }
-  }
+  read_match(edits, side, ruleset->root);
 }
 
 Edits *edits_new(const Ruleset *before, const Ruleset *after) {
@@ -148,25 +134,27 @@ Edits *edits_new(const Ruleset *before, const Ruleset *after) {
                    .forms = g_ptr_array_new(),
                    .matches = g_ptr_array_new(),
                    .cell.files = {before, after}};
-  g_autoptr(GHashTable) in_old = g_hash_table_new(NULL, NULL);
-  g_autoptr(GHashTable) in_new = g_hash_table_new(NULL, NULL);
-  read_file(edits, &edits->files[SIDE_NEW], after, in_new);
-  read_file(edits, &edits->files[SIDE_OLD], before, in_old);
+  read_file(edits, SIDE_NEW);
+  read_file(edits, SIDE_OLD);
   for (Side side = 0; side < SIDE_COUNT; side++) {
     File *file = &edits->files[side];
-    for (size_t i = 0; i < file->ruleset->allow_count * METHOD_COUNT; i++)
-      file->grants[i].edited =
-          !g_hash_table_contains(side == SIDE_OLD ? in_new : in_old, file->grants[i].identity);
-    edits->cell.own[side] = g_ptr_array_new();
-    edits->cell.nearby[side] = g_ptr_array_new();
+    for (size_t i = 0; i < file->ruleset->allow_count * METHOD_COUNT; i++) {
+      const void *theirs = g_hash_table_lookup(edits->files[!side].methods, file->grants[i].digest);
+      file->grants[i].edited = !(GPOINTER_TO_UINT(theirs) & 1U << i % METHOD_COUNT);
+    }
   }
   return edits;
 }
 
 void edits_free(Edits *edits) {
   for (Side side = 0; side < SIDE_COUNT; side++) {
-    g_ptr_array_unref(edits->files[side].allows);
-    g_hash_table_unref(edits->files[side].texts);
+    File *file = &edits->files[side];
+    g_hash_table_unref(file->methods);
+    g_hash_table_unref(file->forms);
+    g_ptr_array_unref(file->allows);
+    g_ptr_array_unref(file->roaming);
+    g_hash_table_unref(file->collections);
+    g_hash_table_unref(file->texts);
     g_ptr_array_unref(edits->cell.own[side]);
     g_ptr_array_unref(edits->cell.nearby[side]);
   }
@@ -202,48 +190,85 @@ size_t edits_cell_count(const Edits *edits) {
   return (size_t)edits->forms->len * METHOD_COUNT;
 }
 
+static const Grant *grant_at(const GPtrArray *grants, guint index) {
+  return grants->pdata[index];
+}
+
+static int compare_orders(const void *a, const void *b) {
+  return (int)(*(const Grant *const *)a)->order - (int)(*(const Grant *const *)b)->order;
+}
+
+/* `allows` may be NULL. */
+static void add_nearby(Edits *edits, Side side, const GPtrArray *allows) {
+  Cell *cell = &edits->cell;
+  for (guint i = 0; allows && i < allows->len; i++) {
+    const Allow *allow = allows->pdata[i];
+    Grant *grant = &edits->files[side].grants[allow->id * METHOD_COUNT + cell->method];
+    if (!grant->allow || !may_overlap(allow->match, cell->match)) continue;
+    g_ptr_array_add(cell->nearby[side], grant);
+    cell->traits |= grant->traits;
+  }
+}
+
 const Cell *edits_cell(Edits *edits, size_t index) {
   Cell *cell = &edits->cell;
+  const char *form = edits->forms->pdata[index / METHOD_COUNT];
   cell->match = edits->matches->pdata[index / METHOD_COUNT];
   cell->method = (Method)(index % METHOD_COUNT);
+  cell->is_new = !g_hash_table_contains(edits->files[SIDE_OLD].forms, form);
+  cell->traits = edits->traits;
+  const char *collection = match_collection(cell->match);
   for (Side side = 0; side < SIDE_COUNT; side++) {
     const File *file = &edits->files[side];
+    GPtrArray *nearby = cell->nearby[side];
     g_ptr_array_set_size(cell->own[side], 0);
-    g_ptr_array_set_size(cell->nearby[side], 0);
-    for (guint i = 0; i < file->allows->len; i++) {
-      const Allow *allow = file->allows->pdata[i];
-      Grant *grant = &file->grants[allow->id * METHOD_COUNT + cell->method];
-      if (!grant->allow || !may_overlap(allow->match, cell->match)) continue;
-      g_ptr_array_add(cell->nearby[side], grant);
-      if (file->forms[allow->id] == edits->forms->pdata[index / METHOD_COUNT])
-        g_ptr_array_add(cell->own[side], grant);
+    g_ptr_array_set_size(nearby, 0);
+    add_nearby(edits, side, collection ? file->roaming : file->allows);
+    if (collection) add_nearby(edits, side, g_hash_table_lookup(file->collections, collection));
+    g_ptr_array_sort(nearby, compare_orders);
+    for (guint i = 0; i < nearby->len; i++) {
+      if (grant_at(nearby, i)->form == form) g_ptr_array_add(cell->own[side], nearby->pdata[i]);
     }
   }
   return cell;
 }
 
-static const Grant *grant_at(const GPtrArray *grants, guint index) {
-  return grants->pdata[index];
+/* The digest of the next grant from `*index` on that may apply in `collection`, or NULL. */
+static const char *next_digest(const GPtrArray *grants, guint *index, const char *collection) {
+  while (*index < grants->len) {
+    const Grant *grant = grant_at(grants, (*index)++);
+    const char *own = collection ? match_collection(grant->allow->match) : NULL;
+    if (!own || strcmp(own, collection) == 0) return grant->digest;
+  }
+  return NULL;
 }
 
-bool cell_is_untouched(const Cell *cell) {
-  const GPtrArray *before = cell->nearby[SIDE_OLD];
-  const GPtrArray *after = cell->nearby[SIDE_NEW];
-  bool same = before->len == after->len;
-  for (guint i = 0; same && i < before->len; i++)
-    same = grant_at(before, i)->identity == grant_at(after, i)->identity;
-  return same;
+bool cell_is_untouched(const Cell *cell, const char *collection) {
+  guint places[SIDE_COUNT] = {0};
+  for (;;) {
+    const char *before = next_digest(cell->nearby[SIDE_OLD], &places[SIDE_OLD], collection);
+    const char *after = next_digest(cell->nearby[SIDE_NEW], &places[SIDE_NEW], collection);
+    if (before != after || !before) return before == after;
+  }
 }
 
-bool cell_has_edits_in(const Cell *cell, Side side) {
-  for (guint i = 0; i < cell->own[side]->len; i++) {
-    if (grant_at(cell->own[side], i)->edited) return true;
+bool cell_has_edits(const Cell *cell) {
+  for (Side side = 0; side < SIDE_COUNT; side++) {
+    for (guint i = 0; i < cell->own[side]->len; i++) {
+      if (grant_at(cell->own[side], i)->edited) return true;
+    }
   }
   return false;
 }
 
-bool cell_has_edits(const Cell *cell) {
-  return cell_has_edits_in(cell, SIDE_OLD) || cell_has_edits_in(cell, SIDE_NEW);
+void cell_append_digests(GString *text, const Cell *cell) {
+  for (Side side = 0; side < SIDE_COUNT; side++) {
+    for (guint i = 0; i < cell->nearby[side]->len; i++) {
+      const Grant *grant = grant_at(cell->nearby[side], i);
+      if (!grant_is_refusal(grant)) g_string_append_printf(text, "%s,", grant->digest);
+    }
+    g_string_append_c(text, ';');
+  }
 }
 
 /* Source to show ------------------------------------------------------------------------------ */
@@ -252,7 +277,7 @@ typedef struct Showing {
   const Edits *edits;
   Side side;
   GHashTable *visited; /* Functions */
-  GArray *spans;
+  GArray *excerpts;
 } Showing;
 
 static void add_edited_functions(Showing *showing, const Expr *expr) {
@@ -261,28 +286,30 @@ static void add_edited_functions(Showing *showing, const Expr *expr) {
   const Function *function = expr->kind == EXPR_CALL ? expr->function : NULL;
   if (!function || !g_hash_table_add(showing->visited, (void *)function)) return;
   const File *files = showing->edits->files;
-  Span span = span_of_function(function);
+  Excerpt excerpt = {span_of_function(function), function->name};
   if (!g_hash_table_contains(files[!showing->side].texts,
                              function_text(showing->edits, &files[showing->side], function)))
-    g_array_append_val(showing->spans, span);
+    g_array_append_val(showing->excerpts, excerpt);
   for (size_t i = 0; i < function->local_count; i++)
     add_edited_functions(showing, function->locals[i].value);
   add_edited_functions(showing, function->result);
 }
 
-static int compare_spans(const void *a, const void *b) {
-  return (int)((const Span *)a)->start - (int)((const Span *)b)->start;
+static int compare_excerpts(const void *a, const void *b) {
+  return (int)((const Excerpt *)a)->span.start - (int)((const Excerpt *)b)->span.start;
 }
 
-GArray *edits_spans_new(const Edits *edits, const Cell *cell, Side side) {
+GArray *edits_excerpts_new(const Edits *edits, const Cell *cell, Side side) {
   g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
-  Showing showing = {edits, side, visited, g_array_new(false, false, sizeof(Span))};
+  Showing showing = {edits, side, visited, g_array_new(false, false, sizeof(Excerpt))};
   for (guint i = 0; i < cell->nearby[side]->len; i++) {
     const Grant *grant = grant_at(cell->nearby[side], i);
-    if (!grant->edited && !g_ptr_array_find(cell->own[side], grant, NULL)) continue;
-    g_array_append_val(showing.spans, grant->allow->span);
+    /* A catch-all is near every match of the file, and those have cells of their own. */
+    bool narrower = !match_collection(cell->match) && match_collection(grant->allow->match);
+    if ((!grant->edited || narrower) && !g_ptr_array_find(cell->own[side], grant, NULL)) continue;
+    g_array_append_vals(showing.excerpts, &(Excerpt){.span = grant->allow->span}, 1);
     add_edited_functions(&showing, grant->allow->condition);
   }
-  g_array_sort(showing.spans, compare_spans);
-  return showing.spans;
+  g_array_sort(showing.excerpts, compare_excerpts);
+  return showing.excerpts;
 }

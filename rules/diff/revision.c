@@ -40,6 +40,29 @@ char *revision_working_path_new(const char *operand) {
   return g_strconcat(top ? g_strchomp(top) : "", path, NULL);
 }
 
+static bool git_knows(const char *name) {
+  g_auto(Problem) ignored = {0};
+  g_autofree char *id =
+      git_new((const char *[]){"git", "rev-parse", "--verify", "--end-of-options", name, NULL},
+              name, &ignored);
+  return id != NULL;
+}
+
+bool revision_lacks_file(const char *operand) {
+  if (!revision_is_named(operand) || operand[0] == ':') return false;
+  g_autofree char *tree = g_strndup(operand, (size_t)(strrchr(operand, ':') + 1 - operand));
+  return git_knows(tree) && !git_knows(operand);
+}
+
+Ruleset *revision_empty_new(const char *name) {
+  static const char SOURCE[] =
+      "rules_version = '2'; service cloud.firestore { function none() { return false; } }";
+  g_auto(Problem) never = {0};
+  Ruleset *ruleset = ruleset_compile(name, SOURCE, strlen(SOURCE), &never);
+  g_assert(ruleset);
+  return ruleset;
+}
+
 Ruleset *revision_load(const char *operand, Problem *problem, GString *excerpt) {
   if (!revision_is_named(operand)) return diagnostics_load(operand, problem, excerpt);
   /* The size comes first: it spares reading a huge file, and shows up a NUL in the text. */

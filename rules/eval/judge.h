@@ -37,7 +37,8 @@ typedef struct RulesRequest {
   const char *database; /* NULL for (default) */
   /* get() of a missing document is null, unless this asks for the error of the emulator 1.19. */
   bool missing_is_error;
-  bool *held; /* or NULL. By Expr.id, and then by Allow.id: set for each that is found true */
+  bool *held;       /* or NULL. By Expr.id, and then by Allow.id: set for each that is found true */
+  GString *lookups; /* or NULL. Gains a line for each lookup that counts against the limit */
 } RulesRequest;
 
 RulesVerdict rules_judge_get(const RulesRequest *request, const riffle_value *path);

@@ -19,9 +19,12 @@ bool lookup_reads_fields(const char *name) {
   return !g_str_has_prefix(name, "exists");
 }
 
+static const char *database_of(const Lookups *lookups) {
+  return lookups->request->database ? lookups->request->database : RULE_DEFAULT_DATABASE;
+}
+
 const RuleValue *lookup_full_path(const Lookups *lookups, const char *path) {
-  const char *database = lookups->request->database;
-  return rule_document_path(lookups->arena, database ? database : RULE_DEFAULT_DATABASE, path);
+  return rule_document_path(lookups->arena, database_of(lookups), path);
 }
 
 void lookups_start_operation(Lookups *lookups, const riffle_value *own, size_t limit) {
@@ -34,9 +37,10 @@ const RuleValue *lookup_resource(const Lookups *lookups, const riffle_value *pat
   Arena *arena = lookups->arena;
   if (!fields) return rule_null();
   const RuleValue *name = lookup_full_path(lookups, path->text);
-  const RuleEntry entries[] = {{rule_string(arena, "data"), rule_from_stored(arena, fields)},
-                               {rule_string(arena, "id"), name->items[name->length - 1]},
-                               {rule_string(arena, "__name__"), name}};
+  const RuleEntry entries[] = {
+      {rule_string(arena, "data"), rule_from_database(arena, database_of(lookups), fields)},
+      {rule_string(arena, "id"), name->items[name->length - 1]},
+      {rule_string(arena, "__name__"), name}};
   return rule_map(arena, entries, G_N_ELEMENTS(entries));
 }
 
@@ -85,6 +89,9 @@ static const RuleValue *counted_fetch(Lookups *lookups, const riffle_value *path
   if (lookups->count == lookups->allowed)
     return rule_error(lookups->arena, "too many lookups: an operation has %d, a batch or query %d",
                       RULES_MAX_LOOKUPS, RULES_MAX_LOOKUPS_PER_REQUEST);
+  if (lookups->request->lookups)
+    g_string_append_printf(lookups->request->lookups, "%s %s\n", reads_fields ? "get" : "exists",
+                           path->text);
   lookups->made[lookups->count] = (Lookup){path, reads_fields, fetch(lookups, path)};
   return lookups->made[lookups->count++].document;
 }

@@ -183,24 +183,27 @@ const char *rule_type_name(RuleType type) {
   return NAMES[type];
 }
 
-static const RuleValue *items_from_stored(Arena *arena, RuleType type, const riffle_value *list) {
+static const RuleValue *items_from_stored(Arena *arena, const char *database, RuleType type,
+                                          const riffle_value *list) {
   const RuleValue **items = ARENA_NEW(arena, const RuleValue *, list->length);
-  for (size_t i = 0; i < list->length; i++) items[i] = rule_from_stored(arena, list->items[i]);
+  for (size_t i = 0; i < list->length; i++)
+    items[i] = rule_from_database(arena, database, list->items[i]);
   return rule_items(arena, type, items, list->length);
 }
 
-static const RuleValue *map_from_stored(Arena *arena, const riffle_value *map) {
+static const RuleValue *map_from_stored(Arena *arena, const char *database,
+                                        const riffle_value *map) {
   const riffle_value *components = document_vector_components(map);
-  if (components) return items_from_stored(arena, RULE_VECTOR, components);
+  if (components) return items_from_stored(arena, database, RULE_VECTOR, components);
   RuleEntry *entries = ARENA_NEW(arena, RuleEntry, map->length);
   for (size_t i = 0; i < map->length; i++) {
-    entries[i] = (RuleEntry){rule_from_stored(arena, map->fields[i].key),
-                             rule_from_stored(arena, map->fields[i].value)};
+    entries[i] = (RuleEntry){rule_from_database(arena, database, map->fields[i].key),
+                             rule_from_database(arena, database, map->fields[i].value)};
   }
   return rule_map(arena, entries, map->length);
 }
 
-const RuleValue *rule_from_stored(Arena *arena, const riffle_value *value) {
+const RuleValue *rule_from_database(Arena *arena, const char *database, const riffle_value *value) {
   switch (value->type) {
   case RIFFLE_BOOLEAN: return rule_bool(value->boolean);
   case RIFFLE_INTEGER: return rule_int(arena, value->integer);
@@ -210,10 +213,14 @@ const RuleValue *rule_from_stored(Arena *arena, const riffle_value *value) {
                      (Nanoseconds)value->time * (RULE_SECOND / RIFFLE_SECOND));
   case RIFFLE_STRING: return shared_text(arena, RULE_STRING, value->text, value->length);
   case RIFFLE_BYTES: return shared_text(arena, RULE_BYTES, value->text, value->length);
-  case RIFFLE_REFERENCE: return rule_document_path(arena, RULE_DEFAULT_DATABASE, value->text);
+  case RIFFLE_REFERENCE: return rule_document_path(arena, database, value->text);
   case RIFFLE_GEOPOINT: return rule_latlng(arena, value->point[0], value->point[1]);
-  case RIFFLE_LIST: return items_from_stored(arena, RULE_LIST, value);
-  case RIFFLE_MAP: return map_from_stored(arena, value);
+  case RIFFLE_LIST: return items_from_stored(arena, database, RULE_LIST, value);
+  case RIFFLE_MAP: return map_from_stored(arena, database, value);
   default: return rule_null();
   }
+}
+
+const RuleValue *rule_from_stored(Arena *arena, const riffle_value *value) {
+  return rule_from_database(arena, RULE_DEFAULT_DATABASE, value);
 }

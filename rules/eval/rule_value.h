@@ -104,5 +104,7 @@ const char *rule_type_name(RuleType type);
 
 /* A stored value as rules see it. It shares the text of `value`. */
 const RuleValue *rule_from_stored(Arena *arena, const riffle_value *value);
+/* The same with its references in this database, and not in (default). */
+const RuleValue *rule_from_database(Arena *arena, const char *database, const riffle_value *value);
 
 #endif

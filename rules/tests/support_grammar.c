@@ -17,12 +17,16 @@ typedef struct Symbol {
 static const char VALUE_LETTERS[] = "bifsyltdgpSmn";
 
 static const Symbol SYMBOLS[] = {
-    {'b', "true`false`request.auth != null`resource == null`'s' in resource.data`id == 'x'",
+    {'b',
+     "true`false`request.auth != null`resource == null`'s' in resource.data`id == 'x'`"
+     "database == 'staging'",
      "(#b && #b)`(#b || #b)`(#b || #b && #b)`!#b`(#b ? #b : #b)`(#i #o #i)`(#i #o #f)`(#f #o #f)`"
      "(#s #o #s)`(#t #o #t)`(#d #o #d)`(#y #o #y)`(#x == #x)`(#l == #l)`(#S != #S)`(#m == #m)`"
      "(#p == #p)`(#x in #l)`(#x in #S)`(#s in #m)`(#x is #T)`#l.#h(#l)`#S.#h(#l)`#S.#h(#S)`"
      "#s.matches(#r)`#s.matches(#r)`math.isNaN(#f)`exists(#P)`existsAfter(#P)`odd(#s)`odd(#s)`"
-     "odd(#i)`odd(#f)`odd(#p)`first(#b, #x)`(getAfter(#P) == null)`(#g.distance(#g) > 200000)"},
+     "odd(#i)`odd(#f)`odd(#p)`first(#b, #x)`(getAfter(#P) == null)`(#g.distance(#g) > 200000)`"
+     "math.isInfinity(#f)`(value(#P) != null)`(vector(#l) == vector([#f]))`(vector([#f]) == #x)`"
+     "request.inTransaction"},
     {'i', "0`1`2`3`7`(-1)`(-5)`9223372036854775807`(-9223372036854775808)`resource.data.i",
      "(#i + #i)`(#i - #i)`(#i * #i)`(#i / #i)`(#i % #i)`(-#i)`int(#f)`int(#s)`math.round(#f)`"
      "math.abs(#i)`#s.size()`#l.size()`#S.size()`#m.size()`#y.size()`#t.#c()`#d.seconds()`"
@@ -32,7 +36,8 @@ static const Symbol SYMBOLS[] = {
      "math.floor(#f)`math.sqrt(#f)`math.abs(#f)`math.pow(#i, 2)`#g.latitude()`#g.longitude()"},
     {'s', "''`'a'`'ab'`'a,b,'`' A b '`'12'`'-1.5'`'é😀'`'a\\nb'`id`resource.data.s`request.auth.uid",
      "(#s + #s)`#s.lower()`#s.upper()`#s.trim()`#s[#j]`#s[#j:#j]`#s[#j:]`string(#x)`string(#f)`"
-     "#s.replace(#r, #R)`#s.split(#r).join('|')`#l.join(#s)`#y.toBase64()`#y.toHexString()`#p[#j]"},
+     "#s.replace(#r, #R)`#s.split(#r).join('|')`#l.join(#s)`#y.toBase64()`#y.toHexString()`#p[#j]`"
+     "path('/a/{k}').bind({'k': #s}).k"},
     {'y', "b''`b'a'`b'\\xff\\000'`resource.data.y",
      "#s.toUtf8()`hashing.md5(#s)`hashing.sha256(#y)`hashing.crc32(#y)`hashing.crc32c(#s)"},
     {'l', "[]`[1, 2]`[1.0]`['a', 'b']`['a']`[null, 0.0]`resource.data.l`request.resource.data.l",
@@ -45,13 +50,15 @@ static const Symbol SYMBOLS[] = {
      "request.auth.token",
      "{#k: #x}`{#k: #x, #k: #m}`get(#P).data`getAfter(#P).data"},
     {'t', "timestamp.value(0)`timestamp.date(2024, 2, 29)`timestamp.value(-1500)`resource.data.t",
-     "(#t + #d)`(#t - #d)`#t.date()`timestamp.value(#i)`timestamp.date(1999, #i, #i)"},
+     "(#t + #d)`(#t - #d)`#t.date()`timestamp.value(#i)`timestamp.date(1999, #i, #i)`"
+     "timestamp.value(#s)`timestamp.value('2024-02-' + string(#j) + 'T12:00:00.5+01:00')"},
     {'d', "duration.value(1, 'h')`duration.value(-1500, 'ms')`duration.time(1, 2, 3, 4)",
      "(#t - #t)`(#d + #d)`(#d - #d)`(-#d)`#t.time()`duration.abs(#d)`duration.value(#i, #u)"},
     {'g', "latlng.value(1, 2)`resource.data.g", "latlng.value(#i, #f)"},
     {'p', "(/a/b)`request.path[4:]`resource.data.p`path('a/b')",
      "(/a/$(#s))`(/$(#x)/b)`#p[#j:#j]`path(#s)`path('/a/{k}').bind({'k': #x})`#P"},
-    {'n', "null`resource.data.n`resource.data.missing", "#l[#j]`#m[#k]`#m.a`first(#x, #x)"},
+    {'n', "null`resource.data.n`resource.data.v`resource.data.missing",
+     "#l[#j]`#m[#k]`#m.a`first(#x, #x)"},
     {'x', "#b`#i`#i`#f`#s`#s`#y`#l`#S`#m`#t`#d`#g`#p`#n"},
     {'P', "at('other', 'a')`at('other', 'none')`at('other', id)`request.path",
      "at('other', #s)`at(#s, #i)"},
@@ -62,7 +69,7 @@ static const Symbol SYMBOLS[] = {
     {'u', "'w'`'d'`'h'`'m'`'s'`'ms'`'ns'"},
     {'c', "year`month`day`hours`minutes`seconds`nanos`dayOfWeek`dayOfYear`toMillis"},
     {'D', "addedKeys`removedKeys`changedKeys`unchangedKeys`affectedKeys"},
-    {'T', "bool`int`float`number`string`bytes`list`map`set`path`timestamp`duration`latlng"},
+    {'T', "bool`int`float`number`string`bytes`list`map`set`path`timestamp`duration`latlng`vector"},
     {'R', "''`'-'`'[$0]'`'\\\\$'"},
     {'r', "'#e'`'#e#e'`'(?i)#e#e'`'(?s)#e.*'`'(?m).*#e#e'"},
     {'e', "a`b`,`.`.*`.+`\\\\w+`\\\\s`\\\\S*`\\\\d?`[^a]`[a-c]*`^`$`\\\\b`\\\\pL`[[:upper:] ]`é",
@@ -75,7 +82,8 @@ static const Symbol SYMBOLS[] = {
      "odd(request.resource.data.keys().join(''))`odd(request.resource.data.m.keys().join(''))`"
      "odd(request.resource.data[#k])`odd(request.resource.data.m[#k])`"
      "odd(request.resource.data.l.join(','))`odd(getAfter(#P).data.keys().join(''))`"
-     "existsAfter(#P)`(get(#P) == null)`request.resource.data[#k] is #T",
+     "existsAfter(#P)`(get(#P) == null)`request.resource.data[#k] is #T`"
+     "(request.writeFields == null)`(#k in request.writeFields)`(request.transforms != null)",
      "(#W && #W)`(#W || #W)`#b"},
     {'w',
      "'op': 'set', 'path': '@/#I', 'data': {#K: #V, 'l': #V}`"
@@ -102,12 +110,14 @@ static const Symbol SYMBOLS[] = {
      "(#N #o #C)`(#N #o #C)`(#N #o #C)`(#N != #C)`(#C #o #N)`(#C in #N)`(#N in [#C, #C])`"
      "#N.#h([#C, #C])`(#N is #T)`(#N != null)`(resource.data.get('a', #C) #o #C)`"
      "(request.query.limit #o 5)`(#k in resource.data)`id == 'x'`(#N #o #N)`"
+     "(request.query.offset #o 5)`(request.fields == null)`(#k in request.fields)`"
      "odd(request.query.orderBy.keys().join(''))",
      "(#Q && #Q)`(#Q || #Q)`(#Q || #Q)`(#Q ? #Q : #Q)"},
     {'N', "resource.data.a`resource.data.a`resource.data.a`resource.data.m.a`resource.data.m"},
     {'C', "1`5`5`6`7`5.0`5.5`'a'`'b'`true`null`timestamp.date(2001, 1, 1)`{'a': 1}"},
     {'q', "'where': [#E]`'where': [#E]`'where': [#E], 'limit': 5`'where': [#E, #E]`"
           "'where': [#E, #E, #E]`'orderBy': [[#G, 'desc']], 'limit': 7`"
+          "'where': [#E], 'offset': 5`'select': [#G, 'b'], 'offset': 7`"
           "'where': [['__name__', '==', {'$ref': '@/#I'}]]`'where': [['__name__', '>', {'$ref': "
           "'@/x'}]]"},
     {'E', "[#G, '==', #v]`[#G, #O, #v]`[#G, #O, #v]`[#G, #O, #v]`[#G, #L, [#v, #v]]"},
@@ -132,6 +142,7 @@ static const Symbol SYMBOLS[] = {
           "{'op': 'set', 'path': '#Y', 'data': {}}, {'op': 'set', 'path': '#Y', 'data': {}}]"},
     {'Y', "@/#I`@/#I`@/#I/s/#I`@/x/s/x/s/y"},
 
+    {'H', "'op': 'get'`'op': 'get'`'op': 'get'`'op': 'verify'`'database': 'staging', 'op': 'get'"},
     {'a', "null`{'uid': 'ab'}`{'uid': 'a', 'token': {'a': 1.0, 'm': {'b': [2.5]}}}"}};
 
 /* odd() tells one bit of a value's text, so that any wrong value shows half of the time. */
@@ -149,7 +160,8 @@ static const char FUNCTIONS[] =
 static const char FIELDS[] =
     "{'f': 1.5, 'g': {'$latlng': [48.5, 2.25]}, 'i': 3, 'l': [1, 'a', 5.0], 'm': {'a': 1, 'b': 2}, "
     "'n': null, 'p': {'$ref': 'other/a'}, 's': 'a b', 't': {'$timestamp': "
-    "'2001-09-09T01:46:40.123456Z'}, 'y': {'$bytes': 'AQL/'}}";
+    "'2001-09-09T01:46:40.123456Z'}, 'y': {'$bytes': 'AQL/'}, "
+    "'v': {'__type__': '__vector__', 'value': [2.5]}}";
 
 typedef struct Theme {
   const char *match;   /* the body of `match /COLLECTION` */
@@ -158,7 +170,7 @@ typedef struct Theme {
   bool negated; /* whether a twin match negates the condition, to tell false from an error */
 } Theme;
 
-static const Theme THEMES[] = {{"#b", "'op': 'get', 'path': '@/x'", 1, true},
+static const Theme THEMES[] = {{"#b", "#H, 'path': '@/x'", 1, true},
                                {"#W", "#B", 1, true},
                                {"#Q", "'op': 'list', 'path': '@', #q", 2, true},
                                {"#M #M", "#z", 2, false}};

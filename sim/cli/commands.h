@@ -13,6 +13,7 @@ Status command_schema_check(int argc, char **argv);
 Status command_rules_check(int argc, char **argv);
 Status command_rules_test(int argc, char **argv);
 Status command_rules_diff(int argc, char **argv);
+Status command_rules_audit(int argc, char **argv);
 /* With a command to run, it returns that command's exit status, which need not be a Status. */
 Status command_serve_firestore(int argc, char **argv);
 

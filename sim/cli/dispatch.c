@@ -20,6 +20,7 @@ static const char HELP[] =
     "  rules check FILE...  compile rules files\n"
     "  rules test SUITE...  run request suites\n"
     "  rules diff OLD NEW   prove what a rules change allows and denies\n"
+    "  rules audit FILE     show who can do what, and find the holes\n"
     "  serve firestore      stand in for the Firestore emulator\n"
     "\n"
     "  --help               this text; after a command, that command's options\n"
@@ -72,7 +73,8 @@ static bool names_a_server(int argc, char **argv) {
 Status dispatch(int argc, char **argv, const HeavyCommands *heavy) {
   const Choice rules[] = {{"check", .command = command_rules_check},
                           {"test", .command = command_rules_test},
-                          {"diff", .command = heavy->rules_diff}};
+                          {"diff", .command = heavy->rules_diff},
+                          {"audit", .command = heavy->rules_audit}};
   const Choice schema[] = {{"check", .command = command_schema_check}};
   const Choice servers[] = {{"firestore", .command = command_serve_firestore}};
   const Choice top[] = {

@@ -9,6 +9,7 @@ typedef Status Command(int argc, char **argv);
 /* The commands whose libraries are slow to load. Each program supplies its own. */
 typedef struct HeavyCommands {
   Command *rules_diff;
+  Command *rules_audit;
   Command *run_on_server;
 } HeavyCommands;
 

@@ -18,7 +18,7 @@ _riffle() {
 
   case ${command[*]} in
     '') words=$'init\nrun\nrace\nrules\nserve\nschema\n--help\n--version' ;;
-    rules) words=$'check\ntest\ndiff\n--help' ;;
+    rules) words=$'check\ntest\ndiff\naudit\n--help' ;;
     schema) words=$'check\n--help' ;;
     serve) words=$'firestore\n--help' ;;
     init) words=$'postgres\nfirestore\n--help' ;;

@@ -14,11 +14,17 @@ const Symbol *access_list(Encoder *encoder, OpaqueCall call) {
   return list_item(encoder, call.operands[0], symbol_content(encoder, call.operands[1], RULE_INT));
 }
 
-const Symbol *access_string(Encoder *encoder, OpaqueCall call) {
+/* What an index or a slice takes of a string or a list. */
+typedef struct Range {
+  Term from, to;
+  Term whole; /* no bound is given */
+  Term valid;
+} Range;
+
+static Range range_of(Encoder *encoder, OpaqueCall call) {
   Logic *z = encoder->logic;
-  const Symbol *string = call.operands[0];
   Term zero = term_int(z, 0);
-  Term size = size_of(encoder, string);
+  Term size = size_of(encoder, call.operands[0]);
   Term bounds[] = {zero, size};
   Term whole = term_true(z);
   for (size_t i = 1; i < MIN(call.expr->count, 1 + G_N_ELEMENTS(bounds)); i++) {
@@ -30,10 +36,31 @@ const Symbol *access_string(Encoder *encoder, OpaqueCall call) {
   }
   Term from = bounds[0];
   Term to = call.expr->kind == EXPR_INDEX ? term_add(z, from, term_int(z, 1)) : bounds[1];
-  Term in_range = ALL(z, term_at_most(z, zero, from), term_less(z, from, size),
-                      term_less(z, zero, to), term_at_most(z, to, size), term_at_most(z, from, to));
-  const Symbol *piece = opaque_watch(encoder, call, string_piece(encoder, string, from, to));
-  return symbol_choose(encoder, whole, string, symbol_provided(encoder, in_range, piece));
+  return (Range){from, to, whole,
+                 ALL(z, term_at_most(z, zero, from), term_less(z, from, size),
+                     term_less(z, zero, to), term_at_most(z, to, size), term_at_most(z, from, to))};
+}
+
+const Symbol *access_string(Encoder *encoder, OpaqueCall call) {
+  const Symbol *string = call.operands[0];
+  Range range = range_of(encoder, call);
+  const Symbol *piece =
+      opaque_watch(encoder, call, string_piece(encoder, string, range.from, range.to));
+  return symbol_choose(encoder, range.whole, string, symbol_provided(encoder, range.valid, piece));
+}
+
+const Symbol *access_slice_of_list(Encoder *encoder, OpaqueCall call) {
+  Logic *z = encoder->logic;
+  const Symbol *list = call.operands[0];
+  Range range = range_of(encoder, call);
+  Term name = APPLY(z, "slice", SORT_NAME, list->value, range.from, range.to);
+  const Symbol *slice =
+      symbol_opaque(encoder, term_box(z, RULE_LIST, name), TYPE(LIST), list->origins);
+  Term cut = ALL(z, term_not(z, list->failed), symbol_is(encoder, list, TYPE(LIST)), range.valid);
+  encoder_note(encoder, NOTE_SLICE, (Note){.term = cut, list, slice, .position = range.from});
+  encoder_imply(encoder, cut,
+                term_equal(z, size_of(encoder, slice), term_subtract(z, range.to, range.from)));
+  return symbol_choose(encoder, range.whole, list, symbol_provided(encoder, range.valid, slice));
 }
 
 const Symbol *collection_size(Encoder *encoder, OpaqueCall call) {

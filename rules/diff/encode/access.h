@@ -9,6 +9,7 @@ const Symbol *access_map(Encoder *encoder, OpaqueCall call);
 const Symbol *access_list(Encoder *encoder, OpaqueCall call);
 /* `string[i]` and `string[i:j]`. */
 const Symbol *access_string(Encoder *encoder, OpaqueCall call);
+const Symbol *access_slice_of_list(Encoder *encoder, OpaqueCall call);
 
 const Symbol *collection_size(Encoder *encoder, OpaqueCall call);
 /* `in`. The variant is true for a map. */

@@ -381,7 +381,31 @@ static void refine_orders(Encoder *encoder) {
   }
 }
 
+/* A slice has the items of its list, at each place that the latest model gives to one of either. */
+static void state_slice(Encoder *encoder, const Note *slice) {
+  Logic *z = encoder->logic;
+  const Search search = {encoder, true};
+  list_item(encoder, slice->b, term_int(z, 0));
+  for (size_t i = 0, count = encoder->notes[NOTE_ITEM]->len; i < count; i++) {
+    const Note *item = encoder_note_at(encoder, NOTE_ITEM, i);
+    bool of_slice = same_collection(search, item->a, slice->b);
+    if (!of_slice && !same_collection(search, item->a, slice->a)) continue;
+    Term place = of_slice ? item->position : term_subtract(z, item->position, slice->position);
+    Term inside = ALL(z, slice->term, term_at_most(z, term_int(z, 0), place),
+                      term_less(z, place, size_of(encoder, slice->b)));
+    if (!solver_holds(encoder->solver, ALL(z, item->term, inside))) continue;
+    /* With the place as a number, no further places come of stating it. */
+    place = solver_value(encoder->solver, place);
+    const Symbol *part = list_item(encoder, slice->b, place);
+    const Symbol *source = list_item(encoder, slice->a, term_add(z, place, slice->position));
+    encoder_imply(encoder, ALL(z, slice->term, term_not(z, part->failed)),
+                  term_equal(z, part->value, without_shape(encoder, source)->value));
+  }
+}
+
 void collection_facts_refine(Encoder *encoder) {
+  const Note *slice = NULL;
+  EACH_NOTE(slice, encoder, NOTE_SLICE) state_slice(encoder, slice);
   refine_twins(encoder);
   refine_orders(encoder);
   refine_spoilt(encoder);

@@ -68,7 +68,12 @@ const Symbol *comparison_of(Encoder *encoder, OpaqueCall call) {
   ExprKind kind = call.expr->kind;
   const Symbol *const *sides = call.operands;
   const Symbol *result = NULL;
-  if (kind == EXPR_EQUAL || kind == EXPR_NOT_EQUAL)
+  bool equates = kind == EXPR_EQUAL || kind == EXPR_NOT_EQUAL;
+  for (int side = 0; equates && side < 2; side++) {
+    if (sides[side]->origins == ORIGIN_TEXT)
+      encoder_note(encoder, NOTE_COMPARED, (Note){.a = sides[side], .b = sides[!side]});
+  }
+  if (equates)
     result = symbol_bool(encoder, term_equal(z, term_bool(z, kind == EXPR_EQUAL),
                                              values_equal(encoder, sides[0], sides[1])));
   else

@@ -15,6 +15,7 @@ Encoder *encoder_new(Logic *logic, SolverLimits limits) {
                        .automata = g_hash_table_new(NULL, NULL)};
   encoder->arena = pool_arena(encoder->pool);
   for (int kind = 0; kind < NOTE_KIND_COUNT; kind++) encoder->notes[kind] = g_ptr_array_new();
+  encoder->database = symbol_string(encoder, RULE_DEFAULT_DATABASE);
   return encoder;
 }
 

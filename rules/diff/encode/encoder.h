@@ -11,6 +11,7 @@
 #ifndef RULES_DIFF_ENCODE_ENCODER_H
 #define RULES_DIFF_ENCODE_ENCODER_H
 
+#include "rules/diff/digest.h"
 #include "rules/diff/logic/solver.h"
 #include "rules/diff/strings/automaton.h"
 #include "rules/syntax/ruleset.h"
@@ -35,12 +36,15 @@ typedef enum NoteKind {
   NOTE_JOIN,      /* `a` + `b`             string        string */
   NOTE_PIECE,     /* -                     string        part of `a` position */
   NOTE_SPLIT,     /* -                     string        its pieces  operands */
+  NOTE_COMPARED,  /* -                     maybe a piece what `==` compares it with */
   NOTE_ROUNDING,  /* the nearest double                              position: the exact real */
   NOTE_YEAR,      /* a year of the calendar */
   NOTE_OPAQUE,    /* -                     result                    position: OpaqueCall.applies */
   NOTE_IMPLIED,   /* filters imply it      constraint    value       position: the FilterOp */
-  NOTE_LOOKUP,    /* it names a document   path */
-  NOTE_WRITTEN,   /* the batch writes it   path */
+  NOTE_SLICE,     /* it is in range        list          part of `a` position */
+  NOTE_LITERAL,   /* -                     a string that the rules spell out */
+  NOTE_LOOKUP,  /* it names a document   path                      position: its fields are read */
+  NOTE_WRITTEN, /* the batch writes it   path */
   NOTE_PERMITTED, /* a NOTE_WRITTEN whose write is known to be allowed */
   NOTE_TEST,      /* it is true            a test                    expr */
   NOTE_KIND_COUNT
@@ -67,6 +71,10 @@ typedef struct Encoder {
   GHashTable *automata;        /* by their pooled pattern */
   const Ruleset *file;         /* being encoded */
   size_t operations;           /* how many have been encoded */
+  /* These three are set before anything is encoded. */
+  unsigned traits; /* of the conditions to encode */
+  bool signed_out;
+  const Symbol *database; /* (default) at first */
 } Encoder;
 
 /* Functions are inlined, so a small file can be a huge formula. Past this, there is no answer. */

@@ -169,8 +169,43 @@ static void refine_sizes(Encoder *encoder) {
   }
 }
 
+/* Steers a list of names towards one that a client can send. */
+static void refine_names(Encoder *encoder, const Symbol *names) {
+  Logic *z = encoder->logic;
+  for (size_t i = 0, count = encoder->notes[NOTE_ITEM]->len; i < count; i++) {
+    const Note *item = encoder_note_at(encoder, NOTE_ITEM, i);
+    if (item->a->value != names->value) continue;
+    Term plain = string_matches_text(encoder, item->b, "[A-Za-z]\\w*(\\.[A-Za-z]\\w*)*");
+    solver_prefer(encoder->solver, PRIORITY_BUILDABLE, term_implies(z, item->term, plain));
+  }
+}
+
+/* A write that names its fields changes no others, and those of its transforms are among them. */
+static void refine_masks(Encoder *encoder, const Request *request) {
+  Logic *z = encoder->logic;
+  const Symbol *mask = request_mask(encoder, request->path, false);
+  const Symbol *transforms = request_mask(encoder, request->path, true);
+  const Symbol *after = document_fields(encoder, request->path, MOMENT_AFTER);
+  const Symbol *changed = request->method == METHOD_CREATE
+                              ? SHAPED(encoder, SHAPE_KEYS, after)
+                              : SHAPED(encoder, SHAPE_AFFECTED, after,
+                                       document_fields(encoder, request->path, MOMENT_BEFORE));
+  refine_names(encoder, mask);
+  refine_names(encoder, transforms);
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE,
+                ANY(z, symbol_is(encoder, mask, TYPE(NULL)), group_within(encoder, changed, mask)));
+  solver_prefer(
+      encoder->solver, PRIORITY_BUILDABLE,
+      ANY(z, symbol_is(encoder, transforms, TYPE(NULL)),
+          ALL(z, symbol_is(encoder, mask, TYPE(LIST)), group_within(encoder, transforms, mask),
+              term_less(z, term_int(z, 0), size_of(encoder, transforms)))));
+}
+
 void inputs_refine(Encoder *encoder, const Request *request) {
   Logic *z = encoder->logic;
+  bool sets = request->method == METHOD_CREATE || request->method == METHOD_UPDATE;
+  if (sets && encoder->traits & TRAIT_MASK) refine_masks(encoder, request);
+  if (request->method == METHOD_LIST) refine_names(encoder, request->query.selection);
   for (size_t i = 0, count = encoder->notes[NOTE_INPUT]->len; i < count; i++) {
     const Symbol *input = encoder_note_at(encoder, NOTE_INPUT, i)->a;
     /* So `size() + 1` never overflows. */

@@ -1,5 +1,7 @@
 #include "rules/diff/encode/numbers.h"
 
+#include "rules/eval/library.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -298,6 +300,17 @@ const Symbol *number_coordinate(Encoder *encoder, OpaqueCall call) {
                                      term_equal(z, real_of_float(encoder, result), degrees),
                                      term_at_most(z, term_negate(z, limit), degrees),
                                      term_at_most(z, degrees, limit)));
+  return result;
+}
+
+const Symbol *number_distance(Encoder *encoder, OpaqueCall call) {
+  Logic *z = encoder->logic;
+  const Symbol *result = opaque_result(encoder, call, TYPE(FLOAT));
+  Term metres = real_of_float(encoder, result);
+  solver_assume(encoder->solver,
+                ALL(z, term_not(z, is_nan(encoder, result)),
+                    term_at_most(z, term_real(z, 0), metres),
+                    term_at_most(z, metres, term_real(z, ceil(G_PI * EARTH_RADIUS_METRES)))));
   return result;
 }
 

@@ -30,6 +30,8 @@ const Symbol *number_to_whole(Encoder *encoder, OpaqueCall call);
 /* latitude() and longitude(). The variant is the most degrees that there can be. */
 const Symbol *number_coordinate(Encoder *encoder, OpaqueCall call);
 
+const Symbol *number_distance(Encoder *encoder, OpaqueCall call);
+
 /* Division that drops the fraction. `divisor` is not zero. */
 Term divide_towards_zero(Logic *logic, Term dividend, Nanoseconds divisor);
 

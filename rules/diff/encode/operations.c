@@ -72,12 +72,15 @@ static const Symbol *add_strings(Encoder *encoder, OpaqueCall call) {
 
 static const Overload OVERLOADS[] = {
     {".", {MAP}, access_map, 0},
+    {".", {PATH}, path_binding, 0},
+    {"[]", {PATH, STRING}, path_binding, 0},
     {"[]", {MAP, STRING}, access_map, 0},
     {"[]", {LIST, INT}, access_list, 0},
     {"[]", {STRING, INT}, access_string, 0},
     {"[]", {PATH, INT}, path_segment, 0},
     {"[:]", {STRING, BOUND, BOUND}, access_string, 0},
-    {"[:]", {LIST | PATH, BOUND, BOUND}, unknown_or_error, LIST | PATH},
+    {"[:]", {LIST, BOUND, BOUND}, access_slice_of_list, 0},
+    {"[:]", {PATH, BOUND, BOUND}, path_slice, 0},
     {"is", {ANYTHING}, has_type, 0},
     {"!", {TYPE(BOOL)}, logical_not, 0},
     {"negate", {NUMBER}, number_negate, 0},
@@ -162,7 +165,7 @@ static const Overload OVERLOADS[] = {
     {"latlng.value", {NUMBER, NUMBER}, unknown_or_error, POINT},
     {".latitude", {POINT}, number_coordinate, 90},
     {".longitude", {POINT}, number_coordinate, 180},
-    {".distance", {POINT, POINT}, unknown, TYPE(FLOAT)},
+    {".distance", {POINT, POINT}, number_distance, 0},
 
     {".year", {INSTANT}, timestamp_field, TIME_YEAR},
     {".month", {INSTANT}, timestamp_field, TIME_MONTH},

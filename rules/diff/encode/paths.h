@@ -6,12 +6,18 @@
 
 /* The EXPR_PATH of `call`. */
 const Symbol *path_build(Encoder *encoder, OpaqueCall call);
+/* States the segments of each path that the latest model builds of other paths. */
+void paths_refine(Encoder *encoder);
 /* A path indexed by an int. */
 const Symbol *path_segment(Encoder *encoder, OpaqueCall call);
 
+const Symbol *path_slice(Encoder *encoder, OpaqueCall call);
+/* `path.name` and `path[name]`: what bind() put there. */
+const Symbol *path_binding(Encoder *encoder, OpaqueCall call);
+
 /* The segments that the term itself spells out, as string Symbols. Returns the rest of the path. */
 Term path_known_segments(Encoder *encoder, Term path, GPtrArray *segments);
-/* `rest` after /databases/(default)/documents. */
+/* `rest` after the root of the request's database. */
 Term path_in_database(Encoder *encoder, Term rest);
 
 /* Whether a string can be the id of a document or a collection. */

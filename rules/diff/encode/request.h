@@ -20,13 +20,21 @@ typedef struct Route {
   const Symbol **segments; /* from `databases` on; NULL where open */
   size_t length;
   size_t gap; /* any number of segments may be missing before this one; 0 if none are */
+  /* Matches that name the top collection are taken not to apply. */
+  bool elsewhere;
+  bool verifies; /* it is a get that a commit makes */
+  bool alone;    /* it is a write with no batch around it */
 } Route;
 
 /* The segment of `match` that would stand at `index` of a route of that length, or NULL. */
 const Segment *route_segment_at(const Match *match, size_t length, size_t index);
 
-/* The route of that form with the literal segments of `match`. */
-Route route_through(Encoder *encoder, const Match *match, View view, size_t length, size_t gap);
+/*
+ * Gives `route` the literal segments of `match`, and `collection` at the top unless that is NULL.
+ * Routes of one `role` share the rest.
+ */
+void route_fill(Encoder *encoder, Route *route, const Match *match, const char *collection,
+                const char *role);
 
 /* Whether the match applies. If it may, its wildcards are set. */
 Term route_match(Encoder *encoder, const Route *route, const Match *match, int version,
@@ -40,7 +48,7 @@ typedef struct Caller {
 typedef struct SymbolicQuery {
   const Symbol *fields; /* a map of those that are filtered */
   const Symbol *name;   /* the constraint on `__name__`; an error if there is none */
-  const Symbol *limit, *order;
+  const Symbol *limit, *offset, *order, *selection;
   Term group;
 } SymbolicQuery;
 
@@ -56,6 +64,12 @@ typedef struct Request {
 
 /* All the requests of an encoder have one caller and one time, as in a batch. */
 Request request_of(Encoder *encoder, Route route, Method method);
+
+/* Whether the term is the same for all the writes of a batch. */
+bool request_shares(Encoder *encoder, Term term);
+
+/* `request.writeFields`, or else `request.transforms`, of the write to `path`: null or a list. */
+const Symbol *request_mask(Encoder *encoder, Term path, bool transforms);
 
 /* Whether the batch, or the single write, writes the document at `path`. */
 Term request_writes(Encoder *encoder, const Request *request, Term path);

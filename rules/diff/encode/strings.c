@@ -1,6 +1,7 @@
 #include "rules/diff/encode/strings.h"
 
 #include "rules/diff/encode/collections.h"
+#include "rules/diff/strings/language.h"
 #include "rules/syntax/utf16.h"
 
 #include <string.h>
@@ -212,6 +213,47 @@ static void state_pieces(Encoder *encoder, const Note *split, int count) {
               term_equal(z, split->a->value, whole->value)));
 }
 
+/* The constant string that the symbol is in the latest model, or NULL. */
+static const Symbol *model_constant(Encoder *encoder, const Symbol *symbol) {
+  Term value = solver_value(encoder->solver, symbol->value);
+  for (guint i = 0; i < encoder->constants->len; i++) {
+    const Symbol *constant = encoder->constants->pdata[i];
+    if (constant->types == TYPE(STRING) && solver_value(encoder->solver, constant->value) == value)
+      return constant;
+  }
+  return NULL;
+}
+
+/* That the piece at `index` is a certain word can be said as a pattern, of which more is known. */
+static void state_piece_is(Encoder *encoder, const Note *split, int index, const Symbol *word) {
+  Logic *z = encoder->logic;
+  const RuleValue *text = word->constant;
+  char mark = split->operands[0]->constant->text[0];
+  if (!text->length || !g_utf8_validate(text->text, (gssize)text->length, NULL)) return;
+  g_autoptr(GString) pattern = g_string_new(NULL);
+  g_string_printf(pattern, "(?s)([^\\x{%X}]*\\x{%X}){%d}", mark, mark, index);
+  pattern_append_literal(pattern, text->text, text->length);
+  g_string_append_printf(pattern, "(\\x{%X}.*)?", mark);
+  const Symbol *piece = list_item(encoder, split->b, term_int(z, index));
+  Term is_word = ALL(z, term_not(z, piece->failed), term_equal(z, piece->value, word->value));
+  Term fits = strchr(text->text, mark) ? term_false(z)
+                                       : string_matches_text(encoder, split->a, pattern->str);
+  encoder_imply(encoder, is_string(encoder, split->a), term_equal(z, is_word, fits));
+}
+
+static void state_compared_pieces(Encoder *encoder, const Note *split) {
+  Logic *z = encoder->logic;
+  const Note *compared = NULL;
+  EACH_NOTE(compared, encoder, NOTE_COMPARED) {
+    for (int i = 0; i < MAX_SPELLED_PIECES; i++) {
+      if (compared->a->value != APPLY(z, "item", SORT_VALUE, split->b->value, term_int(z, i)))
+        continue;
+      const Symbol *word = model_constant(encoder, compared->b);
+      if (word) state_piece_is(encoder, split, i, word);
+    }
+  }
+}
+
 /* Joins that give one string and are cut at one place have the same parts. */
 static void state_cancellation(Encoder *encoder, const Note *a, const Note *b) {
   Logic *z = encoder->logic;
@@ -264,6 +306,7 @@ void strings_refine(Encoder *encoder) {
     if (solver_holds(encoder->solver, note->term)) state_piece(encoder, note);
   }
   EACH_NOTE(note, encoder, NOTE_SPLIT) {
+    state_compared_pieces(encoder, note);
     Nanoseconds count =
         numeral_to_integer(z, solver_value(encoder->solver, size_of(encoder, note->b)));
     if (symbol_model_type(encoder, note->a) == RULE_STRING && count <= MAX_SPELLED_PIECES)
@@ -284,8 +327,12 @@ const Symbol *string_of_value(Encoder *encoder, OpaqueCall call) {
   return symbol_choose(encoder, is_string(encoder, value), as_string(encoder, value), converted);
 }
 
-/* Appends the string with a word of its own for each unknown part. Returns where that is so. */
-static Term append_instance(Encoder *encoder, GString *text, const Symbol *string) {
+/*
+ * Appends the string with a word of its own for each unknown part, and `ending` after that word.
+ * Returns where that is so.
+ */
+static Term append_instance(Encoder *encoder, GString *text, const Symbol *string,
+                            const char *ending) {
   Logic *z = encoder->logic;
   if (string->constant) {
     utf16_append(text, string->constant->text, string->constant->length);
@@ -293,34 +340,63 @@ static Term append_instance(Encoder *encoder, GString *text, const Symbol *strin
   }
   const Note *join = join_that_made(encoder, string);
   if (join && ++encoder->operations <= ENCODER_MAX_OPERATIONS) {
-    Term first = append_instance(encoder, text, join->a);
-    return ALL(z, first, append_instance(encoder, text, join->b));
+    Term first = append_instance(encoder, text, join->a, ending);
+    return ALL(z, first, append_instance(encoder, text, join->b, ending));
   }
   encoder_note(encoder, NOTE_VARIABLE, (Note){.term = string->value});
   size_t index = 0;
   while (encoder_note_at(encoder, NOTE_VARIABLE, index)->term != string->value) index++;
-  const char *word = arena_format(encoder->arena, "name%zu", index + 1);
+  const char *word = arena_format(encoder->arena, "name%zu%s", index + 1, ending);
   g_string_append(text, word);
   return term_equal(z, string->value, symbol_string(encoder, word)->value);
 }
 
-const Symbol *string_method_matches(Encoder *encoder, OpaqueCall call) {
-  Logic *z = encoder->logic;
-  const Symbol *string = call.operands[0];
-  if (is_valid_pattern(encoder, call.operands[1]))
-    return symbol_bool(encoder, string_matches(encoder, string, call.operands[1]));
-  /* A pattern such as uid + '_.*' is exact for one uid, which is enough for most witnesses. */
-  const Symbol *result = opaque_attempt(encoder, call, TYPE(BOOL));
+bool string_pattern_needs_parts(Encoder *encoder, const Symbol *pattern) {
   g_autoptr(GString) text = g_string_new(NULL);
-  Term instance = append_instance(encoder, text, call.operands[1]);
+  append_instance(encoder, text, pattern, "");
+  const Automaton *whole = encoder_automaton(encoder, text->str, text->len);
+  bool needs = whole != NULL;
+  for (guint i = 1; needs && i <= encoder->notes[NOTE_VARIABLE]->len; i++) {
+    const char *word = arena_format(encoder->arena, "name%u", i);
+    if (!strstr(text->str, word)) continue;
+    const char *around = arena_format(encoder->arena, "(?is).*%s.*", word);
+    const Requirement without[] = {{whole, true},
+                                   {encoder_automaton(encoder, around, strlen(around)), false}};
+    g_autoptr(Language) language = language_new(without, G_N_ELEMENTS(without));
+    needs = language && language_nearest_length(language, 0, 1) == LANGUAGE_NO_LENGTH;
+  }
+  return needs;
+}
+
+/* States the result for one instance of a joined pattern, which goes to `text`. Returns where. */
+static Term state_instance(Encoder *encoder, OpaqueCall call, const Symbol *result, GString *text,
+                           const char *ending) {
+  Logic *z = encoder->logic;
+  Term instance = append_instance(encoder, text, call.operands[1], ending);
   const Symbol *pattern =
       symbol_constant(encoder, rule_text(encoder->arena, RULE_STRING, text->str, text->len));
-  if (!is_valid_pattern(encoder, pattern)) return result;
-  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, instance);
+  if (!is_valid_pattern(encoder, pattern)) return term_false(z);
   encoder_imply(encoder, ALL(z, call.applies, instance),
                 ALL(z, term_not(z, result->failed),
                     term_equal(z, symbol_content(encoder, result, RULE_BOOL),
-                               string_matches(encoder, string, pattern))));
+                               string_matches(encoder, call.operands[0], pattern))));
+  return instance;
+}
+
+const Symbol *string_method_matches(Encoder *encoder, OpaqueCall call) {
+  if (is_valid_pattern(encoder, call.operands[1]))
+    return symbol_bool(encoder, string_matches(encoder, call.operands[0], call.operands[1]));
+  /* A pattern such as uid + '_.*' is exact for one uid, which is enough for most witnesses. */
+  const Symbol *result = opaque_attempt(encoder, call, TYPE(BOOL));
+  g_autoptr(GString) text = g_string_new(NULL);
+  Term plain = state_instance(encoder, call, result, text, "");
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, plain);
+  /* Most of the rest need a uid that has the pattern's own separator in it. */
+  const char *separator = strpbrk(text->str, "_-:@,;=#~ ");
+  if (!separator) return result;
+  const char ending[] = {*separator, 'x', '\0'};
+  Term compound = state_instance(encoder, call, result, g_string_truncate(text, 0), ending);
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, ANY(encoder->logic, plain, compound));
   return result;
 }
 

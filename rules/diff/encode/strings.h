@@ -16,6 +16,10 @@ Term string_matches_text(Encoder *encoder, const Symbol *string, const char *pat
 /* Appends a pattern that matches this text alone. */
 void pattern_append_literal(GString *pattern, const char *text, size_t length);
 
+/* Whether all that a joined pattern matches has each of its unknown parts in it, if they are words.
+ */
+bool string_pattern_needs_parts(Encoder *encoder, const Symbol *pattern);
+
 /* A real that orders strings, and bytes, as `<` does. */
 Term string_rank(Encoder *encoder, const Symbol *string);
 

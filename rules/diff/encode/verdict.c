@@ -1,5 +1,6 @@
 #include "rules/diff/encode/verdict.h"
 
+#include "rules/diff/edits.h"
 #include "rules/diff/encode/operations.h"
 #include "rules/diff/encode/paths.h"
 #include "rules/eval/evaluate.h"
@@ -11,13 +12,6 @@ typedef struct Charge {
   size_t cost;
 } Charge;
 
-typedef struct Fetch {
-  Term path;
-  bool reads_fields;
-  Term counts;     /* against the limit */
-  Term remembered; /* so that it is free from now on */
-} Fetch;
-
 typedef struct Walk {
   Encoder *encoder;
   const Request *request;
@@ -27,6 +21,9 @@ typedef struct Walk {
   size_t most_cost;
   GArray *fetches;
   int lookup_limit;
+  Setting setting;
+  Term *steps; /* by place in the way: that expression is reached and true */
+  Term takes_way;
   Term *grants;
   Term granted; /* by an allow so far */
 } Walk;
@@ -111,7 +108,7 @@ static const Symbol *encode_call(Walk *walk, const Expr *call, Locals arguments)
 /* Lookups ------------------------------------------------------------------------------------- */
 
 /* Records a lookup that is made under `made`. Returns whether the limit lets it through. */
-static Term count_fetch(Walk *walk, Term path, bool reads_fields, Term made) {
+static Term count_fetch(Walk *walk, Term path, bool reads_fields, Term made, Term exists) {
   Encoder *encoder = walk->encoder;
   Logic *z = encoder->logic;
   int limit = walk->lookup_limit;
@@ -130,10 +127,12 @@ static Term count_fetch(Walk *walk, Term path, bool reads_fields, Term made) {
       (int)count < limit
           ? term_true(z)
           : term_implies(z, is_new, term_less(z, term_sum(z, ones, count), term_int(z, limit)));
+  if (walk->setting.budget == BUDGET_SPENT)
+    allowed = term_implies(
+        z, is_new, APPLY(z, reads_fields ? "room to read" : "room to ask", SORT_BOOL, path));
   Fetch fetch = {path, reads_fields, ALL(z, is_new, allowed), ALL(z, made, allowed)};
   /* Reading a document that is missing counts each time. */
-  if (reads_fields)
-    fetch.remembered = ALL(z, fetch.remembered, document_exists(encoder, path, MOMENT_BEFORE));
+  if (reads_fields) fetch.remembered = ALL(z, fetch.remembered, exists);
   g_array_append_val(walk->fetches, fetch);
   return allowed;
 }
@@ -163,7 +162,6 @@ static const Symbol *encode_lookup(Walk *walk, const char *name, const Symbol *a
   }
   Term path = symbol_content(encoder, argument, RULE_PATH);
   Term named = path_names_document(encoder, path);
-  encoder_note(encoder, NOTE_LOOKUP, (Note){.term = named, .a = symbol_path(encoder, path)});
   bool reads_fields = lookup_reads_fields(name);
   const Request *request = walk->request;
   Term own = request->path ? term_equal(z, path, request->path) : term_false(z);
@@ -171,14 +169,27 @@ static const Symbol *encode_lookup(Walk *walk, const char *name, const Symbol *a
       g_str_has_suffix(name, "After") ? request_writes(encoder, request, path) : term_false(z);
   Term gives_null = g_str_equal(name, "value") ? own : ANY(z, own, missing_is_null(encoder));
   const Symbol *result = document_at(encoder, path, MOMENT_BEFORE, reads_fields, gives_null);
+  Term exists = document_exists(encoder, path, MOMENT_BEFORE);
+  Term changed = walk->setting.changed ? term_equal(z, path, walk->setting.changed) : term_false(z);
+  if (changed != term_false(z)) {
+    Term same = walk->setting.changed;
+    result =
+        symbol_choose(encoder, changed,
+                      document_at(encoder, same, MOMENT_AFTER, reads_fields, gives_null), result);
+    exists = term_if(z, changed, document_exists(encoder, same, MOMENT_AFTER), exists);
+  }
   if (written != term_false(z))
     result =
         symbol_choose(encoder, written,
                       document_at(encoder, path, MOMENT_AFTER, reads_fields, term_true(z)), result);
   Term valid = ALL(z, given, named);
   Term made = ALL(z, walk->reached, valid, term_not(z, own), term_not(z, written));
-  return symbol_provided(encoder, ALL(z, valid, count_fetch(walk, path, reads_fields, made)),
-                         result);
+  encoder_note(encoder, NOTE_LOOKUP,
+               (Note){.term = named,
+                      .a = symbol_path(encoder, path),
+                      .position = reads_fields ? made : term_false(z)});
+  return symbol_provided(
+      encoder, ALL(z, valid, count_fetch(walk, path, reads_fields, made, exists)), result);
 }
 
 /* Expressions and allows ---------------------------------------------------------------------- */
@@ -199,6 +210,8 @@ static const Symbol *encode_strict(Walk *walk, const Expr *expr, Locals locals) 
                          : expr->count == 1
                              ? encode_lookup(walk, expr->name, operands[0], term_true(z))
                              : symbol_error(encoder);
+  if (expr->kind == EXPR_LITERAL && result->types == TYPE(STRING))
+    encoder_note(encoder, NOTE_LITERAL, (Note){.a = result});
   if (result->types == TYPE(BOOL) && !result->constant)
     encoder_note(encoder, NOTE_TEST,
                  (Note){.term = symbol_is_truth(encoder, result, true),
@@ -208,7 +221,7 @@ static const Symbol *encode_strict(Walk *walk, const Expr *expr, Locals locals) 
   return result;
 }
 
-static const Symbol *encode(Walk *walk, const Expr *expr, Locals locals) {
+static const Symbol *encode_node(Walk *walk, const Expr *expr, Locals locals) {
   if (++walk->encoder->operations > ENCODER_MAX_OPERATIONS) return symbol_error(walk->encoder);
   spend(walk, term_true(walk->encoder->logic), 1);
   switch (expr->kind) {
@@ -222,6 +235,18 @@ static const Symbol *encode(Walk *walk, const Expr *expr, Locals locals) {
   case EXPR_CONDITIONAL: return encode_choice(walk, expr, locals);
   default: return encode_strict(walk, expr, locals);
   }
+}
+
+static const Symbol *encode(Walk *walk, const Expr *expr, Locals locals) {
+  Logic *z = walk->encoder->logic;
+  const Symbol *result = encode_node(walk, expr, locals);
+  const Way *way = walk->setting.way;
+  for (size_t i = 0; way && i < way->length; i++) {
+    if (way->steps[i] == expr)
+      walk->steps[i] = ANY(z, walk->steps[i],
+                           ALL(z, walk->reached, symbol_is_truth(walk->encoder, result, true)));
+  }
+  return result;
 }
 
 /* In the evaluator's order: a match's own allows, then the matches inside it. */
@@ -241,12 +266,14 @@ static void encode_match(Walk *walk, const Match *match) {
                      ? symbol_is_truth(encoder, encode(walk, allow->condition, NO_LOCALS), true)
                      : term_true(z);
     walk->grants[allow->id] = ALL(z, matches, holds);
+    if (walk->setting.way && walk->setting.way->allow == allow)
+      walk->takes_way = ALL(z, walk->reached, holds);
     walk->granted = ANY(z, walk->granted, walk->grants[allow->id]);
   }
   for (size_t i = 0; i < match->match_count; i++) encode_match(walk, match->matches[i]);
 }
 
-Verdict verdict_of(Encoder *encoder, const Request *request, const Ruleset *file, bool helped) {
+Verdict verdict_of(Encoder *encoder, const Request *request, const Ruleset *file, Setting setting) {
   Logic *z = encoder->logic;
   g_autoptr(GArray) charges = g_array_new(false, false, sizeof(Charge));
   g_autoptr(GArray) fetches = g_array_new(false, false, sizeof(Fetch));
@@ -256,20 +283,36 @@ Verdict verdict_of(Encoder *encoder, const Request *request, const Ruleset *file
                request,
                .charges = charges,
                .fetches = fetches,
-               .lookup_limit = helped || request->method == METHOD_LIST
+               .lookup_limit = setting.budget != BUDGET_OWN || request->method == METHOD_LIST
                                    ? RULES_MAX_LOOKUPS_PER_REQUEST
                                    : RULES_MAX_LOOKUPS,
                .grants = ARENA_NEW(encoder->arena, Term, file->allow_count),
+               .setting = setting,
+               .takes_way = term_bool(z, !setting.way),
                .granted = term_false(z)};
+  size_t steps = setting.way ? setting.way->length : 0;
+  walk.steps = ARENA_NEW(encoder->arena, Term, steps);
+  for (size_t i = 0; i < steps; i++) walk.steps[i] = term_false(z);
   for (size_t i = 0; i < file->allow_count; i++) walk.grants[i] = term_false(z);
   encoder->file = file;
   encode_match(&walk, file->root);
-  return (Verdict){ALL(z, walk.granted, within_expression_limit(&walk)), walk.grants,
-                   fetches->len > RULES_MAX_LOOKUPS};
+  return (Verdict){
+      ALL(z, walk.granted, within_expression_limit(&walk)), walk.grants,
+      ALL(z, walk.takes_way, term_all(z, walk.steps, steps)),
+      fetches->len ? arena_copy(encoder->arena, fetches->data, fetches->len * sizeof(Fetch)) : NULL,
+      fetches->len};
+}
+
+Term verdict_by_any(Encoder *encoder, const Verdict *verdict, const GPtrArray *grants) {
+  Term any = term_false(encoder->logic);
+  for (guint i = 0; i < grants->len; i++)
+    any = ANY(encoder->logic, any, verdict->grants[((const Grant *)grants->pdata[i])->allow->id]);
+  return any;
 }
 
 void verdict_refine_batch(Encoder *encoder, const Request *request, const Ruleset *file) {
   Logic *z = encoder->logic;
+  unsigned traits = encoder->traits;
   for (size_t i = 0, count = encoder->notes[NOTE_WRITTEN]->len; i < count; i++) {
     const Note *written = encoder_note_at(encoder, NOTE_WRITTEN, i);
     Term path = symbol_content(encoder, written->a, RULE_PATH);
@@ -282,10 +325,14 @@ void verdict_refine_batch(Encoder *encoder, const Request *request, const Rulese
       continue;
     Route route = {VIEW_DOCUMENT,
                    arena_copy(encoder->arena, segments->pdata, segments->len * sizeof(Symbol *)),
-                   segments->len, 0};
+                   .length = segments->len};
+    /* The allows of that write may read what those of the request do not. */
+    encoder->traits |= TRAIT_MASK;
     for (Method method = METHOD_CREATE; method <= METHOD_DELETE; method++) {
       Request write = request_of(encoder, route, method);
-      encoder_imply(encoder, write.possible, verdict_of(encoder, &write, file, true).allowed);
+      encoder_imply(encoder, write.possible,
+                    verdict_of(encoder, &write, file, (Setting){.budget = BUDGET_HELPED}).allowed);
     }
+    encoder->traits = traits;
   }
 }

@@ -172,6 +172,10 @@ SolverAnswer solver_check(Solver *solver) {
   return answer;
 }
 
+bool solver_has_model(const Solver *solver) {
+  return solver->model != NULL;
+}
+
 Term solver_value(Solver *solver, Term term) {
   Term value = g_hash_table_lookup(solver->values, term);
   if (value) return value;

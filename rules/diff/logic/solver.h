@@ -45,6 +45,7 @@ size_t solver_progress(const Solver *solver);
 
 SolverAnswer solver_check(Solver *solver);
 
+bool solver_has_model(const Solver *solver);
 /* The value of any term in the latest model. Equal values are one pointer. */
 Term solver_value(Solver *solver, Term term);
 bool solver_holds(Solver *solver, Term formula);

@@ -214,6 +214,25 @@ Term term_variable(Logic *logic, const char *name, Sort sort) {
   return term_apply(logic, name, sort, NULL, 0);
 }
 
+static bool uses_only(const Logic *logic, Term term, const char *const *variables,
+                      GHashTable *seen) {
+  if (!g_hash_table_add(seen, term) || is_literal(logic, term)) return true;
+  unsigned count = Z3_get_app_num_args(logic->z3, Z3_to_app(logic->z3, term));
+  if (count == 0 && kind_of(logic, term) == Z3_OP_UNINTERPRETED)
+    return g_strv_contains(
+        variables,
+        Z3_get_symbol_string(logic->z3, Z3_get_decl_name(logic->z3, head_of(logic, term))));
+  for (unsigned i = 0; i < count; i++) {
+    if (!uses_only(logic, argument_of(logic, term, i), variables, seen)) return false;
+  }
+  return true;
+}
+
+bool term_uses_only(const Logic *logic, Term term, const char *const *variables) {
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  return uses_only(logic, term, variables, seen);
+}
+
 Term term_constant_name(Logic *logic, uint32_t number) {
   Term name =
       Z3_mk_const(logic->z3, Z3_mk_int_symbol(logic->z3, (int)number), logic->sorts[SORT_NAME]);

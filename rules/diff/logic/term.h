@@ -57,6 +57,8 @@ Term term_apply(Logic *logic, const char *name, Sort result, const Term *argumen
   term_apply(logic, name, result, RIFFLE_ARRAY_OF(Term, __VA_ARGS__))
 Term term_variable(Logic *logic, const char *name, Sort sort);
 
+/* Whether the term has no variable but those named; the list ends with NULL. */
+bool term_uses_only(const Logic *logic, Term term, const char *const *variables);
 /* The name of a constant. Names made from different numbers are folded as different. */
 Term term_constant_name(Logic *logic, uint32_t number);
 

@@ -1,15 +1,31 @@
 #include "rules/diff/report/wording.h"
 
 #include "rules/diff/diff.h"
+#include "rules/diff/report/outline.h"
+#include "rules/diff/witness/claim.h"
 #include "sim/base/pool.h"
 #include "sim/base/value_text.h"
 
 #include <string.h>
 
-enum { MAX_SHOWN_CHARACTERS = 48, MAX_SHOWN_MEMBERS = 16 };
+enum {
+  MAX_SHOWN_CHARACTERS = 48,
+  MAX_SHOWN_MEMBERS = 16,
+  MAX_SHOWN_ROWS = 6,
+  MAX_VIA_CHARACTERS = 100
+};
 
 const char WORDING_OF_INEFFECTIVE[] =
     "The edit denies nothing: one allow is enough, and another still grants what it refuses.";
+
+const char WORDING_OF_UNUSED[] = "Accepted but not found, so it can be removed:";
+const char WORDING_OF_PROPOSAL[] =
+    "To pass what is intended, put its entry in the file that --accept names:";
+const char WORDING_OF_LOSSES[] = "What stops working";
+
+const char *wording_of_methods(const json_t *block) {
+  return json_text(block, json_object_get(block, "methods") ? "methods" : "method");
+}
 
 const char *wording_of_verdict(const json_t *report) {
   /* By loosened, then by tightened: proved not, witnessed, unknown. */
@@ -31,6 +47,8 @@ const char *wording_of_verdict(const json_t *report) {
 
 const char *wording_of_change(const json_t *change) {
   bool loosens = diff_change_loosens(change);
+  if (json_object_get(change, "witness") && json_object_get(change, "shared_lookups"))
+    return loosens ? "Newly allowed in a large batch" : "Newly denied in a large batch";
   if (json_object_get(change, "witness")) return loosens ? "Newly allowed" : "Newly denied";
   return loosens ? "Unknown whether loosened" : "Unknown whether tightened";
 }
@@ -100,7 +118,8 @@ static void append_operation(GString *text, const json_t *operation) {
   g_string_append_printf(text, "%s %s%s", json_text(operation, "op"),
                          json_object_get(operation, "group") ? "the group " : "",
                          json_text(operation, "path"));
-  append_json(text, " ", json_object_get(operation, "data"));
+  append_json(text, json_object_get(operation, "merge") ? " merging " : " ",
+              json_object_get(operation, "data"));
   size_t index = 0;
   const json_t *clause = NULL;
   json_array_foreach(json_object_get(operation, "where"), index, clause) {
@@ -115,32 +134,192 @@ static void append_operation(GString *text, const json_t *operation) {
                            json_string_value(json_array_get(clause, 1)));
   }
   append_json(text, " limit ", json_object_get(operation, "limit"));
+  append_json(text, " offset ", json_object_get(operation, "offset"));
+  append_json(text, " selecting ", json_object_get(operation, "select"));
 }
 
-json_t *wording_of_witness_new(const json_t *witness) {
-  json_t *rows = json_array();
+/* Such as "a stranger", for an entry that has a witness. */
+static const char *kind_of_caller(const json_t *entry) {
+  const json_t *auth = json_object_get(witness_case(json_object_get(entry, "witness")), "auth");
+  const json_t *token = json_object_get(auth, "token");
+  const char *caller = json_text(entry, "caller");
+  if (!json_is_object(auth)) return "a signed-out caller";
+  if (strcmp(caller, "claims") == 0) return "a user with custom claims";
+  if (strcmp(json_text(json_object_get(token, "firebase"), "sign_in_provider"), "anonymous") == 0)
+    return "an anonymous user";
+  if (json_is_false(json_object_get(token, "email_verified")))
+    return "a user whose email is not verified";
+  return strcmp(caller, "stranger") == 0 ? "a stranger" : "a user";
+}
+
+static void add_requests(json_t *rows, const char *label, const json_t *request) {
   g_autoptr(GString) text = g_string_new(NULL);
-  const json_t *request = json_array_get(json_object_get(witness, "cases"), 0);
-  const json_t *auth = json_object_get(request, "auth");
-  if (json_is_null(auth)) g_string_append(text, "anyone, signed out");
-  append_json(text, "the user ", json_object_get(auth, "uid"));
-  append_json(text, " with the claims ", json_object_get(auth, "token"));
-  add_row(rows, "who", text);
   const json_t *writes = json_object_get(request, "writes");
-  for (size_t i = 0; i < MAX(json_array_size(writes), 1); i++) {
+  size_t count = MAX(json_array_size(writes), 1);
+  for (size_t i = 0; i < count; i++) {
+    /* A long batch repeats itself, so its ends show all that there is. */
+    if (count > MAX_SHOWN_ROWS && i == 2) {
+      g_string_printf(text, "... (%zu writes in all)", count);
+      add_row(rows, "", text);
+      i = count - 1;
+    }
     append_operation(text, writes ? json_array_get(writes, i) : request);
-    add_row(rows, i ? "" : writes ? "batch" : "does", text);
+    add_row(rows, i ? "" : writes ? "batch" : label, text);
   }
-  const char *label = "stored";
+}
+
+static void add_documents(json_t *rows, json_t *documents) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  size_t count = json_object_size(documents);
+  size_t shown = 0;
   const char *path = NULL;
   json_t *fields = NULL;
-  json_object_foreach(json_object_get(witness, "documents"), path, fields) {
+  json_object_foreach(documents, path, fields) {
+    if (count > 2 * (size_t)MAX_SHOWN_ROWS && shown == MAX_SHOWN_ROWS) break;
     append_json(g_string_append(text, path), " ", fields);
-    add_row(rows, label, text);
-    label = "";
+    add_row(rows, shown++ ? "" : "stored", text);
   }
-  if (*label) add_row(rows, label, g_string_append(text, "nothing"));
-  if (json_object_get(request, "time"))
-    add_row(rows, "when", g_string_append(text, json_text(request, "time")));
+  if (shown < count) g_string_printf(text, "... (%zu documents in all)", count);
+  if (text->len) add_row(rows, "", text);
+  if (count == 0) add_row(rows, "stored", g_string_append(text, "nothing"));
+}
+
+static void add_text(json_t *rows, const char *label, const char *words) {
+  g_autoptr(GString) text = g_string_new(words);
+  if (text->len) add_row(rows, label, text);
+}
+
+static void append_via(GString *text, const json_t *via) {
+  const char *source = json_text(via, "text");
+  bool is_long = g_utf8_strlen(source, -1) > MAX_VIA_CHARACTERS;
+  g_autofree char *start =
+      is_long ? g_utf8_substring(source, 0, MAX_VIA_CHARACTERS) : g_strdup(source);
+  g_string_append_printf(text, "%s%s", start, is_long ? "..." : "");
+}
+
+static void add_witness(json_t *rows, const json_t *entry) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  const json_t *witness = json_object_get(entry, "witness");
+  const json_t *request = witness_case(witness);
+  const json_t *auth = json_object_get(request, "auth");
+  const json_t *via = json_object_get(entry, "via");
+  if (via) {
+    g_string_printf(text, "line %d: ", json_int(via, "line"));
+    append_via(text, via);
+    add_row(rows, "via", text);
+  }
+  g_string_append(text, json_is_null(auth) ? "anyone, signed out" : kind_of_caller(entry));
+  append_json(text, ", ", json_object_get(auth, "uid"));
+  append_json(text, ", with the token ", json_object_get(auth, "token"));
+  add_row(rows, "who", text);
+  add_requests(rows, "does", request);
+  const json_t *sequel = witness_case(json_object_get(entry, "then"));
+  if (sequel) add_requests(rows, "then", sequel);
+  const json_t *gains = json_object_get(entry, "gains");
+  if (gains) {
+    g_string_printf(text, "(denied before that write; allowed after it by line %d, in %s)",
+                    json_int(json_array_get(json_object_get(gains, "lines"), 0), "line"),
+                    json_text(gains, "match"));
+    add_row(rows, "", text);
+  }
+  add_documents(rows, json_object_get(witness, "documents"));
+  add_text(rows, "database", json_text(request, "database"));
+  add_text(rows, "when", json_text(request, "time"));
+  if (strcmp(json_text(request, "op"), "verify") == 0)
+    add_text(
+        rows, "note",
+        "a verify is a commit's check of a document; it shows only whether that exists or changed");
+}
+
+json_t *wording_of_facts_new(const json_t *block) {
+  json_t *rows = json_array();
+  add_text(rows, "see above", json_text(block, "functions"));
+  const json_t *ways = json_object_get(block, "ways");
+  for (size_t i = 0; json_object_get(block, "witness") && i < MAX(json_array_size(ways), 1); i++) {
+    if (i) json_array_append_new(rows, json_pack("[ss]", "", ""));
+    add_witness(rows, ways ? json_array_get(ways, i) : block);
+  }
+  if (json_object_get(block, "shared_lookups") && json_object_get(block, "witness"))
+    add_text(rows, "why",
+             "the edit changes the lookups that this write makes, and a batch has only 20");
+  add_text(rows, "why", json_text(block, "unknown"));
+  add_text(rows, "accepted", json_text(block, "accepted"));
+  if (json_object_get(block, "outdated_entry"))
+    add_text(rows, "note",
+             "its entry in the accept file has no fingerprint, or that of other conditions");
   return rows;
+}
+
+/* Sentences ----------------------------------------------------------------------------------- */
+
+static void append_worst(GString *text, const json_t *change) {
+  const json_t *witness = json_object_get(change, "witness");
+  const char *method = json_text(change, "method");
+  const char *database = json_text(witness_case(witness), "database");
+  bool verifies = strcmp(json_text(witness_case(witness), "op"), "verify") == 0;
+  g_string_append_printf(text, "Worst: %s can now %s %s", kind_of_caller(change),
+                         verifies ? "verify" : method, json_text(change, "match"));
+  if (strcmp(method, "create") != 0 && !witness_meets_document(witness))
+    g_string_append(text, " where it is missing");
+  g_string_append_printf(text, "%s%s.", *database ? " in the database " : "", database);
+}
+
+char *wording_of_lead_new(const json_t *report) {
+  GString *text = g_string_new(NULL);
+  size_t index = 0;
+  const json_t *change = NULL;
+  json_array_foreach(json_object_get(report, "changes"), index, change) {
+    if (diff_change_status(change, false) != STATUS_FAIL ||
+        json_object_get(change, "shared_lookups"))
+      continue;
+    append_worst(text, change);
+    break;
+  }
+  if (json_object_get(report, "old_is_missing"))
+    g_string_append_printf(
+        text, "%sThe old revision has no such file, so it counts as denying everything.",
+        text->len ? " " : "");
+  return g_string_free(text, false);
+}
+
+static char *loss_new(const json_t *block, const json_t *way) {
+  const json_t *request = witness_case(json_object_get(way, "witness"));
+  const json_t *writes = json_object_get(request, "writes");
+  GString *text = g_string_new(NULL);
+  g_string_printf(text, "%s %s", json_text(block, "methods"), json_text(block, "match"));
+  if (json_object_get(way, "shared_lookups")) {
+    g_string_append_printf(text, ", in a batch such as one of %zu writes", json_array_size(writes));
+    return g_string_free(text, false);
+  }
+  g_string_append_printf(text, " by %s", kind_of_caller(way));
+  if (json_object_get(way, "via"))
+    append_via(g_string_append(text, ", through "), json_object_get(way, "via"));
+  append_operation(g_string_append(text, ", such as: "),
+                   writes ? json_array_get(writes, 0) : request);
+  return g_string_free(text, false);
+}
+
+json_t *wording_of_losses_new(const json_t *report) {
+  json_t *losses = json_array();
+  g_autoptr(json_t) blocks = outline_blocks_new(json_object_get(report, "changes"));
+  size_t index = 0;
+  const json_t *block = NULL;
+  json_array_foreach(blocks, index, block) {
+    if (diff_change_loosens(block) || !json_object_get(block, "witness")) continue;
+    const json_t *ways = json_object_get(block, "ways");
+    for (size_t i = 0; i < json_array_size(ways); i++) {
+      g_autofree char *loss = loss_new(block, json_array_get(ways, i));
+      json_array_append_new(losses, text_to_new_json(loss));
+    }
+  }
+  return losses;
+}
+
+char *wording_of_entries_new(const json_t *entries) {
+  GString *text = g_string_new("[\n");
+  for (size_t i = 0; i < json_array_size(entries); i++) {
+    g_autofree char *line = json_dumps(json_array_get(entries, i), JSON_ENSURE_ASCII);
+    g_string_append_printf(text, "  %s%s\n", line, i + 1 < json_array_size(entries) ? "," : "");
+  }
+  return g_string_free(g_string_append(text, "]\n"), false);
 }

@@ -10,7 +10,11 @@ const char *wording_of_verdict(const json_t *report);
 /* "Newly allowed", "Newly denied" or "Unknown whether ...", for an entry of "changes". */
 const char *wording_of_change(const json_t *change);
 
-extern const char WORDING_OF_INEFFECTIVE[];
+/* Those of a block, or the one of an entry. */
+const char *wording_of_methods(const json_t *block);
+
+extern const char WORDING_OF_INEFFECTIVE[], WORDING_OF_UNUSED[], WORDING_OF_PROPOSAL[],
+    WORDING_OF_LOSSES[];
 
 /* An entry of "table" in few letters. */
 const char *wording_of_cell(const json_t *row, const char *method);
@@ -18,7 +22,19 @@ const char *wording_of_cell(const json_t *row, const char *method);
 /* Whether any method of a row of "table" was edited or changed. */
 bool wording_row_matters(const json_t *row);
 
-/* A witness as [label, text] pairs: who, does, stored and when. A repeated label is "". */
-json_t *wording_of_witness_new(const json_t *witness);
+/*
+ * What a block of outline.h, or a lone entry, has to say below its lines, as [label, text] pairs:
+ * via, who, does, stored and so on. A repeated label is "", and an empty pair parts two witnesses.
+ */
+json_t *wording_of_facts_new(const json_t *block);
+
+/* What a report opens with: the gravest loosening that is not accepted. It may be "". */
+char *wording_of_lead_new(const json_t *report);
+
+/* A line of plain words for each thing that stops working. */
+json_t *wording_of_losses_new(const json_t *report);
+
+/* The text of an accept file, with a line for each entry. */
+char *wording_of_entries_new(const json_t *entries);
 
 #endif

@@ -19,10 +19,10 @@ int main(int argc, char **argv) {
   g_autoptr(GString) log = g_string_new(NULL);
   Tally tally = mutation_run(corpus, strtoul(argv[2], NULL, 10), strtoul(argv[3], NULL, 10), log);
   printf("%s%s: %zu mutations, %zu proofs, %zu with an unknown answer\n"
-         "%zu requests judged twice, %zu differently, %zu against a proof, "
-         "%zu outside its assumptions\n",
+         "%zu requests judged twice, %zu differently; %zu allowed ones held against %zu audits\n"
+         "%zu against a proof\n",
          log->str, argv[1], tally.mutations, tally.proofs, tally.unknown, tally.requests,
-         tally.differences, tally.contradictions, tally.assumed_away);
+         tally.differences, tally.audited, tally.audits, tally.contradictions);
   bool decisive =
       corpus != CORPUS_APPLICATIONS || tally.unknown * 100 < tally.mutations * MAX_UNKNOWN_PERCENT;
   return tally.contradictions == 0 && tally.differences > 0 && decisive ? 0 : 1;

@@ -1,6 +1,7 @@
 #include "rules/diff/tests/support_mutation.h"
 
-#include "rules/diff/diff.h"
+#include "rules/audit/audit.h"
+#include "rules/diff/tests/support_audit.h"
 #include "rules/diff/tests/support_edits.h"
 #include "rules/suite/suite.h"
 #include "rules/tests/support_grammar.h"
@@ -11,6 +12,7 @@ enum {
   VARIANTS_OF_A_RECORDING = 60,
   VARIANTS_OF_A_WITNESS = 8,
   KEPT_WITNESSES = 3,
+  MUTATIONS_TO_AN_AUDIT = 11,
   MAX_NESTING = 4
 };
 
@@ -124,7 +126,7 @@ static Subject *subject_new(Ruleset *ruleset) {
   *subject = (Subject){ruleset,
                        g_ptr_array_new_with_free_func((GDestroyNotify)suite_free),
                        g_rand_new_with_seed(1),
-                       json_pack("[n]"),
+                       json_pack("[n{ss}]", "uid", AUDIT_STRANGER),
                        json_pack("[nbbiifs[]{}]", true, false, 0, 1, 1.5, ""),
                        json_pack("[s]", "extra")};
   return subject;
@@ -182,7 +184,8 @@ static bool is_foreseen(const json_t *report, const SuiteCase *request, bool loo
                     : strcmp(method, "list") == 0 ? CASE_LIST
                                                   : CASE_WRITES;
     bool lone_write = kind == CASE_WRITES && request->write_count == 1;
-    if (diff_change_loosens(change) == loosens && kind == request->kind &&
+    if (diff_change_loosens(change) == loosens &&
+        kind == (request->kind == CASE_VERIFY ? CASE_GET : request->kind) &&
         (!lone_write ||
          (request->writes->kind == RIFFLE_DELETE) == (strcmp(method, "delete") == 0)))
       return true;
@@ -190,12 +193,35 @@ static bool is_foreseen(const json_t *report, const SuiteCase *request, bool loo
   return false;
 }
 
-/* A proof says that it leaves out the lookups that the writes of a batch share. */
-static bool is_batch_out_of_lookups(const Suite *suite, const Ruleset *denying) {
-  if (suite->cases->write_count < 2) return false;
-  g_autoptr(GString) explanation = g_string_new(NULL);
-  suite_judge(suite, suite->cases, denying, NULL, explanation);
-  return strstr(explanation->str, "too many lookups") != NULL;
+static void note_contradiction(Trial trial, const char *what, guint request) {
+  trial.tally->contradictions++;
+  g_string_append_printf(trial.log, "CONTRADICTED: %s  by request %u: %s\n", trial.story->str,
+                         request, what);
+}
+
+/* Under each reading of get() of a missing document. */
+static void judge_twice(Trial trial, const json_t *report, const Ruleset *const files[2],
+                        const Suite *suite, guint index) {
+  for (int missing_is_error = 0; missing_is_error < 2; missing_is_error++) {
+    RulesVerdict was = suite_judge_with(
+        suite, suite->cases, (RulesRequest){files[0], .missing_is_error = missing_is_error});
+    RulesVerdict is = suite_judge_with(
+        suite, suite->cases, (RulesRequest){files[1], .missing_is_error = missing_is_error});
+    if (was == is || was == RULES_INCONCLUSIVE || is == RULES_INCONCLUSIVE) continue;
+    trial.tally->differences += !missing_is_error;
+    if (!is_foreseen(report, suite->cases, is == RULES_ALLOW))
+      note_contradiction(trial, rules_verdict_name(is), index);
+  }
+}
+
+static void audit(Trial trial, const Subject *subject, const Ruleset *file) {
+  g_autoptr(json_t) report = rules_audit_new(file, DIFF_DEFAULT_LIMITS);
+  trial.tally->audits++;
+  for (guint i = 0; i < subject->requests->len; i++) {
+    const char *refuted =
+        audit_refuted_by(report, file, subject->requests->pdata[i], &trial.tally->audited);
+    if (refuted) note_contradiction(trial, refuted, i);
+  }
 }
 
 static void compare(Trial trial, Subject *subject, const Ruleset *before, const Ruleset *after) {
@@ -217,21 +243,9 @@ static void compare(Trial trial, Subject *subject, const Ruleset *before, const 
     g_string_append_printf(trial.log, "unknown: %s  %s %s %s: %s\n", trial.story->str,
                            json_text(doubted, "direction"), json_text(doubted, "method"),
                            json_text(doubted, "match"), json_text(doubted, "unknown"));
-  for (guint i = 0; i < subject->requests->len; i++, tally->requests++) {
-    const Suite *suite = subject->requests->pdata[i];
-    RulesVerdict was = suite_judge(suite, suite->cases, before, NULL, NULL);
-    RulesVerdict is = suite_judge(suite, suite->cases, after, NULL, NULL);
-    if (was == is || was == RULES_INCONCLUSIVE || is == RULES_INCONCLUSIVE) continue;
-    tally->differences++;
-    if (is_foreseen(report, suite->cases, is == RULES_ALLOW)) continue;
-    if (is_batch_out_of_lookups(suite, is == RULES_ALLOW ? before : after)) {
-      tally->assumed_away++;
-      continue;
-    }
-    tally->contradictions++;
-    g_string_append_printf(trial.log, "CONTRADICTED: %s  by request %u, now %s\n", trial.story->str,
-                           i, rules_verdict_name(is));
-  }
+  for (guint i = 0; i < subject->requests->len; i++, tally->requests++)
+    judge_twice(trial, report, (const Ruleset *[]){before, after}, subject->requests->pdata[i], i);
+  if (tally->mutations % MUTATIONS_TO_AN_AUDIT == 1) audit(trial, subject, after);
 }
 
 static void try_mutation(Trial trial, Subject *subject) {

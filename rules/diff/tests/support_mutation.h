@@ -1,7 +1,8 @@
 /*
- * Tests the differ's proofs against the evaluator. A seed picks a rules file and makes one or two
- * small edits to it; requests, recorded and random, are then judged before and after the last edit.
- * Witnesses join the requests, with random variants, since they lie where the verdicts turn.
+ * Tests the proofs of the differ and of the audit against the evaluator. A seed picks a rules file
+ * and makes one or two small edits to it; requests, recorded and random, are then judged before and
+ * after the last edit. Witnesses join the requests, with random variants, since they lie where the
+ * verdicts turn.
  */
 #ifndef RULES_DIFF_TESTS_SUPPORT_MUTATION_H
 #define RULES_DIFF_TESTS_SUPPORT_MUTATION_H
@@ -20,8 +21,9 @@ typedef struct Tally {
   size_t unknown;
   size_t requests;
   size_t differences;    /* requests that the two files judge differently */
-  size_t contradictions; /* differences that the differ proved impossible */
-  size_t assumed_away;   /* and those that turn on the lookups that a batch shares */
+  size_t contradictions; /* of a proof of the differ, or of an audit */
+  size_t audits;
+  size_t audited; /* allowed requests that were held against an audit */
 } Tally;
 
 /* Describes in `log` each contradiction and each unknown answer. */

@@ -19,7 +19,7 @@ static const char *lax(void) {
 static void exits_by_direction(G_GNUC_UNUSED void **state) {
   Finished looser = DIFF(strict(), lax());
   assert_status(looser, 1);
-  assert_contains(looser.out, "Newly allowed: list /notes/{id}");
+  assert_contains(looser.out, "Newly allowed: get, list /notes/{id}");
   assert_status(DIFF(lax(), strict()), 0);
   assert_status(DIFF("--fail-on", "any", lax(), strict()), 1);
   assert_status(DIFF("--fail-on", "any", lax(), lax()), 0);
@@ -52,30 +52,59 @@ static void a_limit_is_unknown(G_GNUC_UNUSED void **state) {
   Finished cramped = DIFF("--max-memory", "1", "--json", lax(), strict());
   assert_status(cramped, 3);
   assert_contains(json_text_at(cramped.json, "changes.0.unknown"), "memory limit");
-  const char *staging = scratch_file(
-      "staging.rules",
-      "service cloud.firestore { match /databases/staging/documents/a/{b} { allow get; } }");
-  assert_contains(DIFF("--markdown", strict(), staging).out,
-                  "**Why:** only the database (default)");
 }
 
-static void passes_only_the_accepted_loosenings(G_GNUC_UNUSED void **state) {
+static const char *entries_for(const char *before, const char *after) {
+  return scratch_file("accepted.json",
+                      json_text_at(DIFF("--json", before, after).json, "entries_to_accept"));
+}
+
+static void an_entry_passes_only_the_change_that_was_reviewed(G_GNUC_UNUSED void **state) {
+  const char *form = "function edits() { return %s; } match /notes/{%s} { allow write: if "
+                     "OLD.owner == UID || %s; }";
+  const char *before = rules_file("a.rules", text_of(form, "false", "id", "false"));
+  const char *after = rules_file("b.rules", text_of(form, "UID in OLD.editors", "id", "edits()"));
+  const char *entries = entries_for(before, after);
+  /* Users check fingerprints in, so this one must never change. */
+  assert_contains(DIFF(before, after).out, "  {\"path\": \"/notes/{id}\", \"method\": \"update, "
+                                           "delete\", \"fingerprint\": \"47d70dc6f1ee8f8");
+  assert_status(DIFF("--accept", entries, before, after), 0);
+  const char *renamed =
+      rules_file("c.rules", text_of(form, "UID  in /* a */ OLD.editors", "note", "(edits())"));
+  assert_status(DIFF("--accept", entries, before, renamed), 0);
+
+  Finished wider = DIFF("--accept", entries, before,
+                        rules_file("d.rules", text_of(form, "true", "id", "edits()")));
+  assert_status(wider, 1);
+  assert_contains(wider.out, "has no fingerprint, or that of other conditions");
+  assert_status(DIFF("--accept", entries, "--timeout", "0.000001", before, after), 3);
+  assert_status(DIFF("--accept", entries, "--max-memory", "1", before, after), 3);
+}
+
+static void an_entry_without_a_fingerprint_opens_and_passes_nothing(G_GNUC_UNUSED void **state) {
   const char *entry = "{\"path\": \"/notes/{x}\", \"method\": \"%s\", \"reason\": \"<b> @all\"}";
-  const char *some = scratch_file("some.json", text_of("[%s]", text_of(entry, "get")));
-  assert_status(DIFF("--accept", some, strict(), lax()), 1);
-  const char *all = scratch_file(
-      "all.json", text_of("[%s, %s]", text_of(entry, "read"), text_of(entry, "write")));
-  assert_contains(DIFF("--accept", all, strict(), lax()).out, "<b> @all");
-  Finished comment = DIFF("--markdown", "--accept", all, strict(), lax());
+  const char *first = scratch_file(
+      "first.json", text_of("[%s, %s]", text_of(entry, "read"), text_of(entry, "write")));
+  Finished unbound = DIFF("--json", "--accept", first, strict(), lax());
+  assert_status(unbound, 1);
+  assert_string_equal(json_text_at(unbound.json, "unused_acceptances.0.method"), "write");
+  assert_contains(DIFF("--markdown", "--accept", first, strict(), lax()).out,
+                  "it can be removed: write");
+  const char *bound = scratch_file("bound.json", json_text_at(unbound.json, "entries_to_accept"));
+  assert_contains(DIFF("--accept", bound, strict(), lax()).out, "<b> @all");
+  Finished comment = DIFF("--markdown", "--accept", bound, strict(), lax());
   assert_status(comment, 0);
   assert_contains(comment.out, "**Accepted:** &#60;b&#62; @&#8203;all");
-  assert_contains(comment.out, "it can be removed: write");
+}
+
+static void refuses_a_malformed_accept_file(G_GNUC_UNUSED void **state) {
   static const char *const MISTAKES[][2] = {
       {"{}", "must be a list"},
       {"[1]", "must be an object"},
       {"[{\"path\": \"/a/{b}\", \"method\": \"get\"}]", "needs a 'reason'"},
       {"[{\"path\": \"a\"}]", "such as /notes/{id}"},
-      {"[{\"method\": \"reed\"}]", "'read'"},
+      {"[{\"method\": \"get, reed\"}]", "'read'"},
+      {"[{\"fingerprint\": 1}]", "needs a 'fingerprint'"},
       {"[{\"paht\": \"/a\"}]", "'path'"}};
   for (size_t i = 0; i < G_N_ELEMENTS(MISTAKES); i++)
     assert_refused(DIFF("--accept", scratch_file("bad.json", MISTAKES[i][0]), lax(), lax()),
@@ -93,7 +122,7 @@ static void comments_on_an_edit_with_no_effect(G_GNUC_UNUSED void **state) {
 }
 
 static void cuts_a_long_comment(G_GNUC_UNUSED void **state) {
-  g_autofree char *remark = g_strnfill(DIFF_MARKDOWN_MAX_BYTES * 2 / 3, 'x');
+  g_autofree char *remark = g_strnfill(DIFF_MARKDOWN_MAX_BYTES, 'x');
   const char *wordy =
       rules_file("wordy.rules", text_of("match /notes/{id} { allow read; } // %s", remark));
   Finished comment = DIFF("--markdown", strict(), wordy);
@@ -113,7 +142,7 @@ static void saves_witnesses_that_fail_if_the_change_is_undone(G_GNUC_UNUSED void
   Finished kept =
       RIFFLE("rules", "test", "--json", scratch_path("w.json"), scratch_path("w-2.json"));
   assert_status(kept, 0);
-  assert_string_equal(json_text_at(kept.json, "suites.0.cases.1.name"), "loosened: delete /a/{id}");
+  assert_contains(json_text_at(kept.json, "suites"), "loosened: delete /a/{id}");
   Finished undone = RIFFLE("rules", "test", "--json", "--rules", before, scratch_path("w.json"));
   assert_status(undone, 1);
   assert_null(strstr(json_text_at(undone.json, "suites"), "\"actual\":\"allow\""));
@@ -138,6 +167,11 @@ static void reads_either_side_from_git(G_GNUC_UNUSED void **state) {
   assert_status(in_repository("cd sub && ! \"$riffle\" rules diff --witness w.json HEAD:./f.rules "
                               "HEAD:lax.rules && \"$riffle\" rules test w.json"),
                 0);
+  Finished first = in_repository("\"$riffle\" rules diff HEAD:strict.rules strict.rules");
+  assert_status(first, 1);
+  assert_contains(first.out, "counts as denying everything");
+  assert_refused(in_repository("\"$riffle\" rules diff strict.rules HEAD:strict.rules"),
+                 "git says");
   assert_refused(in_repository("\"$riffle\" rules diff nowhere:lax.rules lax.rules"), "git says");
   assert_refused(in_repository("\"$riffle\" rules diff HEAD:nul lax.rules"), "not UTF-8");
   assert_refused(in_repository("\"$riffle\" rules diff HEAD:huge lax.rules"), "256 KiB");
@@ -148,7 +182,9 @@ int main(void) {
       cmocka_unit_test(exits_by_direction),
       cmocka_unit_test(refuses_what_it_cannot_compare),
       cmocka_unit_test(a_limit_is_unknown),
-      cmocka_unit_test(passes_only_the_accepted_loosenings),
+      cmocka_unit_test(an_entry_passes_only_the_change_that_was_reviewed),
+      cmocka_unit_test(an_entry_without_a_fingerprint_opens_and_passes_nothing),
+      cmocka_unit_test(refuses_a_malformed_accept_file),
       cmocka_unit_test(comments_on_an_edit_with_no_effect),
       cmocka_unit_test(cuts_a_long_comment),
       cmocka_unit_test(saves_witnesses_that_fail_if_the_change_is_undone),

@@ -8,20 +8,13 @@ static void assert_sound(Corpus corpus, guint32 count) {
   if (tally.contradictions || (corpus == CORPUS_APPLICATIONS && tally.unknown))
     fail_msg("%s", log->str);
   assert_true(tally.proofs > 0 && tally.differences > 0);
+  assert_true(corpus != CORPUS_APPLICATIONS || tally.audited > 0);
 }
 
 static void no_request_contradicts_a_proof(G_GNUC_UNUSED void **state) {
   assert_sound(CORPUS_APPLICATIONS, 10);
-  assert_sound(CORPUS_GRAMMAR, 2);
+  assert_sound(CORPUS_GRAMMAR, 4);
   assert_sound(CORPUS_HIDDEN, 2);
-}
-
-/* Here one write of a batch spares another some lookups, which no proof takes into account. */
-static void counts_apart_what_a_proof_assumes_away(G_GNUC_UNUSED void **state) {
-  g_autoptr(GString) log = g_string_new(NULL);
-  Tally tally = mutation_run(CORPUS_HIDDEN, 503, 1, log);
-  assert_int_equal(tally.contradictions, 0);
-  assert_int_equal(tally.assumed_away, 1);
 }
 
 /* The proof of the Lantern rules, with one edit to after.rules. */
@@ -52,7 +45,6 @@ static void widening_the_wave_allowlist_fails_the_proof(G_GNUC_UNUSED void **sta
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(no_request_contradicts_a_proof),
-      cmocka_unit_test(counts_apart_what_a_proof_assumes_away),
       cmocka_unit_test(restoring_connection_creation_fails_the_proof),
       cmocka_unit_test(widening_the_wave_allowlist_fails_the_proof)};
   return cmocka_run_group_tests(tests, NULL, NULL);

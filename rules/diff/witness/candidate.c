@@ -2,6 +2,7 @@
 
 #include "rules/diff/encode/filters.h"
 #include "rules/diff/encode/paths.h"
+#include "rules/documents/path.h"
 #include "sim/base/timestamp.h"
 #include "sim/base/value_json.h"
 
@@ -13,6 +14,21 @@ static bool holds(Reading *reading, Term formula) {
 
 static json_t *read_json(Reading *reading, Term term) {
   return value_to_new_json(read_value(reading, term, "other"));
+}
+
+/* The model may pad a list with repeats, which a list of the names of fields cannot have. */
+static const riffle_value *read_names(Reading *reading, const Symbol *names) {
+  Encoder *encoder = reading->encoder;
+  const riffle_value *list = read_value(reading, names->value, "other");
+  if (list->type != RIFFLE_LIST) return list;
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  const riffle_value **items = ARENA_NEW(encoder->arena, const riffle_value *, list->length);
+  for (size_t i = 0; i < list->length; i++) {
+    bool is_new =
+        list->items[i]->type == RIFFLE_STRING && g_hash_table_add(seen, (void *)list->items[i]);
+    items[i] = is_new ? list->items[i] : riffle_format(encoder->pool, "name%zu", i + 1);
+  }
+  return riffle_list(encoder->pool, items, list->length);
 }
 
 static json_t *caller_new(Reading *reading, const Caller *caller) {
@@ -148,6 +164,11 @@ static void describe_query(Reading *reading, json_t *json, const Request *reques
   json_object_set_new(json, "orderBy", orderings_new(reading, query->order));
   if (symbol_model_type(reading->encoder, query->limit) == RULE_INT)
     json_object_set_new(json, "limit", read_json(reading, query->limit->value));
+  if (!holds(reading, term_equal(reading->encoder->logic, query->offset->value,
+                                 symbol_int(reading->encoder, 0)->value)))
+    json_object_set_new(json, "offset", read_json(reading, query->offset->value));
+  if (symbol_model_type(reading->encoder, query->selection) == RULE_LIST)
+    json_object_set_new(json, "select", value_to_new_json(read_names(reading, query->selection)));
 }
 
 /* Documents and writes ------------------------------------------------------------------------ */
@@ -161,6 +182,40 @@ static void add_document(Reading *reading, json_t *documents, Term path) {
                         read_json(reading, document_fields(encoder, path, MOMENT_BEFORE)->value));
 }
 
+/* The data of an update, or a merge, that names the fields of `mask` and leaves them as `after`. */
+static json_t *masked_data_new(Reading *reading, Term path, const riffle_value *mask,
+                               const riffle_value *after) {
+  Encoder *encoder = reading->encoder;
+  const riffle_value *transforms = read_names(reading, request_mask(encoder, path, true));
+  json_t *data = json_object();
+  for (size_t i = 0; i < mask->length; i++) {
+    g_auto(Problem) malformed = {0};
+    const riffle_value *name = mask->items[i];
+    const riffle_value *field = field_path_parse(encoder->pool, name, &malformed);
+    if (!field) continue;
+    const riffle_value *value = field_path_find(after, field);
+    json_object_set_new(data, name->text,
+                        value ? value_to_new_json(value) : json_pack("{sb}", "$delete", true));
+  }
+  for (size_t i = 0; transforms->type == RIFFLE_LIST && i < transforms->length; i++)
+    json_object_set_new(data, riffle_as_string(transforms->items[i], ""),
+                        json_pack("{sb}", "$serverTimestamp", true));
+  return data;
+}
+
+static void apply_mask(Reading *reading, json_t *write, Term path) {
+  Encoder *encoder = reading->encoder;
+  const riffle_value *mask = read_names(reading, request_mask(encoder, path, false));
+  if (mask->type != RIFFLE_LIST) return;
+  const riffle_value *after =
+      read_value(reading, document_fields(encoder, path, MOMENT_AFTER)->value, "other");
+  json_object_set_new(write, "data", masked_data_new(reading, path, mask, after));
+  if (holds(reading, document_exists(encoder, path, MOMENT_BEFORE)))
+    json_object_set_new(write, "op", json_string("update"));
+  else
+    json_object_set_new(write, "merge", json_true());
+}
+
 static void add_write(Reading *reading, json_t *writes, Term path) {
   Encoder *encoder = reading->encoder;
   const riffle_value *name = read_document_path(reading, path);
@@ -172,6 +227,8 @@ static void add_write(Reading *reading, json_t *writes, Term path) {
       sets ? read_json(reading, document_fields(encoder, path, MOMENT_AFTER)->value) : NULL;
   json_array_append_new(writes, json_pack("{sssoso*}", "op", sets ? "set" : "delete", "path",
                                           value_to_new_json(name), "data", data));
+  if (sets && encoder->traits & TRAIT_MASK)
+    apply_mask(reading, json_array_get(writes, json_array_size(writes) - 1), path);
 }
 
 static json_t *writes_new(Reading *reading, const Request *request) {
@@ -187,28 +244,41 @@ static json_t *writes_new(Reading *reading, const Request *request) {
   return writes;
 }
 
-json_t *candidate_new(Reading *reading, const Request *request, const Match *match) {
-  Encoder *encoder = reading->encoder;
+static json_t *case_new(Reading *reading, const Request *request, const Match *match) {
+  const Symbol *database = reading->encoder->database;
   const Route *route = &request->route;
   /* The first to ask for a string names it, so the caller comes first and the path next. */
   json_t *json =
       json_pack("{ssso}", "name", "witness", "auth", caller_new(reading, &request->caller));
   g_autoptr(json_t) path = route_new(reading, route, match, route->length);
   Method method = request->method;
-  json_object_set_new(json, "op",
-                      json_string(method < METHOD_CREATE ? method_name(method) : "batch"));
+  if (!database->constant)
+    json_object_set_new(json, "database",
+                        value_to_new_json(read_value(reading, database->value, "staging")));
+  const char *op = method < METHOD_CREATE ? method_name(method) : "batch";
+  json_object_set_new(json, "op", json_string(route->verifies ? "verify" : op));
   if (method == METHOD_GET) json_object_set(json, "path", path);
   if (method == METHOD_LIST) describe_query(reading, json, request, match);
   if (method >= METHOD_CREATE) json_object_set_new(json, "writes", writes_new(reading, request));
   riffle_time now = read_value(reading, request->caller.time->value, NULL)->time;
   json_object_set_new(json, "time", json_string(timestamp_format(now).text));
   json_object_set_new(json, "expect", json_string("allow"));
+  return json;
+}
+
+json_t *candidate_new(Reading *reading, const Subject *subjects, size_t count) {
+  Encoder *encoder = reading->encoder;
+  json_t *cases = json_array();
+  for (size_t i = 0; i < count; i++)
+    json_array_append_new(cases, case_new(reading, subjects[i].request, subjects[i].match));
   json_t *documents = json_object();
-  if (request->path) add_document(reading, documents, request->path);
+  for (size_t i = 0; i < count; i++) {
+    if (subjects[i].request->path) add_document(reading, documents, subjects[i].request->path);
+  }
   const Note *lookup = NULL;
   EACH_NOTE(lookup, encoder, NOTE_LOOKUP) {
     if (holds(reading, lookup->term))
       add_document(reading, documents, symbol_content(encoder, lookup->a, RULE_PATH));
   }
-  return json_pack("{sos[o]}", "documents", documents, "cases", json);
+  return json_pack("{soso}", "documents", documents, "cases", cases);
 }

@@ -142,13 +142,15 @@ static const riffle_value *read_segments(Reading *reading, Term path) {
 }
 
 const riffle_value *read_document_path(Reading *reading, Term path) {
-  static const char ROOT[] = "/databases/(default)/documents/";
+  Encoder *encoder = reading->encoder;
   const riffle_value *segments = read_segments(reading, path);
+  const char *database = spelling_of(reading->spelling, encoder->database->value, "staging")->text;
+  const char *root = arena_format(encoder->arena, "/databases/%s/documents/", database);
   g_autoptr(GString) text = g_string_new(NULL);
   for (size_t i = 0; i < segments->length; i++)
     g_string_append_printf(text, "/%s", segments->items[i]->text);
-  if (!g_str_has_prefix(text->str, ROOT)) return NULL;
-  return riffle_string(reading->encoder->pool, text->str + strlen(ROOT));
+  if (!g_str_has_prefix(text->str, root)) return NULL;
+  return riffle_string(encoder->pool, text->str + strlen(root));
 }
 
 static const riffle_value *read_bytes(Reading *reading, Term term) {

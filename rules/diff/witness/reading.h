@@ -19,7 +19,7 @@ enum { READING_MAX_VALUES = 200000 };
  */
 const riffle_value *read_value(Reading *reading, Term term, const char *hint);
 
-/* A Path term as "users/bob", or NULL if it does not lie among the default database's documents. */
+/* A Path term as "users/bob", or NULL if it does not lie among the database's documents. */
 const riffle_value *read_document_path(Reading *reading, Term path);
 
 /* The value of a symbol as the evaluator takes it, or NULL if it cannot be read. */

@@ -162,7 +162,8 @@ static const Word *out_of_order(Spelling *spelling, const Word *word, const riff
 
 typedef struct Demands {
   GArray *requirements;
-  Term premise; /* true where the requirements hold; NULL once one of them is only a guess */
+  GPtrArray *reasons; /* for each of those, the Term that asks for it */
+  Term premise;       /* true where the requirements hold; NULL once one of them is only a guess */
 } Demands;
 
 static void demand(Spelling *spelling, Demands *demands, const char *pattern, size_t length,
@@ -170,6 +171,7 @@ static void demand(Spelling *spelling, Demands *demands, const char *pattern, si
   Requirement requirement = {encoder_automaton(spelling->encoder, pattern, length), matches};
   if (!requirement.automaton) return;
   g_array_append_val(demands->requirements, requirement);
+  g_ptr_array_add(demands->reasons, premise);
   bool certain = demands->premise && premise;
   demands->premise = certain ? ALL(spelling->encoder->logic, demands->premise, premise) : NULL;
 }
@@ -199,23 +201,43 @@ static void demand_beyond(Spelling *spelling, Demands *demands, const riffle_val
   demand(spelling, demands, pattern->str, pattern->len, above, NULL);
 }
 
+static bool is_empty(const GArray *requirements) {
+  g_autoptr(Language) language = language_new((Requirement *)requirements->data, requirements->len);
+  return language && language_nearest_length(language, 0, 1) == LANGUAGE_NO_LENGTH;
+}
+
+/* No string meets the demands. Blaming few of them rules out many more models than this one. */
+static void state_conflict(Spelling *spelling, const Word *word, const Demands *demands) {
+  Encoder *encoder = spelling->encoder;
+  g_autoptr(GArray) kept = g_array_copy(demands->requirements);
+  Term conflict = symbol_is(encoder, word->example, TYPE(STRING));
+  for (guint i = kept->len; i-- > 0;) {
+    Requirement requirement = g_array_index(kept, Requirement, i);
+    g_array_remove_index(kept, i);
+    if (kept->len > 0 && is_empty(kept)) continue;
+    g_array_append_val(kept, requirement);
+    conflict = ALL(encoder->logic, conflict, demands->reasons->pdata[i]);
+  }
+  solver_assume(encoder->solver, term_not(encoder->logic, conflict));
+}
+
 /* No member has `length`, so the size lies outside the gap around it. */
-static void state_gap(Spelling *spelling, const Word *word, Term premise, const Language *language,
-                      int64_t length) {
+static void state_gap(Spelling *spelling, const Word *word, const Demands *demands,
+                      const Language *language, int64_t length) {
   Encoder *encoder = spelling->encoder;
   Logic *z = encoder->logic;
   int64_t below = language_nearest_length(language, length, -1);
   int64_t above = language_nearest_length(language, length, 1);
   int64_t least = language_nearest_length(language, 0, 1);
   if (least == LANGUAGE_NO_LENGTH) {
-    solver_assume(encoder->solver, term_not(z, premise));
+    state_conflict(spelling, word, demands);
     return;
   }
   Term size = word->size->term;
   Term outside = term_within(z, size, least, below);
   if (above != LANGUAGE_NO_LENGTH)
     outside = ANY(z, outside, term_at_most(z, term_int(z, above), size));
-  encoder_imply(encoder, premise, outside);
+  encoder_imply(encoder, demands->premise, outside);
 }
 
 static void demand_patterns(Spelling *spelling, Demands *demands, const Word *word) {
@@ -241,7 +263,7 @@ static const riffle_value *sample(Spelling *spelling, const Word *word, const De
   if (!word->size && length == LANGUAGE_NO_LENGTH)
     length = language_nearest_length(language, PLAIN_LENGTH, -1);
   if (length == LANGUAGE_NO_LENGTH || (word->size && length != wanted)) {
-    if (demands->premise) state_gap(spelling, word, demands->premise, language, MAX(wanted, 0));
+    if (demands->premise) state_gap(spelling, word, demands, language, MAX(wanted, 0));
     return NULL;
   }
   const riffle_value *text = NULL;
@@ -257,7 +279,8 @@ static const riffle_value *search(Spelling *spelling, const Word *word) {
   Encoder *encoder = spelling->encoder;
   Logic *z = encoder->logic;
   g_autoptr(GArray) requirements = g_array_new(false, false, sizeof(Requirement));
-  Demands demands = {requirements, symbol_is(encoder, word->example, TYPE(STRING))};
+  g_autoptr(GPtrArray) reasons = g_ptr_array_new();
+  Demands demands = {requirements, reasons, symbol_is(encoder, word->example, TYPE(STRING))};
   if (word->size)
     demands.premise =
         ALL(z, demands.premise, term_equal(z, word->size->a->value, word->example->value));

@@ -14,23 +14,11 @@ static const char *const CLOCKS[] = {"2020-01-01T00:00:00Z", "2026-01-01T00:00:0
                                      "2089-12-31T23:59:59Z"};
 
 typedef struct Shrinking {
-  Contrast contrast;
+  Claim claim;
   json_t *witness;
   int64_t deadline;
   bool idle; /* the witness may be an update of nothing */
 } Shrinking;
-
-json_t *witness_case(const json_t *witness) {
-  return json_array_get(json_object_get(witness, "cases"), 0);
-}
-
-bool witness_confirm(Contrast contrast, const json_t *candidate) {
-  g_autofree char *text = json_dumps(candidate, JSON_COMPACT);
-  g_auto(Problem) problem = {0};
-  g_autoptr(Suite) suite = suite_parse("witness", text, strlen(text), &problem);
-  return suite && suite_judge(suite, suite->cases, contrast.granting, NULL, NULL) == RULES_ALLOW &&
-         suite_judge(suite, suite->cases, contrast.denying, NULL, NULL) == RULES_DENY;
-}
 
 /* An update that names no field is a real request, but it tells a reviewer little. */
 static bool updates_nothing(const json_t *witness) {
@@ -44,7 +32,7 @@ static bool updates_nothing(const json_t *witness) {
 static bool still_holds(Shrinking *shrinking) {
   return (shrinking->idle || !updates_nothing(shrinking->witness)) &&
          g_get_monotonic_time() < shrinking->deadline &&
-         witness_confirm(shrinking->contrast, shrinking->witness);
+         witness_confirm(shrinking->claim, shrinking->witness);
 }
 
 /* Sets a member to `value`, which it takes, or removes it for NULL, if the witness then holds. */
@@ -126,7 +114,8 @@ static void write_as_update(Shrinking *shrinking, json_t *write) {
   const char *path = json_string_value(json_object_get(write, "path"));
   json_t *before = json_object_get(json_object_get(shrinking->witness, "documents"), path);
   g_autoptr(json_t) after = json_incref(json_object_get(write, "data"));
-  if (!before || !after) return;
+  if (!before || strcmp(json_text(write, "op"), "set") != 0 || json_object_get(write, "merge"))
+    return;
   g_autoptr(json_t) changes = json_object();
   const char *key = NULL;
   json_t *value = NULL;
@@ -145,12 +134,22 @@ static void write_as_update(Shrinking *shrinking, json_t *write) {
     json_object_set(write, "data", after);
 }
 
-static void shrink_request(Shrinking *shrinking, json_t *request) {
+/* A token keeps the claims that every real one has, if the rules ask for them. */
+static void shrink_caller(Shrinking *shrinking, json_t *request) {
+  static const char *const KEPT[] = {"firebase", "email_verified", "email", NULL};
   json_t *auth = json_object_get(request, "auth");
-  if (json_is_object(auth) && !try_member(shrinking, request, "auth", json_null()) &&
-      !try_member(shrinking, auth, "token", NULL))
-    shrink_fields(shrinking, json_object_get(auth, "token"));
-  static const char *const OPTIONAL[] = {"where", "orderBy", "limit", "group"};
+  if (!json_is_object(auth) || try_member(shrinking, request, "auth", json_null())) return;
+  json_t *token = json_object_get(auth, "token");
+  g_auto(GStrv) keys = keys_of_new(token);
+  for (char **key = keys; *key; key++) {
+    if (!g_strv_contains(KEPT, *key) && !try_member(shrinking, token, *key, NULL))
+      simplify_field(shrinking, token, *key);
+  }
+  if (json_object_size(token) == 0) json_object_del(auth, "token");
+}
+
+static void shrink_request(Shrinking *shrinking, json_t *request) {
+  static const char *const OPTIONAL[] = {"where", "orderBy", "limit", "offset", "select", "group"};
   for (size_t i = 0; i < G_N_ELEMENTS(OPTIONAL); i++) {
     json_t *member = json_object_get(request, OPTIONAL[i]);
     if (member && !try_member(shrinking, request, OPTIONAL[i], NULL))
@@ -163,13 +162,14 @@ static void shrink_request(Shrinking *shrinking, json_t *request) {
     shrink_fields(shrinking, json_object_get(json_array_get(writes, i), "data"));
 }
 
-/* A document that a write meets stays, or the write would turn into another method. */
-static void shrink_documents(Shrinking *shrinking, json_t *writes) {
+/* The document that the request meets stays: it is what is at stake. */
+static void shrink_documents(Shrinking *shrinking, const json_t *request) {
+  const json_t *writes = json_object_get(request, "writes");
   json_t *documents = json_object_get(shrinking->witness, "documents");
-  const char *written = json_string_value(json_object_get(json_array_get(writes, 0), "path"));
+  const char *met = json_text(writes ? json_array_get(writes, 0) : request, "path");
   g_auto(GStrv) paths = keys_of_new(documents);
   for (char **path = paths; *path; path++) {
-    if (g_strcmp0(*path, written) == 0 || !try_member(shrinking, documents, *path, NULL))
+    if (strcmp(*path, met) == 0 || !try_member(shrinking, documents, *path, NULL))
       shrink_fields(shrinking, json_object_get(documents, *path));
   }
 }
@@ -198,28 +198,44 @@ static void replace_nulls(json_t *fields) {
 /* The solver's first choice for a free value is null. They change together, as some must agree. */
 static void name_free_values(Shrinking *shrinking) {
   g_autoptr(json_t) trial = json_deep_copy(shrinking->witness);
-  const json_t *writes = json_object_get(witness_case(trial), "writes");
+  const json_t *cases = json_object_get(trial, "cases");
   replace_nulls(json_object_get(trial, "documents"));
-  for (size_t i = 0; i < json_array_size(writes); i++) replace_nulls(json_array_get(writes, i));
-  if (witness_confirm(shrinking->contrast, trial)) json_object_update(shrinking->witness, trial);
+  for (size_t i = 0; i < json_array_size(cases); i++) {
+    const json_t *writes = json_object_get(json_array_get(cases, i), "writes");
+    for (size_t j = 0; j < json_array_size(writes); j++) replace_nulls(json_array_get(writes, j));
+  }
+  if (witness_confirm(shrinking->claim, trial)) json_object_update(shrinking->witness, trial);
 }
 
-void witness_shrink(Contrast contrast, json_t *witness, int64_t deadline) {
-  Shrinking shrinking = {contrast, witness, deadline, .idle = true};
-  name_free_values(&shrinking);
-  json_t *request = witness_case(witness);
+static void write_as_updates(Shrinking *shrinking, json_t *request) {
   json_t *writes = json_object_get(request, "writes");
   for (size_t i = 0; i < json_array_size(writes); i++)
-    write_as_update(&shrinking, json_array_get(writes, i));
-  shrinking.idle = updates_nothing(witness);
-  for (int pass = 0; pass < SHRINK_PASSES; pass++) {
-    shrink_request(&shrinking, request);
-    shrink_documents(&shrinking, writes);
-  }
-  drop_time(&shrinking, request);
+    write_as_update(shrinking, json_array_get(writes, i));
+}
+
+static void unwrap_lone_write(json_t *request) {
+  json_t *writes = json_object_get(request, "writes");
   if (json_array_size(writes) != 1) return;
   json_object_update(request, json_array_get(writes, 0));
   json_object_del(request, "writes");
+}
+
+void witness_shrink(Claim claim, json_t *witness, int64_t deadline) {
+  Shrinking shrinking = {claim, witness, deadline, .idle = true};
+  name_free_values(&shrinking);
+  json_t *cases = json_object_get(witness, "cases");
+  json_t *request = witness_case(witness);
+  size_t index = 0;
+  json_t *each = NULL;
+  json_array_foreach(cases, index, each) write_as_updates(&shrinking, each);
+  shrinking.idle = updates_nothing(witness);
+  for (int pass = 0; pass < SHRINK_PASSES; pass++) {
+    shrink_caller(&shrinking, request);
+    json_array_foreach(cases, index, each) shrink_request(&shrinking, each);
+    shrink_documents(&shrinking, request);
+  }
+  drop_time(&shrinking, request);
+  json_array_foreach(cases, index, each) unwrap_lone_write(each);
 }
 
 /* How far the numbers in `json` are from small whole ones. */

@@ -10,5 +10,6 @@ static Status run_on_server(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-  return (int)dispatch(argc, argv, &(HeavyCommands){command_rules_diff, run_on_server});
+  return (int)dispatch(argc, argv,
+                       &(HeavyCommands){command_rules_diff, command_rules_audit, run_on_server});
 }

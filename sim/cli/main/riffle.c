@@ -17,7 +17,7 @@ static Status hand_over(const char *parent, int argc, char **argv) {
   return STATUS_ERROR;
 }
 
-static Status rules_diff(int argc, char **argv) {
+static Status prove_rules(int argc, char **argv) {
   return hand_over("rules", argc, argv);
 }
 
@@ -26,5 +26,5 @@ static Status run_on_server(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-  return (int)dispatch(argc, argv, &(HeavyCommands){rules_diff, run_on_server});
+  return (int)dispatch(argc, argv, &(HeavyCommands){prove_rules, prove_rules, run_on_server});
 }

@@ -2,9 +2,9 @@
 #include "sim/base/file.h"
 #include "sim/tests/support_command.h"
 
-static const char *const COMMANDS[] = {
-    "init",        "run",        "race",       "schema check",
-    "rules check", "rules test", "rules diff", "serve firestore"};
+static const char *const COMMANDS[] = {"init",         "run",         "race",
+                                       "schema check", "rules check", "rules test",
+                                       "rules diff",   "rules audit", "serve firestore"};
 
 /* What bash would offer at the end of `line`, one word to a line. */
 static const char *complete(const char *line) {

@@ -5,7 +5,7 @@
 #include "rules/diff/report/wording.h"
 #include "sim/report/edited_lines.h"
 
-static char *name_new(const char *method, const json_t *entry) {
+char *results_cell_name_new(const char *method, const json_t *entry) {
   return g_strjoin(" ", method, json_text(entry, "match"), NULL);
 }
 
@@ -21,7 +21,7 @@ static int line_to_blame(const json_t *entry) {
 
 static void remark(Results *results, Status status, const char *file, const json_t *entry,
                    const char *heading, const char *message) {
-  g_autofree char *name = name_new(json_text(entry, "method"), entry);
+  g_autofree char *name = results_cell_name_new(json_text(entry, "method"), entry);
   g_autofree char *title = g_strjoin(": ", heading, name, NULL);
   results_add_remark(results, (Remark){status, file, line_to_blame(entry), 0, title, message});
 }
@@ -48,18 +48,25 @@ static void add_cell(Results *results, const char *file, const char *name, const
   results_add_case(results, test);
 }
 
-void results_add_diff(Results *results, const json_t *report, const char *file, bool on_any) {
-  g_autoptr(json_t) by_cell = json_object();
+json_t *results_entries_by_cell_new(const json_t *entries) {
+  json_t *by_cell = json_object();
   size_t index = 0;
   json_t *entry = NULL;
-  json_array_foreach(json_object_get(report, "changes"), index, entry) {
-    g_autofree char *name = name_new(json_text(entry, "method"), entry);
+  json_array_foreach(entries, index, entry) {
+    g_autofree char *name = results_cell_name_new(json_text(entry, "method"), entry);
     if (!json_object_get(by_cell, name)) json_object_set_new(by_cell, name, json_array());
     json_array_append(json_object_get(by_cell, name), entry);
   }
+  return by_cell;
+}
+
+void results_add_diff(Results *results, const json_t *report, const char *file, bool on_any) {
+  g_autoptr(json_t) by_cell = results_entries_by_cell_new(json_object_get(report, "changes"));
+  size_t index = 0;
+  json_t *entry = NULL;
   json_array_foreach(json_object_get(report, "table"), index, entry) {
     for (Method method = 0; method < METHOD_COUNT; method++) {
-      g_autofree char *name = name_new(method_name(method), entry);
+      g_autofree char *name = results_cell_name_new(method_name(method), entry);
       add_cell(results, file, name, json_object_get(by_cell, name), on_any);
     }
   }

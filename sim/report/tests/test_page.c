@@ -111,10 +111,12 @@ static void rules_are_shown_with_their_coverage(void **state) {
 static void a_diff_shows_each_witness_beside_its_lines(void **state) {
   const char *before = notes_rules("old.rules", "allow get: if id == 'a';\nallow create;");
   const char *after = notes_rules("new.rules", "allow get: if id == 'b';\nallow delete;");
-  const char *accepted =
-      scratch_file("accepted.json",
-                   "[{\"path\": \"/notes/{id}\", \"method\": \"delete\", \"reason\": \"asked\"},"
-                   "{\"path\": \"/notes/{id}\", \"method\": \"list\", \"reason\": \"stale\"}]");
+  const char *entry =
+      json_text_at(RIFFLE("rules", "diff", "--json", before, after).json, "entries_to_accept.0");
+  const char *accepted = scratch_file(
+      "accepted.json",
+      text_of("[%s, {\"path\": \"/notes/{id}\", \"method\": \"list\", \"reason\": \"stale\"}]",
+              entry));
   assert_status(RIFFLE("rules", "diff", REPORTS, "--accept", accepted, before, after), 1);
   assert_count("//section[h3='A request that shows it']", 4);
   assert_count("//td/a[starts-with(@href, '#get/notes/')] | //*[@id='get/notes/{id}']", 2);
@@ -122,7 +124,7 @@ static void a_diff_shows_each_witness_beside_its_lines(void **state) {
   assert_contains(in_page(text_of("%s//span" CLASS("removed"), get)), "id == 'a'");
   assert_contains(in_page(text_of("%s//span" CLASS("added"), get)), "id == 'b'");
   assert_contains(in_page(text_of("%s/table", get)), "get notes/b");
-  assert_contains(in_page("//section[@id='delete/notes/{id}']"), "Accepted: asked");
+  assert_contains(in_page("//section[span/@id='delete/notes/{id}']"), "Accepted: SAY WHY");
   assert_contains(in_page("//main/p"), "can be removed: list");
 }
 
@@ -138,7 +140,7 @@ static void a_diff_shows_what_had_no_effect_or_is_unknown(void **state) {
                                    "'00000000000000000000000000000000';");
   assert_status(
       RIFFLE("rules", "diff", REPORTS, notes_rules("old.rules", "allow get: if false;"), after), 3);
-  assert_contains(in_page("//section[@id='delete/notes/{id}']/p"), "Why: ");
+  assert_contains(in_page("//section[span/@id='delete/notes/{id}']/p"), "Why: ");
   assert_contains(in_junit("//error/@message"), "inconclusive: ");
 }
 
