@@ -101,8 +101,8 @@ int backend_lines_before_error(const Backend *backend) {
 
 bool backend_has_mistake(const Backend *backend) {
   const char *code = backend->answer.code->text;
-  /* A RAISE, or a denial by a policy or for want of a privilege, is the schema's own doing. */
-  if (backend_failed_in(backend, "exec_stmt_raise") || g_str_equal(code, "42501")) return false;
+  /* A RAISE is the schema's own doing. */
+  if (backend_failed_in(backend, "exec_stmt_raise")) return false;
   bool server_failed = g_regex_match_simple("^(08|53|57P|58|XX)", code, 0, 0);
   return server_failed || sqlstate_is_mistake(code);
 }

@@ -106,11 +106,16 @@ static bool mentions(const ConnectionStep *current, Mention mention) {
   return statement_cache_mentions(current->shared->cache, mention);
 }
 
-static const ServerTimeout *find_timeout(const ConnectionStep *current) {
+static const ServerTimeout *find_timeout(const ConnectionStep *current,
+                                         const ServerStatement *statement) {
   if (!mentions(current, MENTIONS_TIMEOUTS) ||
       PQtransactionStatus(current->link) == PQTRANS_INERROR)
     return NULL;
-  return timeout_of(current->link, current->problem);
+  const ServerTimeout *timeout = timeout_of(current->link, current->problem);
+  const bool may_be_caught = timeout && !g_str_equal(timeout->code, "57014") &&
+                             current->step->role == STORE_ACTOR &&
+                             gaps_note_handler(current->shared->gaps, current->step, statement);
+  return may_be_caught ? NULL : timeout;
 }
 
 static void drop_image(const ConnectionStep *current) {
@@ -221,7 +226,7 @@ static void send_statement(const ConnectionStep *current, const ServerStatement 
   }
   if (current->step->role == STORE_ACTOR) prepare_gates(current, statement);
   advance_clock(current, statement);
-  connection->timeout = find_timeout(current);
+  connection->timeout = find_timeout(current, statement);
   if (statement->kind == STATEMENT_BEGIN || statement->kind == STATEMENT_ROLLBACK)
     connection->wrapped = false;
   if (statement->kind == STATEMENT_COMMIT &&
@@ -233,10 +238,24 @@ static void send_statement(const ConnectionStep *current, const ServerStatement 
   settle(current);
 }
 
-static void interrupt(const ConnectionStep *current) {
+/* The server's own detector takes about a second. */
+static void await_victim(const ConnectionStep *current) {
+  WaitGraph *wait_graph = &current->shared->wait_graph;
+  wait_graph->detector_struck = true;
+  while (wait_graph->waits[current->step->slot].deadlocked && !current->problem->message) {
+    backends_await(wait_graph->backends, wait_graph->count, ALONE_MICROSECONDS);
+    settle(current);
+  }
+}
+
+static void interrupt(const ConnectionStep *current, const ServerStatement *statement) {
   Connection *connection = current->connection;
   WaitGraph *wait_graph = &current->shared->wait_graph;
   bool deadlocked = wait_graph->waits[current->step->slot].deadlocked;
+  if (deadlocked && gaps_note_handler(current->shared->gaps, current->step, statement)) {
+    await_victim(current);
+    return;
+  }
   if (wait_graph_cancel(wait_graph, current->step->slot, current->problem)) settle(current);
   if (g_strcmp0(riffle_as_string(connection->backend.answer.code, NULL), "57014") != 0) return;
   connection->backend.answer =
@@ -339,7 +358,7 @@ static Advance advance(ConnectionStep *current, const ServerStatement *statement
     send_statement(current, statement);
   else if (backend_is_busy(backend) &&
            !current->shared->wait_graph.waits[current->step->slot].at_gate)
-    interrupt(current);
+    interrupt(current, statement);
   else if (backend_is_busy(backend))
     pass_gate(current, statement);
   if (backend_is_busy(backend)) return ADVANCE_WAITS;

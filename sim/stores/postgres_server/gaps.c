@@ -154,6 +154,18 @@ void gaps_note_pause_before_commit(Gaps *gaps, const StoreStep *step,
        statement->excerpt);
 }
 
+bool gaps_note_handler(Gaps *gaps, const StoreStep *step, const ServerStatement *statement) {
+  if (!statement_cache_mentions(gaps->cache, MENTIONS_HANDLERS) ||
+      !hazards_of(gaps, statement)->runs_code)
+    return false;
+  note(gaps, CAUSE_HIDDEN, step,
+       "a function may catch a deadlock or a lock timeout inside `%s`, and the server cannot be "
+       "made to raise "
+       "one there; run it on the model",
+       statement->excerpt);
+  return true;
+}
+
 bool gaps_commits_matter(const Gaps *gaps) {
   return gaps->saw_kept_snapshot || statement_cache_mentions(gaps->cache, MENTIONS_IMPATIENCE);
 }

@@ -30,6 +30,13 @@ void gaps_note_long_statement(Gaps *gaps, const StoreStep *step, const ServerSta
 void gaps_note_pause_before_commit(Gaps *gaps, const StoreStep *step,
                                    const ServerStatement *statement);
 
+/*
+ * Whether a function could catch the error that ends the statement's wait. It would not catch the
+ * cancellation that stands in for that error, so the statement may not be cancelled. A true answer
+ * is noted as a gap.
+ */
+bool gaps_note_handler(Gaps *gaps, const StoreStep *step, const ServerStatement *statement);
+
 /* Whether, from the SQL so far, anyone could tell a commit at once from one a little later. */
 bool gaps_commits_matter(const Gaps *gaps);
 /* Whether anyone could tell in which order transactions begin. */

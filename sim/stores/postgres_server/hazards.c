@@ -236,6 +236,7 @@ Hazards *hazards_new(const Facts *facts, const char *sql) {
   reach_add(&study.reach, facts, tokens);
   study_statement(&study);
   study_order(&study);
+  hazards->runs_code = study.reach.routine || tokens_see(tokens, 0, "do call execute");
   hazards->reads_clock = study.reach.reads_clock;
   hazards->is_random = study.reach.is_random;
   hazards->is_sorted = selection.is_sorted || study.reach.tables == 0 ||

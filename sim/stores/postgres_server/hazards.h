@@ -16,6 +16,7 @@ typedef struct Hazards {
   bool needs_stops; /* others could notice a step of theirs in the middle of it */
   bool locks;       /* it locks or writes a row */
   bool reads_clock;
+  bool runs_code;  /* of a function, a trigger or a DO block */
   char *hidden;    /* why gates are not at every such point, as a clause; or NULL */
   bool picks_rows; /* its answer rests on an open order, however few rows it has */
   bool may_rerun;  /* a plan could run its locking subquery again */

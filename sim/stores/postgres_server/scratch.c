@@ -174,16 +174,25 @@ void scratch_free(Scratch *scratch) {
   g_free(scratch);
 }
 
+/* Before PostgreSQL 15, the owner of a database may not drop its schema public, only empty it. */
+static const char WIPE[] =
+    "DO $$ DECLARE made regnamespace; thing text; BEGIN"
+    " FOR made IN # AND pg_has_role(nspowner, 'USAGE') LOOP EXECUTE format('DROP SCHEMA %s "
+    "CASCADE', made); END LOOP;"
+    " LOOP SELECT replace(o.type, ' object', '') || ' ' || o.identity INTO thing"
+    "  FROM pg_depend, pg_identify_object(classid, objid, 0) o WHERE deptype = 'n'"
+    "  AND refclassid = 'pg_namespace'::regclass AND refobjid = to_regnamespace('public')"
+    "  ORDER BY o.type <> 'extension', o.type <> 'table', objid LIMIT 1;"
+    "  EXIT WHEN NOT FOUND; EXECUTE format('DROP %s CASCADE', thing); END LOOP;"
+    " IF to_regnamespace('public') IS NULL THEN CREATE SCHEMA public; GRANT USAGE ON SCHEMA public "
+    "TO PUBLIC; END IF; END $$";
+
 static bool wipe_database(Scratch *scratch, Problem *problem) {
   /* Each wipe leaves dead rows in the catalogs, faster than autovacuum comes for them. */
   if (++scratch->wipes % WIPES_PER_VACUUM == 0 &&
       !link_execute(scratch->control, problem, "VACUUM"))
     return false;
-  return scratch_tell(scratch,
-                      "DO $$ DECLARE made regnamespace; BEGIN FOR made IN # LOOP"
-                      " EXECUTE format('DROP SCHEMA %s CASCADE', made); END LOOP; END $$;"
-                      " CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC",
-                      problem);
+  return scratch_tell(scratch, WIPE, problem);
 }
 
 bool scratch_wipe(Scratch *scratch, Problem *problem) {

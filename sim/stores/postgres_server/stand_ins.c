@@ -12,7 +12,8 @@ static const char STAND_INS[] =
     // clang-format off
     STAND_IN("now() RETURNS timestamptz STABLE", "current_setting('riffle.began')::timestamptz")
     STAND_IN("clock_timestamp() RETURNS timestamptz",
-             "timestamptz 'epoch' + (pg_sequence_last_value('@.clock') || ' us')::interval")
+             "timestamptz 'epoch' + us / 1000000 * interval '1 s' + us % 1000000 * interval '1 us'"
+             " FROM pg_sequence_last_value('@.clock') us")
     STAND_IN("draw() RETURNS text", "md5(decode(series, 'hex') || nextval('@.uuids' ||"
              " CASE series WHEN '' THEN '' ELSE left(md5(series), 16) END)::text::bytea)"
              " FROM current_setting('riffle.series') series")

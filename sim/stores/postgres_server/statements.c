@@ -24,16 +24,20 @@ struct StatementCache {
 static const struct {
   Mention mention;
   const char *pattern;
-} MENTIONS[] = {{MENTIONS_ADVISORY_LOCKS, "advisory"},
-                {MENTIONS_DEFERRAL, "deferred"},
-                {MENTIONS_TIMEOUTS, "riffle\\.(lock|statement)_timeout"},
-                {MENTIONS_OWN_SETTINGS,
-                 "set_config|\\bset\\s+(local\\s+|session\\s+)?(?!riffle\\.)[\\w\"]+\\."},
-                {MENTIONS_CLOCK, "_clock\\.(?!gen_random_uuid|uuid_generate_v4|uuidv4)"},
-                {MENTIONS_IMPATIENCE, "\\b(nowait|skip\\s+locked|(?<!not "
-                                      ")deferrable|serializable)\\b|pg_try_|riffle\\.\\w+_timeout"},
-                {MENTIONS_SETVAL, "setval"},
-                {MENTIONS_UUIDS, "_clock\\.\\w*uuid"}};
+} MENTIONS[] = {
+    {MENTIONS_ADVISORY_LOCKS, "advisory"},
+    {MENTIONS_DEFERRAL, "deferred"},
+    {MENTIONS_TIMEOUTS, "riffle\\.(lock|statement)_timeout"},
+    {MENTIONS_OWN_SETTINGS,
+     "set_config|\\bset\\s+(local\\s+|session\\s+)?(?!riffle\\.)[\\w\"]+\\."},
+    {MENTIONS_CLOCK, "_clock\\.(?!gen_random_uuid|uuid_generate_v4|uuidv4)"},
+    {MENTIONS_IMPATIENCE, "\\b(nowait|skip\\s+locked|(?<!not "
+                          ")deferrable|serializable)\\b|pg_try_|riffle\\.\\w+_timeout"},
+    {MENTIONS_SETVAL, "setval"},
+    {MENTIONS_HANDLERS,
+     "\\b(when|or)\\s+(others|deadlock_detected|lock_not_available|transaction_rollback|"
+     "object_not_in_prerequisite_state|sqlstate\\s*'+(40|55))"},
+    {MENTIONS_UUIDS, "_clock\\.\\w*uuid"}};
 
 StatementCache *statement_cache_new(const Scratch *scratch) {
   StatementCache *cache = g_new(StatementCache, 1);

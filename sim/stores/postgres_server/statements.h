@@ -46,7 +46,8 @@ typedef enum Mention {
   MENTIONS_INNER_COMMIT = 64, /* in a procedure or a DO block */
   MENTIONS_ROLE_CREATION = 128,
   MENTIONS_SETVAL = 256,
-  MENTIONS_UUIDS = 512
+  MENTIONS_UUIDS = 512,
+  MENTIONS_HANDLERS = 1024 /* of PL/pgSQL, that could catch a deadlock or a lock timeout */
 } Mention;
 
 typedef struct StatementCache StatementCache;

@@ -3,6 +3,7 @@
 -- With `alone`, the model cannot run them, so a search on a server gets no help from it.
 local riffle = require "riffle"
 local generate = require(riffle.params.grammar or "grammar")
+local granularity = riffle.params.granularity or "statement"
 
 local function perform(db, sql)
   if sql:find "^SELECT" or sql:find "RETURNING" or sql:find "^WITH" then return db:query(sql) end
@@ -34,7 +35,7 @@ for seed = first, first + (riffle.params.count or 1) - 1 do
     name = ("seed %d, %s"):format(seed, program.isolation),
     store = "postgres",
     isolation = program.isolation,
-    granularity = riffle.params.granularity,
+    granularity = granularity,
     assume = { "key order", "simple plans" },
     setup = function(db)
       if alone then db:exec "SELECT FROM pg_stat_activity" end

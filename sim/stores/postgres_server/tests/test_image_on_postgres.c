@@ -83,7 +83,16 @@ static void a_change_of_the_schema_makes_the_setup_run_again(void **state) {
                      1);
 }
 
-static void so_do_rows_that_could_not_be_put_back(void **state) {
+static void an_owner_that_is_no_superuser_can_start_again_too(void **state) {
+  assert_int_equal(
+      count_outcomes(
+          explore(server_new_user("rebuilder", "CREATEDB"),
+                  text_of("CREATE EXTENSION citext; CREATE TYPE mood AS ENUM ('ok'); %s", SCHEMA),
+                  "'DROP TABLE bare', 'SELECT'", "bare")),
+      1);
+}
+
+static void rows_that_cannot_be_put_back_make_it_run_again(void **state) {
   assert_int_equal(count_outcomes(explore(server_url(),
                                           "CREATE TABLE t (n int); INSERT INTO t VALUES (-1), (2); "
                                           "ALTER TABLE t ADD CHECK (n > 0) NOT VALID",
@@ -106,7 +115,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(rows_and_sequences_come_back_without_a_new_setup),
       cmocka_unit_test(a_change_of_the_schema_makes_the_setup_run_again),
-      cmocka_unit_test(so_do_rows_that_could_not_be_put_back),
+      cmocka_unit_test(an_owner_that_is_no_superuser_can_start_again_too),
+      cmocka_unit_test(rows_that_cannot_be_put_back_make_it_run_again),
       cmocka_unit_test(a_setup_that_makes_other_calls_really_makes_them)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

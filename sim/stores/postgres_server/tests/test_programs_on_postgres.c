@@ -2,7 +2,7 @@
 #include "sim/stores/postgres/tests/support_outcomes.h"
 #include "sim/stores/postgres_server/tests/support_server.h"
 
-enum { SLICE = 6, BATCH = 20, MOST_UNSETTLED_FOR_EACH = 5 };
+enum { SLICE = 6, BATCH = 20 };
 
 #define RUN_PROGRAMS "run", "--json", "--outcomes", "sim/stores/postgres_server/tests/programs.lua"
 
@@ -44,7 +44,7 @@ static void compare_batch(Tally *tally, const char *grammar, const char *granula
   const char *grain = text_of("--set=granularity=%s", granularity);
   json_t *on_server =
       json_at(RIFFLE(RUN_PROGRAMS, grammar, seeds, counts, grain, "--set=alone=true",
-                     "--max-states=1000", "--on", text_of("%s%s", server_url(), INDEX_SCANS))
+                     "--max-states=5000", "--on", text_of("%s%s", server_url(), INDEX_SCANS))
                   .json,
               "scenarios");
   json_t *on_model = json_at(RIFFLE(RUN_PROGRAMS, grammar, seeds, counts, grain).json, "scenarios");
@@ -64,7 +64,7 @@ static void compare_programs(const char *grammar, const char *granularity) {
     print_message("before seed %d: %d agree, %d differ, %d inconclusive\n", seed, tally.agreed,
                   tally.differed, tally.unsettled);
     fflush(stdout);
-    assert_true(tally.unsettled <= MOST_UNSETTLED_FOR_EACH * wanted);
+    assert_true(tally.unsettled <= wanted);
   }
   assert_int_equal(tally.differed, 0);
 }
@@ -76,7 +76,7 @@ static void random_programs_have_the_same_outcomes(void **state) {
 /* The model stops at every point, so this fails if a server passes after leaving out one that
  * matters. */
 static void so_they_have_with_switches_inside_statements(void **state) {
-  compare_programs("grammar", "row");
+  compare_programs("stops_grammar", "row");
 }
 
 static void so_they_have_with_functions_triggers_and_policies(void **state) {

@@ -131,6 +131,18 @@ static void the_model_can_show_that_a_gap_does_not_matter(void **state) {
       3);
 }
 
+static void a_deadlock_that_a_function_catches_is_no_violation(void **state) {
+  Finished finished = on_server(
+      "postgres{granularity = 'statement', setup = function(db) db:exec [[" TABLES NO_MODEL
+      "  CREATE FUNCTION take(key int) RETURNS void LANGUAGE plpgsql AS $$ BEGIN\n"
+      "    PERFORM FROM t WHERE id = key FOR UPDATE; EXCEPTION WHEN deadlock_detected THEN NULL; "
+      "END $$]] end,\n"
+      "  actors = {a = function(db) db:exec 'SELECT take(1); SELECT take(2)' end,\n"
+      "    b = function(db) db:exec 'SELECT take(2); SELECT take(1)' end}}");
+  assert_status(finished, 3);
+  assert_contains(REPORTED(finished, "problem.message"), "may catch a deadlock");
+}
+
 static void copies_of_an_actor_are_tried_in_one_order(void **state) {
   const char *source =
       "postgres{setup = function(db) db:exec [[" TABLES NO_MODEL "]] end,\n"
@@ -151,6 +163,7 @@ int main(void) {
       cmocka_unit_test(a_point_that_cannot_be_reached_is_named),
       cmocka_unit_test(an_order_that_the_server_chose_is_named),
       cmocka_unit_test(the_model_can_show_that_a_gap_does_not_matter),
+      cmocka_unit_test(a_deadlock_that_a_function_catches_is_no_violation),
       cmocka_unit_test(copies_of_an_actor_are_tried_in_one_order)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
