@@ -34,7 +34,8 @@ Status command_schema_check(int argc, char **argv) {
       arguments_parse(argc, argv, &USAGE, (const GOptionEntry[]){{0}}, &problem);
   g_autoptr(SchemaCheck) check = schema_check_new();
   if (!operands || !load(check, operands, &problem)) return arguments_refuse(&problem);
-  const GArray *findings = schema_check_finish(check);
+  size_t unchecked = 0;
+  const GArray *findings = schema_check_finish(check, &unchecked);
   size_t errors = 0;
   for (guint i = 0; i < findings->len; i++) {
     const SchemaFinding *finding = &g_array_index(findings, SchemaFinding, i);
@@ -51,6 +52,11 @@ Status command_schema_check(int argc, char **argv) {
     printf("%zu refusal%s. Each ends a scenario only if one of its statements reaches it.\n",
            refusals, refusals == 1 ? "" : "s");
   else
-    puts("The schema loads, and nothing in it would be refused.");
+    printf("The schema loads, and nothing %s would be refused.\n",
+           unchecked ? "that was checked" : "in it");
+  if (unchecked)
+    printf("Not checked: %zu statement%s in functions, whose text or types are known only as they "
+           "run.\n",
+           unchecked, unchecked == 1 ? "" : "s");
   return errors ? STATUS_ERROR : refusals ? STATUS_FAIL : STATUS_PASS;
 }

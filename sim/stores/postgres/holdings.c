@@ -61,7 +61,11 @@ static void add_lock(const Lister *lister, Lock lock, bool awaited) {
     holding.container = contents_table_label(pool, table_of(lister, lock.item));
   } else {
     holding.container = contents_table_label(pool, table_of(lister, lock.container));
-    holding.item = row_label(lister, table_of(lister, lock.container), lock.item);
+    const Table *table = table_of(lister, lock.container);
+    int index = table_find_index(table, lock.item->items[0]);
+    holding.item = row_label(lister, table, lock.item);
+    if (index != NO_SLOT && index_excludes(&table->indexes[index]))
+      holding.value = riffle_string(pool, "exclusion constraint");
   }
   g_array_append_val(lister->holdings, holding);
 }

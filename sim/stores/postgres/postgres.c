@@ -12,7 +12,6 @@
 #include "sim/stores/postgres/exec/effect_log.h"
 #include "sim/stores/postgres/function/interpreter.h"
 #include "sim/stores/postgres/holdings.h"
-#include "sim/stores/postgres/survey.h"
 
 typedef struct PgModel {
   Store store;
@@ -307,13 +306,4 @@ Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
                      .interpreter = interpreter_new(executor),
                      .batches = batches_new(executor)};
   return &model->store;
-}
-
-void postgres_survey_functions(Store *store, const void *shared, FunctionRefusalVisitor *visit,
-                               void *context) {
-  PgModel *model = (PgModel *)store;
-  StoreStep store_step = {{shared, &(const void *){NULL}, 1}, .role = STORE_SETUP};
-  PgStep step;
-  step_open(&step, &model->engine, &store_step);
-  interpreter_survey(model->interpreter, &step, visit, context);
 }

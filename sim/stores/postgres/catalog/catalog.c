@@ -98,8 +98,15 @@ GPtrArray *catalog_linked_new(const Catalog *catalog, const riffle_value *key) {
   return linked.objects;
 }
 
+GPtrArray *catalog_dependents_new(const Catalog *catalog, Oid oid, ObjectKind kind) {
+  g_autoptr(GPtrArray) linked = catalog_linked_new(catalog, oid);
+  Listing listing = {kind, g_ptr_array_new()};
+  for (guint i = 0; i < linked->len; i++) list_object(&listing, NULL, linked->pdata[i]);
+  return listing.objects;
+}
+
 const Object *catalog_owned_sequence(const Catalog *catalog, Oid table, int slot) {
-  g_autoptr(GPtrArray) sequences = catalog_list_new(catalog, OBJECT_SEQUENCE);
+  g_autoptr(GPtrArray) sequences = catalog_dependents_new(catalog, table, OBJECT_SEQUENCE);
   for (guint i = 0; i < sequences->len; i++) {
     const Object *sequence = sequences->pdata[i];
     if (sequence->owner == table && sequence->owner_slot == slot) return sequence;
@@ -151,10 +158,22 @@ const void *names_require(riffle_pool *pool, Names names, ObjectKind kind, Quali
                        schema, *schema ? "." : "", name.name);
 }
 
+const riffle_value *path_with_first(riffle_pool *pool, const riffle_value *path,
+                                    const char *schema) {
+  if (!path)
+    return RIFFLE_LIST_OF(pool, riffle_string(pool, schema), riffle_string(pool, DEFAULT_SCHEMA));
+  g_autofree const riffle_value **schemas = g_new(const riffle_value *, path->length + 1);
+  schemas[0] = riffle_string(pool, schema);
+  for (size_t i = 0; i < path->length; i++) schemas[i + 1] = path->items[i];
+  return riffle_list(pool, schemas, path->length + 1);
+}
+
 const char *names_current_schema(riffle_pool *pool, Names names) {
   for (size_t i = 0; i < (names.path ? names.path->length : 1); i++) {
     const char *name = names.path ? names.path->items[i]->text : DEFAULT_SCHEMA;
-    if (find_in(pool, names.catalog, OBJECT_SCHEMA, "", name)) return name;
+    if (!g_str_has_prefix(name, TEMPORARY_SCHEMA) &&
+        find_in(pool, names.catalog, OBJECT_SCHEMA, "", name))
+      return name;
   }
   return NULL;
 }

@@ -45,6 +45,10 @@ typedef struct Names {
   uint64_t is_replica;      /* whether session_replication_role silences triggers */
 } Names;
 
+/* Where the setup's temporary tables are, and those of them that are dropped when it commits. */
+#define TEMPORARY_SCHEMA "pg_temp"
+#define TRANSACTION_SCHEMA "pg_temp_transaction"
+
 typedef enum ObjectKind {
   OBJECT_TABLE,
   OBJECT_VIEW,
@@ -232,6 +236,9 @@ const Catalog *catalog_link(riffle_pool *pool, const Catalog *catalog, const rif
                             Oid oid);
 /* The objects that exist and were ever filed under a key, oldest first. */
 GPtrArray *catalog_linked_new(const Catalog *catalog, const riffle_value *key);
+/* Those of one kind that are filed under an oid. */
+GPtrArray *catalog_dependents_new(const Catalog *catalog, Oid oid, ObjectKind kind);
+
 /* Whether objects of this kind are named among the types. Look for any of them as OBJECT_ENUM. */
 static inline bool object_kind_is_type(ObjectKind kind) {
   return kind >= OBJECT_ENUM && kind <= OBJECT_BASE_TYPE;
@@ -256,6 +263,9 @@ const Object *names_find(riffle_pool *pool, Names names, ObjectKind kind, Qualif
 /* The same, but it is an error if there is none or it is of another kind. */
 const void *names_require(riffle_pool *pool, Names names, ObjectKind kind, QualifiedName name,
                           PgError *error);
+/* A search path, which may be the default one, with a schema put before it. */
+const riffle_value *path_with_first(riffle_pool *pool, const riffle_value *path,
+                                    const char *schema);
 /* The first schema of the search path that exists, or NULL. */
 const char *names_current_schema(riffle_pool *pool, Names names);
 /* Splits `a."B"` at `separator` into a list of identifiers, as SQL would read them. */

@@ -40,10 +40,6 @@ typedef struct PgFunction {
   size_t setting_count;
 } PgFunction;
 
-/* Is told why a statement at this line of a body would be refused. */
-typedef void FunctionRefusalVisitor(void *context, const Object *function, int line,
-                                    const char *cause);
-
 /* The functions that a name can mean, in the order of the search path. */
 GPtrArray *functions_named_new(riffle_pool *pool, Names names, QualifiedName name);
 /* The key under which catalog_put files the functions of a name. */

@@ -5,7 +5,7 @@
 #include "sim/stores/postgres/postgres.h"
 #include "sim/stores/postgres/sql/script.h"
 
-#include "sim/stores/postgres/survey.h"
+#include "sim/stores/postgres/function/interpreter.h"
 #include <string.h>
 
 /* The start of 2026. No definition depends on it. */
@@ -28,8 +28,10 @@ struct SchemaCheck {
   const Database *database;
   const void *session;
   riffle_answer answer;
-  Place place;        /* of the statement in hand */
-  GHashTable *places; /* [oid, cause], or a function's oid, to the Place that brought it about */
+  Place place; /* of the statement in hand */
+  const char *sql;
+  GHashTable *places; /* [oid, subject, cause] to the Place that brought it about, and a function's
+                         oid to that of its body */
   GArray *entries, *findings;
 };
 
@@ -87,15 +89,20 @@ static void note_places(SchemaCheck *check, const Object *object) {
   }
 }
 
-static void note_change(void *context, Oid oid, const void *before, const void *after) {
-  SchemaCheck *check = context;
+static void note_body(SchemaCheck *check, const PgFunction *function) {
+  Place place = check->place;
+  const char *body = function->source ? strstr(check->sql, function->source) : NULL;
+  for (const char *at = check->sql; body && at < body; at++) place.line += *at == '\n';
+  g_hash_table_insert(check->places, (void *)function->object.oid, g_memdup2(&place, sizeof place));
+}
+
+static void note_change(void *check, G_GNUC_UNUSED Oid oid, const void *before, const void *after) {
+  const PgFunction *old = before;
+  const PgFunction *now = after;
   if (after) note_places(check, after);
-  const PgFunction *function =
-      after && ((const Object *)after)->kind == OBJECT_FUNCTION ? after : NULL;
-  const PgFunction *earlier = before;
-  if (function &&
-      (!earlier || earlier->source != function->source || earlier->body != function->body))
-    g_hash_table_insert(check->places, (void *)oid, g_memdup2(&check->place, sizeof(Place)));
+  if (after && ((const Object *)after)->kind == OBJECT_FUNCTION &&
+      (!old || old->source != now->source || old->body != now->body))
+    note_body(check, now);
 }
 
 /* Loading -------------------------------------------------------------------------------------- */
@@ -121,6 +128,7 @@ static void execute(SchemaCheck *check, const riffle_value *sql) {
                     .yield = take_successor,
                     .context = check};
   check->answer = (riffle_answer){0};
+  check->sql = sql->text;
   check->store->methods->step(check->store, &step);
   g_autofree char *message = problem.message ? g_strdup(problem.message)
                              : check->answer.code
@@ -185,15 +193,36 @@ static bool add_object(void *check, G_GNUC_UNUSED Oid oid, const void *object) {
   return true;
 }
 
-static void add_function_refusal(void *context, const Object *function, int line,
-                                 const char *cause) {
-  SchemaCheck *check = context;
-  const riffle_value *message =
-      riffle_format(check->pool, "function %s, line %d: %s",
-                    object_type_name(check->pool, function)->text, line, cause);
-  if (g_hash_table_insert(check->places, (void *)message, NULL))
-    add_entry(check, *(const Place *)g_hash_table_lookup(check->places, function->oid), false,
-              message->text);
+static size_t add_bodies(SchemaCheck *check) {
+  Engine engine = {.pool = check->pool, .lookups = lookups_new(check->pool)};
+  PgExecutor *executor = pg_executor_new(check->pool);
+  Interpreter *interpreter = interpreter_new(executor);
+  PgStep step;
+  step_open(&step, &engine,
+            &(StoreStep){{check->database, &check->session, 1}, .role = STORE_SETUP});
+  PgExec exec;
+  exec_open(&exec, executor, &step);
+  size_t unchecked = 0;
+  g_autoptr(GPtrArray) functions = catalog_list_new(check->database->catalog, OBJECT_FUNCTION);
+  for (guint i = 0; i < functions->len; i++) {
+    const Object *function = functions->pdata[i];
+    g_autoptr(GArray) refusals = g_array_new(false, false, sizeof(Refusal));
+    if (!function->refusal) unchecked += refusals_of_body(&exec, functions->pdata[i], refusals);
+    for (guint j = 0; j < refusals->len; j++) {
+      const Refusal *refusal = &g_array_index(refusals, Refusal, j);
+      Place place = *(const Place *)g_hash_table_lookup(check->places, function->oid);
+      place.line += MAX(refusal->line, 1) - 1;
+      add_entry(check, place, false,
+                riffle_format(check->pool, "function %s: %s",
+                              object_type_name(check->pool, function)->text, refusal->cause)
+                    ->text);
+    }
+  }
+  exec_close(&exec);
+  interpreter_free(interpreter);
+  pg_executor_free(executor);
+  lookups_free(engine.lookups);
+  return unchecked;
 }
 
 static int order_entries(const void *a, const void *b) {
@@ -203,10 +232,10 @@ static int order_entries(const void *a, const void *b) {
                                      : DATUM_ORDER(left->order, right->order);
 }
 
-const GArray *schema_check_finish(SchemaCheck *check) {
+const GArray *schema_check_finish(SchemaCheck *check, size_t *unchecked) {
+  *unchecked = add_bodies(check);
   tree_each(check->database->catalog->objects, NULL, add_object, check);
   add_refusals(check, NULL);
-  postgres_survey_functions(check->store, check->database, add_function_refusal, check);
   g_array_sort(check->entries, order_entries);
   for (guint i = 0; i < check->entries->len; i++)
     g_array_append_val(check->findings, g_array_index(check->entries, Entry, i).finding);

@@ -19,7 +19,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SchemaCheck, schema_check_free)
 
 /* Runs a file's statements as a setup would, but goes on past each that fails. */
 void schema_check_load(SchemaCheck *check, const char *file, const char *text);
-/* After the last file: the SchemaFindings, by file and line. They last as long as the check. */
-const GArray *schema_check_finish(SchemaCheck *check);
+/*
+ * After the last file: the SchemaFindings, by file and line, which last as long as the check.
+ * `*unchecked` gets the number of statements in functions that only running them could judge.
+ */
+const GArray *schema_check_finish(SchemaCheck *check, size_t *unchecked);
 
 #endif

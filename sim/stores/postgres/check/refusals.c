@@ -3,6 +3,7 @@
 #include "sim/stores/postgres/catalog/function.h"
 #include "sim/stores/postgres/catalog/grid.h"
 #include "sim/stores/postgres/catalog/privileges.h"
+#include "sim/stores/postgres/function/survey.h"
 
 typedef struct Finder {
   riffle_pool *pool;
@@ -33,6 +34,7 @@ static void add_column(const Finder *finder, const Column *column) {
 }
 
 static void add_table(const Finder *finder, const Table *table) {
+  static const char *const MODELLED[] = {"moddatetime", "suppress_redundant_updates_trigger", NULL};
   for (size_t i = 0; i < table->column_count; i++) add_column(finder, &table->columns[i]);
   for (size_t i = 0; i < table->check_count; i++)
     add_stored(finder, "constraint ", table->checks[i].constraint.name, table->checks[i].condition);
@@ -48,8 +50,7 @@ static void add_table(const Finder *finder, const Table *table) {
   for (size_t i = 0; i < table->trigger_count; i++) {
     const PgTrigger *trigger = &table->triggers[i];
     add_stored(finder, "trigger ", trigger->constraint.name, trigger->condition);
-    if (!trigger->function && !g_str_equal(trigger->function_name, "moddatetime") &&
-        !g_str_equal(trigger->function_name, "suppress_redundant_updates_trigger"))
+    if (!trigger->function && !g_strv_contains(MODELLED, trigger->function_name))
       add(finder, "trigger ", trigger->constraint.name,
           riffle_format(finder->pool, "the trigger function %s is not supported",
                         trigger->function_name)
@@ -69,6 +70,36 @@ void refusals_of_object(riffle_pool *pool, const Object *object, GArray *refusal
     add_table(&finder, (const Table *)object);
   else if (object->kind == OBJECT_VIEW)
     add_stored(&finder, "", "", &((const PgView *)object)->query);
+}
+
+/* A function that serves several triggers is surveyed for each. */
+static void add_once(void *context, int line, const char *message) {
+  const Finder *finder = context;
+  Refusal refusal = {"", riffle_string(finder->pool, message)->text, line};
+  for (guint i = 0; i < finder->refusals->len; i++) {
+    const Refusal *known = &g_array_index(finder->refusals, Refusal, i);
+    if (known->line == line && known->cause == refusal.cause) return;
+  }
+  g_array_append_val(finder->refusals, refusal);
+}
+
+size_t refusals_of_body(PgExec *exec, const PgFunction *function, GArray *refusals) {
+  Survey survey = {add_once, &(Finder){exec->pool, refusals}, 0};
+  if (function->result.pseudo != PSEUDO_TRIGGER) survey_function(exec, function, NULL, &survey);
+  size_t most = survey.unplanned;
+  g_autoptr(GPtrArray) tables =
+      catalog_dependents_new(exec->names.catalog, function->object.oid, OBJECT_TABLE);
+  for (guint i = 0; i < tables->len; i++) {
+    const Table *table = tables->pdata[i];
+    for (size_t j = 0; j < table->trigger_count && !table->object.refusal; j++) {
+      if (table->triggers[j].function != function->object.oid) continue;
+      survey.unplanned = 0;
+      survey_function(exec, function,
+                      &(TriggerCall){table, &table->triggers[j], .event = TRIGGER_UPDATE}, &survey);
+      most = MAX(most, survey.unplanned);
+    }
+  }
+  return most;
 }
 
 static bool add_omission(void *context, G_GNUC_UNUSED const riffle_value *key,

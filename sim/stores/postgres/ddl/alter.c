@@ -1,6 +1,7 @@
 /* ALTER TABLE, which also stands for the plainer forms of ALTER INDEX, SEQUENCE and VIEW. */
 #include "sim/stores/postgres/ddl/code.h"
 
+#include "sim/stores/postgres/catalog/partition.h"
 #include "sim/stores/postgres/sql/versions.h"
 
 typedef PgQuery__AlterTableCmd Subcommand;
@@ -19,9 +20,6 @@ typedef enum Pass {
 static const char *unsupported_feature(const Subcommand *command) {
   if (alteration_newer_feature(command)) return alteration_newer_feature(command);
   switch (command->subtype) {
-  case ALTERATION(AttachPartition):
-  case ALTERATION(DetachPartition):
-  case ALTERATION(DetachPartitionFinalize): return "partitioning (PARTITION)";
   case ALTERATION(AddInherit):
   case ALTERATION(DropInherit): return "table inheritance (INHERIT)";
   case ALTERATION(SetAccessMethod): return "SET ACCESS METHOD";
@@ -51,6 +49,9 @@ static Pass pass_of(Ddl *ddl, const Subcommand *command) {
   case ALTERATION(DisableRule):
   case ALTERATION(AddOf):
   case ALTERATION(DropOf):
+  case ALTERATION(AttachPartition):
+  case ALTERATION(DetachPartition):
+  case ALTERATION(DetachPartitionFinalize):
   case ALTERATION(ChangeOwner):
   case ALTERATION(SetStatistics):
   case ALTERATION(SetOptions):
@@ -122,6 +123,15 @@ static void validate_constraint(Ddl *ddl, const Table *table, const char *name) 
   constraint->unvalidated = false;
 }
 
+static void change_type(Ddl *ddl, const Table *table, const Subcommand *command) {
+  g_autoptr(GPtrArray) tables = partition_tree_new(ddl_catalog(ddl), table);
+  for (guint i = 0; i < tables->len && !ddl_failed(ddl); i++) {
+    Draft *draft = draft_open(ddl, ((const Object *)tables->pdata[i])->oid);
+    draft_cells(ddl, draft);
+    column_alter(ddl, draft, command);
+  }
+}
+
 static void perform(Ddl *ddl, Draft *draft, const Subcommand *command, GPtrArray *constraints) {
   Table *table = draft->table;
   switch (command->subtype) {
@@ -130,6 +140,7 @@ static void perform(Ddl *ddl, Draft *draft, const Subcommand *command, GPtrArray
   case ALTERATION(DropConstraint): remove_constraint(ddl, draft, command); break;
   case ALTERATION(AlterConstraint): retime_constraint(ddl, table, command->def->constraint); break;
   case ALTERATION(ValidateConstraint): validate_constraint(ddl, table, command->name); break;
+  case ALTERATION(AlterColumnType): change_type(ddl, table, command); break;
   default: column_alter(ddl, draft, command);
   }
 }
@@ -144,6 +155,7 @@ static void review_types(Ddl *ddl, const Table *table) {
 
 static void alter_in_passes(Ddl *ddl, Draft *draft, const PgQuery__AlterTableStmt *alter) {
   g_autoptr(GPtrArray) constraints = g_ptr_array_new();
+  draft->only = !alter->relation->inh;
   draft_cells(ddl, draft);
   for (Pass pass = 0; pass < PASS_NEVER; pass++) {
     bool performed = false;
@@ -172,6 +184,11 @@ void table_alter(Ddl *ddl, const Node *statement) {
   if (!object || (kind != OBJECT_TABLE && !object_find(ddl, kind, name, false))) return;
   for (size_t i = 0; i < alter->n_cmds; i++)
     code_alter_relation(ddl, object, alter->cmds[i]->alter_table_cmd);
+  const Subcommand *first = alter->cmds[0]->alter_table_cmd;
+  if (NODE_IS(first->def, PARTITION_CMD) && object->kind == OBJECT_INDEX)
+    partition_attach_index(ddl, object, first->def->partition_cmd);
+  else if (NODE_IS(first->def, PARTITION_CMD) && object_find(ddl, OBJECT_TABLE, name, false))
+    partition_alter(ddl, (const Table *)object, first);
   bool matters = false;
   for (size_t i = 0; i < alter->n_cmds; i++)
     matters |= pass_of(ddl, alter->cmds[i]->alter_table_cmd) != PASS_NEVER;

@@ -1,4 +1,5 @@
 /* What ALTER TABLE does to one column. */
+#include "sim/stores/postgres/catalog/partition.h"
 #include "sim/stores/postgres/ddl/private.h"
 
 typedef struct Target {
@@ -162,6 +163,13 @@ void column_alter(Ddl *ddl, Draft *draft, const PgQuery__AlterTableCmd *command)
   int slot = table_require_column(table, command->name, &ddl->exec->error);
   if (slot == NO_SLOT) return;
   Target target = {ddl, draft, command, slot, &table->columns[slot]};
+  bool reshapes =
+      command->subtype == ALTERATION(DropColumn) || command->subtype == ALTERATION(AlterColumnType);
+  if (reshapes && table->partition_key &&
+      index_uses_column(ddl, table, &table->partition_key->parts, slot))
+    complain(&target, "42P16", "is part of the partition key");
+  if (command->subtype == ALTERATION(DropColumn) && table->partition_bound)
+    complain(&target, "42P16", "is inherited");
   switch (command->subtype) {
   case ALTERATION(ColumnDefault): set_default(&target); break;
   case ALTERATION(SetNotNull): target.column->not_null = true; break;

@@ -168,7 +168,7 @@ static bool column_stands(void *table, const riffle_value *slot, G_GNUC_UNUSED c
   return ((const Table *)table)->columns[slot->integer].name;
 }
 
-static bool sweep_table(Ddl *ddl, const Table *table) {
+bool code_sweep(Ddl *ddl, const Table *table) {
   Table *draft = NULL;
   for (size_t i = table->trigger_count; i-- > 0;) {
     const PgTrigger *trigger = &table->triggers[i];
@@ -186,19 +186,4 @@ static bool sweep_table(Ddl *ddl, const Table *table) {
     DRAFT_REMOVE(draft->policies, draft->policy_count, i);
   }
   return draft;
-}
-
-bool code_sweep(Ddl *ddl) {
-  bool found = false;
-  g_autoptr(GPtrArray) functions = catalog_list_new(ddl_catalog(ddl), OBJECT_FUNCTION);
-  for (guint i = 0; i < functions->len; i++) {
-    const PgFunction *function = functions->pdata[i];
-    QualifiedName schema = {NULL, function->object.schema};
-    if (object_find(ddl, OBJECT_SCHEMA, schema, true) && !function_dangles(ddl, function)) continue;
-    drop_object(ddl, &function->object);
-    found = true;
-  }
-  g_autoptr(GPtrArray) tables = catalog_list_new(ddl_catalog(ddl), OBJECT_TABLE);
-  for (guint i = 0; i < tables->len; i++) found |= sweep_table(ddl, tables->pdata[i]);
-  return found;
 }

@@ -16,8 +16,8 @@ Handler role_create, role_alter, roles_drop, roles_grant, privileges_set_default
 bool code_drop_or_move(Ddl *ddl, const Node *statement);
 /* Runs a command of ALTER TABLE on triggers, row security or the owner. Does nothing for others. */
 void code_alter_relation(Ddl *ddl, const Object *relation, const PgQuery__AlterTableCmd *command);
-/* Drops the functions, triggers and policies that refer to what is gone. True if there were any. */
-bool code_sweep(Ddl *ddl);
+/* Drops the triggers and policies that refer to what is gone. True if there were any. */
+bool code_sweep(Ddl *ddl, const Table *table);
 
 /* function.c */
 const PgFunction *function_find(Ddl *ddl, const PgQuery__ObjectWithArgs *written, bool missing_ok);

@@ -96,22 +96,28 @@ static void check_agreement(Ddl *ddl, const Column *column, const unsigned *coun
     DDL_RAISE(ddl, "42601", "multiple default values specified for column \"%s\"", column->name);
 }
 
-int column_define(Ddl *ddl, Table *table, const PgQuery__ColumnDef *definition,
-                  GPtrArray *constraints) {
-  const PgType *serial = serial_type(ddl, definition->type_name);
+static int append_defined(Ddl *ddl, Table *table, const PgQuery__ColumnDef *definition,
+                          const PgType *serial) {
+  const PgQuery__TypeName *name = definition->type_name;
   const PgType *type = serial ? serial : column_type(ddl, definition);
   /* The table is refused, but keeps its shape for the statements that follow. */
   object_take_refusal(ddl, &table->object);
   if (!type)
-    type = pgtype_opaque(
-        ddl->pool,
-        riffle_string(
-            ddl->pool,
-            name_of_parts(definition->type_name->names, definition->type_name->n_names).name));
+    type = pgtype_opaque(ddl->pool,
+                         riffle_string(ddl->pool, name_of_parts(name->names, name->n_names).name));
   int slot = column_append(ddl, table, definition->colname, type);
+  if (serial && slot != NO_SLOT) sequence_create_for(ddl, table, slot, NULL, 0, NULL);
+  return slot;
+}
+
+int column_define(Ddl *ddl, Table *table, const PgQuery__ColumnDef *definition,
+                  GPtrArray *constraints) {
+  const PgType *serial = definition->type_name ? serial_type(ddl, definition->type_name) : NULL;
+  int slot = definition->type_name
+                 ? append_defined(ddl, table, definition, serial)
+                 : table_require_column(table, definition->colname, &ddl->exec->error);
   if (slot == NO_SLOT) return NO_SLOT;
   Column *column = &table->columns[slot];
-  if (serial) sequence_create_for(ddl, table, slot, NULL, 0, NULL);
   unsigned counts[CONSTRAINT_KIND(ATTR_DEFERRABLE)] = {0};
   ConstraintNode *last = NULL;
   for (size_t i = 0; i < definition->n_constraints; i++) {
@@ -125,8 +131,9 @@ int column_define(Ddl *ddl, Table *table, const PgQuery__ColumnDef *definition,
     last = for_table(ddl, node, column->name);
     g_ptr_array_add(constraints, last);
   }
-  column->generated = counts[CONSTRAINT_KIND(GENERATED)];
-  column->not_null = column->sequence || counts[CONSTRAINT_KIND(NOTNULL)];
+  column->generated |= counts[CONSTRAINT_KIND(GENERATED)] > 0;
+  column->not_null |= serial || column->identity || counts[CONSTRAINT_KIND(NOTNULL)];
+  if (counts[CONSTRAINT_KIND(DEFAULT)] && !definition->type_name) column->sequence = NULL;
   check_agreement(ddl, column, counts, serial);
   return ddl_failed(ddl) ? NO_SLOT : slot;
 }

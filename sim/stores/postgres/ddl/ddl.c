@@ -98,6 +98,11 @@ bool ddl_handles(const Node *statement) {
   return command_of(statement);
 }
 
+const char *ddl_needs_setup(const Node *statement) {
+  const Command *command = command_of(statement);
+  return command && command->run != tables_truncate ? command->name : NULL;
+}
+
 /* Applications send this as they start. It takes no lock on a table that is there. */
 static bool creates_existing_table(PgExec *exec, const Node *statement) {
   if (!NODE_IS(statement, CREATE_STMT) || !statement->create_stmt->if_not_exists) return false;
@@ -134,11 +139,13 @@ int64_t ddl_execute(PgExec *exec, const Node *statement) {
   if (exec_failed(exec)) return 0;
   g_autoptr(Arena) scratch = arena_new();
   g_autoptr(GPtrArray) drafts = g_ptr_array_new();
-  Ddl ddl = {exec, exec->pool, scratch, drafts, 0};
+  g_autoptr(GPtrArray) diminished = g_ptr_array_new();
+  Ddl ddl = {exec, exec->pool, scratch, drafts, diminished, 0};
   if (!require_no_event_trigger(&ddl, statement, command->name) || !command->run) return 0;
   Database before = exec->step->database;
   if (!code_drop_or_move(&ddl, statement)) command->run(&ddl, statement);
   drafts_finish(&ddl);
   if (ddl_failed(&ddl) && !truncates) put_off_refusal(&ddl, statement, before);
+  links_update(&ddl, before.catalog);
   return ddl.affected;
 }

@@ -12,6 +12,8 @@
 
 /* Whether the statement is one for ddl_execute. That includes SELECT INTO. */
 bool ddl_handles(const Node *statement);
+/* The name of a command that only the setup may send, or NULL for any other. */
+const char *ddl_needs_setup(const Node *statement);
 
 /*
  * Runs it as the body of a PgStatementKey, in a transaction that has begun, and returns the number

@@ -29,7 +29,7 @@ void draft_shrink(void *items, size_t *count, size_t size, size_t position) {
 
 static Draft *add_draft(Ddl *ddl, Table *table, const Table *original) {
   Draft *draft = ARENA_NEW(ddl->scratch, Draft, 1);
-  *draft = (Draft){table, original, NULL};
+  *draft = (Draft){table, original, NULL, false};
   g_ptr_array_add(ddl->drafts, draft);
   ddl_put(ddl, &table->object);
   return draft;
@@ -133,6 +133,7 @@ void drafts_finish(Ddl *ddl) {
   PgExec *exec = ddl->exec;
   for (guint i = 0; i < ddl->drafts->len && !ddl_failed(ddl); i++) {
     const Draft *draft = ddl->drafts->pdata[i];
+    partitions_follow(ddl, draft);
     type_refresh_users(ddl, draft->table->object.oid, false);
   }
   pg_executor_forget_tables(exec->executor, exec->step);

@@ -1,7 +1,8 @@
 /*
- * DROP. No list of dependents is kept. What was named is removed, and then the catalog is swept
- * for anything that refers to what is gone: CASCADE removes that too, and RESTRICT fails.
+ * DROP. What was named is removed, and then the objects that are filed under it are swept for
+ * anything that refers to what is gone: CASCADE removes that too, and RESTRICT fails.
  */
+#include "sim/stores/postgres/catalog/partition.h"
 #include "sim/stores/postgres/ddl/code.h"
 
 /* Removing ----------------------------------------------------------------------------------- */
@@ -10,11 +11,16 @@ static void forget(Ddl *ddl, const Object *object) {
   Database *database = &ddl->exec->step->database;
   database->tables = tree_put(ddl->pool, database->tables, object->oid, NULL);
   ddl_set_catalog(ddl, catalog_remove(ddl->pool, ddl_catalog(ddl), object));
+  /* A foreign key is filed under the table of its index. Nothing is filed under a schema. */
+  g_ptr_array_add(ddl->diminished, (void *)(object->kind == OBJECT_INDEX    ? object->owner
+                                            : object->kind == OBJECT_SCHEMA ? NULL
+                                                                            : object->oid));
 }
 
 /* Those of a column or, for NO_SLOT, of the whole table. */
 static void drop_sequences(Ddl *ddl, const Table *table, int slot) {
-  g_autoptr(GPtrArray) sequences = catalog_list_new(ddl_catalog(ddl), OBJECT_SEQUENCE);
+  g_autoptr(GPtrArray) sequences =
+      catalog_dependents_new(ddl_catalog(ddl), table->object.oid, OBJECT_SEQUENCE);
   for (guint i = 0; i < sequences->len; i++) {
     const Object *sequence = sequences->pdata[i];
     if (sequence->owner == table->object.oid && (slot == NO_SLOT || sequence->owner_slot == slot))
@@ -57,6 +63,7 @@ void drop_column(Ddl *ddl, Draft *draft, int slot) {
       drop_constraint(ddl, draft, table->indexes[i].constraint.oid);
   }
   drop_sequences(ddl, table, slot);
+  g_ptr_array_add(ddl->diminished, (void *)table->object.oid);
   table->columns[slot] = (Column){.type = pgtype(PG_TEXT)};
 }
 
@@ -67,6 +74,8 @@ static void drop_table(Ddl *ddl, const Table *table) {
   for (size_t i = 0; i < table->index_count; i++)
     forget(ddl, catalog_get(ddl_catalog(ddl), table->indexes[i].constraint.oid));
   drop_sequences(ddl, table, NO_SLOT);
+  g_autoptr(GPtrArray) partitions = partitions_new(ddl_catalog(ddl), table);
+  for (guint i = 0; i < partitions->len; i++) drop_object(ddl, partitions->pdata[i]);
 }
 
 void drop_object(Ddl *ddl, const Object *object) {
@@ -144,32 +153,42 @@ static void sweep_object(Sweep *sweep, const Object *object) {
   if (!object_find(ddl, OBJECT_SCHEMA, (QualifiedName){NULL, object->schema}, true) ||
       (object->kind == OBJECT_DOMAIN &&
        is_gone(sweep, type_oid(((const Table *)object)->columns->type))) ||
+      (object->kind == OBJECT_FUNCTION && function_dangles(ddl, (const PgFunction *)object)) ||
       (object->kind == OBJECT_VIEW && dangles(sweep, &((const PgView *)object)->query))) {
     sweep->found = true;
     drop_object(ddl, object);
   } else if (object_has_columns(object)) {
     sweep_constraints(sweep, (const Table *)object);
     sweep_columns(sweep, (const Table *)object);
+    sweep->found |= code_sweep(ddl, catalog_get(ddl_catalog(ddl), object->oid));
   }
 }
 
-/* Whether it found anything. */
-static bool sweep_once(Ddl *ddl) {
-  static const ObjectKind KINDS[] = {OBJECT_ENUM,      OBJECT_BASE_TYPE, OBJECT_DOMAIN,
-                                     OBJECT_COMPOSITE, OBJECT_TABLE,     OBJECT_SEQUENCE,
-                                     OBJECT_VIEW};
-
-  Sweep sweep = {ddl, false};
-  for (size_t i = 0; i < G_N_ELEMENTS(KINDS); i++) {
-    g_autoptr(GPtrArray) objects = catalog_list_new(ddl_catalog(ddl), KINDS[i]);
-    for (guint j = 0; j < objects->len; j++) sweep_object(&sweep, objects->pdata[j]);
+/* All that may refer to an object or, for NULL, to a schema. */
+static GPtrArray *suspects_new(const Ddl *ddl, Oid oid) {
+  if (oid) {
+    GPtrArray *suspects = catalog_linked_new(ddl_catalog(ddl), oid);
+    if (catalog_get(ddl_catalog(ddl), oid))
+      g_ptr_array_add(suspects, (void *)catalog_get(ddl_catalog(ddl), oid));
+    return suspects;
   }
-  return code_sweep(ddl) || sweep.found;
+  GPtrArray *all = g_ptr_array_new();
+  for (ObjectKind kind = 0; kind < OBJECT_SCHEMA; kind++)
+    g_ptr_array_extend_and_steal(all, catalog_list_new(ddl_catalog(ddl), kind));
+  return all;
 }
 
 void drop_dependents(Ddl *ddl, PgQuery__DropBehavior behavior, const char *noun, const char *name) {
-  while (!ddl_failed(ddl) && sweep_once(ddl)) {
-    if (!cascades(behavior))
+  Sweep sweep = {ddl, false};
+  while (ddl->diminished->len && !ddl_failed(ddl)) {
+    g_autoptr(GPtrArray) suspects =
+        suspects_new(ddl, g_ptr_array_steal_index(ddl->diminished, ddl->diminished->len - 1));
+    for (guint i = 0; i < suspects->len; i++) {
+      const Object *object =
+          catalog_get(ddl_catalog(ddl), ((const Object *)suspects->pdata[i])->oid);
+      if (object && object->kind != OBJECT_INDEX) sweep_object(&sweep, object);
+    }
+    if (sweep.found && !cascades(behavior))
       DDL_RAISE(ddl, "2BP01", "cannot drop %s %s because other objects depend on it", noun, name);
   }
 }
@@ -180,9 +199,9 @@ void drop_dependents(Ddl *ddl, PgQuery__DropBehavior behavior, const char *noun,
 static bool is_required(Ddl *ddl, const Object *object) {
   const Table *owner = object->owner ? catalog_get(ddl_catalog(ddl), object->owner) : NULL;
   if (!owner) return false;
-  return object->kind == OBJECT_INDEX
-             ? owner->indexes[table_find_index(owner, object->oid)].is_constraint
-             : sequence_is_identity(owner, object);
+  if (object->kind != OBJECT_INDEX) return sequence_is_identity(owner, object);
+  const Index *index = &owner->indexes[table_find_index(owner, object->oid)];
+  return index->is_constraint || index->inherited;
 }
 
 void objects_drop(Ddl *ddl, const Node *statement) {

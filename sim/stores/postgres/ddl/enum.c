@@ -129,6 +129,10 @@ static void relabel(Ddl *ddl, Enum *enumeration, Datum from, Datum to) {
     const Table *table = tables->pdata[i];
     if (!has_column_of(table, change.type) && translates(ddl, &table->object)) continue;
     Draft *draft = draft_open(ddl, table->object.oid);
+    if (table->partition_key && has_column_of(table, change.type)) {
+      DDL_REFUSE(ddl, "renaming a value of an enum that a partitioned table has");
+      object_take_refusal(ddl, &draft->table->object);
+    }
     relabel_rows(&change, draft);
     respell_table(&change, draft->table);
     restore_texts(&change, &draft->table->object);

@@ -131,7 +131,9 @@ void foreign_key_add(Ddl *ddl, Table *table, const ConstraintNode *node, Constra
 }
 
 void foreign_keys_review(Ddl *ddl, const Table *table) {
-  g_autoptr(GPtrArray) tables = catalog_list_new(ddl_catalog(ddl), OBJECT_TABLE);
+  g_autoptr(GPtrArray) tables =
+      catalog_dependents_new(ddl_catalog(ddl), table->object.oid, OBJECT_TABLE);
+  g_ptr_array_add(tables, (void *)table);
   for (guint i = 0; i < tables->len; i++) {
     const Table *child = tables->pdata[i];
     if (child != table && !table_refers_to(child, table->object.oid)) continue;

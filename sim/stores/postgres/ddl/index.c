@@ -24,7 +24,9 @@ static bool make_primary(Ddl *ddl, Table *table, Index *index) {
 }
 
 void index_install(Ddl *ddl, Table *table, Index *index) {
-  if (ddl_failed(ddl) || (index->primary && !make_primary(ddl, table, index))) return;
+  if (ddl_failed(ddl) || !partition_key_allows(ddl, table, index) ||
+      (index->primary && !make_primary(ddl, table, index)))
+    return;
   Constraint *constraint = &index->constraint;
   const char *name = constraint->name ? constraint->name : name_for_index(ddl, table, index);
   Object *object = DDL_NEW(ddl, Object, 1);
@@ -109,8 +111,8 @@ static const char *element_column(const PgQuery__IndexElem *element) {
   return node_text(expr->column_ref->fields[expr->column_ref->n_fields - 1]);
 }
 
-static void add_element(Ddl *ddl, const Table *table, Index *index,
-                        const PgQuery__IndexElem *element) {
+void index_add_element(Ddl *ddl, const Table *table, Index *index,
+                       const PgQuery__IndexElem *element) {
   const char *column = element_column(element);
   int slot = column ? table_require_column(table, column, &ddl->exec->error) : NO_SLOT;
   if (slot != NO_SLOT) require_order(ddl, &table->columns[slot]);
@@ -124,7 +126,7 @@ static void add_elements(Ddl *ddl, const Table *table, Index *index,
                          const PgQuery__IndexStmt *create) {
   PgError *error = &ddl->exec->error;
   for (size_t i = 0; i < create->n_index_params; i++)
-    add_element(ddl, table, index, create->index_params[i]->index_elem);
+    index_add_element(ddl, table, index, create->index_params[i]->index_elem);
   for (size_t i = 0; i < create->n_index_including_params; i++) {
     const PgQuery__IndexElem *element = create->index_including_params[i]->index_elem;
     if (element->expr) DDL_RAISE(ddl, "0A000", "expressions are not supported in included columns");
@@ -155,6 +157,7 @@ void index_create(Ddl *ddl, const Node *statement) {
       relation_find(ddl, (QualifiedName){table->object.schema, create->idxname}, true))
     return;
   Draft *draft = draft_open(ddl, table->object.oid);
+  draft->only = !create->relation->inh;
   draft_cells(ddl, draft);
   index_install(ddl, draft->table, &index);
 }
@@ -179,7 +182,7 @@ void index_add_exclusion(Ddl *ddl, Table *table, const ConstraintNode *node,
     DDL_RAISE(ddl, "54011", "cannot use more than %d columns in an index", MAX_KEY_COLUMNS);
   for (size_t i = 0; i < node->n_exclusions && !ddl_failed(ddl); i++) {
     Node *const *pair = node->exclusions[i]->list->items;
-    add_element(ddl, table, &index, pair[0]->index_elem);
+    index_add_element(ddl, table, &index, pair[0]->index_elem);
     if (ddl_failed(ddl)) return;
     g_auto(Trial) trial = {0};
     trial_open(&trial, ddl, table);

@@ -1,6 +1,8 @@
 /* Finding, naming and replacing the objects of the catalog. */
 #include "sim/stores/postgres/ddl/code.h"
 
+#include "sim/stores/postgres/catalog/privileges.h"
+#include "sim/stores/postgres/ddl/ddl.h"
 #include <string.h>
 
 void ddl_set_catalog(Ddl *ddl, const Catalog *catalog) {
@@ -95,9 +97,22 @@ bool name_is_free(Ddl *ddl, ObjectKind kind, const char *schema, const char *nam
   return true;
 }
 
+/* The schema of this name for the setup's temporary objects, which is made when first needed. */
+static const char *temporary_schema(Ddl *ddl, const char *name) {
+  name = ddl_keep(ddl, name);
+  if (find(ddl, OBJECT_SCHEMA, NULL, name)) return name;
+  Object *schema = DDL_NEW(ddl, Object, 1);
+  *schema = (Object){OBJECT_SCHEMA, ddl_next_oid(ddl), "", name, .owner_slot = NO_SLOT};
+  ddl_put(ddl, schema);
+  ddl->exec->names.path = step_names(ddl->exec->step).path;
+  return name;
+}
+
 static const char *schema_to_create_in(Ddl *ddl, const char *named) {
   if (!named) named = names_current_schema(ddl->pool, ddl->exec->names);
   if (!named) return DDL_RAISE(ddl, "3F000", "no schema has been selected to create in");
+  if (g_str_equal(named, TEMPORARY_SCHEMA) || g_str_equal(named, TRANSACTION_SCHEMA))
+    return temporary_schema(ddl, named);
   if (g_str_has_prefix(named, "pg_")) return DDL_REFUSE(ddl, "creating an object in %s", named);
   const Object *schema = object_find(ddl, OBJECT_SCHEMA, (QualifiedName){NULL, named}, false);
   return schema ? schema->name : NULL;
@@ -117,20 +132,28 @@ bool object_begin(Ddl *ddl, Object *object, ObjectKind kind, QualifiedName name,
 
 bool relation_begin(Ddl *ddl, Object *object, ObjectKind kind, const PgQuery__RangeVar *range,
                     bool if_not_exists) {
-  if (*range->relpersistence == 't') return DDL_REFUSE(ddl, "a temporary table, view or sequence");
-  return object_begin(ddl, object, kind, name_of_range(range), if_not_exists);
+  QualifiedName name = name_of_range(range);
+  if (*range->relpersistence == 't') name.schema = TEMPORARY_SCHEMA;
+  return object_begin(ddl, object, kind, name, if_not_exists);
+}
+
+/* Runs the statements inside CREATE SCHEMA, with that schema first on the search path. */
+static void create_members(Ddl *ddl, const PgQuery__CreateSchemaStmt *create, const char *schema) {
+  const riffle_value *path = ddl->exec->names.path;
+  ddl->exec->names.path = path_with_first(ddl->pool, path, schema);
+  for (size_t i = 0; i < create->n_schema_elts && !ddl_failed(ddl); i++)
+    ddl_execute(ddl->exec, create->schema_elts[i]);
+  ddl->exec->names.path = path;
 }
 
 void schema_create(Ddl *ddl, const Node *statement) {
   const PgQuery__CreateSchemaStmt *create = statement->create_schema_stmt;
-  const char *name = *create->schemaname ? create->schemaname : create->authrole->rolename;
+  const char *name = *create->schemaname           ? create->schemaname
+                     : *create->authrole->rolename ? create->authrole->rolename
+                                                   : role_name(ddl->exec->names.role);
   Object *schema = DDL_NEW(ddl, Object, 1);
-  if (create->n_schema_elts)
-    DDL_REFUSE(ddl, "CREATE SCHEMA with statements inside it");
-  else if (!*name)
-    DDL_REFUSE(ddl, "a schema named after the current user");
-  else if (object_begin(ddl, schema, OBJECT_SCHEMA, (QualifiedName){NULL, name},
-                        create->if_not_exists))
-    ddl_put(ddl, schema);
-  if (schema->oid && create->authrole) owner_set(ddl, schema, create->authrole);
+  if (!object_begin(ddl, schema, OBJECT_SCHEMA, (QualifiedName){NULL, name}, create->if_not_exists))
+    return;
+  ddl_put(ddl, schema);
+  create_members(ddl, create, name);
 }

@@ -17,6 +17,8 @@ typedef struct Ddl {
   riffle_pool *pool;
   Arena *scratch;    /* freed with the statement */
   GPtrArray *drafts; /* of the tables that it has changed */
+  GPtrArray *
+      diminished; /* the oids of what it has dropped, or dropped a part of, and not yet swept for */
   int64_t affected;
 } Ddl;
 
@@ -25,6 +27,7 @@ typedef struct Draft {
   Table *table;
   const Table *original;
   GPtrArray *cells; /* of each row, if they are to be written again at the end of the statement */
+  bool only;        /* the statement leaves the table's partitions alone, where it can */
 } Draft;
 
 typedef PgQuery__Constraint ConstraintNode;
@@ -114,6 +117,14 @@ bool require_no_event_trigger(Ddl *ddl, const Node *statement, const char *comma
 /* For DROP of a kind of object that the catalog does not hold. False for any other kind. */
 bool omitted_drop(Ddl *ddl, const PgQuery__DropStmt *drop);
 
+/* links.c */
+
+/*
+ * Files the objects that have changed since `before` under what they depend on. Types of columns,
+ * foreign keys and partitions are filed at once, where they are defined.
+ */
+void links_update(Ddl *ddl, const Catalog *before);
+
 /* name.c */
 typedef enum NameSpace { AMONG_RELATIONS = 1, AMONG_CONSTRAINTS = 2 } NameSpace;
 /* PostgreSQL's choice of `table_detail_label`, where `detail` may be NULL. */
@@ -192,7 +203,10 @@ bool column_name_is_free(Ddl *ddl, const Table *table, const char *name);
 bool column_type_fits(Ddl *ddl, const Table *table, const PgType *type);
 /* The type of a definition, with its collation checked. */
 const PgType *column_type(Ddl *ddl, const PgQuery__ColumnDef *definition);
-/* Appends a column, and adds to `constraints` those that need the rest of the table. */
+/*
+ * Appends a column, and adds to `constraints` those that need the rest of the table. A definition
+ * with no type adds to a column that is there.
+ */
 int column_define(Ddl *ddl, Table *table, const PgQuery__ColumnDef *definition,
                   GPtrArray *constraints);
 /* Gives columns the defaults and the generations among `constraints`. */
@@ -231,10 +245,32 @@ bool table_refers_to(const Table *child, Oid parent);
 /* index.c */
 /* For PRIMARY KEY and UNIQUE. */
 void index_add_key(Ddl *ddl, Table *table, const ConstraintNode *node, Constraint constraint);
+void index_add_element(Ddl *ddl, const Table *table, Index *index,
+                       const PgQuery__IndexElem *element);
 void index_add_exclusion(Ddl *ddl, Table *table, const ConstraintNode *node, Constraint constraint);
 /* Gives it an oid and, if it has none, a name. */
 void index_install(Ddl *ddl, Table *table, Index *index);
 bool index_uses_column(Ddl *ddl, const Table *table, const Index *index, int slot);
+
+/* partition.c */
+
+void partition_key_define(Ddl *ddl, Table *table, const PgQuery__PartitionSpec *spec);
+/* It is an error if the table is partitioned so that it cannot have this index. */
+bool partition_key_allows(Ddl *ddl, const Table *table, const Index *index);
+void partition_attach(Ddl *ddl, const Table *parent, Table *partition,
+                      const PgQuery__PartitionBoundSpec *spec);
+/* ATTACH PARTITION or DETACH PARTITION. */
+void partition_alter(Ddl *ddl, const Table *parent, const PgQuery__AlterTableCmd *command);
+void partition_attach_index(Ddl *ddl, const Object *index, const PgQuery__PartitionCmd *change);
+
+/* partition_copies.c */
+
+/* Gives a table's partitions what the statement has changed of it, but for the types of columns. */
+void partitions_follow(Ddl *ddl, const Draft *parent);
+/* Gives a new partition the copies that it lacks. */
+void partition_adopt(Ddl *ddl, const Table *parent, Table *partition);
+/* Makes the copies of a detached partition its own. */
+void partition_disown(const Table *parent, Table *partition);
 
 /* sequence.c */
 /* Makes the sequence of a serial or identity column. `like`, if not NULL, gives its settings. */

@@ -25,7 +25,9 @@ static void rename_index(Ddl *ddl, const Object *object, const char *name) {
 /* A schema takes along all that is in it, and a table its indexes and sequences. */
 static void move_members(Ddl *ddl, const Object *holder, const char *schema) {
   for (ObjectKind kind = 0; kind < OBJECT_SCHEMA; kind++) {
-    g_autoptr(GPtrArray) objects = catalog_list_new(ddl_catalog(ddl), kind);
+    g_autoptr(GPtrArray) objects =
+        holder->kind == OBJECT_SCHEMA ? catalog_list_new(ddl_catalog(ddl), kind)
+                                      : catalog_dependents_new(ddl_catalog(ddl), holder->oid, kind);
     for (guint i = 0; i < objects->len; i++) {
       const Object *member = objects->pdata[i];
       member = catalog_get(ddl_catalog(ddl), member->oid);

@@ -1,105 +1,8 @@
-/* CREATE TABLE, with LIKE and AS. */
+/* CREATE TABLE, and CREATE TABLE AS. */
 #include "sim/stores/postgres/ddl/private.h"
 
+#include "sim/stores/postgres/ddl/like.h"
 #include "sim/stores/postgres/exec/stream.h"
-
-/* LIKE --------------------------------------------------------------------------------------- */
-
-/* The bits of INCLUDING, which the parse tree has as a plain number. */
-typedef enum Including {
-  INCLUDING_CONSTRAINTS = 1 << 2,
-  INCLUDING_DEFAULTS = 1 << 3,
-  INCLUDING_GENERATED = 1 << 4,
-  INCLUDING_IDENTITY = 1 << 5,
-  INCLUDING_INDEXES = 1 << 6
-} Including;
-
-typedef struct Likeness {
-  Table *table;
-  const Table *model;
-  unsigned including;
-} Likeness;
-
-static int like_slot(const Likeness *like, int slot) {
-  return slot == NO_SLOT ? slot : table_find_column(like->table, like->model->columns[slot].name);
-}
-
-static void like_slots(const Likeness *like, Slots *slots) {
-  for (size_t i = 0; i < slots->count; i++) slots->slots[i] = like_slot(like, slots->slots[i]);
-}
-
-/* The model's expression over the new table, whose columns it knows by the names they once had. */
-static const Stored *like_stored(Ddl *ddl, const Likeness *like, const Stored *stored,
-                                 Purpose purpose) {
-  if (!stored || ddl_failed(ddl)) return NULL;
-  const Table *table = like->table;
-  const riffle_value **names = g_newa0(const riffle_value *, table->column_count + 1);
-  for (size_t i = 0; i < stored->columns->length; i++) {
-    if (like->model->columns[i].name) names[like_slot(like, (int)i)] = stored->columns->items[i];
-  }
-  Stored *copy = stored_copy(ddl, stored);
-  copy->columns = riffle_list(ddl->pool, names, table->column_count);
-  copy->names.catalog = catalog_put(ddl->pool, stored->names.catalog, &table->object);
-  copy->uses = tree_put(ddl->pool, stored->uses, like->model->object.oid, NULL);
-  stored_check(ddl, copy, table, purpose, NULL);
-  return copy;
-}
-
-static void like_columns(Ddl *ddl, const Likeness *like) {
-  for (size_t i = 0; i < like->model->column_count; i++) {
-    const Column *model = &like->model->columns[i];
-    int slot = model->name ? column_append(ddl, like->table, model->name, model->type) : NO_SLOT;
-    if (slot == NO_SLOT) continue;
-    Column *column = &like->table->columns[slot];
-    column->not_null = model->not_null;
-    column->generated = model->generated && like->including & INCLUDING_GENERATED;
-    if (model->identity && like->including & INCLUDING_IDENTITY) {
-      column->identity = model->identity;
-      sequence_create_for(ddl, like->table, slot, NULL, 0,
-                          catalog_get(ddl_catalog(ddl), model->sequence));
-    } else if (!model->identity && !model->generated && like->including & INCLUDING_DEFAULTS) {
-      column->sequence = model->sequence;
-      column->fallback = model->fallback;
-    }
-  }
-  for (size_t i = 0; i < like->model->column_count && !ddl_failed(ddl); i++) {
-    const Column *model = &like->model->columns[i];
-    if (model->generated && like->including & INCLUDING_GENERATED)
-      like->table->columns[like_slot(like, (int)i)].fallback =
-          like_stored(ddl, like, model->fallback, PURPOSE_GENERATION);
-  }
-}
-
-static void like_constraints(Ddl *ddl, const Likeness *like) {
-  const Table *model = like->model;
-  for (size_t i = 0; like->including & INCLUDING_CONSTRAINTS && i < model->check_count; i++) {
-    Check check = model->checks[i];
-    check.condition = like_stored(ddl, like, check.condition, PURPOSE_CHECK);
-    check_install(ddl, like->table, check);
-  }
-  for (size_t i = 0; like->including & INCLUDING_INDEXES && i < model->index_count; i++) {
-    Index index = model->indexes[i];
-    index.constraint.name = NULL;
-    like_slots(like, &index.columns);
-    like_slots(like, &index.included);
-    index.predicate = like_stored(ddl, like, index.predicate, PURPOSE_PREDICATE);
-    for (size_t j = 0; j < index.columns.count; j++)
-      index.expressions[j] = like_stored(ddl, like, index.expressions[j], PURPOSE_INDEX);
-    index_install(ddl, like->table, &index);
-  }
-}
-
-static void like_apply(Ddl *ddl, Table *table, const PgQuery__TableLikeClause *clause) {
-  const Object *model = relation_find(ddl, name_of_range(clause->relation), false);
-  if (model && model->kind != OBJECT_TABLE) DDL_REFUSE(ddl, "LIKE of anything but a table");
-  if (model) object_is_supported(model, &ddl->exec->error);
-  if (model == &table->object)
-    DDL_RAISE(ddl, "42P01", "relation \"%s\" does not exist", model->name);
-  if (!model || ddl_failed(ddl)) return;
-  Likeness like = {table, (const Table *)model, clause->options};
-  like_columns(ddl, &like);
-  if (!ddl_failed(ddl)) like_constraints(ddl, &like);
-}
 
 /* CREATE TABLE ------------------------------------------------------------------------------- */
 
@@ -145,23 +48,43 @@ static void add_constraint(Ddl *ddl, const ConstraintNode *node, GPtrArray *cons
   g_ptr_array_add(constraints, copy);
 }
 
-static bool is_plain_storage(Ddl *ddl, const char *method, PgQuery__OnCommitAction on_commit) {
+static bool table_begin(Ddl *ddl, Object *object, const PgQuery__RangeVar *range,
+                        const char *method, PgQuery__OnCommitAction on_commit, bool if_not_exists) {
   if (*method && !g_str_equal(method, "heap"))
     return DDL_REFUSE(ddl, "the table access method %s", method);
-  return on_commit <= PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_NOOP ||
-         DDL_REFUSE(ddl, "a temporary table (ON COMMIT)");
+  if (on_commit > PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_NOOP && *range->relpersistence != 't')
+    return DDL_RAISE(ddl, "42P16", "ON COMMIT can only be used on temporary tables");
+  if (on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DELETE_ROWS)
+    return DDL_REFUSE(ddl, "ON COMMIT DELETE ROWS");
+  if (on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DROP)
+    return object_begin(ddl, object, OBJECT_TABLE,
+                        (QualifiedName){TRANSACTION_SCHEMA, range->relname}, if_not_exists);
+  return relation_begin(ddl, object, OBJECT_TABLE, range, if_not_exists);
+}
+
+/* The partitioned table or the composite type that gives a new table its columns, or NULL. */
+static const Table *model_of(Ddl *ddl, const PgQuery__CreateStmt *create) {
+  const PgQuery__TypeName *type = create->of_typename;
+  const Table *model = NULL;
+  if (create->partbound)
+    model =
+        object_find(ddl, OBJECT_TABLE, name_of_range(create->inh_relations[0]->range_var), false);
+  else if (create->n_inh_relations)
+    DDL_REFUSE(ddl, "table inheritance (INHERITS)");
+  else if (type)
+    model = object_find(ddl, OBJECT_COMPOSITE, name_of_parts(type->names, type->n_names), false);
+  return model && object_is_supported(&model->object, &ddl->exec->error) ? model : NULL;
 }
 
 void table_create(Ddl *ddl, const Node *statement) {
   const PgQuery__CreateStmt *create = statement->create_stmt;
-  if (create->partspec || create->partbound) DDL_REFUSE(ddl, "partitioning (PARTITION)");
-  if (create->n_inh_relations) DDL_REFUSE(ddl, "table inheritance (INHERITS)");
-  if (create->of_typename) DDL_REFUSE(ddl, "a typed table (CREATE TABLE OF)");
+  const Table *model = model_of(ddl, create);
   Object object;
-  if (ddl_failed(ddl) || !is_plain_storage(ddl, create->access_method, create->oncommit) ||
-      !relation_begin(ddl, &object, OBJECT_TABLE, create->relation, create->if_not_exists))
+  if (ddl_failed(ddl) || !table_begin(ddl, &object, create->relation, create->access_method,
+                                      create->oncommit, create->if_not_exists))
     return;
   Table *table = draft_create(ddl, &object)->table;
+  if (model) like_columns(ddl, &(Likeness){table, model, INCLUDING_DEFAULTS | INCLUDING_GENERATED});
   g_autoptr(GPtrArray) constraints = g_ptr_array_new();
   for (size_t i = 0; i < create->n_table_elts && !ddl_failed(ddl); i++) {
     const Node *element = create->table_elts[i];
@@ -174,6 +97,8 @@ void table_create(Ddl *ddl, const Node *statement) {
   }
   merge_keys(constraints);
   columns_complete(ddl, table, constraints);
+  if (create->partspec && !ddl_failed(ddl)) partition_key_define(ddl, table, create->partspec);
+  if (create->partbound && !ddl_failed(ddl)) partition_attach(ddl, model, table, create->partbound);
   constraints_add(ddl, table, constraints);
 }
 
@@ -205,8 +130,7 @@ static void fill_from_query(Ddl *ddl, const Object *object, const PgQuery__IntoC
 static void create_from_query(Ddl *ddl, const PgQuery__IntoClause *into, const Node *query,
                               bool if_not_exists) {
   Object object;
-  if (!is_plain_storage(ddl, into->access_method, into->on_commit) ||
-      !relation_begin(ddl, &object, OBJECT_TABLE, into->rel, if_not_exists))
+  if (!table_begin(ddl, &object, into->rel, into->access_method, into->on_commit, if_not_exists))
     return;
   PlanContext context = exec_plan_context(ddl->exec);
   Plan *plan = pg_executor_attach(ddl->exec->executor, plan_new(&context, query, 0));

@@ -19,7 +19,7 @@ const char *query_column_name(const PlanQuery *query, Node *const *aliases, size
 
 bool views_use(Ddl *ddl, Oid oid, int slot) {
   const riffle_value *item = slot == NO_SLOT ? riffle_null() : riffle_integer(ddl->pool, slot);
-  g_autoptr(GPtrArray) views = catalog_list_new(ddl_catalog(ddl), OBJECT_VIEW);
+  g_autoptr(GPtrArray) views = catalog_dependents_new(ddl_catalog(ddl), oid, OBJECT_VIEW);
   for (guint i = 0; i < views->len; i++) {
     if (grid_get(((const PgView *)views->pdata[i])->query.uses, oid, item)) return true;
   }

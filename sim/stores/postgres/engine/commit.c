@@ -17,12 +17,11 @@ typedef struct Commit {
   const Tree *locks;
 } Commit;
 
-static const RowSuccessor *successor_of(riffle_pool *pool, const riffle_value *id, bool exclusive) {
-  return pool_blob(pool, &(RowSuccessor){id, exclusive}, sizeof(RowSuccessor));
+static const RowSuccessor *successor_of(riffle_pool *pool, RowSuccessor successor) {
+  return pool_blob(pool, &successor, sizeof successor);
 }
 
-static bool land_removal(void *context, Oid table, const riffle_value *id,
-                         G_GNUC_UNUSED const void *entry) {
+static bool land_removal(void *context, Oid table, const riffle_value *id, const void *entry) {
   Commit *commit = context;
   PgStep *step = commit->step;
   if (id == riffle_null())
@@ -33,7 +32,8 @@ static bool land_removal(void *context, Oid table, const riffle_value *id,
     step->database.tables = grid_put(step->pool, step->database.tables, table, id, NULL);
   if (commit->watched)
     commit->successors =
-        grid_put(step->pool, commit->successors, table, id, successor_of(step->pool, NULL, true));
+        grid_put(step->pool, commit->successors, table, id,
+                 successor_of(step->pool, (RowSuccessor){NULL, true, entry == ROW_MOVED}));
   return true;
 }
 
@@ -53,8 +53,9 @@ static bool land_addition(void *context, Oid table, const riffle_value *id, cons
     shortcuts_note_moved_key(step);
   if (commit->watched && origin != riffle_null()) {
     bool exclusive = locks_held(&step->self, table, origin) & LOCK_FOR_UPDATE;
-    commit->successors = grid_put(step->pool, commit->successors, table, origin,
-                                  successor_of(step->pool, row->id, exclusive));
+    commit->successors =
+        grid_put(step->pool, commit->successors, table, origin,
+                 successor_of(step->pool, (RowSuccessor){row->id, exclusive, false}));
   }
   return true;
 }
@@ -66,9 +67,10 @@ static bool follow_successor(void *context, Oid table, const riffle_value *id, c
   const RowSuccessor *earlier = entry;
   const RowSuccessor *later = earlier->id ? grid_get(commit->successors, table, earlier->id) : NULL;
   if (later)
-    commit->snapshot->successors =
-        grid_put(pool, commit->snapshot->successors, table, id,
-                 successor_of(pool, later->id, earlier->exclusive || later->exclusive));
+    commit->snapshot->successors = grid_put(
+        pool, commit->snapshot->successors, table, id,
+        successor_of(
+            pool, (RowSuccessor){later->id, earlier->exclusive || later->exclusive, later->moved}));
   return true;
 }
 

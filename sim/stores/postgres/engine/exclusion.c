@@ -5,8 +5,20 @@
 #include "sim/stores/postgres/catalog/grid.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/rows.h"
+#include "sim/stores/postgres/engine/shortcuts.h"
 #include "sim/stores/postgres/types/network.h"
 #include "sim/stores/postgres/types/range.h"
+
+/*
+ * Which claim is taken or waited for depends on all the others, and on who waits for them. So none
+ * is a mutex, no wait can be left out, and each access stands for all the claims on the table.
+ */
+static void note_claims(PgStep *step, const Table *table) {
+  if (step->alone) return;
+  shortcuts_withdraw_waits(step);
+  shortcuts_learn(step, &step->engine->shares_claims);
+  step_touch(step, (Resource){table->object.oid, NULL, ASPECT_CLAIM}, ACCESS_WRITE);
+}
 
 static bool is_in_use(const PgStep *step, Lock claim) {
   for (size_t i = 0; i < step->count; i++) {
@@ -16,6 +28,7 @@ static bool is_in_use(const PgStep *step, Lock claim) {
 }
 
 void exclusion_claim(PgStep *step, const Table *table, const riffle_value *key) {
+  note_claims(step, table);
   const riffle_value *parts[MAX_KEY_COLUMNS + 2];
   for (size_t i = 0; i < key->length; i++) parts[i] = key->items[i];
   for (int64_t number = 0;; number++) {
@@ -132,6 +145,7 @@ static const Row *find_conflict(PgStep *step, const Effect *effect, Lock *claim)
   const Table *table = effect->table;
   *claim = (Lock){table->object.oid, NULL, LOCK_CLAIM, 0};
   step_note(step, table->object.oid, NULL, ACCESS_READ);
+  note_claims(step, table);
   for (size_t i = 0; !claim->item && i < blob_size(probes) / sizeof *probes; i++) {
     Search search = {step, table, &probes[i],
                      .position = (size_t)table_find_index(table, probes[i].key->items[0])};

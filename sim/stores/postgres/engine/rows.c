@@ -235,6 +235,10 @@ const void *effect_lock_row(PgStep *step, const Effect *effect) {
   bool outdated = successor && (successor->exclusive || effect->mode != LOCK_FOR_KEY_SHARE);
   if (outdated && keeps_snapshot(step))
     return fail_as_concurrent(step, successor->id ? "update" : "delete");
+  if (successor && successor->moved)
+    return step_fail(
+        step, "40001",
+        "tuple to be locked was already moved to another partition due to concurrent update");
   const riffle_value *id = successor ? successor->id : row->id;
   if (id && id != row->id) step_note(step, table, id, ACCESS_READ);
   if (!id || grid_get(step->self.transaction.work.writes.removed, table, id)) return NULL;
@@ -383,6 +387,14 @@ const void *effect_write(PgStep *step, const Effect *effect) {
   touch(step, effect->table, after, effect->flags & EFFECT_WIDE);
   serializable_check(step);
   return after;
+}
+
+const void *effect_mark_moved(PgStep *step, const Effect *effect) {
+  const riffle_value *id = effect->row->origin ? effect->row->origin : effect->row->id;
+  const Tree **removed = &step->self.transaction.work.writes.removed;
+  if (!step->alone && id != riffle_null())
+    *removed = grid_put(step->pool, *removed, effect->table->object.oid, id, ROW_MOVED);
+  return NULL;
 }
 
 const void *effect_is_live(PgStep *step, const Effect *effect) {

@@ -40,6 +40,8 @@ EffectBody effect_suspect_key;
 
 /* Replaces `row` with the Row `subject`, either of which may be NULL. Answers it with its id. */
 EffectBody effect_write;
+/* Notes that `row`, which has just been removed, has gone to another partition. */
+EffectBody effect_mark_moved;
 /* Answers whether `row`, which this transaction wrote, is still as it wrote it. */
 EffectBody effect_is_live;
 /* Removes every row of `table`. */

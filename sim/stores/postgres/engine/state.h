@@ -43,7 +43,8 @@ typedef struct Database {
 /* What has become of a snapshot's row. A row that was written has one even if it looks the same. */
 typedef struct RowSuccessor {
   const riffle_value *id; /* now, or NULL if it is deleted */
-  uint64_t exclusive;     /* whether a writer held it FOR UPDATE, as a change of key does */
+  uint32_t exclusive;     /* whether a writer held it FOR UPDATE, as a change of key does */
+  uint32_t moved;         /* whether it was deleted by moving to another partition */
 } RowSuccessor;
 
 typedef struct Snapshot {
@@ -51,6 +52,9 @@ typedef struct Snapshot {
   const Tree *successors; /* a grid, by the ids that the rows have in `tables` */
   uint64_t partial; /* it has only what has been read, and what the engine's `late_reads` name */
 } Snapshot;
+
+/* The entry in `removed` of a row that has gone to another partition. */
+#define ROW_MOVED ((const void *)riffle_boolean(true))
 
 typedef struct Writes {
   const Tree *added;   /* a grid of Rows */

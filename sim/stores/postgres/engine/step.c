@@ -4,6 +4,7 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/settings.h"
 
+#include "sim/stores/postgres/engine/temporary.h"
 #include <string.h>
 
 void step_open(PgStep *step, Engine *engine, StoreStep *store_step) {
@@ -45,8 +46,8 @@ StoreState step_close(PgStep *step) {
 }
 
 Names step_names(const PgStep *step) {
-  return (Names){step->database.catalog, settings_search_path(step), settings_role(step),
-                 settings_is_replica(step)};
+  return (Names){step->database.catalog, temporary_search_path(step, settings_search_path(step)),
+                 settings_role(step), settings_is_replica(step)};
 }
 
 const void *step_perform(PgStep *step, const Effect *effect) {

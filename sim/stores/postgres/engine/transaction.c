@@ -6,6 +6,7 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/serializable.h"
 #include "sim/stores/postgres/engine/settings.h"
+#include "sim/stores/postgres/engine/temporary.h"
 
 static const Savepoint *savepoint_here(PgStep *step, const riffle_value *name) {
   const Transaction *transaction = &step->self.transaction;
@@ -53,6 +54,7 @@ static void restore(PgStep *step, const Savepoint *savepoint) {
 }
 
 void transaction_commit(PgStep *step) {
+  temporary_end_transaction(step);
   commit_publish(step);
   settings_commit(step);
   restore(step, NULL);

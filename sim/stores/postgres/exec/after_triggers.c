@@ -1,11 +1,13 @@
 #include "sim/stores/postgres/exec/after_triggers.h"
 
 #include "sim/base/pool.h"
+#include "sim/stores/postgres/catalog/partition.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/rows.h"
 #include "sim/stores/postgres/engine/transaction.h"
 #include "sim/stores/postgres/exec/domain.h"
 #include "sim/stores/postgres/exec/exclusion.h"
+#include "sim/stores/postgres/exec/partition.h"
 #include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/stream.h"
 #include "sim/stores/postgres/exec/write.h"
@@ -63,17 +65,35 @@ static bool needs_parent(const PgExec *exec, const ForeignKey *key, const Row *b
   return !before || unchecked || cells_differ(before, after, &key->columns);
 }
 
-void after_triggers_queue(PgExec *exec, const Table *table, const Row *before, const Row *after,
-                          const bool *suspect) {
-  const GPtrArray *referrers = exec_rules(exec, table)->referrers;
-  bool keeps_keys = exec->rebuilding || !(table->skips_foreign_keys || exec->names.is_replica);
-  for (guint i = 0; keeps_keys && before && i < referrers->len; i++) {
-    const Referrer *referrer = referrers->pdata[i];
+static bool keeps_foreign_keys(const PgExec *exec, const Table *table) {
+  return exec->rebuilding || !(table->skips_foreign_keys || exec->names.is_replica);
+}
+
+static void queue_referrers(PgExec *exec, const Table *table, const Row *before, const Row *after) {
+  const TableRules *rules =
+      before && keeps_foreign_keys(exec, table) ? exec_rules(exec, table) : NULL;
+  for (guint i = 0; rules && i < rules->referrers->len; i++) {
+    const Referrer *referrer = rules->referrers->pdata[i];
     const Slots *columns = link_of(exec, referrer->table, referrer->key).parent_columns;
     if (!null_count(before, columns) && (!after || cells_differ(before, after, columns)))
       queue(exec, AFTER_TRIGGER_CHILDREN, referrer->table, &referrer->key->constraint, before,
             after);
   }
+}
+
+void after_triggers_queue_ancestors(PgExec *exec, StoredRow before, StoredRow after) {
+  const Catalog *catalog = exec->names.catalog;
+  for (const Table *table = before.table; before.row && (table = partition_parent(catalog, table));)
+    queue_referrers(exec, table, partition_proxy(exec, table, before),
+                    partition_is_within(catalog, after.table, table)
+                        ? partition_proxy(exec, table, after)
+                        : NULL);
+}
+
+void after_triggers_queue(PgExec *exec, const Table *table, const Row *before, const Row *after,
+                          const bool *suspect) {
+  bool keeps_keys = keeps_foreign_keys(exec, table);
+  queue_referrers(exec, table, before, after);
   for (size_t i = 0; keeps_keys && after && i < table->foreign_key_count; i++) {
     const ForeignKey *key = &table->foreign_keys[i];
     if (needs_parent(exec, key, before, after))
@@ -102,8 +122,7 @@ static void open_table(PgExec *exec, const Table *table, unsigned mode, unsigned
 }
 
 static const Row *share_key(PgExec *exec, const Table *table, const Row *row, unsigned flags) {
-  return EXEC_EFFECT(exec, effect_lock_row, .table = table, .row = row, .mode = LOCK_FOR_KEY_SHARE,
-                     .flags = flags);
+  return partition_lock_row(exec, table, row, LOCK_FOR_KEY_SHARE, flags);
 }
 
 /* Whether a parent has this key. If so, it is now locked. */
@@ -205,7 +224,7 @@ static void settle_children(PgExec *exec, Link *link) {
     const Slots *slots = link->trigger->after ? &link->key->columns : &link->key->cleared;
     bool deletes = !link->trigger->after && action == ACTION_CASCADE;
     Revision revision = {
-        {link->child, deletes ? TRIGGER_DELETE : TRIGGER_UPDATE, slots->slots, slots->count},
+        {link->child, deletes ? TRIGGER_DELETE : TRIGGER_UPDATE, slots->slots, slots->count, NULL},
         NULL,
         EFFECT_LATEST,
         follow_parent,

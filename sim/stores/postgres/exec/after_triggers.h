@@ -6,7 +6,7 @@
 #ifndef SIM_STORES_POSTGRES_EXEC_AFTER_TRIGGERS_H
 #define SIM_STORES_POSTGRES_EXEC_AFTER_TRIGGERS_H
 
-#include "sim/stores/postgres/exec/executor.h"
+#include "sim/stores/postgres/exec/partition.h"
 
 typedef enum AfterTriggerKind {
   AFTER_TRIGGER_UNIQUE,   /* `after` may be a duplicate */
@@ -19,6 +19,9 @@ typedef enum AfterTriggerKind {
 /* For a row that has been written. `suspect` marks the indexes where it may be a duplicate. */
 void after_triggers_queue(PgExec *exec, const Table *table, const Row *before, const Row *after,
                           const bool *suspect);
+/* For a row of a partition: the foreign keys that refer to the tables above it. */
+void after_triggers_queue_ancestors(PgExec *exec, StoredRow before, StoredRow after);
+
 /* Queues again those that the transaction has deferred. */
 void after_triggers_requeue_deferred(PgExec *exec);
 /* Does or defers all that are queued, and any that those bring about. */

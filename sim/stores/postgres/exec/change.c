@@ -1,8 +1,10 @@
 #include "sim/stores/postgres/exec/change.h"
 
+#include "sim/stores/postgres/catalog/partition.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/rows.h"
 #include "sim/stores/postgres/exec/exclusion.h"
+#include "sim/stores/postgres/exec/partition.h"
 #include "sim/stores/postgres/exec/recheck.h"
 #include "sim/stores/postgres/exec/stream.h"
 #include "sim/stores/postgres/exec/write.h"
@@ -22,7 +24,7 @@ static TableWrite write_of(const Change *change, QueryKind kind) {
   TriggerEvent event = kind == QUERY_INSERT   ? TRIGGER_INSERT
                        : kind == QUERY_UPDATE ? TRIGGER_UPDATE
                                               : TRIGGER_DELETE;
-  return (TableWrite){change->table, event, change->slots, change->slot_count};
+  return (TableWrite){change->table, event, change->slots, change->slot_count, NULL};
 }
 
 void change_begin(PgExec *exec, const PlanQuery *query) {
@@ -69,11 +71,23 @@ static Datum apply_to_found(PgExec *exec, const PlanQuery *query, Datum values,
 
 /* INSERT ------------------------------------------------------------------------------------- */
 
-static const Row *find_conflict(PgExec *exec, const Change *change, const Row *row) {
-  const Table *table = change->table;
+/* Marks which of a table's indexes are arbiters. It may be a partition of the one that is named. */
+static void mark_arbiters(PgExec *exec, const Change *change, const Table *table, bool *arbiters) {
+  for (size_t i = 0; i < table->index_count; i++)
+    arbiters[i] = change->takes_any_arbiter &&
+                  (table->indexes[i].unique || index_excludes(&table->indexes[i]));
+  for (size_t i = 0; i < change->table->index_count; i++) {
+    int position =
+        partition_find_index(exec->names.catalog, table, change->table->indexes[i].constraint.oid);
+    if (change->arbiters[i] && position != NO_SLOT) arbiters[position] = true;
+  }
+}
+
+static const Row *find_conflict(PgExec *exec, const Change *change, const Table *table,
+                                const bool *arbiters, const Row *row) {
   unsigned mode = change_sets_key(change) ? LOCK_FOR_UPDATE : LOCK_FOR_NO_KEY_UPDATE;
-  for (size_t i = 0; change->arbiters && i < table->index_count; i++) {
-    if (!change->arbiters[i]) continue;
+  for (size_t i = 0; arbiters && i < table->index_count; i++) {
+    if (!arbiters[i]) continue;
     if (table->indexes[i].constraint.deferrable)
       return pgerror_raise(
           &exec->error, "55000",
@@ -87,40 +101,53 @@ static const Row *find_conflict(PgExec *exec, const Change *change, const Row *r
                               : NULL;
     if (existing) return existing;
   }
-  return exclusions_find_conflict(exec, table, row, change->arbiters);
+  return exclusions_find_conflict(exec, table, row, arbiters);
 }
 
-static const Row *upsert(PgExec *exec, const Change *change, const Row *existing,
-                         const Row *excluded) {
+static const Row *upsert(PgExec *exec, const Change *change, const Table *table,
+                         const Row *existing, const Row *excluded) {
   if (!change->upsert) return NULL;
   if (g_hash_table_contains(exec->command->fresh, existing))
     return pgerror_raise(&exec->error, "21000",
                          "ON CONFLICT DO UPDATE command cannot affect row a second time");
+  const Row *shown = partition_proxy(exec, change->table, (StoredRow){table, existing});
+  excluded = partition_proxy(exec, change->table, (StoredRow){table, excluded});
   Datum cells =
-      assigned(exec, change, existing,
-               query_evaluate(exec, change->upsert, NULL, (const void *[]){existing, excluded}));
-  if (!cells || !row_obeys_policy(exec, change->table, change->conflict_policy, existing->cells))
-    return NULL;
-  TableWrite write = write_of(change, QUERY_UPDATE);
-  return write_locked_row(exec, &write, change->update_policy, existing, cells);
+      assigned(exec, change, shown,
+               query_evaluate(exec, change->upsert, NULL, (const void *[]){shown, excluded}));
+  const TableWrite named = write_of(change, QUERY_UPDATE);
+  if (!cells || !row_obeys_policy(exec, &named, change->conflict_policy, shown->cells)) return NULL;
+  Route route = {&named, table, true};
+  const TableWrite write = partition_write(exec, &route);
+  return write_locked_row(exec, &write, change->update_policy, existing,
+                          partition_cells(exec, change->table, table, cells));
 }
 
 static Datum apply_insert(PgExec *exec, const Change *change, Datum cells) {
-  TableWrite write = write_of(change, QUERY_INSERT);
-  cells = triggers_before_row(exec, &write, NULL, cells);
-  if (!cells || !row_obeys_policy(exec, change->table, change->insert_policy, cells)) return NULL;
-  const Row *row = row_build(exec, change->table, cells, NULL);
+  const TableWrite named = write_of(change, QUERY_INSERT);
+  const Table *table = partition_route(exec, change->table, cells);
+  if (!table) return NULL;
+  Route route = {&named, table, true};
+  const TableWrite write = partition_write(exec, &route);
+  cells =
+      triggers_before_row(exec, &write, NULL, partition_cells(exec, change->table, table, cells));
+  if (!cells || !row_obeys_policy(exec, &write, change->insert_policy, cells)) return NULL;
+  bool *arbiters = change->arbiters ? g_newa(bool, table->index_count + 1) : NULL;
+  if (arbiters) mark_arbiters(exec, change, table, arbiters);
+  const Row *row = row_build(exec, table, cells, NULL);
   const Row *existing = NULL;
   const Row *written = NULL;
   /* A conflict can appear while this waits for another of its keys. */
   while (!exec_failed(exec) && !existing && !written) {
-    existing = find_conflict(exec, change, row);
-    if (!existing) written = write_row_with_triggers(exec, &write, NULL, row, change->arbiters);
+    existing = find_conflict(exec, change, table, arbiters, row);
+    if (!existing) written = write_row_with_triggers(exec, &write, NULL, row, arbiters);
   }
-  if (existing) written = upsert(exec, change, existing, row);
+  if (existing) written = upsert(exec, change, table, existing, row);
   if (!written) return NULL;
   Datum xmax = RIFFLE_LIST_OF(exec->pool, riffle_integer(exec->pool, existing != NULL));
-  return returned(exec, change, (const void *[]){written, xmax});
+  return returned(
+      exec, change,
+      (const void *[]){partition_proxy(exec, change->table, (StoredRow){table, written}), xmax});
 }
 
 Datum change_apply(PgExec *exec, const PlanQuery *query, Datum values, const void **handles) {

@@ -6,6 +6,7 @@
 #include "sim/stores/postgres/exec/command.h"
 #include "sim/stores/postgres/exec/effect_log.h"
 #include "sim/stores/postgres/exec/language.h"
+#include "sim/stores/postgres/exec/partition.h"
 #include "sim/stores/postgres/exec/routines.h"
 #include "sim/stores/postgres/exec/source.h"
 #include "sim/stores/postgres/exec/stream.h"
@@ -123,6 +124,7 @@ static bool find_rows(PgExec *exec, const Table *table, Probe probe, unsigned fl
                       GPtrArray *found) {
   g_ptr_array_set_size(found, 0);
   if (!object_is_supported(&table->object, &exec->error)) return false;
+  if (table->partition_key) return partition_read(exec, table, probe, flags, found);
   const Rows *rows = g_hash_table_lookup(exec->command->scans, table);
   if (!rows && probe.kind != PROBE_ALL && exec->command->probes++ < MAX_PROBES) {
     void *const *matches =

@@ -2,6 +2,7 @@
 
 #include "sim/stores/postgres/engine/rows.h"
 #include "sim/stores/postgres/exec/command.h"
+#include "sim/stores/postgres/exec/partition.h"
 #include "sim/stores/postgres/exec/source.h"
 #include "sim/stores/postgres/exec/stream.h"
 
@@ -73,12 +74,12 @@ Datum recheck_later(PgExec *exec, const PlanQuery *query, Datum row, const void 
 
 static const void *lock_leaf(PgExec *exec, const Source *leaf, const RowMark *mark,
                              const void *seen) {
-  if (leaf->table &&
-      (g_hash_table_contains(exec->command->retired, seen) || command_lost_row(exec, seen)))
-    return NULL;
-  if (leaf->table)
-    return EXEC_EFFECT(exec, effect_lock_row, .table = leaf->table, .row = seen, .mode = mark->mode,
-                       .flags = mark->flags);
+  if (leaf->table) {
+    const Row *stored = partition_stored(leaf->table, seen).row;
+    bool is_gone =
+        g_hash_table_contains(exec->command->retired, stored) || command_lost_row(exec, stored);
+    return is_gone ? NULL : partition_lock_row(exec, leaf->table, seen, mark->mode, mark->flags);
+  }
   PlanQuery *query = leaf->query;
   const void **handles = g_newa(const void *, query->leaves->len);
   for (guint i = 0; i < query->leaves->len; i++)

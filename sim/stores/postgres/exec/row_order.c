@@ -1,5 +1,6 @@
 #include "sim/stores/postgres/exec/row_order.h"
 
+#include "sim/stores/postgres/exec/partition.h"
 #include <xxhash.h>
 
 enum { FREE_CHOICES = 2 };
@@ -25,7 +26,7 @@ static const riffle_value *name_within(PgExec *exec, Plan *plan, const void *par
 
 /* Appends a table's row to the items of a chain's row. Returns whether it is not yet committed. */
 static bool append_origin(GPtrArray *items, const Table *table, const Row *row) {
-  g_ptr_array_add(items, (void *)table->object.oid);
+  g_ptr_array_add(items, (void *)partition_stored(table, row).table->object.oid);
   g_ptr_array_add(items, (void *)row->id);
   return row->origin;
 }

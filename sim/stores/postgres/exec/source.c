@@ -3,6 +3,7 @@
 #include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/stream.h"
 
+#include "sim/stores/postgres/catalog/partition.h"
 #include "sim/stores/postgres/catalog/system.h"
 #include <stdlib.h>
 #include <string.h>
@@ -94,7 +95,11 @@ static bool plan_by_key(Registration of, sqlite3_index_info *info, size_t positi
 }
 
 static void plan_by_column(Registration of, sqlite3_index_info *info) {
-  for (int column = 0; !of.source->recursion && column < (int)of.source->width; column++) {
+  /* A partition key goes first, since it rules other partitions out. */
+  const PartitionKey *key = of.source->table ? of.source->table->partition_key : NULL;
+  int first = key ? MAX(key->parts.columns.slots[0], 0) : 0;
+  for (int i = 0; !of.source->recursion && i < (int)of.source->width; i++) {
+    int column = (first + i) % (int)of.source->width;
     int used = find_equality(of, info, column, false);
     if (used < 0 || (of.source->system && !system_table_has_key(of.source->system, (size_t)column)))
       continue;

@@ -137,13 +137,20 @@ Datum triggers_before_row(PgExec *exec, const TableWrite *write, const Row *befo
   return exec_failed(exec) ? NULL : cells;
 }
 
+void triggers_note_transition(PgExec *exec, const TableWrite *write, Datum old_cells,
+                              Datum new_cells) {
+  if (write->table->trigger_count == 0) return;
+  const Transition *transition = transition_at(exec, transition_position(exec, write));
+  if (old_cells) g_ptr_array_add(transition->old_rows, (void *)old_cells);
+  if (new_cells) g_ptr_array_add(transition->new_rows, (void *)new_cells);
+}
+
 void triggers_after_row(PgExec *exec, const TableWrite *write, const Row *before, const Row *after,
                         guint first) {
   const Table *table = write->table;
   if (table->trigger_count == 0) return;
   guint position = transition_position(exec, write);
-  if (before) g_ptr_array_add(transition_at(exec, position)->old_rows, (void *)before->cells);
-  if (after) g_ptr_array_add(transition_at(exec, position)->new_rows, (void *)after->cells);
+  triggers_note_transition(exec, write, before ? before->cells : NULL, after ? after->cells : NULL);
   GArray *queue = exec->command->after_triggers;
   for (size_t i = 0; i < table->trigger_count; i++) {
     TriggerCall call = {table, &table->triggers[i], .event = write->event,

@@ -11,7 +11,15 @@ typedef struct TableWrite {
   TriggerEvent event;
   const int *slots; /* that an UPDATE sets */
   size_t slot_count;
+  struct Route *route; /* if the command names a partitioned table above `table` */
 } TableWrite;
+
+/* The way of one row from the table that a command names to a partition. */
+typedef struct Route {
+  const TableWrite *named;
+  const Table *partition; /* an UPDATE that moves the row changes this */
+  bool stays;             /* the row may not move */
+} Route;
 
 /* Fires the triggers BEFORE the statement, unless the command has done so for this kind of write.
  */
@@ -28,6 +36,9 @@ Datum triggers_before_row(PgExec *exec, const TableWrite *write, const Row *befo
 void triggers_after_row(PgExec *exec, const TableWrite *write, const Row *before, const Row *after,
                         guint first);
 
+/* Adds to the transition tables of a write. Either of the cells may be NULL. */
+void triggers_note_transition(PgExec *exec, const TableWrite *write, Datum old_cells,
+                              Datum new_cells);
 /* Runs one from the queue. */
 void triggers_fire_queued(PgExec *exec, const Table *table, const PgTrigger *trigger,
                           const AfterTrigger *queued);

@@ -6,6 +6,7 @@
 #include "sim/stores/postgres/exec/after_triggers.h"
 #include "sim/stores/postgres/exec/command.h"
 #include "sim/stores/postgres/exec/exclusion.h"
+#include "sim/stores/postgres/exec/partition.h"
 #include "sim/stores/postgres/exec/stream.h"
 
 Datum cells_with(PgExec *exec, Datum cells, const int *slots, const Datum *values, size_t count) {
@@ -79,6 +80,10 @@ const Row *row_build(PgExec *exec, const Table *table, Datum cells, const Row *b
   const TableRules *rules = exec_rules(exec, table);
   cells = rules ? with_generated(exec, table, rules, cells) : NULL;
   if (!cells || !obeys_checks(exec, table, rules, cells)) return NULL;
+  if (!partition_holds(exec, table, cells))
+    return pgerror_raise(&exec->error, "23514",
+                         "new row for relation \"%s\" violates partition constraint",
+                         table->object.name);
   Row row = {NULL, cells, NULL, riffle_null()};
   if (before) row.origin = before->origin ? before->origin : before->id;
   const Index *identity = table_identity(table);
@@ -92,7 +97,9 @@ const Row *row_build(PgExec *exec, const Table *table, Datum cells, const Row *b
   return exec_failed(exec) ? NULL : pool_blob(exec->pool, &row, sizeof row);
 }
 
-bool row_obeys_policy(PgExec *exec, const Table *table, PlanQuery *policy, Datum cells) {
+bool row_obeys_policy(PgExec *exec, const TableWrite *write, PlanQuery *policy, Datum cells) {
+  const Table *table = write->route ? write->route->named->table : write->table;
+  if (policy) cells = partition_cells(exec, write->table, table, cells);
   const TableRules *rules = policy ? exec_rules(exec, table) : NULL;
   if (rules && !evaluate_on(exec, policy, with_generated(exec, table, rules, cells)))
     pgerror_raise(&exec->error, "42501",
@@ -188,11 +195,26 @@ static unsigned lock_for(const Table *table, const Row *before, const Row *after
   return after ? LOCK_FOR_NO_KEY_UPDATE : LOCK_FOR_UPDATE;
 }
 
+/* Tells the tables above a partition of a change to one of its rows. */
+static void report_upwards(PgExec *exec, const TableWrite *write, StoredRow before,
+                           StoredRow after) {
+  after_triggers_queue_ancestors(exec, before, after);
+  if (!write->route) return;
+  const Table *named = write->route->named->table;
+  triggers_note_transition(
+      exec, write->route->named,
+      before.row ? partition_cells(exec, before.table, named, before.row->cells) : NULL,
+      after.row ? partition_cells(exec, after.table, named, after.row->cells) : NULL);
+}
+
 const Row *write_row_with_triggers(PgExec *exec, const TableWrite *write, const Row *before,
                                    const Row *after, const bool *arbiters) {
   guint first = exec->command->after_triggers->len;
   const Row *written = write_row(exec, write->table, before, after, arbiters);
-  if (written) triggers_after_row(exec, write, before, after ? written : NULL, first);
+  if (!written) return NULL;
+  report_upwards(exec, write, (StoredRow){write->table, before},
+                 (StoredRow){write->table, after ? written : NULL});
+  triggers_after_row(exec, write, before, after ? written : NULL, first);
   return written;
 }
 
@@ -207,15 +229,56 @@ static bool is_still_there(PgExec *exec, const TableWrite *write, const Row *row
 /* NULL for a DELETE, and on an error. */
 static const Row *build_successor(PgExec *exec, const TableWrite *write, PlanQuery *policy,
                                   const Row *before, Datum cells) {
-  if (write->event == TRIGGER_DELETE || !row_obeys_policy(exec, write->table, policy, cells))
-    return NULL;
+  if (write->event == TRIGGER_DELETE || !row_obeys_policy(exec, write, policy, cells)) return NULL;
   return row_build(exec, write->table, cells, before);
+}
+
+static bool leaves_partition(PgExec *exec, const TableWrite *write, Datum cells) {
+  return write->route && write->event == TRIGGER_UPDATE &&
+         !partition_holds(exec, write->table, cells);
+}
+
+/* An UPDATE moves a row, which it has locked FOR UPDATE, by a DELETE and an INSERT. */
+static const Row *move_row(PgExec *exec, const TableWrite *write, PlanQuery *policy,
+                           const Row *before, Datum cells) {
+  const Table *named = write->route->named->table;
+  if (write->route->stays)
+    return pgerror_raise(
+        &exec->error, "0A000",
+        "invalid ON UPDATE specification: the row would move to another partition");
+  const TableWrite removal = {write->table, .event = TRIGGER_DELETE};
+  guint first = exec->command->after_triggers->len;
+  if (!triggers_before_row(exec, &removal, before, before->cells) ||
+      !write_row(exec, write->table, before, NULL, NULL))
+    return NULL;
+  EXEC_EFFECT(exec, effect_mark_moved, .table = write->table, .row = before);
+  triggers_after_row(exec, &removal, before, NULL, first);
+  cells = partition_cells(exec, write->table, named, cells);
+  write->route->partition = partition_route(exec, named, cells);
+  if (!write->route->partition) return NULL;
+  TableWrite insertion = partition_write(exec, write->route);
+  insertion.event = TRIGGER_INSERT;
+  cells = triggers_before_row(exec, &insertion, NULL,
+                              partition_cells(exec, named, insertion.table, cells));
+  const Row *after = cells ? build_successor(exec, &insertion, policy, NULL, cells) : NULL;
+  first = exec->command->after_triggers->len;
+  if (after) after = write_row(exec, insertion.table, NULL, after, NULL);
+  report_upwards(exec, write, (StoredRow){write->table, before},
+                 (StoredRow){insertion.table, after});
+  if (after) triggers_after_row(exec, &insertion, NULL, after, first);
+  return after;
 }
 
 const Row *write_locked_row(PgExec *exec, const TableWrite *write, PlanQuery *policy,
                             const Row *before, Datum cells) {
   cells = triggers_before_row(exec, write, before, cells);
   if (!cells) return NULL;
+  if (leaves_partition(exec, write, cells)) {
+    EXEC_EFFECT(exec, effect_strengthen_lock, .table = write->table, .row = before,
+                .mode = LOCK_FOR_UPDATE);
+    return is_still_there(exec, write, before) ? move_row(exec, write, policy, before, cells)
+                                               : NULL;
+  }
   const Row *after = build_successor(exec, write, policy, before, cells);
   if (exec_failed(exec) || !is_still_there(exec, write, before)) return NULL;
   /* A trigger may have changed a key, which takes the stronger lock. */
@@ -244,9 +307,32 @@ static const Row *revise_after_triggers(PgExec *exec, const Revision *revision, 
   return locked && cells ? write_locked_row(exec, write, revision->policy, locked, cells) : NULL;
 }
 
+/* Re-checks a partition's row for the Revision of the table that was named. */
+static Datum recheck_proxy(PgExec *exec, void *context, const Row *latest) {
+  const Route *route = context;
+  const Revision *revision = (const Revision *)route->named;
+  const Table *named = revision->write.table;
+  const Row *proxy = partition_proxy(exec, named, (StoredRow){route->partition, latest});
+  return partition_cells(exec, named, route->partition,
+                         revision->recheck(exec, revision->context, proxy));
+}
+
+static const Row *revise_in_partition(PgExec *exec, const Revision *revision, const Row *proxy,
+                                      Datum cells) {
+  const Table *named = revision->write.table;
+  StoredRow seen = partition_stored(named, proxy);
+  Route route = {&revision->write, seen.table, false};
+  Revision own = {partition_write(exec, &route), revision->policy, revision->flags, recheck_proxy,
+                  &route};
+  const Row *written =
+      write_revision(exec, &own, seen.row, partition_cells(exec, named, seen.table, cells));
+  return partition_proxy(exec, named, (StoredRow){route.partition, written});
+}
+
 const Row *write_revision(PgExec *exec, const Revision *revision, const Row *seen, Datum cells) {
   const TableWrite *write = &revision->write;
   const Table *table = write->table;
+  if (cells && table->partition_key) return revise_in_partition(exec, revision, seen, cells);
   if (!cells || g_hash_table_contains(exec->command->retired, seen) ||
       !is_still_there(exec, write, seen))
     return NULL;
@@ -257,11 +343,13 @@ const Row *write_revision(PgExec *exec, const Revision *revision, const Row *see
                    ~(unsigned)(rules && rules->plan->calls_functions ? EFFECT_MAY_COME_LATER : 0);
   /* The new row is built and checked before the lock, and again if the old one has changed. */
   for (const Row *before = seen; cells;) {
-    const Row *after = build_successor(exec, write, revision->policy, before, cells);
+    bool moves = leaves_partition(exec, write, cells);
+    const Row *after = moves ? NULL : build_successor(exec, write, revision->policy, before, cells);
     if (!is_still_there(exec, write, before)) break;
     const Row *locked = EXEC_EFFECT(exec, effect_lock_row, .table = table, .row = seen,
                                     .mode = lock_for(table, before, after), .flags = flags);
     if (!locked) break;
+    if (locked == before && moves) return move_row(exec, write, revision->policy, before, cells);
     if (locked == before) return write_row_with_triggers(exec, write, before, after, NULL);
     before = locked;
     cells = revision->recheck(exec, revision->context, locked);

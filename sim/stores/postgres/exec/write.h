@@ -23,7 +23,7 @@ const Row *write_row(PgExec *exec, const Table *table, const Row *before, const 
                      const bool *arbiters);
 
 /* It is an error if the cells do not pass this policy, which may be NULL. */
-bool row_obeys_policy(PgExec *exec, const Table *table, PlanQuery *policy, Datum cells);
+bool row_obeys_policy(PgExec *exec, const TableWrite *write, PlanQuery *policy, Datum cells);
 /* write_row, for a statement: it also queues the table's triggers. */
 const Row *write_row_with_triggers(PgExec *exec, const TableWrite *write, const Row *before,
                                    const Row *after, const bool *arbiters);

@@ -9,7 +9,6 @@
 #ifndef SIM_STORES_POSTGRES_FUNCTION_INTERPRETER_H
 #define SIM_STORES_POSTGRES_FUNCTION_INTERPRETER_H
 
-#include "sim/stores/postgres/catalog/function.h"
 #include "sim/stores/postgres/exec/executor.h"
 
 typedef struct Interpreter Interpreter;
@@ -17,12 +16,5 @@ typedef struct Interpreter Interpreter;
 /* Becomes the executor's language. Free it before the executor. */
 Interpreter *interpreter_new(PgExecutor *executor);
 void interpreter_free(Interpreter *interpreter);
-
-/*
- * Tells of what would be refused in the functions of the step's catalog, perhaps more than once. It
- * cannot see into the text of an EXECUTE.
- */
-void interpreter_survey(Interpreter *interpreter, PgStep *step, FunctionRefusalVisitor *visit,
-                        void *context);
 
 #endif

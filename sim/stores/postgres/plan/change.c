@@ -21,6 +21,8 @@ static bool add_target(Scope *scope, Change *change, const PgQuery__RangeVar *ra
     return pgerror_refuse(SCOPE_ERROR(scope), "writing through the view %s", named->name);
   change->table =
       names_require(pool, scope->names, OBJECT_TABLE, name_of_range(range), SCOPE_ERROR(scope));
+  if (change->table && change->table->partition_key && !range->inh && *command != 'I')
+    pgerror_refuse(SCOPE_ERROR(scope), "ONLY for a partitioned table");
   WriteCommand write = *command == 'I'   ? WRITE_INSERT
                        : *command == 'U' ? WRITE_UPDATE
                                          : WRITE_DELETE;
@@ -305,7 +307,7 @@ static bool has_parameter(const Node *node) {
 
 static bool plan_arbiters(Scope *scope, Change *change, const PgQuery__InferClause *infer) {
   const Table *table = change->table;
-  bool any = !infer;
+  bool any = change->takes_any_arbiter = !infer;
   change->arbiters = SCOPE_NEW(scope, bool, table->index_count);
   for (size_t i = 0; i < table->index_count; i++) {
     const Index *index = &table->indexes[i];
@@ -354,7 +356,9 @@ static void add_xmax(Scope *scope) {
   types[0] = pgtype(PG_INT8);
   Source *source = scope_source(scope, 1, types);
   g_ptr_array_add(scope->leaves, source);
-  ((PlanRelation *)scope->relations->pdata[0])->xmax = scope_source_column(scope, source, 0);
+  /* A partitioned table has no system columns to give. */
+  if (!((const Source *)scope->leaves->pdata[0])->table->partition_key)
+    ((PlanRelation *)scope->relations->pdata[0])->xmax = scope_source_column(scope, source, 0);
 }
 
 static bool plan_insert(Scope *scope, Change *change, const PgQuery__InsertStmt *node) {

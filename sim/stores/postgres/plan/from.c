@@ -109,6 +109,8 @@ static PlanRelation *add_named(Scope *scope, const PgQuery__RangeVar *range) {
   if (system_table_find(name)) return add_system_table(scope, system_table_find(name), alias);
   const Object *named = names_find(SCOPE_POOL(scope), scope->names, OBJECT_TABLE, name);
   const void *now = named ? catalog_get(scope->planner->context->names.catalog, named->oid) : NULL;
+  if (now && named->kind == OBJECT_TABLE && ((const Table *)now)->partition_key && !range->inh)
+    return pgerror_refuse(SCOPE_ERROR(scope), "ONLY for a partitioned table");
   if (now && named->kind == OBJECT_TABLE)
     return scope_add_table(scope, scope_table_source(scope, now, LOCK_ACCESS_SHARE),
                            (const Table *)named, range->alias);

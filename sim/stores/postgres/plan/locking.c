@@ -250,7 +250,11 @@ static int fixed_slot(const PlanTerm *term) {
 unsigned locking_single_row_flags(Scope *scope) {
   const Plan *plan = scope->planner->plan;
   const Table *table = plan->sources->len == 1 ? ((Source *)plan->sources->pdata[0])->table : NULL;
-  const Index *key = table && scope->planner->depth == 1 ? table_identity(table) : NULL;
+  /* A waiter can tell that its row has moved to another partition. */
+  const Index *key =
+      table && !table->partition_key && !table->partition_bound && scope->planner->depth == 1
+          ? table_identity(table)
+          : NULL;
   /* A function or a trigger may act, or read the snapshot, before and after the wait. */
   if (scope->planner->context->variables || plan->calls_functions ||
       (table && (table->trigger_count || table->has_row_security)))

@@ -117,8 +117,9 @@ typedef struct Change {
   /* As Source's `policy`: for a row that is inserted, one that is updated, and one in conflict. */
   PlanQuery *insert_policy, *update_policy, *conflict_policy;
   /* ON CONFLICT */
-  bool *arbiters;    /* by index; NULL without the clause */
-  PlanQuery *upsert; /* what SET gives, over the target and EXCLUDED; NULL for DO NOTHING */
+  bool *arbiters;         /* by index; NULL without the clause */
+  bool takes_any_arbiter; /* it names none, so those that only a partition has count too */
+  PlanQuery *upsert;      /* what SET gives, over the target and EXCLUDED; NULL for DO NOTHING */
 } Change;
 
 struct PlanQuery {

@@ -1,6 +1,7 @@
 #include "sim/stores/postgres/plan/schema.h"
 
 #include "sim/stores/postgres/catalog/grid.h"
+#include "sim/stores/postgres/catalog/partition.h"
 
 Scope *schema_scope(Scope *scope, Source *row, const Stored *stored) {
   Scope *apart = scope_bare(scope);
@@ -117,11 +118,14 @@ static int order_referrers(const void *a, const void *b) {
 
 static GPtrArray *find_referrers(Scope *scope, const Table *parent) {
   GPtrArray *referrers = scope_array(scope);
-  g_autoptr(GPtrArray) tables = catalog_linked_new(scope->names.catalog, parent->object.oid);
+  g_autoptr(GPtrArray) tables =
+      catalog_dependents_new(scope->names.catalog, parent->object.oid, OBJECT_TABLE);
   for (guint i = 0; i < tables->len; i++) {
     const Table *table = tables->pdata[i];
-    for (size_t j = 0; table->object.kind == OBJECT_TABLE && j < table->foreign_key_count; j++) {
-      if (table->foreign_keys[j].parent != parent->object.oid) continue;
+    for (size_t j = 0; j < table->foreign_key_count; j++) {
+      /* A partition's rows are found through the table whose key it has a copy of. */
+      if (table->foreign_keys[j].parent != parent->object.oid || table->foreign_keys[j].inherited)
+        continue;
       Referrer *referrer = SCOPE_NEW(scope, Referrer, 1);
       *referrer = (Referrer){table, &table->foreign_keys[j]};
       g_ptr_array_add(referrers, referrer);
@@ -129,6 +133,17 @@ static GPtrArray *find_referrers(Scope *scope, const Table *parent) {
   }
   g_ptr_array_sort(referrers, order_referrers);
   return referrers;
+}
+
+static void plan_partitions(Scope *scope, Source *row, TableRules *rules) {
+  const Index *key = &row->table->partition_key->parts;
+  GPtrArray *parts = scope_array(scope);
+  for (size_t i = 0; i < key->columns.count; i++)
+    g_ptr_array_add(parts, (void *)schema_index_part(scope, row, key, i));
+  rules->partition_key = scope_select_pinned(scope, parts, scope->leaves, NULL);
+  rules->partitions = scope_array(scope);
+  g_ptr_array_extend_and_steal(rules->partitions, partitions_new(scope->names.catalog, row->table));
+  if (rules->partition_key) partitions_sort(rules->partitions, rules->partition_key->types);
 }
 
 TableRules *schema_rules_new(const PlanContext *context, const Table *table) {
@@ -142,6 +157,7 @@ TableRules *schema_rules_new(const PlanContext *context, const Table *table) {
                         .indexed = SCOPE_NEW(scope, bool, table->column_count),
                         .referrers = find_referrers(scope, table)};
   plan_columns(scope, row, rules);
+  if (table->partition_key) plan_partitions(scope, row, rules);
   for (size_t i = 0; i < table->check_count; i++) {
     const PgExpr *holds =
         pgexpr_coerce(&scope->base, translate_stored(scope, row, table->checks[i].condition),

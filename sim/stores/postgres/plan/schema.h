@@ -14,12 +14,14 @@ typedef struct Referrer {
  */
 typedef struct TableRules {
   Plan *plan;
-  PlanQuery **defaults;   /* by slot; they are over no row */
-  PlanQuery *generated;   /* the generated columns in order */
-  PlanQuery **checks;     /* by check */
-  PlanQuery **index_keys; /* by index: its parts, or no row if its predicate fails */
-  bool *indexed;          /* by slot */
-  GPtrArray *referrers;   /* oldest first */
+  PlanQuery **defaults;     /* by slot; they are over no row */
+  PlanQuery *generated;     /* the generated columns in order */
+  PlanQuery **checks;       /* by check */
+  PlanQuery **index_keys;   /* by index: its parts, or no row if its predicate fails */
+  bool *indexed;            /* by slot */
+  GPtrArray *referrers;     /* oldest first */
+  PlanQuery *partition_key; /* its parts, if the table is partitioned */
+  GPtrArray *partitions;    /* in the order in which they are scanned */
 } TableRules;
 
 /* The rules live in their plan's arena. NULL on an error. */

@@ -65,6 +65,7 @@ static void agrees_with_the_server(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {FOLDER("concurrency", agrees_with_the_server),
+                                     FOLDER("declarative", agrees_with_the_server),
                                      FOLDER("dialect", agrees_with_the_server),
                                      FOLDER("functions", agrees_with_the_server),
                                      FOLDER("locking", agrees_with_the_server),

@@ -2,6 +2,7 @@
 #include "sim/stores/postgres/types/builtin.h"
 #include "sim/stores/postgres/types/bytes.h"
 
+#include "sim/stores/postgres/types/hash.h"
 #include <string.h>
 
 static Datum unknown_encoding(const RoutineCall *call) {
@@ -67,52 +68,10 @@ static Datum get_byte(const RoutineCall *call) {
   return result_integer(call, (unsigned char)call->args[0]->text[index]);
 }
 
-/* hashtext is Bob Jenkins's lookup3 with PostgreSQL's constants, on a little-endian machine. */
-enum { HASH_WORDS = 3, HASH_BLOCK_BYTES = 12 };
-
-static uint32_t rotate(uint32_t word, int bits) {
-  return word << bits | word >> (32 - bits);
-}
-
-static void hash_mix(uint32_t *state) {
-  static const int TURNS[] = {4, 6, 8, 16, 19, 4};
-  for (size_t i = 0; i < G_N_ELEMENTS(TURNS); i++) {
-    uint32_t *last = &state[(i + 2) % HASH_WORDS];
-    state[i % HASH_WORDS] = (state[i % HASH_WORDS] - *last) ^ rotate(*last, TURNS[i]);
-    *last += state[(i + 1) % HASH_WORDS];
-  }
-}
-
-static void hash_finish(uint32_t *state) {
-  static const int TURNS[] = {14, 11, 25, 16, 4, 14, 24};
-  for (size_t i = 0; i < G_N_ELEMENTS(TURNS); i++) {
-    uint32_t before = state[(i + 1) % HASH_WORDS];
-    uint32_t *word = &state[(i + 2) % HASH_WORDS];
-    *word = (*word ^ before) - rotate(before, TURNS[i]);
-  }
-}
-
 static Datum hash_text(const RoutineCall *call) {
-  Datum text = call->args[0];
-  uint32_t start = 0x9e3779b9U + (uint32_t)text->length + 3923095U;
-  uint32_t state[] = {start, start, start};
-  uint64_t seed = (uint64_t)riffle_as_integer(optional_arg(call, 1), 0);
-  if (seed) {
-    state[0] += (uint32_t)(seed >> 32);
-    state[1] += (uint32_t)seed;
-    hash_mix(state);
-  }
-  size_t in_blocks = text->length / HASH_BLOCK_BYTES * HASH_BLOCK_BYTES;
-  for (size_t i = 0; i < text->length; i++) {
-    size_t place = i % HASH_BLOCK_BYTES;
-    /* The remainder leaves the lowest byte of the last word free. */
-    if (i >= in_blocks && place >= 8) place++;
-    state[place / 4] += (uint32_t)(unsigned char)text->text[i] << (place % 4 * 8);
-    if (i % HASH_BLOCK_BYTES == HASH_BLOCK_BYTES - 1) hash_mix(state);
-  }
-  hash_finish(state);
-  if (call->type->kind == PG_INT4) return result_integer(call, (int32_t)state[2]);
-  return result_integer(call, (int64_t)((uint64_t)state[1] << 32 | state[2]));
+  uint64_t hash = hash_bytes(call->args[0]->text, call->args[0]->length,
+                             (uint64_t)riffle_as_integer(optional_arg(call, 1), 0));
+  return result_integer(call, call->type->kind == PG_INT4 ? (int32_t)hash : (int64_t)hash);
 }
 
 const PgRoutine BYTES_ROUTINES[] = {

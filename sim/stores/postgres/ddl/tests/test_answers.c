@@ -163,11 +163,12 @@ static void test_file(void **state) {
   { name, test_file, NULL, NULL, FOLDER "/cases/" name ".sql" }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      CASES("tables"),    CASES("constraints"), CASES("alter"),     CASES("objects"),
-      CASES("drop"),      CASES("refused"),     CASES("dump"),      CASES("drizzle"),
-      CASES("prisma"),    CASES("django"),      CASES("rails"),     CASES("sqlalchemy"),
-      CASES("queues"),    CASES("types"),       CASES("exclusion"), CASES("catalogs"),
-      CASES("functions"), CASES("plpgsql"),     CASES("triggers"),  CASES("roles")};
+  const struct CMUnitTest tests[] = {CASES("tables"),    CASES("constraints"), CASES("alter"),
+                                     CASES("objects"),   CASES("drop"),        CASES("refused"),
+                                     CASES("dump"),      CASES("drizzle"),     CASES("prisma"),
+                                     CASES("django"),    CASES("rails"),       CASES("sqlalchemy"),
+                                     CASES("queues"),    CASES("types"),       CASES("partitions"),
+                                     CASES("exclusion"), CASES("catalogs"),    CASES("functions"),
+                                     CASES("plpgsql"),   CASES("triggers"),    CASES("roles")};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,9 +58,9 @@ static void schema_check_looks_into_bodies(void **state) {
       "CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION f();\n"
       "CREATE FUNCTION h(text) RETURNS text LANGUAGE sql AS 'SELECT unaccent($1)';\n");
   Finished finished = RIFFLE("schema", "check", schema);
-  assert_contains(finished.out, "function f, line 3: the function soundex(text)");
-  assert_contains(finished.out, "function f, line 4: ROLLBACK");
-  assert_contains(finished.out, "function h, line 1: the function unaccent(text)");
+  assert_contains(finished.out, "s.sql:4: refused: function f: the function soundex(text)");
+  assert_contains(finished.out, "s.sql:5: refused: function f: ROLLBACK");
+  assert_contains(finished.out, "s.sql:7: refused: function h: the function unaccent(text)");
 }
 
 int main(void) {

@@ -1,11 +1,9 @@
 -- # What riffle does not model is refused by name
 CREATE TABLE t (id int PRIMARY KEY, v text, d date UNIQUE, g int GENERATED ALWAYS AS (id) STORED);
 CREATE VIEW w AS SELECT id FROM t; CREATE VIEW above AS SELECT * FROM w; CREATE UNIQUE INDEX i ON t (v);
-DO $$ BEGIN CREATE TEMP TABLE u (); EXCEPTION WHEN others THEN null; END $$; --> refused: temporary
+DO $$ BEGIN PERFORM soundex('a'); EXCEPTION WHEN others THEN null; END $$; --> refused: soundex
 DO LANGUAGE plperl 'BEGIN CREATE TABLE u (); END'; --> refused: DO block
 CREATE TABLE u AS WITH d AS (DELETE FROM t RETURNING id) SELECT * FROM d; --> refused: writes
-CREATE SCHEMA s CREATE TABLE u (); --> refused: CREATE SCHEMA
-CREATE SCHEMA AUTHORIZATION CURRENT_USER; --> refused: current user
 CREATE TYPE e AS ENUM ('a'); CREATE TABLE u (es e[] DEFAULT '{a}');
 ALTER TYPE e RENAME VALUE 'a' TO 'b'; --> refused: inside an array
 COPY t TO stdout; --> refused: COPY
