@@ -7,7 +7,7 @@ FUZZ_GOALS := $(patsubst fuzz_%.c,fuzz-%,$(notdir $(FUZZ_SOURCES)))
 fuzz_source = $(filter %/fuzz_$(1).c,$(FUZZ_SOURCES))
 
 .PHONY: fuzz $(FUZZ_GOALS)
-fuzz: $(FUZZ_GOALS) ## fuzz each parser (FUZZ_SECONDS); fuzz-rules, fuzz-sql or fuzz-schedule for one
+fuzz: $(FUZZ_GOALS) ## fuzz each parser (FUZZ_SECONDS); fuzz-rules, fuzz-sql and so on for one
 
 ifneq ($(MODE),fuzz)
 $(FUZZ_GOALS) &:
