@@ -104,7 +104,7 @@ static void transforms_apply_after_the_fields_and_in_order(void **state) {
       ",{'integerValue':'2'}]*");
   assert_like(ask(client, "GetDocument", "{'name': '^/c/a'}"),
               "*'fields':{'gone':" ONE ",'kept':{'integerValue':'7'},'m':{'mapValue':{'fields':{'k'"
-                                       ":{'arrayValue':{}}}}},'n':{'integerValue':'2'}},*");
+              ":{'arrayValue':{}}}}},'n':{'integerValue':'2'}},*");
 }
 
 static void rest_serves_documents_and_pages(void **state) {
@@ -112,7 +112,8 @@ static void rest_serves_documents_and_pages(void **state) {
   assert_like(rest(server, "POST /v1/^/c?documentId=a%20b", "{'fields': {'n': " ONE "}}"),
               "* 200 *{'name':'^/c/a b','fields'*");
   assert_like(rest(server, "POST /v1/^/c?documentId=a%20b", ""), "* 409 *ALREADY_EXISTS*");
-  assert_like(rest(server, "POST /v1/^/c/z/d", ""), "*'name':'^/c/z/d/????????????????????" "'*");
+  assert_like(rest(server, "POST /v1/^/c/z/d", ""), "*'name':'^/c/z/d/????????????????????"
+                                                    "'*");
   assert_like(rest(server, "PATCH /v1/^/c/b?currentDocument.exists=true", ""), "* 404 *");
   assert_like(rest(server, "PATCH /v1/^/c/b?updateMask.fieldPaths=x&updateMask.fieldPaths=z",
                    "{'fields': {'x': " ONE ", 'y': " ONE "}}"),

@@ -43,7 +43,7 @@ bool aggregations_parse(riffle_pool *pool, const riffle_value *given, Aggregatio
 static const riffle_value *total(riffle_pool *pool, const QueryAggregate *aggregation,
                                  const riffle_value *documents) {
   __int128_t integers = 0;
-  double floats = 0;
+  double sum = 0;
   size_t count = 0;
   bool exact = true;
   for (size_t i = 0; i < documents->length; i++) {
@@ -51,14 +51,14 @@ static const riffle_value *total(riffle_pool *pool, const QueryAggregate *aggreg
         field_path_find(riffle_find(documents->items[i], "data"), aggregation->field);
     if (riffle_is(value, RIFFLE_INTEGER)) {
       integers += value->integer;
+      sum = exact ? (double)integers : sum + (double)value->integer;
       count++;
     } else if (riffle_is(value, RIFFLE_FLOAT)) {
-      floats += value->number;
+      sum += value->number;
       count++;
       exact = false;
     }
   }
-  const double sum = (double)integers + floats;
   if (aggregation->kind == AGGREGATE_AVERAGE)
     return count > 0 ? riffle_float(pool, sum / (double)count) : riffle_null();
   if (exact && integers >= INT64_MIN && integers <= INT64_MAX)
