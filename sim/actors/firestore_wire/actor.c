@@ -84,12 +84,17 @@ static void connect_lanes(FirestoreWire *wire) {
 static void wire_calls(WireServer *server, WireCalls *calls) {
   FirestoreWire *wire = (FirestoreWire *)server;
   connect_lanes(wire);
+  bool listens = false;
+  bool asks = false;
   for (size_t i = 0; i < WIRE_MAX_CONNECTIONS; i++) {
     const Lane *lane = wire->connections[i];
     if (!lane) continue;
     calls->requests[i] = lane_request(lane);
     calls->has_idle_transaction |= !calls->requests[i] && !lane->read_only;
+    listens |= lane_is_listening(lane);
+    asks |= calls->requests[i] && !lane_is_listening(lane);
   }
+  calls->only_listens = listens && !asks;
 }
 
 static void wire_answer(WireServer *server, size_t connection, const riffle_answer *answer,

@@ -12,6 +12,8 @@
 /* On the monotonic clock: how long an answer takes, and how long riffle waits for a last word. */
 #define ANSWER_TIME (2 * MILLISECOND)
 #define GRACE_TIME (250 * MILLISECOND)
+/* A listener's news races with the timers that are due this soon. The SDKs' own are longer. */
+#define LISTENING_TIME (59 * NANOSECONDS)
 /* A wait this long is one for ever. */
 #define LONGEST_WAIT (NANOSECONDS * 86400 * 7)
 
@@ -36,6 +38,8 @@ struct Replica {
   Turn turn;
   bool has_called, has_request, is_stopping;
   const riffle_value *response;
+  const PendingCall *sleep;    /* the call of the turn that lets time pass, or NULL */
+  const PendingCall *slept_at; /* the listeners' calls while it passes, or NULL */
   /* Since the last answer. */
   int64_t since; /* on the monotonic clock: when it was last found with no call to wait for */
   int firings;
@@ -93,7 +97,12 @@ void replica_answer(Replica *replica, size_t connection, const riffle_answer *an
                     riffle_time now) {
   g_assert(replica->settled && replica->turn.kind == TURN_CALL);
   replica->process->page->wall_clock = now * (NANOSECONDS / RIFFLE_SECOND);
-  replica->context->wire->answer(replica->wire, connection, answer, now);
+  const bool sleeps = replica->sleep && replica->sleep->connection == connection;
+  replica->slept_at = sleeps ? pending_calls_intern(replica->context->pool, replica->turn.calls,
+                                                    replica->turn.call_count - 1)
+                             : NULL;
+  replica->sleep = NULL;
+  if (!sleeps) replica->context->wire->answer(replica->wire, connection, answer, now);
   begin_turn(replica);
 }
 
@@ -243,6 +252,26 @@ static bool take_calls(Replica *replica, const WireCalls *calls) {
   return replica->has_called = true;
 }
 
+/*
+ * A program that only listens may be woken by news or by a timer, so letting time pass is one more
+ * call of its turn. Once the timers have come to nothing, only news is left. True if one has fired.
+ */
+static bool race_news_with_timers(Replica *replica) {
+  Turn *turn = &replica->turn;
+  if (turn->calls == replica->slept_at)
+    return fire_timer_before(replica, replica->since + LISTENING_TIME);
+  riffle_pool *pool = replica->context->pool;
+  PendingCall pending[WIRE_MAX_CONNECTIONS + 1];
+  memcpy(pending, turn->calls, turn->call_count * sizeof *pending);
+  pending[turn->call_count] = (PendingCall){turn->calls[turn->call_count - 1].connection + 1,
+                                            {.op = RIFFLE_OP_CHOOSE,
+                                             .target = riffle_string(pool, "lets its timers run"),
+                                             .argument = riffle_integer(pool, 1)}};
+  turn->calls = pending_calls_intern(pool, pending, ++turn->call_count);
+  replica->sleep = &turn->calls[turn->call_count - 1];
+  return false;
+}
+
 /* Does the one next thing: answers on the wire, sends the request, moves the clock or settles. */
 static void attend(Replica *replica) {
   Process *process = replica->process;
@@ -252,11 +281,12 @@ static void attend(Replica *replica) {
     return;
   }
   if (!gather_calls(replica, &calls) || send_request(replica, false)) return;
-  if (take_calls(replica, &calls)) {
+  if (!(calls.only_listens && is_done(replica)) && take_calls(replica, &calls)) {
     /* A transaction that pauses on a timer may be what another of its connections waits for. */
     if (fire_timer_before(replica,
                           replica->since + (calls.has_idle_transaction ? GRACE_TIME : ANSWER_TIME)))
       return;
+    if (calls.only_listens && race_news_with_timers(replica)) return;
     process->page->monotonic_clock =
         MAX(process->page->monotonic_clock, replica->since + ANSWER_TIME);
     replica->settled = true;

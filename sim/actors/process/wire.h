@@ -37,6 +37,8 @@ typedef struct WireCalls {
   const riffle_request *requests[WIRE_MAX_CONNECTIONS];
   /* Whether a connection without a call is inside a transaction, and so may hold up the others. */
   bool has_idle_transaction;
+  /* Whether each call is a listener's wait for news, which may never come. */
+  bool only_listens;
 } WireCalls;
 
 typedef struct WireServer WireServer;
@@ -51,7 +53,8 @@ typedef struct WireMethods {
   void (*receive)(WireServer *wire, WireSocket *socket);
   /*
    * Fills in `calls`, which starts empty, once all input has been received. A call stays as it is
-   * until it is answered, even if the program has exited. RIFFLE_OP_CLOSE gives up a connection.
+   * until it is answered, even if the program has exited; only a listener's may be withdrawn.
+   * RIFFLE_OP_CLOSE gives up a connection.
    */
   void (*calls)(WireServer *wire, WireCalls *calls);
   /* Answers the call of a connection. `now` is the time on the program's wall clock. */

@@ -51,6 +51,18 @@ void trace_add_answer(json_t *json, const TraceStep *step) {
                                   "message", value_to_new_json(step->answer.message)));
 }
 
+/* An SDK is also told ids and times, which would bury its documents: a map from path to fields. */
+static json_t *new_sdk_result(const TraceStep *step) {
+  const riffle_value *entries = step->answer.value;
+  if (step->request.op == RIFFLE_OP_COMMIT) return json_null();
+  if (!riffle_is(entries, RIFFLE_LIST)) return value_to_new_json(entries);
+  json_t *documents = json_object();
+  for (size_t i = 0; i < entries->length; i++)
+    json_object_set_new(documents, riffle_find(entries->items[i], "path")->text,
+                        value_to_new_json(riffle_find(entries->items[i], "data")));
+  return documents;
+}
+
 /* The step's `choice`, or NULL. A `choose` with a name is a random draw, as handle_draw makes it.
  */
 static const char *choice_of(const Execution *execution, const TraceStep *step) {
@@ -82,6 +94,9 @@ static json_t *step_to_json(const Execution *execution, const TraceStep *step) {
   Fault fault = step->move.fault;
   json_t *json = trace_new_call(execution, step->move.actor, &step->request);
   trace_add_answer(json, step);
+  if (execution->actors[step->move.actor].task.routine->command &&
+      execution->executor->system->store->kind == RIFFLE_FIRESTORE)
+    json_object_set_new(json, "result", new_sdk_result(step));
   if ((step->request.op == RIFFLE_OP_CHOOSE && step->request.target) ||
       step->request.op == RIFFLE_OP_SEED)
     json_object_set_new(json, "result", json_null());

@@ -109,6 +109,9 @@ void move_wait(FirestoreStep *move, size_t won) {
   }
 }
 
+/* The container that a listing or a snapshot reads. It is known by its address. */
+static const riffle_value ALL_DOCUMENTS = {0};
+
 /* Queries of a collection group read a container of their own, which is named by a list. */
 static const riffle_value *group_of(riffle_pool *pool, const riffle_value *collection) {
   return RIFFLE_LIST_OF(pool, path_last(pool, collection));
@@ -119,8 +122,9 @@ void move_note_document(const FirestoreStep *move, const riffle_value *path, Acc
   if (!footprint) return;
   const riffle_value *collection = path_parent(move->pool, path);
   footprint_note(footprint, collection, path, access);
-  if (access == ACCESS_WRITE)
-    footprint_note(footprint, group_of(move->pool, collection), path, access);
+  if (access != ACCESS_WRITE) return;
+  footprint_note(footprint, group_of(move->pool, collection), path, access);
+  footprint_note(footprint, &ALL_DOCUMENTS, path, access);
 }
 
 static void note_query(const FirestoreStep *move, const Query *query) {
@@ -133,7 +137,7 @@ void move_note_call(const FirestoreStep *move, const FirestoreCall *call) {
   if (!move->step->footprint || call->invalid) return;
   if (call->op == RIFFLE_OP_SELECT) note_query(move, &call->selection.query);
   if (call->op == RIFFLE_OP_LIST || call->shape.read_only)
-    footprint_note(move->step->footprint, NULL, NULL, ACCESS_READ);
+    footprint_note(move->step->footprint, &ALL_DOCUMENTS, NULL, ACCESS_READ);
   Access access = call->op == RIFFLE_OP_COMMIT ? ACCESS_WRITE : ACCESS_READ;
   for (size_t i = 0; i < call->target_count; i++)
     move_note_document(move, call->targets[i].path, access);

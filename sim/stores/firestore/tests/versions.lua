@@ -63,3 +63,12 @@ scenario("nor can a sum", {
   pour = pour,
   audit = function(db) return db:query("jars", { aggregate = { all = { "sum", "coins" } } }).all end,
 }, is_whole)
+
+scenario("a snapshot can come before a write to another document", {
+  a = function(db) db:update("jars/b", { coins = 3 }) end,
+  b = function(db) return db:read_only(add_up) end,
+}, function(_, results) return results.b == 8 end, "a violation")
+scenario("and after it", {
+  a = function(db) return db:read_only(add_up) end,
+  b = function(db) db:update("jars/b", { coins = 3 }) end,
+}, function(_, results) return results.a == 7 end, "a violation")
