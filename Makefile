@@ -14,7 +14,7 @@ CFLAGS_coverage := -O0 --coverage
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(STRICT),-Werror)
 
 PKG_LIBRARIES := glib-2.0 jansson lua5.4 sqlite3 libxxhash libpcre2-8 libprotobuf-c gmp libpq \
-                 libcurl libmicrohttpd libcrypto libnghttp2
+                 libcurl libmicrohttpd libcrypto libnghttp2 nettle
 # Asks pkg-config once, and only if something is to be built.
 once = $(eval $(1) := $(2))$($(1))
 SYSTEM_INCLUDES = $(call once,SYSTEM_INCLUDES,$(patsubst -I%,-isystem %,\
@@ -36,7 +36,7 @@ PACKAGES := gcc libc6-dev pkgconf libglib2.0-dev libjansson-dev liblua5.4-dev li
             libxxhash-dev libpcre2-dev libprotobuf-c-dev libpg-query-dev libgmp-dev libz3-dev \
             libpq-dev libcurl4-openssl-dev libmicrohttpd-dev libssl-dev libcmocka-dev lua5.4 \
             lua-cjson lcov openssl curl git dpkg-dev libxml2-utils \
-            libnghttp2-dev libhttp-parser-dev protobuf-c-compiler
+            libnghttp2-dev nettle-dev libhttp-parser-dev protobuf-c-compiler
 
 .PHONY: deps clean
 deps: ## install the Debian packages that are missing, and check their versions

@@ -33,7 +33,7 @@ typedef struct PgFunction {
   size_t parameter_count;
   DeclaredType result;
   Volatility volatility;
-  bool returns_set, is_procedure, is_strict, is_definer, is_plpgsql;
+  bool returns_set, returns_table, is_procedure, is_strict, is_definer, is_plpgsql;
   const char *source;                        /* the body as it was quoted, or else... */
   const Stored *body;                        /* ...RETURN or BEGIN ATOMIC */
   const PgQuery__VariableSetStmt **settings; /* of its SET clauses */

@@ -57,6 +57,7 @@ static void declare_parameters(Ddl *ddl, PgFunction *function, Node *const *node
   FunctionParameter *parameters = DDL_NEW(ddl, FunctionParameter, count);
   for (size_t i = 0; i < count; i++) {
     const PgQuery__FunctionParameter *node = nodes[i]->function_parameter;
+    function->returns_table |= node->mode == MODE(TABLE);
     bool only_output = node->mode == MODE(OUT) || node->mode == MODE(TABLE);
     parameters[i] = (FunctionParameter){
         .name = *node->name ? ddl_keep(ddl, node->name) : NULL,

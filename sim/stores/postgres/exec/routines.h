@@ -11,6 +11,8 @@ extern const PgRoutine STORE_ROUTINES[];
 RoutineBody routine_convert_reference;
 /* to_regclass and its like, which give NULL for a name that means nothing. */
 RoutineBody routine_find_reference;
+/* What follows RETURNS in the definition of the function with an oid. */
+RoutineBody routine_function_result;
 /* Whether the search path finds the object with an oid. */
 RoutineBody routine_is_visible;
 

@@ -5,6 +5,7 @@
 #include "sim/stores/postgres/plan/scope.h"
 #include "sim/stores/postgres/sql/script.h"
 
+#include "sim/stores/postgres/catalog/function.h"
 #include <string.h>
 
 static PgExec *exec_of(const RoutineCall *call) {
@@ -74,6 +75,31 @@ Datum routine_find_reference(const RoutineCall *call) {
   Datum oid = oid_named(exec_of(call), call->type->kind, call->args[0]->text, &error);
   if (error.refused) *call->error = error;
   return oid ? name_of_oid(exec_of(call), call->type->kind, oid, call->error) : NULL;
+}
+
+Datum routine_function_result(const RoutineCall *call) {
+  const Catalog *catalog = exec_of(call)->names.catalog;
+  const Object *object = system_object(call->pool, catalog, call->args[0]);
+  const PgFunction *function =
+      object && object->kind == OBJECT_FUNCTION ? (const PgFunction *)object : NULL;
+  if (!function || function->is_procedure) return NULL;
+  if (function->result.pseudo == PSEUDO_TRIGGER) return riffle_string(call->pool, "trigger");
+  const PgType *type = function_result_type(call->pool, catalog, function, NULL);
+  if (!type && function->result.pseudo != PSEUDO_RECORD)
+    return pgerror_refuse(call->error, "spelling a polymorphic result");
+  if (!function->returns_table)
+    return riffle_format(call->pool, "%s%s", function->returns_set ? "SETOF " : "",
+                         type ? pgtype_name(call->pool, type) : "record");
+  g_autoptr(GString) columns = g_string_new(NULL);
+  for (size_t i = 0; i < function->parameter_count; i++) {
+    const FunctionParameter *column = &function->parameters[i];
+    type = declared_type_resolve(call->pool, catalog, column->type, NULL);
+    if (!column->is_output) continue;
+    if (!type) return pgerror_refuse(call->error, "spelling a polymorphic result");
+    identifier_append(g_string_append(columns, columns->len ? ", " : ""), column->name);
+    g_string_append_printf(columns, " %s", pgtype_name(call->pool, type));
+  }
+  return riffle_format(call->pool, "TABLE(%s)", columns->str);
 }
 
 Datum routine_is_visible(const RoutineCall *call) {

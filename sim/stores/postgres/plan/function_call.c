@@ -158,8 +158,13 @@ static void choose(const CallSite *site, const GPtrArray *named, Match *best) {
 
 /* Whether the call is left to a built-in function, which comes first on the search path. */
 static bool yields_to_builtin(const CallSite *site, const Match *best) {
-  static const char *const OF_EXTENSIONS[] = {"uuid_generate_v4", "digest", "gen_random_bytes",
-                                              "hmac", NULL};
+  static const char *const OF_EXTENSIONS[] = {"uuid_generate_v1",
+                                              "uuid_generate_v1mc",
+                                              "uuid_generate_v4",
+                                              "digest",
+                                              "gen_random_bytes",
+                                              "hmac",
+                                              NULL};
   if (site->name.schema || (best->function && g_strv_contains(OF_EXTENSIONS, site->name.name)))
     return false;
   const PgType *types[FORMULA_MAX_ARGS];

@@ -3,6 +3,7 @@
 #include "sim/stores/postgres/types/bytes.h"
 
 #include "sim/stores/postgres/types/hash.h"
+#include <nettle/hmac.h>
 #include <string.h>
 
 static Datum unknown_encoding(const RoutineCall *call) {
@@ -53,11 +54,40 @@ static Datum convert(const RoutineCall *call) {
   return result_slice(call, given->text, given->text + given->length);
 }
 
+static const struct nettle_hash *hash_named(const RoutineCall *call, const char *name) {
+  static const struct nettle_hash *const HASHES[] = {
+      &nettle_md5, &nettle_sha1, &nettle_sha224, &nettle_sha256, &nettle_sha384, &nettle_sha512};
+  for (size_t i = 0; i < G_N_ELEMENTS(HASHES); i++) {
+    if (g_ascii_strcasecmp(HASHES[i]->name, name) == 0) return HASHES[i];
+  }
+  return pgerror_refuse(call->error, "the hash algorithm %s", name);
+}
+
+/* The algorithm is named by the last of several arguments, or else by the function. */
 static Datum digest(const RoutineCall *call) {
-  g_autofree char *hex = g_compute_checksum_for_string(
-      (GChecksumType)call->routine->variant, call->args[0]->text, (gssize)call->args[0]->length);
-  return call->type->kind == PG_TEXT ? riffle_string(call->pool, hex)
-                                     : bytes_parse_hex(call->pool, hex, call->error);
+  const struct nettle_hash *hash =
+      hash_named(call, call->count > 1 ? call->args[call->count - 1]->text : call->routine->name);
+  if (!hash) return NULL;
+  const uint8_t *data = (const uint8_t *)call->args[0]->text;
+  g_autofree void *state = g_malloc(hash->context_size);
+  uint8_t sum[SHA512_DIGEST_SIZE];
+  if (call->count > 2) {
+    g_autofree void *outer = g_malloc(hash->context_size);
+    g_autofree void *inner = g_malloc(hash->context_size);
+    hmac_set_key(outer, inner, state, hash, call->args[1]->length,
+                 (const uint8_t *)call->args[1]->text);
+    hmac_update(state, hash, call->args[0]->length, data);
+    hmac_digest(outer, inner, state, hash, hash->digest_size, sum);
+  } else {
+    hash->init(state);
+    hash->update(state, call->args[0]->length, data);
+    hash->digest(state, hash->digest_size, sum);
+  }
+  if (call->type->kind == PG_BYTEA)
+    return result_slice(call, (const char *)sum, (const char *)sum + hash->digest_size);
+  g_autoptr(GString) hex = g_string_new(NULL);
+  bytes_print_hex(hex, (const char *)sum, hash->digest_size);
+  return result_text(call, hex);
 }
 
 static Datum get_byte(const RoutineCall *call) {
@@ -79,11 +109,16 @@ const PgRoutine BYTES_ROUTINES[] = {
     {"decode", "text text", "bytea", decode, 0, 0},
     {"convert_to", "text text", "bytea", convert, 0, 0},
     {"convert_from", "bytea text", "text", convert, 0, 0},
-    {"md5", "text", "text", digest, 0, G_CHECKSUM_MD5},
-    {"md5", "bytea", "text", digest, 0, G_CHECKSUM_MD5},
-    {"sha256", "bytea", "bytea", digest, 0, G_CHECKSUM_SHA256},
-    {"sha384", "bytea", "bytea", digest, 0, G_CHECKSUM_SHA384},
-    {"sha512", "bytea", "bytea", digest, 0, G_CHECKSUM_SHA512},
+    {"md5", "text", "text", digest, 0, 0},
+    {"md5", "bytea", "text", digest, 0, 0},
+    {"digest", "text text", "bytea", digest, 0, 0},
+    {"digest", "bytea text", "bytea", digest, 0, 0},
+    {"hmac", "text text text", "bytea", digest, 0, 0},
+    {"hmac", "bytea bytea text", "bytea", digest, 0, 0},
+    {"sha224", "bytea", "bytea", digest, 0, 0},
+    {"sha256", "bytea", "bytea", digest, 0, 0},
+    {"sha384", "bytea", "bytea", digest, 0, 0},
+    {"sha512", "bytea", "bytea", digest, 0, 0},
     {"get_byte", "bytea int4", "int4", get_byte, 0, 0},
 
     {"hashtext", "text", "int4", hash_text, 0, 0},

@@ -126,7 +126,7 @@ const PgType *pgtype_base(riffle_pool *pool, const PgType *type) {
 
 const PgType *pgtype_find(const char *name) {
   if (strcmp(name, "name") == 0) return pgtype(PG_TEXT);
-  if (strcmp(name, "oid") == 0) return pgtype(PG_INT8);
+  if (strcmp(name, "oid") == 0 || strcmp(name, "xid8") == 0) return pgtype(PG_INT8);
   for (size_t i = 0; i < G_N_ELEMENTS(BUILT_INS); i++)
     if (strcmp(BUILT_INS[i].name, name) == 0) return &BUILT_INS[i].type;
   return NULL;
@@ -144,7 +144,7 @@ const PgType *pgtype_find_opaque(riffle_pool *pool, const char *name) {
       " nummultirange oidvector path pg_lsn pg_snapshot point polygon refcursor"
       " regcollation regconfig regdictionary regoper regoperator regproc regprocedure"
       " regrole sparsevec tid timetz tsmultirange tsquery tstzmultirange tsvector"
-      " txid_snapshot vector xid xid8 xml";
+      " txid_snapshot vector xid xml";
   for (size_t i = 0; i < G_N_ELEMENTS(RANGES); i++)
     if (strcmp(RANGES[i].name, name) == 0)
       return pgtype_range(pool, riffle_string(pool, name), pgtype(RANGES[i].subtype));

@@ -23,3 +23,10 @@ SELECT nextval('app.t_id_seq'::regclass), nextval('app.t_id_seq'::text), 'app.t'
 CREATE EXTENSION citext; --> 42710
 SELECT reltuples FROM pg_class; --> refused: reltuples
 SELECT * FROM pg_locks; --> refused: pg_locks
+
+-- # What extensions and event stores call
+CREATE EXTENSION pgcrypto; CREATE EXTENSION "uuid-ossp";
+SELECT digest('a', 'sha1'), digest('a'::bytea, 'SHA224'), hmac('a', 'key', 'sha256'), hmac('', repeat('k', 200), 'md5'), uuid_generate_v1() <> uuid_generate_v1mc(); --> ("\\x86f7e437faa5a7fce15d1ddcb9eaeaea377667b8","\\xabd37534c7d9a2efb9465de931cd7055ffdb8879563ae98078d6d6d5","\\x780c3db4ce3de5b9e55816fba98f590631d96c075271b26976238d5f4444219b","\\x93578822342dc32c0d59ce09c36b4dd1",t)
+CREATE FUNCTION f() RETURNS TABLE (a int, "B" varchar(3)[]) LANGUAGE sql AS 'SELECT 1, NULL::varchar[]'; CREATE FUNCTION g(OUT a int, OUT b int) RETURNS SETOF record LANGUAGE sql AS 'SELECT 1, 2'; CREATE FUNCTION h() RETURNS xid8 LANGUAGE sql AS 'SELECT pg_current_xact_id()';
+SELECT pg_get_function_result(oid) FROM pg_proc WHERE proname IN ('f', 'g') ORDER BY proname; --> ("TABLE(a integer, ""B"" character varying[])") ("SETOF record")
+SELECT h() > '0'::xid8; --> (t)
