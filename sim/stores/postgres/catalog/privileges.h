@@ -71,6 +71,14 @@ bool role_require(const Catalog *catalog, Role role, unsigned privileges, const 
 /* It is an error if the connection's role may not look names up in the object's schema. */
 bool role_require_schema(riffle_pool *pool, Names names, const Object *object, PgError *error);
 
+/*
+ * Whether to check the privileges of a view's owner. Those of a role that is only mentioned are
+ * unknown, and the view is taken to work. The current user's are always checked.
+ */
+static inline bool role_is_checked(Names names, Role role) {
+  return role == names.role || role_flags(names.catalog, role) & ROLE_CREATED;
+}
+
 /* Whether the table's policies bind the role at all. */
 bool policies_bind(const Catalog *catalog, Role role, const Table *table);
 bool policy_applies_to(const Catalog *catalog, const Policy *policy, Role role);

@@ -222,6 +222,17 @@ static const Row *lock_own_row(PgStep *step, const Effect *effect, const Row *ro
   return take_row_lock(step, effect, lock, effect->flags, false) ? row : NULL;
 }
 
+/* FOR KEY SHARE does not mind a change that left the keys alone, and keeps the old version. */
+static bool is_outdated(const RowSuccessor *successor, unsigned mode) {
+  return successor && (successor->exclusive || mode != LOCK_FOR_KEY_SHARE);
+}
+
+const void *effect_was_replaced(PgStep *step, const Effect *effect) {
+  const Tree *successors = effect->row->origin ? NULL : step->self.call.snapshot.successors;
+  return riffle_boolean(
+      is_outdated(grid_get(successors, effect->table->object.oid, effect->row->id), effect->mode));
+}
+
 const void *effect_lock_row(PgStep *step, const Effect *effect) {
   const Row *row = effect->row;
   Oid table = effect->table->object.oid;
@@ -231,8 +242,7 @@ const void *effect_lock_row(PgStep *step, const Effect *effect) {
     return NULL;
   step_note(step, table, row->id, ACCESS_READ);
   const RowSuccessor *successor = grid_get(step->self.call.snapshot.successors, table, row->id);
-  /* FOR KEY SHARE does not mind a change that left the keys alone, and keeps the old version. */
-  bool outdated = successor && (successor->exclusive || effect->mode != LOCK_FOR_KEY_SHARE);
+  bool outdated = is_outdated(successor, effect->mode);
   if (outdated && keeps_snapshot(step))
     return fail_as_concurrent(step, successor->id ? "update" : "delete");
   if (successor && successor->moved)

@@ -21,6 +21,9 @@ void rows_note_change(PgStep *step, Oid table, const Row *row);
  * EFFECT_LATEST, it is an error if the transaction's own snapshot does not show it.
  */
 EffectBody effect_lock_row;
+/* After that: answers whether the version that it gave is a newer one, though it may look the same.
+ */
+EffectBody effect_was_replaced;
 /* Takes `mode` on `row`, a version that the transaction has locked already. */
 EffectBody effect_strengthen_lock;
 

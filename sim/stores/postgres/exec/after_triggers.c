@@ -228,7 +228,8 @@ static void settle_children(PgExec *exec, Link *link) {
         NULL,
         EFFECT_LATEST,
         follow_parent,
-        link};
+        link,
+        false};
     g_autoptr(GPtrArray) rows = children_new(exec, link, LOCK_ROW_EXCLUSIVE);
     triggers_begin_statement(exec, &revision.write);
     for (guint i = 0; i < rows->len; i++)

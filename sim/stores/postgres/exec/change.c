@@ -62,8 +62,9 @@ static Datum apply_to_found(PgExec *exec, const PlanQuery *query, Datum values,
   const Change *change = query->change;
   size_t size = change->rows->leaves->len * sizeof *handles;
   const void **seen = memcpy(g_alloca(size), handles, size);
-  Revision revision = {write_of(change, query->kind), change->update_policy, change->flags, recheck,
-                       &(Candidate){change, seen, handles}};
+  Revision revision = {
+      write_of(change, query->kind),       change->update_policy,           change->flags, recheck,
+      &(Candidate){change, seen, handles}, change->rows->frame->is_volatile};
   handles[0] =
       write_revision(exec, &revision, handles[0], assigned(exec, change, handles[0], values));
   return handles[0] ? returned(exec, change, handles) : NULL;

@@ -87,15 +87,29 @@ static const void *lock_leaf(PgExec *exec, const Source *leaf, const RowMark *ma
   return recheck_locking(exec, query, NULL, seen, handles);
 }
 
+/* A row that has been written again as it was is re-checked too, which a volatile function can
+ * tell. */
+static bool was_replaced(PgExec *exec, const PlanQuery *query, const RowMark *mark,
+                         const void *seen) {
+  const Table *table = ((const Source *)query->leaves->pdata[mark->leaf])->table;
+  if (!table || !query->frame->is_volatile) return false;
+  StoredRow stored = partition_stored(table, seen);
+  return EXEC_EFFECT(exec, effect_was_replaced, .table = stored.table, .row = stored.row,
+                     .mode = mark->mode) == riffle_boolean(true);
+}
+
 Datum recheck_locking(PgExec *exec, PlanQuery *query, Datum arguments, Datum row,
                       const void **handles) {
   size_t size = query->leaves->len * sizeof *handles;
   const void **seen = memcpy(g_alloca(size), handles, size);
+  bool replaced = false;
   for (guint i = 0; i < query->marks->len; i++) {
     const RowMark *mark = query->marks->pdata[i];
     handles[mark->leaf] = lock_leaf(exec, query->leaves->pdata[mark->leaf], mark, seen[mark->leaf]);
     if (!handles[mark->leaf]) return NULL;
+    replaced |= was_replaced(exec, query, mark, seen[mark->leaf]);
   }
-  return memcmp(seen, handles, size) == 0 ? row
-                                          : recheck_row(exec, query, arguments, seen, handles);
+  return !replaced && memcmp(seen, handles, size) == 0
+             ? row
+             : recheck_row(exec, query, arguments, seen, handles);
 }

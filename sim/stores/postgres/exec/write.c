@@ -297,13 +297,22 @@ static unsigned lock_for_columns(const TableWrite *write) {
   return is_exclusive ? LOCK_FOR_UPDATE : LOCK_FOR_NO_KEY_UPDATE;
 }
 
+/* For a row that has just been locked for the first time. */
+static bool needs_recheck(PgExec *exec, const Revision *revision, const Row *seen,
+                          const Row *locked) {
+  return locked != seen || (revision->is_volatile &&
+                            EXEC_EFFECT(exec, effect_was_replaced, .table = revision->write.table,
+                                        .row = seen) == riffle_boolean(true));
+}
+
 /* A trigger sees the newest version, so the row is locked and re-checked before it fires. */
 static const Row *revise_after_triggers(PgExec *exec, const Revision *revision, const Row *seen,
                                         Datum cells) {
   const TableWrite *write = &revision->write;
   const Row *locked = EXEC_EFFECT(exec, effect_lock_row, .table = write->table, .row = seen,
                                   .mode = lock_for_columns(write), .flags = revision->flags);
-  if (locked && locked != seen) cells = revision->recheck(exec, revision->context, locked);
+  if (locked && needs_recheck(exec, revision, seen, locked))
+    cells = revision->recheck(exec, revision->context, locked);
   return locked && cells ? write_locked_row(exec, write, revision->policy, locked, cells) : NULL;
 }
 
@@ -322,8 +331,9 @@ static const Row *revise_in_partition(PgExec *exec, const Revision *revision, co
   const Table *named = revision->write.table;
   StoredRow seen = partition_stored(named, proxy);
   Route route = {&revision->write, seen.table, false};
-  Revision own = {partition_write(exec, &route), revision->policy, revision->flags, recheck_proxy,
-                  &route};
+  Revision own = {
+      partition_write(exec, &route), revision->policy, revision->flags, recheck_proxy, &route,
+      revision->is_volatile};
   const Row *written =
       write_revision(exec, &own, seen.row, partition_cells(exec, named, seen.table, cells));
   return partition_proxy(exec, named, (StoredRow){route.partition, written});
@@ -342,15 +352,17 @@ const Row *write_revision(PgExec *exec, const Revision *revision, const Row *see
   unsigned flags = revision->flags &
                    ~(unsigned)(rules && rules->plan->calls_functions ? EFFECT_MAY_COME_LATER : 0);
   /* The new row is built and checked before the lock, and again if the old one has changed. */
-  for (const Row *before = seen; cells;) {
+  const Row *before = seen;
+  for (bool is_first = true; cells; is_first = false) {
     bool moves = leaves_partition(exec, write, cells);
     const Row *after = moves ? NULL : build_successor(exec, write, revision->policy, before, cells);
     if (!is_still_there(exec, write, before)) break;
     const Row *locked = EXEC_EFFECT(exec, effect_lock_row, .table = table, .row = seen,
                                     .mode = lock_for(table, before, after), .flags = flags);
     if (!locked) break;
-    if (locked == before && moves) return move_row(exec, write, revision->policy, before, cells);
-    if (locked == before) return write_row_with_triggers(exec, write, before, after, NULL);
+    bool stands = is_first ? !needs_recheck(exec, revision, seen, locked) : locked == before;
+    if (stands && moves) return move_row(exec, write, revision->policy, before, cells);
+    if (stands) return write_row_with_triggers(exec, write, before, after, NULL);
     before = locked;
     cells = revision->recheck(exec, revision->context, locked);
   }

@@ -39,6 +39,8 @@ typedef struct Revision {
   /* The cells to write if a row has turned into `latest`, or NULL to leave it. */
   Datum (*recheck)(PgExec *exec, void *context, const Row *latest);
   void *context;
+  bool is_volatile; /* a re-check has effects, so a row that has been written again as it was needs
+                       one too */
 } Revision;
 
 /* Locks the row, re-checks it if need be, and writes it. NULL if it was left alone. */

@@ -15,6 +15,9 @@ void activation_open(Activation *call, PgExec *exec, const PgFunction *function,
                        .variables = g_array_new(false, false, sizeof(Variable)),
                        .conflict = CONFLICT_USE_COLUMN,
                        .function = function};
+  /* A setup may load many rows through a trigger. Deferred ones can go on deferring each other. */
+  if (exec->depth == 0 && exec->step->alone && exec->step->self.call.stage != STAGE_DEFERRED)
+    exec->executor->work = 0;
   if (++exec->depth > MAX_CALL_DEPTH)
     CALL_REFUSE(call, "a recursion that may be endless (more than %d calls deep)", MAX_CALL_DEPTH);
   if (function && function->object.refusal && !call_failed(call)) {

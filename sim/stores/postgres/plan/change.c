@@ -10,6 +10,7 @@
 #include "sim/stores/postgres/plan/where.h"
 #include "sim/stores/postgres/plan/with.h"
 
+#include "sim/stores/postgres/plan/variables.h"
 #include <string.h>
 
 /* Finds the table, and makes it the first leaf of `scope`. */
@@ -65,10 +66,36 @@ static const PgExpr *assigned_value(Scope *scope, const Column *column,
   return pgexpr_assign(base, value, column->type, column->name);
 }
 
+/* The parser repeats the subquery of `SET (a, b) = (SELECT ...)` for each column, and it runs once.
+ */
+static void share_subqueries(Node *const *items, size_t count) {
+  for (size_t i = 1; i < count; i++) {
+    Node *value = items[i]->res_target->val;
+    if (NODE_IS(value, MULTI_ASSIGN_REF) && value->multi_assign_ref->colno > 1)
+      value->multi_assign_ref->source = items[i - 1]->res_target->val->multi_assign_ref->source;
+  }
+}
+
+/* One that is correlated and volatile would still run again for each column. */
+static bool runs_once(Scope *scope, const Node *value) {
+  const Node *shared = NODE_IS(value, MULTI_ASSIGN_REF) && value->multi_assign_ref->colno > 1
+                           ? value->multi_assign_ref->source
+                           : NULL;
+  const Source *source = NODE_IS(shared, SUB_LINK)
+                             ? scope_find_subquery(scope, shared->sub_link->subselect->select_stmt)
+                             : NULL;
+  return !source || !source->query->frame->is_volatile ||
+         source->query->frame->captures->len == 0 ||
+         pgerror_refuse(
+             SCOPE_ERROR(scope),
+             "setting several columns from a correlated subquery that calls a volatile function");
+}
+
 /* The expressions for change->slots, which it fills in by slot, as PostgreSQL evaluates them. */
 static GPtrArray *plan_assignments(Scope *scope, Change *change, Node *const *items, size_t count) {
   const Table *table = change->table;
   const PgExpr **values = SCOPE_NEW(scope, const PgExpr *, table->column_count);
+  share_subqueries(items, count);
   for (size_t i = 0; i < count; i++) {
     const PgQuery__ResTarget *item = items[i]->res_target;
     int slot = table_require_column(table, item->name, SCOPE_ERROR(scope));
@@ -79,7 +106,7 @@ static GPtrArray *plan_assignments(Scope *scope, Change *change, Node *const *it
     if (!values[slot])
       values[slot] = scope_source_column(scope, scope->leaves->pdata[0], (size_t)slot);
     values[slot] = assigned_value(scope, &table->columns[slot], item, values[slot]);
-    if (!values[slot]) return NULL;
+    if (!values[slot] || !runs_once(scope, item->val)) return NULL;
   }
   GPtrArray *exprs = scope_array(scope);
   change->slots = SCOPE_NEW(scope, int, count);
@@ -282,7 +309,7 @@ static bool is_inferred(Scope *scope, const Index *index, const PgQuery__InferCl
   GPtrArray *indexed = scope_array(scope);
   for (size_t i = 0; i < infer->n_index_elems; i++) {
     const PgQuery__IndexElem *element = infer->index_elems[i]->index_elem;
-    if (!is_plain(scope, element)) return false;
+    if (!is_plain(scope, element) || !variables_spare_column(scope, element->name)) return false;
     int slot = element->expr
                    ? NO_SLOT
                    : table_require_column(target->table, element->name, SCOPE_ERROR(scope));

@@ -39,7 +39,8 @@ static PlanRelation *add_view(Scope *scope, const PgView *view, const char *name
   apart->user = view->is_invoker ? now.role : object_owner(now.catalog, &view->object);
   if (!scope->is_stored)
     role_require_schema(SCOPE_POOL(scope), now, &view->object, SCOPE_ERROR(scope));
-  if (!role_require(now.catalog, scope->user, PRIVILEGE_SELECT, &view->object, NO_SLOT,
+  if (role_is_checked(now, scope->user) &&
+      !role_require(now.catalog, scope->user, PRIVILEGE_SELECT, &view->object, NO_SLOT,
                     SCOPE_ERROR(scope)))
     return NULL;
   PlanQuery *query =

@@ -2,6 +2,7 @@
 
 #include "sim/stores/postgres/engine/locks.h"
 
+#include "sim/stores/postgres/plan/variables.h"
 #include <string.h>
 
 /* Locking clauses ---------------------------------------------------------------------------- */
@@ -92,8 +93,9 @@ static bool reads_only(const PgExpr *expr, const Source *source) {
   return true;
 }
 
-static bool is_fixed(const Node *node) {
-  if (NODE_IS(node, TYPE_CAST)) return is_fixed(node->type_cast->arg);
+static bool is_fixed(Scope *scope, const Node *node) {
+  if (NODE_IS(node, TYPE_CAST)) return is_fixed(scope, node->type_cast->arg);
+  if (variables_name(scope, node)) return !scope_has_column(scope, node->column_ref);
   return NODE_IS(node, A_CONST) || NODE_IS(node, PARAM_REF);
 }
 
@@ -118,10 +120,11 @@ static bool derive(const PlanTerm *term, Facts *facts) {
   for (int side = 0; test && side < 2; side++) {
     const Node *near = side ? test->lexpr : test->rexpr;
     const Node *far = side ? test->rexpr : test->lexpr;
-    if (!NODE_IS(near, COLUMN_REF) || !(is_fixed(far) || NODE_IS(far, COLUMN_REF))) continue;
+    if (!NODE_IS(near, COLUMN_REF) || !(is_fixed(term->scope, far) || NODE_IS(far, COLUMN_REF)))
+      continue;
     const PgExpr *column = pgexpr_translate(base, near);
     const PgExpr *value = pgexpr_translate(base, far);
-    if (value && !is_fixed(far)) value = passed_on(facts, value, column);
+    if (value && !is_fixed(term->scope, far)) value = passed_on(facts, value, column);
     if (!value || g_hash_table_contains(facts->fixed, column->sql)) continue;
     if (value->type->kind == PG_UNKNOWN && pgtype_is_integer(column->type))
       value = pgexpr_coerce(base, value, column->type, CAST_IMPLICIT);
@@ -238,7 +241,7 @@ GPtrArray *locking_partners(Scope *scope) {
 /* The slot that a term compares with a constant or a parameter, or NO_SLOT. */
 static int fixed_slot(const PlanTerm *term) {
   const PgQuery__AExpr *test = node_equality(term->node);
-  if (!test || !is_fixed(test->rexpr)) return NO_SLOT;
+  if (!test || !is_fixed(term->scope, test->rexpr)) return NO_SLOT;
   const Field *field = scope_field_of(term->scope, test->lexpr);
   /* Other types can be compared in ways that tell fewer values apart than the key does. */
   const PgType *type = field ? field->expr->type : NULL;

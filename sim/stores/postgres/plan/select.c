@@ -156,7 +156,11 @@ static bool plan_groups(Select *select) {
   for (size_t i = 0; i < count; i++) {
     if (NODE_IS(select->node->group_clause[i], GROUPING_SET))
       return pgerror_refuse(SCOPE_ERROR(scope), "GROUPING SETS, ROLLUP or CUBE");
+    size_t volatile_calls = scope->planner->volatile_calls;
     groups[i] = translate_term(select, select->node->group_clause[i], true);
+    /* SQLite would call it again for the select list. */
+    if (scope->planner->volatile_calls > volatile_calls)
+      return pgerror_refuse(SCOPE_ERROR(scope), "a volatile function in GROUP BY");
     const char *key = groups[i] ? pgexpr_key(base, groups[i]) : NULL;
     if (!key) return false;
     /* SQLite would take a number for a position. */

@@ -111,3 +111,16 @@ const PgExpr *variables_table(Scope *scope, const char *name) {
   }
   return NULL;
 }
+
+bool variables_name(const Scope *scope, const Node *node) {
+  return NODE_IS(node, COLUMN_REF) &&
+         find_referenced(scope, node->column_ref, &(const char *){NULL});
+}
+
+bool variables_spare_column(Scope *scope, const char *name) {
+  const Variables *variables = variables_in(scope);
+  bool clashes = variables && variables->conflict == CONFLICT_ERROR &&
+                 variables_find(variables, &name, 1, &(size_t){0});
+  return !clashes ||
+         pgerror_raise(SCOPE_ERROR(scope), "42702", "column reference \"%s\" is ambiguous", name);
+}

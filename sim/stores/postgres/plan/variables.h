@@ -35,6 +35,11 @@ Variable *variables_find(const Variables *variables, const char *const *names, s
 const PgExpr *variables_column(PgScope *base, const PgQuery__ColumnRef *reference);
 const PgExpr *variables_parameter(PgScope *base, int number);
 
+/* Whether the node is a reference that can mean a variable. */
+bool variables_name(const Scope *scope, const Node *node);
+/* It is an error if a column that must be named bare, as in ON CONFLICT, is also a variable. */
+bool variables_spare_column(Scope *scope, const char *name);
+
 /* The Fields of `variable.*`, or NULL if there is no such variable. */
 const GPtrArray *variables_star(Scope *scope, const PgQuery__ColumnRef *star);
 /* The rows of the transition table of this name, or NULL. */

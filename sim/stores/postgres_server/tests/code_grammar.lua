@@ -28,10 +28,12 @@ local FUNCTIONS = {
   { "value_of", plpgsql("value_of(k int) RETURNS int <VOLATILE|STABLE>",
     "BEGIN RETURN (SELECT v FROM p WHERE id = k); END") },
   { "bump", plpgsql("bump(k int, n int) RETURNS int<|| SECURITY DEFINER>",
-    "DECLARE seen int; BEGIN SELECT v INTO< STRICT|> seen FROM p WHERE id = k<| FOR UPDATE| FOR SHARE>;"
+    "DECLARE seen int; BEGIN SELECT v INTO< STRICT|> seen FROM p"
+    .. " WHERE id = k<| FOR UPDATE| FOR SHARE>;"
     .. " UPDATE p SET v = <seen|v> + n WHERE id = k; RETURN seen; END") },
   { "put", plpgsql("put(k int, n int) RETURNS int",
-    "BEGIN FOR try IN 1..2 LOOP UPDATE p SET v = v + n WHERE id = k; IF FOUND THEN RETURN try; END IF;"
+    "BEGIN FOR try IN 1..2 LOOP UPDATE p SET v = v + n WHERE id = k;"
+    .. " IF FOUND THEN RETURN try; END IF;"
     .. " BEGIN INSERT INTO p VALUES (k, n, NULL); RETURN -try; EXCEPTION WHEN unique_violation THEN"
     .. " END; END LOOP; RETURN 0; END") },
   { "move", plpgsql("move(a int, b int) RETURNS text",
@@ -43,7 +45,8 @@ local FUNCTIONS = {
     .. " SKIP LOCKED> LOOP UPDATE p SET v = r.v * 2 WHERE id = r.id; RETURN NEXT r.v;"
     .. "<| EXIT;> END LOOP; END") },
   { "claim", plpgsql("claim(n int, OUT k int)",
-    "BEGIN <|PERFORM pg_advisory_xact_lock(1); >SELECT id INTO k FROM p WHERE v IN (1, 2) ORDER BY id"
+    "BEGIN <|PERFORM pg_advisory_xact_lock(1); >SELECT id INTO k FROM p"
+    .. " WHERE v IN (1, 2) ORDER BY id"
     .. "<| FOR UPDATE| FOR UPDATE SKIP LOCKED| FOR UPDATE NOWAIT>;"
     .. " EXECUTE 'UPDATE p SET v = $1 WHERE id = $2' USING n * 10, k;"
     .. "<| EXCEPTION WHEN lock_not_available THEN k := -1;> END") },
@@ -88,9 +91,11 @@ local TRIGGERS = {
     .. " THEN RAISE 'out of bounds'; END IF; RETURN coalesce(NEW, OLD);" },
   { "AFTER " .. EVENTS .. " ON p DEFERRABLE<| INITIALLY DEFERRED| INITIALLY DEFERRED> FOR EACH ROW",
     "UPDATE tally SET n = (SELECT sum(v) FROM p) WHERE id = 1;"
-    .. " IF (SELECT n FROM tally WHERE id = 1) NOT BETWEEN 2 AND 9 THEN RAISE 'no'; END IF; RETURN NULL;" },
+    .. " IF (SELECT n FROM tally WHERE id = 1) NOT BETWEEN 2 AND 9 THEN RAISE 'no'; END IF;"
+    .. " RETURN NULL;" },
   { "AFTER <INSERT|UPDATE> ON p REFERENCING NEW TABLE changed",
-    "UPDATE tally SET n = n + (SELECT coalesce(sum(v), 100) FROM changed) WHERE id = 1; RETURN NULL;" },
+    "UPDATE tally SET n = n + (SELECT coalesce(sum(v), 100) FROM changed) WHERE id = 1;"
+    .. " RETURN NULL;" },
   { "AFTER UPDATE ON p FOR EACH ROW WHEN (NEW.id = 1)",
     "UPDATE p SET v = v + NEW.v WHERE id = 2; RETURN NULL;" },
   { "<BEFORE|AFTER> " .. EVENTS:gsub("OF v", "OF pid") .. " ON c FOR EACH ROW",
@@ -160,14 +165,14 @@ return function(seed)
   for _, definition in ipairs(FUNCTIONS) do
     if used:find(definition[1] .. "%(") then table.insert(program.setup, expand(definition[2])) end
   end
-  table.insert(program.setup, "CREATE TABLE log (what text); CREATE TABLE tally (id int PRIMARY KEY,"
-    .. " n bigint); INSERT INTO tally VALUES (1, 0)")
+  table.insert(program.setup, "CREATE TABLE log (what text);"
+    .. " CREATE TABLE tally (id int PRIMARY KEY, n bigint); INSERT INTO tally VALUES (1, 0)")
   table.insert(program.observe, "SELECT n, (SELECT string_agg(what, ', ' ORDER BY what COLLATE"
     .. ' "C") FROM log) AS log FROM tally')
   local has_child, has_policies = made:find "TABLE c ", chance(30)
   for i = 1, math.random(seed % 2 == 0 and 0 or 1, 2) do
     add_trigger(program, "trigger_" .. i, has_child)
   end
-  if has_policies then add_policies(program, has_child and "p, c, log, tally" or "p, log, tally") end
+  if has_policies then add_policies(program, "p, log, tally" .. (has_child and ", c" or "")) end
   return program
 end

@@ -12,7 +12,7 @@ local function call(sql)
 end
 
 -- The results of a and b, joined by a space, must be exactly those of the list.
-local function scenario(name, schema, a, b, results, assume)
+local function scenario(name, schema, a, b, results)
   local function seen(_, actual) return ("%s %s"):format(actual.a, actual.b) end
   local reachable = {}
   for _, result in ipairs(results) do
@@ -21,7 +21,6 @@ local function scenario(name, schema, a, b, results, assume)
   riffle.scenario {
     name = name,
     store = "postgres",
-    assume = assume,
     setup = function(db) db:exec(TABLE .. schema) end,
     actors = { a = call(a), b = call(b) },
     reachable = reachable,
@@ -36,16 +35,21 @@ end
 local READ_TWICE = "RETURN (SELECT v FROM t WHERE id = 1)::text || later();"
 local LATER = "RETURN (SELECT v FROM t WHERE id = 1);"
 local WRITE = "UPDATE t SET v = 1 WHERE id = 1 RETURNING v AS r"
-for volatility, results in pairs { VOLATILE = { "00 1", "01 1", "11 1" }, STABLE = { "00 1", "11 1" } } do
+local SEEN = { VOLATILE = { "00 1", "01 1", "11 1" }, STABLE = { "00 1", "11 1" } }
+for volatility, results in pairs(SEEN) do
   scenario("a commit falls between the reads of a function that is " .. volatility,
     function_of("later() RETURNS int " .. volatility, LATER)
-    .. function_of("twice() RETURNS text STABLE", READ_TWICE), "SELECT twice() AS r", WRITE, results)
+    .. function_of("twice() RETURNS text STABLE", READ_TWICE),
+    "SELECT twice() AS r", WRITE, results)
 end
 
-local CROSS = "UPDATE t SET v = v + 1 WHERE id = k; UPDATE t SET v = v + 1 WHERE id = 3 - k; RETURN 'both';"
-for handler, caught in pairs { deadlock_detected = "caught", OTHERS = "caught", no_data_found = "40P01" } do
+local CROSS = [[
+  UPDATE t SET v = v + 1 WHERE id = k; UPDATE t SET v = v + 1 WHERE id = 3 - k; RETURN 'both';
+  EXCEPTION WHEN %s THEN RETURN 'caught';]]
+local VICTIM = { deadlock_detected = "caught", OTHERS = "caught", no_data_found = "40P01" }
+for handler, caught in pairs(VICTIM) do
   scenario("a deadlock meets WHEN " .. handler,
-    function_of("f(k int) RETURNS text", CROSS .. " EXCEPTION WHEN " .. handler .. " THEN RETURN 'caught';"),
+    function_of("f(k int) RETURNS text", CROSS:format(handler)),
     "SELECT f(1) AS r", "SELECT f(2) AS r", { "both both", "both " .. caught, caught .. " both" })
 end
 
@@ -64,6 +68,6 @@ scenario("random() is tried at both ends and between", "",
   "SELECT floor(random() * 3)::int AS r", "SELECT random() < 0.001 AS r",
   { "0 true", "1 true", "2 true", "0 false", "1 false", "2 false" })
 
-local INSERT_DRAWN = "INSERT INTO ids VALUES (md5(random()::text)), (pg_backend_pid()) RETURNING 1 AS r"
-scenario("draws and connections differ", "CREATE TABLE ids (id text PRIMARY KEY)", INSERT_DRAWN,
-  INSERT_DRAWN, { "1 1" })
+local INSERT = "INSERT INTO ids VALUES (md5(random()::text)), (pg_backend_pid()) RETURNING 1 AS r"
+scenario("draws and connections differ", "CREATE TABLE ids (id text PRIMARY KEY)", INSERT, INSERT,
+  { "1 1" })

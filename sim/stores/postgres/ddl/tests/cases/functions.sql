@@ -71,6 +71,26 @@ UPDATE t SET seen = touch(2) WHERE id IN (1, 2); --> 27000
 UPDATE t SET seen = touch(id) WHERE id = 1; --> 27000
 UPDATE t SET seen = touch(3) WHERE id = 1 RETURNING id; --> (1)
 
+-- # How often a volatile function runs
+CREATE SEQUENCE s; CREATE TABLE t (id int PRIMARY KEY, v bigint); INSERT INTO t VALUES (1), (2), (3);
+CREATE FUNCTION n() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RETURN nextval('s'); END $$; CREATE FUNCTION pair(OUT a bigint, OUT b bigint) LANGUAGE plpgsql AS $$ BEGIN a := n(); b := a; END $$;
+SELECT n() AS x FROM t ORDER BY x DESC; --> (3) (2) (1)
+SELECT n() FROM t ORDER BY id DESC LIMIT 1; --> (4)
+SELECT DISTINCT n() AS x FROM t ORDER BY 1 LIMIT 1; --> (5)
+SELECT n() % 2 AS x, count(*) FROM t GROUP BY 1 ORDER BY 1; --> refused: in GROUP BY
+SELECT CASE n() WHEN 0 THEN 0 ELSE 1 END, coalesce(n(), n()), nullif(n(), 0), greatest(n(), 0), n() IS DISTINCT FROM 0, n() IN (0, -1), n(); --> (1,9,10,11,t,f,14)
+SELECT n() BETWEEN 0 AND 99, CASE WHEN false THEN n() END, n() = ANY (ARRAY[0, -1]), n()::text, pair() IS NULL, n(); --> (t,,f,18,f,20)
+SELECT (pair()).*, p.*, n() FROM pair() p; --> (22,23,21,21,24)
+SELECT (p).a, (p).b FROM (SELECT pair() AS p) one; --> (25,25)
+SELECT id, a FROM t, pair() ORDER BY id; --> (1,26) (2,26) (3,26)
+SELECT count(*), n() FROM t WHERE n() > 0; --> (3,30)
+SELECT count(*), n() FROM (SELECT n() FROM t) unread; --> (3,34)
+WITH unread AS (SELECT n()) SELECT n();
+SELECT id, (SELECT n()) FROM t ORDER BY id; --> (1,36) (2,36) (3,36)
+UPDATE t SET (id, v) = (SELECT a + 100, b FROM pair()) WHERE id = 1 RETURNING *; --> (137,37)
+UPDATE t SET (id, v) = (SELECT a + id, b FROM pair()); --> refused: correlated subquery
+INSERT INTO t VALUES (2, n()) ON CONFLICT (id) DO UPDATE SET v = excluded.v + n() RETURNING v, n(); --> (77,40)
+
 -- # In the schema
 CREATE FUNCTION norm(text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN lower($1); END'; CREATE FUNCTION shaky(text) RETURNS text LANGUAGE plpgsql AS 'BEGIN RETURN $1; END';
 CREATE TABLE t (name text DEFAULT shaky('Nobody') CHECK (norm(name) <> 'root'), folded text GENERATED ALWAYS AS (norm(name)) STORED); CREATE UNIQUE INDEX ON t (norm(name));

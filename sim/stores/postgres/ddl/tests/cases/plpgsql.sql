@@ -30,6 +30,7 @@ CREATE FUNCTION rows() RETURNS text LANGUAGE plpgsql AS $$ DECLARE a t%ROWTYPE; 
   SELECT * INTO r FROM t WHERE false; RETURN out || r || (r IS NULL) || found; END $$;
 SELECT rows(); --> ("true(2,y){""x"": 2, ""y"": ""y""}1.39(1,q,2.0)(,,)truefalse")
 SELECT * FROM t WHERE id > 2 ORDER BY id; --> (7,,1.3) (8,,1.3) (9,,1.3)
+DO $$ DECLARE id int := 1; BEGIN INSERT INTO t VALUES (id) ON CONFLICT (id) DO NOTHING; END $$; --> 42702
 CREATE DOMAIN positive AS int CHECK (VALUE > 0);
 DO $$ DECLARE p positive := 1; BEGIN p := p - 1; END $$; --> 23514
 

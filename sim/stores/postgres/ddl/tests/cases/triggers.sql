@@ -78,6 +78,14 @@ CREATE TRIGGER wrong AFTER INSERT ON c REFERENCING OLD TABLE olds EXECUTE FUNCTI
 ALTER TABLE c DISABLE TRIGGER ALL; INSERT INTO c VALUES (40, 99); ALTER TABLE c ENABLE TRIGGER ALL;
 INSERT INTO c VALUES (50, 99); --> 23503
 
+-- # What a trigger knows of itself
+CREATE SCHEMA s; CREATE TABLE s.t (id int, at timestamptz, data jsonb, note text);
+CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$ DECLARE word text; n int; BEGIN NEW.note := concat_ws(' ', TG_RELID::regclass, TG_TABLE_SCHEMA, TG_NARGS, TG_ARGV[1], TG_ARGV[2] IS NULL, OLD IS NULL);
+  FOREACH word IN ARRAY TG_ARGV LOOP NEW.note := NEW.note || word; END LOOP; EXECUTE format('SELECT ($1).%I + count(*) FROM %s', TG_ARGV[0], TG_RELID::regclass) INTO n USING NEW;
+  NEW.data := to_jsonb(NEW) - 'note' - 'at'; NEW := jsonb_populate_record(NEW, jsonb_build_object('id', n + 1)); NEW.at = 'epoch'; RETURN NEW; END $$;
+CREATE TRIGGER tell BEFORE INSERT ON s.t FOR EACH ROW EXECUTE FUNCTION tell(id, 2);
+INSERT INTO s.t VALUES (4) RETURNING id, data, note, extract(year FROM at); --> (5,"{""id"": 4, ""data"": null}","s.t s 2 2 t tid2",1970)
+
 -- # Deferred
 CREATE TABLE entries (amount int); CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int REFERENCES p DEFERRABLE INITIALLY DEFERRED);
 CREATE FUNCTION balanced() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF (SELECT sum(amount) FROM entries) <> 0 THEN RAISE 'unbalanced'; END IF; RETURN NULL; END $$;
