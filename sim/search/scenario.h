@@ -26,10 +26,11 @@ typedef struct Routine {
   const char *title; /* for messages: "invariant 'never overdrawn'" */
   const char *file;
   int line;
-  bool many;        /* an actor made by riffle.times, whose results are a list */
-  bool multiplexed; /* an actor that may have several connections, and use run_await */
-  uint32_t copies;  /* of an actor */
-  int handle;       /* the program's own */
+  bool many;            /* an actor made by riffle.times, whose results are a list */
+  bool multiplexed;     /* an actor that may have several connections, and use run_await */
+  bool ignores_results; /* a check that is known not to look at them */
+  uint32_t copies;      /* of an actor */
+  int handle;           /* the program's own */
   const struct ProgramCommand *command; /* of an actor that is a process, or NULL */
 } Routine;
 

@@ -4,6 +4,7 @@
  */
 #include "sim/search/search.h"
 
+#include "sim/search/actor/id_audit.h"
 #include "sim/search/graph/reduced_search.h"
 #include "sim/search/replay/cross_check.h"
 #include "sim/search/replay/follow.h"
@@ -20,10 +21,19 @@ enum { CONFIRM_TRIES = 5 };
 /* Past this, the model is not asked about what a server left out. */
 enum { SECOND_OPINION_STATES = 2000000 };
 
-const char *const REDUCTION_NAMES[] = {"symmetry",      "eager-steps",    "independence",
-                                       "checkpoints",   "merged-results", "merged-histories",
-                                       "skipped-waits", "skipped-pauses", "statement-cache",
-                                       "step-cache",    "still-clock",    NULL};
+const char *const REDUCTION_NAMES[] = {"symmetry",
+                                       "eager-steps",
+                                       "independence",
+                                       "checkpoints",
+                                       "merged-results",
+                                       "merged-histories",
+                                       "skipped-waits",
+                                       "skipped-pauses",
+                                       "statement-cache",
+                                       "step-cache",
+                                       "still-clock",
+                                       "opaque-ids",
+                                       NULL};
 
 typedef struct Work {
   const SearchRequest *wanted;
@@ -35,6 +45,8 @@ typedef struct Work {
   SearchControl halted; /* why the search itself ended early */
   Habits *habits;
   bool gave_ids;
+  bool opaque_ids; /* the graph search may use placeholders */
+  bool used_placeholders, failed_audit;
   bool may_conflict; /* two actors did, or the search could not tell */
 } Work;
 
@@ -51,6 +63,7 @@ static System *open_system(const Work *work, StoreChoice store_choice) {
   const bool *without = wanted->options.without;
   StoreShortcuts shortcuts = {
       .forget_unread = store_choice == FAST_MODEL,
+      .opaque_ids = store_choice == FAST_MODEL && work->opaque_ids,
       .still_clock = store_choice == FAST_MODEL && !without[REDUCTION_STILL_CLOCK],
       .cache = store_choice != PLAIN_MODEL && !without[REDUCTION_STATEMENT_CACHE],
       .skip_pauses = store_choice == FAST_MODEL && !without[REDUCTION_SKIPPED_PAUSES],
@@ -71,7 +84,15 @@ static Executor *open_executor(const Work *work, System *system, bool cache) {
   return executor_new(system, (CheckerOptions){.cache = cache, .serial = work->serial});
 }
 
-static void search_serially(const Work *work, StoreChoice store_choice) {
+/* A violation is confirmed with real ids, but the absence of others rests on the audit. */
+static void audit_ids(Work *work, ReducedSearch *reduced, const System *system, bool is_needed) {
+  if (!id_audit_is_due(system->store, system->pool)) return;
+  work->used_placeholders = true;
+  if (!is_needed || work->control->halt) return;
+  work->failed_audit |= !reduced_search_audit_ids(reduced);
+}
+
+static void search_serially(Work *work, StoreChoice store_choice) {
   System *opened = open_system(work, store_choice);
   if (!opened) return;
   opened->habits = NULL;
@@ -79,6 +100,7 @@ static void search_serially(const Work *work, StoreChoice store_choice) {
     g_autoptr(System) system = opened;
     g_autoptr(ReducedSearch) reduced = reduced_search_new(system, &work->wanted->options, NULL);
     reduced_search_serial_ends(reduced, work->serial);
+    audit_ids(work, reduced, system, true);
     return;
   }
   g_autoptr(Executor) executor =
@@ -130,12 +152,20 @@ static bool has_time(const Work *work) {
   return !work->control->halt && !work->control->finishing;
 }
 
+static bool has_circling(const Findings *findings) {
+  for (guint i = 0; i < findings->findings->len; i++) {
+    if (((const Finding *)findings->findings->pdata[i])->circling) return true;
+  }
+  return false;
+}
+
 static void search_graph(Work *work) {
   g_autoptr(System) system = open_system(work, FAST_MODEL);
   if (!system) return;
   g_autoptr(ReducedSearch) reduced =
       reduced_search_new(system, &work->wanted->options, work->serial);
   work->progress = reduced_search_explore(reduced, &work->findings);
+  audit_ids(work, reduced, system, work->progress.complete || has_circling(&work->findings));
   add_assumptions(work, system, reduced_search_assumption(reduced));
   work->may_conflict |= !reduced_search_saw_no_conflict(reduced);
   end_search(work);
@@ -145,6 +175,7 @@ static void search_graph(Work *work) {
   }
   if (has_time(work) && !work->halted.halt)
     reduced_search_shorten(reduced, &work->findings, &work->progress);
+  audit_ids(work, reduced, system, false);
   ignore_reached_limit(work);
 }
 
@@ -245,7 +276,7 @@ static void find_violations(Work *work, const GPtrArray *known) {
   gather_serial_outcomes(work, store_choice);
   const bool on_graph = store_choice == FAST_MODEL && !options->samples;
   if (on_graph) search_graph(work);
-  if (on_graph && work->findings.findings->len == 0) return;
+  if (on_graph && (work->findings.findings->len == 0 || work->failed_audit)) return;
   if (store_choice == FAST_MODEL) store_choice = CACHING_MODEL;
   Executor *executor =
       open_executor(work, open_system(work, store_choice), store_choice == CACHING_MODEL);
@@ -308,6 +339,7 @@ static void report_habits(const Work *work) {
 static Status run_search(Work *work) {
   find_violations(work, NULL);
   const bool varies_ids = work->gave_ids && !(work->wanted->scenario->assume & ASSUME_ONE_DRAW);
+  if (work->failed_audit) return STATUS_INCONCLUSIVE;
   if (varies_ids && work->progress.complete && !findings_end_search(&work->findings))
     search_with_reversed_ids(work);
   if (work->progress.complete) work->wanted->program->methods->reset(work->wanted->program);
@@ -409,16 +441,27 @@ static Status run_replay(Work *work) {
   return execution ? report_replay(work, execution) : STATUS_INCONCLUSIVE;
 }
 
-json_t *search_to_new_report(const SearchRequest *wanted) {
+/* Whether the search may have gone as it did only because its ids were placeholders. */
+static bool was_misled(const Work *work) {
+  const SearchControl *cause = work->control->halt ? work->control : &work->halted;
+  return work->used_placeholders && !work->control->heartbeat->stop &&
+         (work->failed_audit || (cause->halt && !cause->outgrown));
+}
+
+/* NULL if it has to be done again with real ids. */
+static json_t *attempt_new_report(const SearchRequest *wanted, bool opaque_ids) {
   const Scenario *scenario = wanted->scenario;
   g_autoptr(Habits) habits = habits_new(scenario);
   Work work = {.wanted = wanted,
                .habits = habits,
+               .opaque_ids = opaque_ids,
                .control = wanted->control,
                .report = verdict_new_report(scenario->name, scenario->file),
                .findings = findings_make(scenario, scenario->expected || wanted->options.outcomes)};
   verdict_add_actors(work.report, scenario);
   Status status = wanted->options.replay ? run_replay(&work) : run_search(&work);
+  const bool misled = was_misled(&work);
+  if (work.failed_audit && !misled) status = STATUS_INCONCLUSIVE;
   verdict_add_progress(work.report, &work.progress, &work.findings, wanted->options.outcomes);
   const SearchControl *cause = work.control->halt ? work.control : &work.halted;
   verdict_close(work.report, status_combine(status, cause->halt), &cause->problem);
@@ -426,7 +469,19 @@ json_t *search_to_new_report(const SearchRequest *wanted) {
   findings_clear(&work.findings);
   serial_ends_free(work.serial);
   g_free(work.progress.schedules);
-  return work.report;
+  if (!misled) return work.report;
+  json_decref(work.report);
+  return NULL;
+}
+
+json_t *search_to_new_report(const SearchRequest *wanted) {
+  const SearchOptions *options = &wanted->options;
+  const bool opaque_ids = !options->without[REDUCTION_OPAQUE_IDS] && !options->replay &&
+                          !options->samples && id_audit_suits(wanted->scenario);
+  json_t *report = attempt_new_report(wanted, opaque_ids);
+  if (report) return report;
+  control_resume(wanted->control, NULL);
+  return attempt_new_report(wanted, false);
 }
 
 json_t *search_new_halted_report(const char *name, const char *file, Status status,

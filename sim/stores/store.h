@@ -23,6 +23,7 @@
 #include "sim/base/problem.h"
 #include "sim/stores/footprint.h"
 #include "sim/stores/narrowing.h"
+#include "sim/stores/placeholder.h"
 #include "sim/stores/request.h"
 
 enum { STORE_MAX_SESSIONS = 200 };
@@ -168,6 +169,8 @@ typedef struct StoreMethods {
    * skipped. The store skips no more of them, and returns whether the search must start again.
    */
   bool (*doubt_stuck)(Store *store);
+  /* Optional: what a placeholder may stand for. False if the store has not given that one. */
+  bool (*id_range)(Store *store, const riffle_value *placeholder, IdRange *range);
 } StoreMethods;
 
 /* The first member of each store's own struct. */
@@ -194,6 +197,7 @@ typedef struct StoreShortcuts {
   bool cache; /* reuse the results of statements */
   /* The store may withdraw these by setting `restart`, which only the graph search can obey. */
   bool skip_waits;  /* yield nothing for a call that would wait, if sending it later is the same */
+  bool opaque_ids;  /* give placeholders for serial ids, which the search must then audit */
   bool still_clock; /* keep SQL's clock from ticking while nothing can tell */
   bool skip_pauses; /* run on where no other actor could tell that the call had stopped */
   bool forget_unread; /* leave out of the state what no statement has yet asked for */

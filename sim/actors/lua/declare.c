@@ -81,7 +81,8 @@ static void read_routine(lua_State *lua, Routine *routine, const Scenario *scena
   check_type(lua, -1, routine->title, LUA_TFUNCTION);
   lua_Debug function;
   lua_pushvalue(lua, -1);
-  lua_getinfo(lua, ">S", &function);
+  lua_getinfo(lua, ">Su", &function);
+  routine->ignores_results = function.nparams < 2 && !function.isvararg;
   bool in_file = *function.source == '@';
   routine->file =
       in_file ? riffle_string(host_of(lua)->pool, function.source + 1)->text : scenario->file;

@@ -1,5 +1,6 @@
 #include "sim/search/graph/reduced_search.h"
 
+#include "sim/search/actor/id_audit.h"
 #include "sim/search/graph/scout.h"
 #include "sim/search/graph/shortest.h"
 
@@ -180,6 +181,12 @@ void reduced_search_shorten(ReducedSearch *reduced, Findings *findings, const Pr
     if (!graph_must_restart(graph)) return;
     reset_graph(reduced, false, graph->policy.stubborn);
   }
+}
+
+bool reduced_search_audit_ids(ReducedSearch *reduced) {
+  System *system = reduced->graph.system;
+  return id_audit(&system->runner, trie_nodes(reduced->graph.trie), system->store, system->scenario,
+                  reduced->options->outcomes);
 }
 
 bool reduced_search_saw_no_conflict(const ReducedSearch *reduced) {

@@ -32,4 +32,7 @@ const char *reduced_search_assumption(const ReducedSearch *reduced);
 /* What made the search large, and what to try. The caller frees it. */
 char *reduced_search_new_advice(const ReducedSearch *reduced);
 
+/* id_audit, of all that the actors have done so far. */
+bool reduced_search_audit_ids(ReducedSearch *reduced);
+
 #endif

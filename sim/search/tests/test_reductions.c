@@ -13,15 +13,18 @@ enum { DEFAULT_PROGRAMS = 10 };
 enum { DEFAULT_PROGRAMS = 60 };
 #endif
 
+static const char GENERAL[] = "sim/search/tests/programs.lua";
+static const char OF_IDS[] = "sim/search/tests/id_programs.lua";
 static const char LARGE[] = "--set large=true";
 static const char WHOLE_GRAPH[] = "--set large=true --without independence --without skipped-waits "
                                   "--without skipped-pauses --without merged-histories";
 
-static json_t *run_batch(const char *program, int batch, const char *options) {
+static json_t *run_batch(const char *program, const char *generator, int batch,
+                         const char *options) {
   const char *command =
-      text_of("\"$0\" run sim/search/tests/programs.lua --json --outcomes --set first=%d "
+      text_of("\"$0\" run %s --json --outcomes --set first=%d "
               "--set last=%d --max-states %d %s",
-              batch * BATCH + 1, (batch + 1) * BATCH, ORACLE_STATES, options);
+              generator, batch * BATCH + 1, (batch + 1) * BATCH, ORACLE_STATES, options);
   Finished finished = RUN("sh", "-c", command, built(program));
   json_t *reports = json_at(finished.json, "scenarios");
   if (json_array_size(reports) != BATCH) fail_msg("%s:\n%s", command, finished.err);
@@ -71,17 +74,18 @@ static void assert_agrees(json_t *report, json_t *oracle, const char *options) {
   if (how) fail_msg("%s, with '%s': %s", json_text(oracle, "name"), options, how);
 }
 
-static void compare(const char *oracle_options, const char *options) {
-  const int programs = number_from("RIFFLE_TEST_PROGRAMS", DEFAULT_PROGRAMS);
+static void compare(const char *generator, const char *oracle_options, const char *options) {
+  const int programs =
+      number_from("RIFFLE_TEST_PROGRAMS", DEFAULT_PROGRAMS) / (generator == OF_IDS ? 3 : 1);
   int compared = 0;
   int failing = 0;
   int skipped = 0;
   for (int batch = 0; compared < programs; batch++) {
     const char *one_off =
         text_of("%s --without %s", options, REDUCTION_NAMES[batch % REDUCTION_COUNT]);
-    json_t *oracles = run_batch("riffle", batch, oracle_options);
-    json_t *reduced = run_batch("riffle", batch, options);
-    json_t *partly = run_batch("riffle", batch, one_off);
+    json_t *oracles = run_batch("riffle", generator, batch, oracle_options);
+    json_t *reduced = run_batch("riffle", generator, batch, options);
+    json_t *partly = run_batch("riffle", generator, batch, one_off);
     for (size_t i = 0; i < BATCH; i++) {
       json_t *oracle = json_array_get(oracles, i);
       assert_string_not_equal(json_text(oracle, "verdict"), "error");
@@ -104,18 +108,22 @@ static void compare(const char *oracle_options, const char *options) {
 }
 
 static void reductions_change_nothing(void **state) {
-  compare("--no-reduce", "");
+  compare(GENERAL, "--no-reduce", "");
 }
 
 static void nor_do_they_in_larger_programs(void **state) {
-  compare(WHOLE_GRAPH, LARGE);
+  compare(GENERAL, WHOLE_GRAPH, LARGE);
+}
+
+static void nor_where_ids_and_times_are_generated(void **state) {
+  compare(OF_IDS, "--no-reduce", "");
 }
 
 /* riffle-broken is built with broken_footprint.c. */
 static void the_comparison_catches_a_broken_reduction(void **state) {
   for (int batch = 0; batch < BATCHES_TO_CATCH_A_FAULT; batch++) {
-    json_t *oracles = run_batch("riffle", batch, "--no-reduce");
-    json_t *broken = run_batch("riffle-broken", batch, "");
+    json_t *oracles = run_batch("riffle", GENERAL, batch, "--no-reduce");
+    json_t *broken = run_batch("riffle-broken", GENERAL, batch, "");
     for (size_t i = 0; i < BATCH; i++) {
       json_t *oracle = json_array_get(oracles, i);
       if (json_is_true(json_at(oracle, "exhaustive")) &&
@@ -129,6 +137,7 @@ static void the_comparison_catches_a_broken_reduction(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(reductions_change_nothing),
                                      cmocka_unit_test(nor_do_they_in_larger_programs),
+                                     cmocka_unit_test(nor_where_ids_and_times_are_generated),
                                      cmocka_unit_test(the_comparison_catches_a_broken_reduction)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,6 +6,7 @@
 #include "sim/stores/postgres/call/text_rows.h"
 #include "sim/stores/postgres/contents.h"
 #include "sim/stores/postgres/engine/clock.h"
+#include "sim/stores/postgres/engine/id_classes.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/settings.h"
 #include "sim/stores/postgres/engine/transaction.h"
@@ -62,6 +63,20 @@ static riffle_answer fail_call(PgStep *step, const Batch *batch) {
 
 /* Steps -------------------------------------------------------------------------------------- */
 
+/* Drops an actor's step if placeholders have to be withdrawn. */
+static void review_ids(PgStep *step, const riffle_value *result) {
+  IdClasses *classes = step->engine->ids;
+  StoreStep *store_step = step->store_step;
+  if (!classes) return;
+  if (store_step->role == STORE_SETUP) id_classes_start_from(classes, &step->database);
+  /* A check sees the ids of all the actors, which are too many to audit. */
+  if (store_step->role == STORE_CHECK) id_classes_expose_within(classes, result);
+  store_step->gave_ids |= id_classes_show_uuids(classes);
+  if (!id_classes_take_withdrawal(classes)) return;
+  store_step->restart = true;
+  if (!step->alone) step->halt = HALT_DROPPED;
+}
+
 static void conclude(PgStep *step, const Batch *batch, CallProgress progress) {
   StoreStep *store_step = step->store_step;
   const TickUse use = batch ? bridge_take_tick_use(batch->executor->bridge) : TICK_UNUSED;
@@ -70,6 +85,7 @@ static void conclude(PgStep *step, const Batch *batch, CallProgress progress) {
   riffle_answer answer = {.value = progress.result};
   if (has_successor && batch && step->halt == HALT_ERROR) answer = fail_call(step, batch);
   clock_end_step(step, use, progress.result);
+  review_ids(step, progress.result);
   if (!has_successor || step->halt == HALT_DROPPED) return;
   const Database *before = store_step->state.shared;
   /* No rollback undoes the change of a sequence, so it is visible at once. */
@@ -204,6 +220,11 @@ static bool model_doubt_stuck(Store *store) {
   return skipped;
 }
 
+static bool model_id_range(Store *store, const riffle_value *placeholder, IdRange *range) {
+  const IdClasses *classes = ((PgModel *)store)->engine.ids;
+  return classes && id_classes_range(classes, placeholder, range);
+}
+
 /* For reports -------------------------------------------------------------------------------- */
 
 static void model_blockers(Store *store, StoreState state, size_t slot,
@@ -273,6 +294,7 @@ static void model_free(Store *store) {
   pg_executor_free(model->executor);
   lookups_free(model->engine.lookups);
   clock_free(model->engine.clock);
+  id_classes_free(model->engine.ids);
   g_free(model);
 }
 
@@ -287,23 +309,26 @@ Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
                                        .assumptions = model_assumptions,
                                        .free = model_free,
                                        .holdings = model_holdings,
+                                       .id_range = model_id_range,
                                        .differ_only_in_sequences = model_differ_only_in_sequences};
   PgModel *model = g_new(PgModel, 1);
   PgExecutor *executor = pg_executor_new(pool);
-  *model = (PgModel){.store = {.methods = &METHODS, .kind = RIFFLE_POSTGRES},
-                     .engine = {.pool = pool,
-                                .options = *options,
-                                .lookups = lookups_new(pool),
-                                .clock = clock_new(options),
-                                .cache_owner = options->shortcuts.still_clock
-                                                   ? ARENA_NEW(pool_arena(pool), char, 1)
-                                                   : NULL,
-                                .locks_tables = !options->shortcuts.forget_unread,
-                                .shares_claims = !options->shortcuts.forget_unread,
-                                .keeps_drawn = !options->shortcuts.forget_unread,
-                                .numbers_transactions = !options->shortcuts.forget_unread},
-                     .executor = executor,
-                     .interpreter = interpreter_new(executor),
-                     .batches = batches_new(executor)};
+  *model = (PgModel){
+      .store = {.methods = &METHODS, .kind = RIFFLE_POSTGRES},
+      .engine = {.pool = pool,
+                 .options = *options,
+                 .lookups = lookups_new(pool),
+                 .clock = clock_new(options),
+                 .ids = options->shortcuts.opaque_ids ? id_classes_new(pool) : NULL,
+                 .cache_owner = options->shortcuts.still_clock || options->shortcuts.opaque_ids
+                                    ? ARENA_NEW(pool_arena(pool), char, 1)
+                                    : NULL,
+                 .locks_tables = !options->shortcuts.forget_unread,
+                 .shares_claims = !options->shortcuts.forget_unread,
+                 .keeps_drawn = !options->shortcuts.forget_unread,
+                 .numbers_transactions = !options->shortcuts.forget_unread},
+      .executor = executor,
+      .interpreter = interpreter_new(executor),
+      .batches = batches_new(executor)};
   return &model->store;
 }

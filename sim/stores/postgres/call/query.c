@@ -3,6 +3,7 @@
 #include "sim/stores/postgres/call/statement.h"
 #include "sim/stores/postgres/call/text_rows.h"
 #include "sim/stores/postgres/exec/command.h"
+#include "sim/stores/postgres/exec/id_flow.h"
 #include "sim/stores/postgres/exec/stream.h"
 
 bool query_handles(const Node *statement) {
@@ -12,7 +13,7 @@ bool query_handles(const Node *statement) {
 }
 
 /* All that comes before the first row, in PostgreSQL's order. */
-static void prepare(PgExec *exec, const Plan *plan, const PgStatementKey *key, Datum *parameters) {
+static void prepare(PgExec *exec, Plan *plan, const PgStatementKey *key, Datum *parameters) {
   command_begin_plan(exec, plan);
   for (size_t i = 0; i < plan->parameter_count; i++) {
     const riffle_value *given = riffle_item(key->parameters, i);
@@ -22,6 +23,7 @@ static void prepare(PgExec *exec, const Plan *plan, const PgStatementKey *key, D
             : datum_from_parameter(exec->pool, plan->parameter_types[i], given, &exec->error);
   }
   exec->command->parameters = parameters;
+  id_flow_note_call(exec, plan, key->parameters, parameters);
   exec_command(exec, 0);
 }
 

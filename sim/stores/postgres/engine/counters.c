@@ -1,5 +1,7 @@
 #include "sim/stores/postgres/engine/counters.h"
 
+#include "sim/stores/postgres/engine/id_classes.h"
+
 #include <inttypes.h>
 
 /* The key of the sequence that a connection drew from last. */
@@ -10,8 +12,20 @@ static void put_counter(PgStep *step, const riffle_value *name, const riffle_val
   step->database.counters = tree_put(step->pool, step->database.counters, name, state);
 }
 
+/* The classes of ids, if they are kept and this is not the setup. */
+static IdClasses *classes_of(const PgStep *step) {
+  return step->store_step->role == STORE_SETUP ? NULL : step->engine->ids;
+}
+
+/* The state of the sequence matters, so it has to give real values. */
+static void expose(const PgStep *step, Oid sequence) {
+  IdClasses *classes = classes_of(step);
+  if (classes) id_classes_expose(classes, id_class_of_sequence(classes, sequence));
+}
+
 static void put_sequence(PgStep *step, const Sequence *sequence, const riffle_value *value,
                          bool given_out) {
+  expose(step, sequence->object.oid);
   put_counter(step, sequence->object.oid,
               RIFFLE_LIST_OF(step->pool, value, riffle_boolean(given_out)));
 }
@@ -22,6 +36,7 @@ static void remember(PgStep *step, Oid sequence, const riffle_value *value) {
 }
 
 int64_t counters_last(const PgStep *step, const Sequence *sequence) {
+  expose(step, sequence->object.oid);
   return riffle_item(tree_get(step->database.counters, sequence->object.oid), 0)->integer;
 }
 
@@ -29,9 +44,31 @@ void counters_restart(PgStep *step, const Sequence *sequence, int64_t next) {
   put_sequence(step, sequence, riffle_integer(step->pool, next), false);
 }
 
-const void *effect_next_value(PgStep *step, const Effect *effect) {
-  if (step_pause(step)) return NULL;
-  const Sequence *sequence = effect->subject;
+/* The number of the next draw in a series. */
+static const riffle_value *next_draw(const PgStep *step, const riffle_value *series) {
+  return riffle_integer(step->pool,
+                        riffle_as_integer(tree_get(step->database.draws, series), 0) + 1);
+}
+
+static void count_draw(PgStep *step, const riffle_value *series, const riffle_value *number) {
+  step_note(step, &RESOURCE_COUNTERS, series, ACCESS_WRITE);
+  step->database.draws = tree_put(step->pool, step->database.draws, series, number);
+}
+
+/* NULL if the sequence has to give a real value. */
+static const riffle_value *draw_placeholder(PgStep *step, const Sequence *sequence) {
+  IdClasses *classes = classes_of(step);
+  if (!classes || !step->store_step->actor) return NULL;
+  const riffle_value *series = RIFFLE_LIST_OF(step->pool, sequence->object.oid,
+                                              riffle_string(step->pool, step->store_step->actor));
+  const riffle_value *number = next_draw(step, series);
+  const riffle_value *placeholder =
+      id_classes_draw(classes, sequence, RIFFLE_LIST_OF(step->pool, series, number));
+  if (placeholder) count_draw(step, series, number);
+  return placeholder;
+}
+
+static const riffle_value *draw_value(PgStep *step, const Sequence *sequence) {
   const riffle_value *state = tree_get(step->database.counters, sequence->object.oid);
   int64_t next = state->items[0]->integer;
   bool rising = sequence->increment > 0;
@@ -46,6 +83,15 @@ const void *effect_next_value(PgStep *step, const Effect *effect) {
   }
   const riffle_value *value = riffle_integer(step->pool, next);
   put_sequence(step, sequence, value, true);
+  return value;
+}
+
+const void *effect_next_value(PgStep *step, const Effect *effect) {
+  if (step_pause(step)) return NULL;
+  const Sequence *sequence = effect->subject;
+  const riffle_value *value = draw_placeholder(step, sequence);
+  if (!value) value = draw_value(step, sequence);
+  if (!value) return NULL;
   remember(step, sequence->object.oid, value);
   remember(step, ANY_SEQUENCE, sequence->object.oid);
   return value;
@@ -69,6 +115,7 @@ const void *effect_read_sequence(PgStep *step, const Effect *effect) {
   Oid oid = ((const Sequence *)effect->subject)->object.oid;
   step_note(step, &RESOURCE_COUNTERS, oid, ACCESS_READ);
   step->store_step->read_sequence = true;
+  expose(step, oid);
   return tree_get(step->database.counters, oid);
 }
 
@@ -102,14 +149,15 @@ const void *effect_next_uuid(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
   const bool has_own_series = step_explores(step, ASSUME_ONE_DRAW) && store_step->actor;
   const riffle_value *series = riffle_format(
       step->pool, "%s%s", has_own_series ? store_step->actor : "", has_own_series ? ":" : "");
-  const int64_t number = riffle_as_integer(tree_get(step->database.draws, series), 0) + 1;
-  step_note(step, &RESOURCE_COUNTERS, series, ACCESS_WRITE);
-  step->database.draws =
-      tree_put(step->pool, step->database.draws, series, riffle_integer(step->pool, number));
-  store_step->gave_ids = true;
+  const riffle_value *number = next_draw(step, series);
+  count_draw(step, series, number);
+  if (classes_of(step))
+    id_classes_note_uuid(classes_of(step));
+  else
+    store_step->gave_ids = true;
   if (store_step->reversed_ids && step->choices && !step->choices->sentence)
     step->choices->sentence =
         "uuids are random, so they may sort in any order; order by another column";
-  g_autofree char *seed = g_strdup_printf("%s%" PRId64, series->text, number);
+  g_autofree char *seed = g_strdup_printf("%s%" PRId64, series->text, number->integer);
   return uuid_of(step->pool, seed, store_step->reversed_ids);
 }

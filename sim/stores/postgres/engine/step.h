@@ -32,6 +32,7 @@ typedef struct Engine {
   PostgresOptions options;
   RowIndexes *lookups;
   Clock *clock;
+  struct IdClasses *ids; /* NULL unless options.shortcuts.opaque_ids */
   /* Set if the engine learns from running statements, and so cannot share what others have cached.
    */
   const void *cache_owner;

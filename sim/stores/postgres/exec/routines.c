@@ -32,6 +32,7 @@ static Datum read_clock(const RoutineCall *call) {
 }
 
 static Datum random_uuid(const RoutineCall *call) {
+  g_assert(call->routine->flags & ROUTINE_DRAWS_UUID);
   return finish(call, EXEC_EFFECT(exec_of(call), effect_next_uuid));
 }
 
@@ -62,6 +63,7 @@ static const Sequence *find_sequence(const RoutineCall *call, unsigned privilege
 }
 
 static Datum next_value(const RoutineCall *call) {
+  g_assert(call->routine->flags & ROUTINE_GIVES_SERIAL);
   PgExec *exec = exec_of(call);
   const Sequence *sequence = find_sequence(call, PRIVILEGE_USAGE | PRIVILEGE_UPDATE);
   EXEC_EFFECT(exec, effect_allow_write, .subject = "nextval()");
@@ -225,10 +227,10 @@ const PgRoutine STORE_ROUTINES[] = {
     {"transaction_timestamp", "", "timestamptz", read_clock, ROUTINE_STABLE, 0},
     {"statement_timestamp", "", "timestamptz", read_clock, ROUTINE_VOLATILE, 1},
     {"clock_timestamp", "", "timestamptz", read_clock, ROUTINE_VOLATILE, 2},
-    {"gen_random_uuid", "", "uuid", random_uuid, ROUTINE_VOLATILE, 0},
-    {"uuid_generate_v1", "", "uuid", random_uuid, ROUTINE_VOLATILE, 0},
-    {"uuid_generate_v1mc", "", "uuid", random_uuid, ROUTINE_VOLATILE, 0},
-    {"uuid_generate_v4", "", "uuid", random_uuid, ROUTINE_VOLATILE, 0},
+    {"gen_random_uuid", "", "uuid", random_uuid, ROUTINE_VOLATILE | ROUTINE_DRAWS_UUID, 0},
+    {"uuid_generate_v1", "", "uuid", random_uuid, ROUTINE_VOLATILE | ROUTINE_DRAWS_UUID, 0},
+    {"uuid_generate_v1mc", "", "uuid", random_uuid, ROUTINE_VOLATILE | ROUTINE_DRAWS_UUID, 0},
+    {"uuid_generate_v4", "", "uuid", random_uuid, ROUTINE_VOLATILE | ROUTINE_DRAWS_UUID, 0},
     {"domain value", "any", "void", domain_value, ROUTINE_STABLE | ROUTINE_LAX, 0},
     {"object reference", "any", "void", routine_convert_reference, ROUTINE_STABLE, 0},
     {"to_regclass", "text", "regclass", routine_find_reference, ROUTINE_STABLE, 0},
@@ -237,11 +239,11 @@ const PgRoutine STORE_ROUTINES[] = {
     {"to_regnamespace", "text", "regnamespace", routine_find_reference, ROUTINE_STABLE, 0},
     {"pg_table_is_visible", "int8", "bool", routine_is_visible, ROUTINE_STABLE, 0},
     {"pg_type_is_visible", "int8", "bool", routine_is_visible, ROUTINE_STABLE, 0},
-    {"nextval", "regclass", "int8", next_value, ROUTINE_VOLATILE, 0},
+    {"nextval", "regclass", "int8", next_value, ROUTINE_VOLATILE | ROUTINE_GIVES_SERIAL, 0},
     {"setval", "regclass int8", "int8", set_value, ROUTINE_VOLATILE, 0},
     {"setval", "regclass int8 bool", "int8", set_value, ROUTINE_VOLATILE, 0},
-    {"currval", "regclass", "int8", current_value, ROUTINE_VOLATILE, 0},
-    {"lastval", "", "int8", current_value, ROUTINE_VOLATILE, 0},
+    {"currval", "regclass", "int8", current_value, ROUTINE_VOLATILE | ROUTINE_GIVES_SERIAL, 0},
+    {"lastval", "", "int8", current_value, ROUTINE_VOLATILE | ROUTINE_GIVES_SERIAL, 0},
     {"sequence value", "regclass", "int8", sequence_field, ROUTINE_VOLATILE, 0},
     {"sequence called", "regclass", "bool", sequence_field, ROUTINE_VOLATILE, 1},
     {"sequence log", "", "int8", sequence_log, ROUTINE_VOLATILE, 0},

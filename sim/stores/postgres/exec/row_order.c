@@ -1,12 +1,16 @@
 #include "sim/stores/postgres/exec/row_order.h"
 
+#include "sim/stores/postgres/exec/id_flow.h"
 #include "sim/stores/postgres/exec/partition.h"
+
 #include <xxhash.h>
 
 enum { FREE_CHOICES = 2 };
 
 bool row_order_is_open(const PgExec *exec) {
-  return step_explores(exec->step, ASSUME_KEY_ORDER) && !exec_failed(exec);
+  /* A check makes no choice, but may come to rest on the order of placeholders. */
+  return (step_explores(exec->step, ASSUME_KEY_ORDER) || id_flow_is_followed(exec)) &&
+         !exec_failed(exec);
 }
 
 /* The name under which the state keeps the choices of one query or source of a statement. */
@@ -63,6 +67,11 @@ static void number_repeats(PgExec *exec, GPtrArray *chain) {
   }
 }
 
+/* Whether every order of so many rows will be tried. */
+static bool tries_all(const PgExec *exec, const OrderChoices *choices, size_t count) {
+  return !exec->step->alone && count <= MAX_PERMUTED_ROWS && choices->made < FREE_CHOICES;
+}
+
 /* Makes the choice for a chain, and rearranges its items, each of `size` bytes. */
 static void rearrange(PgExec *exec, const riffle_value *name, unsigned mode, OrderChoices *choices,
                       GPtrArray *chain, void *items, size_t size) {
@@ -107,6 +116,8 @@ void row_order_ties(PgExec *exec, PlanQuery *query, OrderChoices *choices, GArra
   if (rows->len < 2) return;
   const bool locks = locks_its_rows(query);
   if (!locks && !query->projection && all_look_alike(rows)) return;
+  if (!tries_all(exec, choices, rows->len)) id_flow_note_order(exec, query->plan, NULL);
+  if (exec->step->alone) return;
   g_autoptr(GPtrArray) chain = g_ptr_array_new();
   g_autoptr(GPtrArray) items = g_ptr_array_new();
   for (guint i = 0; i < rows->len; i++) {
@@ -127,6 +138,8 @@ void row_order_ties(PgExec *exec, PlanQuery *query, OrderChoices *choices, GArra
 
 static void order_rows(PgExec *exec, const riffle_value *name, const Table *table, unsigned mode,
                        OrderChoices *choices, GPtrArray *rows) {
+  if (!tries_all(exec, choices, rows->len)) id_flow_note_order(exec, NULL, table);
+  if (exec->step->alone) return;
   g_autoptr(GPtrArray) chain = g_ptr_array_new();
   g_autoptr(GPtrArray) items = g_ptr_array_new();
   for (guint i = 0; i < rows->len; i++) {

@@ -1,5 +1,6 @@
 #include "sim/stores/postgres/exec/select_rows.h"
 
+#include "sim/stores/postgres/exec/id_flow.h"
 #include "sim/stores/postgres/exec/language.h"
 #include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/source.h"
@@ -27,6 +28,7 @@ struct SelectRows {
 static sqlite3_stmt *start_statement(PgExec *exec, PlanQuery *query, Datum arguments,
                                      const PlanVariant *variant) {
   PgExecutor *executor = exec->executor;
+  id_flow_note_plan(exec, query->plan);
   sqlite3_stmt *statement =
       query->idle_statements && !variant ? query->idle_statements->data : NULL;
   query->idle_statements = g_slist_remove(query->idle_statements, statement);

@@ -1,4 +1,5 @@
 /* Calls of aggregates and of window functions. */
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/expr/private.h"
 #include "sim/stores/postgres/types/list_text.h"
 
@@ -71,6 +72,7 @@ static const char *native_call(PgScope *scope, const PgQuery__FuncCall *node, co
   /* The order does not bear on a count, but it has to be valid. */
   for (size_t i = 0; i < node->n_agg_order; i++)
     pgexpr_translate(scope, node->agg_order[i]->sort_by->node);
+  if (count && strcmp(name, "count") == 0) flow_ignore(args[0]);
   size_t place = strcmp(name, "ntile") == 0 ? 0 : 1;
   if (place < count) args[place] = checked_place(scope, name, args[place]);
   const char *list = node->agg_distinct ? pgexpr_join_keys(scope, args, count)

@@ -1,4 +1,5 @@
 /* Making expressions: SQL text, constants, calls of routines, and keys. */
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/expr/private.h"
 
 #include <string.h>
@@ -96,6 +97,7 @@ static const PgExpr *apply(PgScope *scope, const PgRoutine *routine, const PgTyp
     if (pgexpr_is_null(args[i]) && !quantifier && !(routine->flags & ROUTINE_LAX))
       return pgexpr_constant(scope, type, NULL);
     constant &= args[i]->constant;
+    flow_look_at(args[i]);
   }
   const PgExprCall *call = compose(scope, routine, type, quantifier, args, count);
   const Formula *formula = call->formula;
@@ -154,6 +156,7 @@ const char *pgexpr_join_keys(PgScope *scope, const PgExpr *const *exprs, size_t 
 bool pgexpr_sort_order(PgScope *scope, const PgExpr *expr, const PgQuery__SortBy *order,
                        SortKey *key) {
   if (!expr) return false;
+  flow_look_at(expr);
   if (!pgtype_is_ordered(expr->type))
     return SCOPE_RAISE(scope, "42883", "could not identify an ordering operator for type %s",
                        pgexpr_type_name(scope, expr->type));

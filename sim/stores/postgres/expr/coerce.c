@@ -1,4 +1,5 @@
 /* Giving types to literals and parameters, and converting expressions. */
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/expr/private.h"
 
 #include <string.h>
@@ -35,7 +36,7 @@ const PgExpr *pgexpr_parameter(PgScope *scope, int number) {
   *expr = (PgExpr){.type = type ? type : pgtype(PG_UNKNOWN),
                    .sql = arena_format(statement->arena, "?%d", number),
                    .parameter = number};
-  return expr;
+  return flow_from(scope, expr, FLOW_PARAMETER, NULL, (size_t)number - 1);
 }
 
 const PgType *const *pgexpr_parameter_types(PgStatement *statement) {
@@ -168,6 +169,10 @@ static const PgExpr *convert(PgScope *scope, const PgExpr *expr, const PgType *t
 const PgExpr *pgexpr_coerce(PgScope *scope, const PgExpr *expr, const PgType *type,
                             CastContext context) {
   if (!expr || expr->type == type) return expr;
+  /* From one size of integer to the other, a placeholder fits as a real id does. */
+  if (expr->use && flow_follows(type))
+    return flow_passing(scope, convert(scope, flow_passing(scope, expr, NULL), type, context),
+                        expr->use);
   return pgexpr_check_domains(scope, convert(scope, expr, type, context));
 }
 

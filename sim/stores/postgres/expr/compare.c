@@ -1,4 +1,5 @@
 /* Comparisons, which every ordered type has, and which SQLite makes itself so that it can plan. */
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/expr/private.h"
 
 #include <string.h>
@@ -72,6 +73,8 @@ const PgExpr *pgexpr_compare(PgScope *scope, const PgRoutine *comparison, const 
   if ((left->constant && right->constant) ||
       (is_strict && (pgexpr_is_null(left) || pgexpr_is_null(right))))
     return pgexpr_apply(scope, comparison, pgtype(PG_BOOL), PGEXPR_ARGS(left, right));
+  if (!(comparison->variant & ORDER_BELOW) == !(comparison->variant & ORDER_ABOVE))
+    flow_equate(scope, left, right);
   return pgexpr_format(scope, pgtype(PG_BOOL), "(%s %s %s)", pgexpr_key(scope, left),
                        comparison->name, right->sql);
 }

@@ -14,6 +14,8 @@
 
 #include <pg_query/pg_query.pb-c.h>
 
+typedef struct FlowUse FlowUse;
+
 typedef struct PgExpr {
   const PgType *type;
   const char *sql; /* needs no parentheses; the same expression always has the same text */
@@ -22,6 +24,7 @@ typedef struct PgExpr {
   int parameter;                      /* n for a bare $n, else 0 */
   const struct PgExprCall *call;      /* private: lets nested calls become one call from SQLite */
   const struct PgExpr *const *fields; /* private: those of ROW(...), before they were given types */
+  FlowUse *use;                       /* if it only passes a value on; see flow.h */
 } PgExpr;
 
 /* A SELECT that can stand in parentheses, whose columns are named c1, c2 and so on. */
@@ -31,6 +34,7 @@ typedef struct PgSubquery {
   const PgType *const *types;
   const char *const *names; /* as PostgreSQL names them */
   bool in_order;            /* set by the caller: it will use the order of the rows */
+  FlowUse **uses;           /* by column; each may be NULL */
 } PgSubquery;
 
 /* An entry for SQLite's FROM, alias included. It may refer to the entries on its left. */
@@ -87,6 +91,7 @@ typedef struct PgStatement {
   int volatile_calls;
   size_t widened_arguments; /* integers whose conversion costs PostgreSQL a call */
   int aliases;              /* how many have been made up */
+  FlowUse *latest_use;
 } PgStatement;
 
 /* One for each level of a query. Embed it as the first member of the store's own scope. */

@@ -1,4 +1,5 @@
 /* Function calls. */
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/expr/private.h"
 
 #include <string.h>
@@ -71,7 +72,9 @@ const PgExpr *pgexpr_invoke(PgScope *scope, const Overload *overload, const PgEx
   const PgType *type = overload->result;
   if (routine->flags & ROUTINE_SET) type = pgtype_array(statement->pool, type);
   const PgExpr *result = pgexpr_apply(scope, routine, type, args, count);
-  return routine->flags & ROUTINE_PARSES ? pgexpr_check_domains(scope, result) : result;
+  return flow_from_call(
+      scope, routine->flags & ROUTINE_PARSES ? pgexpr_check_domains(scope, result) : result,
+      routine, args, count);
 }
 
 const PgExpr *pgexpr_function(PgScope *scope, const char *name, const PgExpr *const *args,

@@ -1,4 +1,5 @@
 /* Three-valued logic and the conditional expressions. As in PostgreSQL, constants prune them. */
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/expr/private.h"
 
 static bool is_constant(const PgExpr *expr, bool boolean) {
@@ -97,7 +98,8 @@ static Datum test_row(const RoutineCall *call) {
 const PgExpr *pgexpr_null_test(PgScope *scope, const PgQuery__NullTest *node) {
   static const PgRoutine ROW_TEST = {.body = test_row, .flags = ROUTINE_LAX};
   bool wants_null = node->nulltesttype == PG_QUERY__NULL_TEST_TYPE__IS_NULL;
-  const PgExpr *expr = pgexpr_settle_untyped(scope, pgexpr_translate(scope, node->arg));
+  const PgExpr *expr =
+      flow_ignore(pgexpr_settle_untyped(scope, pgexpr_translate(scope, node->arg)));
   if (!expr) return NULL;
   if (expr->type->kind == PG_RECORD)
     return pgexpr_apply(scope, &ROW_TEST, pgtype(PG_BOOL),

@@ -1,4 +1,5 @@
 /* Operators, and the constructs that are defined by them: IN, ANY, BETWEEN, NULLIF and so on. */
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/expr/private.h"
 
 #include <string.h>
@@ -161,6 +162,7 @@ static const PgExpr *listed_in_one_type(PgScope *scope, const char *name, const 
     values[i] = pgexpr_coerce(scope, values[i], overload.parameters[0], CAST_IMPLICIT);
     if (!values[i]) return NULL;
     constant &= values[i]->constant;
+    if (i) flow_among(scope, values[0], values[i]);
   }
   if (constant) return NULL;
   return pgexpr_format(scope, overload.result, "(%s %s (%s))", pgexpr_key(scope, values[0]),

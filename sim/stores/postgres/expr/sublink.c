@@ -1,4 +1,5 @@
 /* Subqueries inside expressions. */
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/expr/private.h"
 #include "sim/stores/postgres/types/list_text.h"
 
@@ -21,16 +22,18 @@ static const PgExpr **open_subquery(PgScope *scope, const PgQuery__SubLink *link
   if (!scope->statement->hooks->subquery(scope, link->subselect->select_stmt, query)) return NULL;
   const PgExpr **columns = SCOPE_NEW(scope, const PgExpr *, query->count);
   for (size_t i = 0; i < query->count; i++)
-    columns[i] = pgexpr_format(scope, query->types[i], "c%zu", i + 1);
+    columns[i] =
+        flow_passing(scope, pgexpr_format(scope, query->types[i], "c%zu", i + 1), query->uses[i]);
   return scope->statement->error->code ? NULL : columns;
 }
 
 static const PgExpr *only_value(PgScope *scope, const PgSubquery *query, const PgExpr *value) {
   static const PgRoutine ONLY_ROW = {.body = take_only_row};
   if (!value) return NULL;
-  return pgexpr_format(scope, value->type, "(SELECT %s FROM (%s))",
-                       pgexpr_fold(scope, &ONLY_ROW, value->type, (Aggregation){0}, &value, 1),
-                       query->sql);
+  const char *only = pgexpr_fold(scope, &ONLY_ROW, value->type, (Aggregation){0}, &value, 1);
+  return flow_passing(scope,
+                      pgexpr_format(scope, value->type, "(SELECT %s FROM (%s))", only, query->sql),
+                      value->use);
 }
 
 static const PgExpr *all_values(PgScope *scope, const PgSubquery *query, const PgExpr *value) {
@@ -65,6 +68,7 @@ static const PgExpr *quantified(PgScope *scope, const PgQuery__SubLink *link,
   for (size_t i = 0; i < count; i++) {
     Overload overload;
     if (!pgexpr_bind_operator(scope, name, &tested[i], &columns[i], &overload)) return NULL;
+    flow_among(scope, tested[i], columns[i]);
   }
   return pgexpr_format(scope, pgtype(PG_BOOL), "((%s) %s (SELECT %s FROM (%s)))",
                        pgexpr_join_keys(scope, tested, count), is_any ? "IN" : "NOT IN",
@@ -89,6 +93,7 @@ const PgExpr *pgexpr_sublink(PgScope *scope, const PgQuery__SubLink *node) {
     if (scope->statement->volatile_calls > volatile_calls &&
         selects_a_call(node->subselect->select_stmt))
       return SCOPE_REFUSE(scope, "a volatile function in the select list of EXISTS");
+    for (size_t i = 0; i < query.count; i++) flow_ignore(columns[i]);
     return pgexpr_format(scope, pgtype(PG_BOOL), "EXISTS (%s)", query.sql);
   }
   if (query.count != 1) return SCOPE_RAISE(scope, "42601", "subquery must return only one column");

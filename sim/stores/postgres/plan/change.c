@@ -1,6 +1,7 @@
 #include "sim/stores/postgres/plan/change.h"
 
 #include "sim/stores/postgres/engine/locks.h"
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/plan/from.h"
 #include "sim/stores/postgres/plan/locking.h"
 #include "sim/stores/postgres/plan/schema.h"
@@ -104,7 +105,7 @@ static GPtrArray *plan_assignments(Scope *scope, Change *change, Node *const *it
       return pgerror_raise(SCOPE_ERROR(scope), "42601",
                            "multiple assignments to same column \"%s\"", item->name);
     if (!values[slot])
-      values[slot] = scope_source_column(scope, scope->leaves->pdata[0], (size_t)slot);
+      values[slot] = flow_ignore(scope_source_column(scope, scope->leaves->pdata[0], (size_t)slot));
     values[slot] = assigned_value(scope, &table->columns[slot], item, values[slot]);
     if (!values[slot] || !runs_once(scope, item->val)) return NULL;
   }
@@ -289,7 +290,7 @@ static bool holds_all(const GPtrArray *texts, const GPtrArray *wanted) {
 }
 
 static void add_text(GPtrArray *texts, const PgExpr *expr) {
-  if (expr) g_ptr_array_add(texts, (void *)expr->sql);
+  if (expr) g_ptr_array_add(texts, (void *)flow_ignore(expr)->sql);
 }
 
 static bool is_plain(Scope *scope, const PgQuery__IndexElem *element) {
@@ -427,6 +428,15 @@ static bool plan_by_kind(Scope *scope, PlanQuery *query, const Node *statement) 
                                node->returning_list, node->n_returning_list});
 }
 
+/* Links what a query gives to the columns that get it. */
+static void flow_into_table(Scope *scope, const Change *change, const PlanQuery *values,
+                            bool is_whole_row) {
+  const size_t count = is_whole_row ? change->table->column_count : change->slot_count;
+  for (size_t i = 0; values && i < count; i++)
+    scope_flow_into(scope, values->outputs[i], change->table,
+                    is_whole_row ? i : (size_t)change->slots[i]);
+}
+
 PlanQuery *change_plan(Scope *outer, const Node *statement) {
   Scope *scope = scope_inner(outer);
   PlanQuery *query = scope_query(scope, QUERY_INSERT);
@@ -439,6 +449,11 @@ PlanQuery *change_plan(Scope *outer, const Node *statement) {
     query->count = query->width = returning->count;
     query->names = returning->names;
     query->types = returning->types;
+    query->outputs = returning->outputs;
+  }
+  if (planned) {
+    flow_into_table(scope, query->change, query->change->rows, query->kind == QUERY_INSERT);
+    flow_into_table(scope, query->change, query->change->upsert, false);
   }
   return planned ? query : NULL;
 }

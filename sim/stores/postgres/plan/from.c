@@ -3,6 +3,7 @@
 #include "sim/stores/postgres/catalog/privileges.h"
 #include "sim/stores/postgres/catalog/system.h"
 #include "sim/stores/postgres/engine/locks.h"
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/plan/locking.h"
 #include "sim/stores/postgres/plan/select.h"
 #include "sim/stores/postgres/plan/variables.h"
@@ -175,6 +176,7 @@ static bool merge_column(Scope *scope, Join *join, const char *name) {
   Field *field = SCOPE_NEW(scope, Field, 1);
   *field = from_right ? *right : *left;
   field->expr = both[from_right];
+  if (join->node->jointype == PG_QUERY__JOIN_TYPE__JOIN_FULL) flow_look_at(both[0]);
   if (join->node->jointype == PG_QUERY__JOIN_TYPE__JOIN_FULL)
     *field = (Field){
         name,

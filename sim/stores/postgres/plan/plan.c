@@ -1,4 +1,5 @@
 /* Plans as wholes, and what expressions may ask of the planner. */
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/plan/change.h"
 #include "sim/stores/postgres/plan/function_call.h"
 #include "sim/stores/postgres/plan/open_order.h"
@@ -29,9 +30,18 @@ static bool plan_subquery(PgScope *base, const PgQuery__SelectStmt *select, PgSu
   g_autoptr(GString) columns = g_string_new(count ? NULL : "1");
   for (size_t i = 0; i < count; i++)
     g_string_append_printf(columns, "%s%s.c%zu AS c%zu", i ? ", " : "", source->name, i + 1, i + 1);
+  FlowUse **uses = SCOPE_NEW(scope, FlowUse *, count);
+  for (size_t i = 0; i < count; i++) {
+    const PgExpr *column = scope_source_column(scope, source, i);
+    uses[i] = column ? column->use : NULL;
+  }
   *subquery = (PgSubquery){
       SCOPE_FORMAT(scope, "SELECT %s FROM %s", columns->str, scope_source_sql(scope, source)),
-      count, source->types, source->query->names, subquery->in_order};
+      count,
+      source->types,
+      source->query->names,
+      subquery->in_order,
+      uses};
   return true;
 }
 
@@ -123,6 +133,7 @@ Plan *planner_finish(Scope *scope) {
   if (!statement->error->code && !context->variables)
     plan->parameter_types = pgexpr_parameter_types(statement);
   if (!statement->error->code) open_order_mark(plan, !context->ignores_order);
+  plan->flow.latest_use = statement->latest_use;
   if (!statement->error->code) return plan;
   plan_free(plan);
   return NULL;

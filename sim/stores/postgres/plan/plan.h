@@ -131,6 +131,7 @@ struct PlanQuery {
   const char **names;
   const PgType **types;
   const PgExpr **untyped; /* the literals and parameters among them that await a type */
+  FlowUse **outputs;      /* by column, each perhaps NULL; or NULL, where they are not followed */
   bool is_cte;
   bool deduplicates;
   ColumnSpan distinct;
@@ -156,6 +157,13 @@ struct PlanQuery {
   const GPtrArray *round;
 };
 
+/* See expr/flow.h and exec/id_flow.h. */
+typedef struct PlanFlow {
+  FlowUse *latest_use;
+  struct IdClass **parameters; /* once a caller has sent it */
+  bool noted;
+} PlanFlow;
+
 typedef struct Plan {
   Arena *arena;
   GPtrArray *arrays, *sources, *queries; /* all that it owns */
@@ -173,6 +181,7 @@ typedef struct Plan {
   bool joins;           /* so that PostgreSQL might scan a table where riffle goes by key */
   bool reads_clock;     /* or a setting */
   const Tree *uses;     /* a grid of the oids and slots that it depends on; null for no slot */
+  PlanFlow flow;
 } Plan;
 
 /* What translating needs. */

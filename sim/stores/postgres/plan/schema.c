@@ -2,6 +2,7 @@
 
 #include "sim/stores/postgres/catalog/grid.h"
 #include "sim/stores/postgres/catalog/partition.h"
+#include "sim/stores/postgres/expr/flow.h"
 
 Scope *schema_scope(Scope *scope, Source *row, const Stored *stored) {
   Scope *apart = scope_bare(scope);
@@ -50,7 +51,7 @@ const PgExpr *schema_default(Scope *scope, const Column *column) {
 const PgExpr *schema_index_part(Scope *scope, Source *row, const Index *index, size_t part) {
   const Stored *stored = index->expressions[part];
   return stored ? pgexpr_settle(&scope->base, translate_stored(scope, row, stored))
-                : scope_source_column(scope, row, (size_t)index->columns.slots[part]);
+                : flow_ignore(scope_source_column(scope, row, (size_t)index->columns.slots[part]));
 }
 
 static GPtrArray *only(Scope *scope, const PgExpr *expr) {
@@ -82,6 +83,7 @@ static void plan_columns(Scope *scope, Source *row, TableRules *rules) {
                                      column->type, column->name));
     else if (needs_default(table, (int)i) || (column->fallback && !column->fallback->opaque))
       rules->defaults[i] = scope_select(scope, only(scope, schema_default(scope, column)), "");
+    if (rules->defaults[i]) scope_flow_into(scope, rules->defaults[i]->outputs[0], table, i);
   }
   if (generated->len) rules->generated = scope_select_pinned(scope, generated, scope->leaves, NULL);
 }

@@ -1,9 +1,10 @@
 #include "sim/stores/postgres/plan/scope.h"
 
 #include "sim/stores/postgres/catalog/grid.h"
-
 #include "sim/stores/postgres/catalog/privileges.h"
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/plan/variables.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -86,11 +87,13 @@ PlanQuery *scope_select(Scope *scope, const GPtrArray *exprs, const char *rest) 
   PlanQuery *query = scope_query(scope, QUERY_SELECT);
   query->count = query->width = exprs->len;
   query->types = SCOPE_NEW(scope, const PgType *, exprs->len);
+  query->outputs = SCOPE_NEW(scope, FlowUse *, exprs->len);
   g_autoptr(GString) columns = g_string_new(NULL);
   for (guint i = 0; i < exprs->len; i++) {
     const PgExpr *expr = pgexpr_settle(&scope->base, exprs->pdata[i]);
     if (!expr) return NULL;
     query->types[i] = expr->type;
+    query->outputs[i] = flow_use_of(&scope->base, expr);
     g_string_append_printf(columns, "%s, ", expr->sql);
   }
   query->sql = SCOPE_FORMAT(scope, "SELECT %s%s", columns->str, *rest ? rest : "1");
@@ -138,6 +141,8 @@ Source *scope_table_source(Scope *scope, const Table *table, unsigned table_lock
 Source *scope_query_source(Scope *scope, PlanQuery *query) {
   Source *source = scope_source(scope, query->count, query->types);
   source->query = query;
+  for (size_t i = 0; query->outputs && i < query->count; i++)
+    flow_link(query->outputs[i], query->outputs[i]);
   scope->frame->is_volatile |= query->frame->is_volatile;
   if (query->frame->recursion) scope->frame->recursion = query->frame->recursion;
   return source;
@@ -165,8 +170,8 @@ static const PgExpr *reach(Scope *scope, const Frame *owner, const PgExpr *expr)
     *capture = (Capture){owner, expr};
     g_ptr_array_add(captures, capture);
   }
-  return pgexpr_sql(&scope->base, expr->type,
-                    SCOPE_FORMAT(scope, "?%zu", scope->planner->plan->parameter_count + index + 1));
+  const char *sql = SCOPE_FORMAT(scope, "?%zu", scope->planner->plan->parameter_count + index + 1);
+  return flow_passing(&scope->base, pgexpr_sql(&scope->base, expr->type, sql), expr->use);
 }
 
 const char *scope_source_sql(Scope *scope, const Source *source) {
@@ -182,8 +187,12 @@ const char *scope_source_sql(Scope *scope, const Source *source) {
 }
 
 const PgExpr *scope_source_column(Scope *scope, const Source *source, size_t index) {
-  return pgexpr_sql(&scope->base, source->types[index],
-                    SCOPE_FORMAT(scope, "%s.c%zu", source->name, index + 1));
+  PgScope *base = &scope->base;
+  const PgExpr *column = pgexpr_sql(base, source->types[index],
+                                    SCOPE_FORMAT(scope, "%s.c%zu", source->name, index + 1));
+  if (source->table) return flow_from(base, column, FLOW_COLUMN, source->table->object.oid, index);
+  const PlanQuery *query = source->query;
+  return flow_copy(base, column, query && query->outputs ? query->outputs[index] : NULL);
 }
 
 PlanRelation *scope_add(Scope *scope, Source *source, const char *name,
@@ -193,7 +202,8 @@ PlanRelation *scope_add(Scope *scope, Source *source, const char *name,
   for (size_t i = 0; i < source->width; i++) {
     if (!columns[i]) continue;
     Field *field = SCOPE_NEW(scope, Field, 1);
-    *field = (Field){columns[i], scope_source_column(scope, source, i), source, (int)i};
+    *field =
+        (Field){columns[i], flow_ignore(scope_source_column(scope, source, i)), source, (int)i};
     g_ptr_array_add(relation->fields, field);
     g_ptr_array_add(scope->fields, field);
   }
@@ -219,6 +229,13 @@ bool scope_rename(Scope *scope, GPtrArray *fields, Node *const *names, size_t co
                          count);
   for (size_t i = 0; i < count; i++) ((Field *)fields->pdata[i])->name = node_text(names[i]);
   return true;
+}
+
+void scope_flow_into(Scope *scope, FlowUse *value, const Table *table, size_t slot) {
+  if (!flow_follows(table->columns[slot].type)) return;
+  PgScope *base = &scope->base;
+  const PgExpr column = {.type = table->columns[slot].type};
+  flow_link(value, flow_from(base, &column, FLOW_COLUMN, table->object.oid, slot)->use);
 }
 
 void scope_note_use(Scope *scope, Oid oid, int slot) {
@@ -251,7 +268,8 @@ static bool is_grouped(Scope *scope, const Field *field) {
   const Index *key = table && scope->base.group_count ? table_identity(table) : NULL;
   if (!key || !key->primary) return false;
   for (size_t i = 0; i < key->columns.count; i++) {
-    if (!is_group(scope, scope_source_column(scope, field->source, (size_t)key->columns.slots[i])))
+    const size_t slot = (size_t)key->columns.slots[i];
+    if (!is_group(scope, flow_ignore(scope_source_column(scope, field->source, slot))))
       return false;
   }
   return true;
@@ -262,7 +280,8 @@ const PgExpr *scope_use(Scope *scope, Scope *owner, const Field *field) {
   owner->base.own_columns++;
   scope->base.outer_columns += scope != owner;
   if (!owner->base.ungrouped && !is_grouped(owner, field)) owner->base.ungrouped = field->name;
-  return reach(scope, owner->frame, field->expr);
+  return reach(scope, owner->frame,
+               flow_copy(&scope->base, field->expr, field->expr ? field->expr->use : NULL));
 }
 
 static const Field *find_among(Scope *scope, const GPtrArray *fields, size_t first,

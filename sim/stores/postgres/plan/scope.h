@@ -120,6 +120,8 @@ PlanRelation *scope_add_table(Scope *scope, Source *source, const Table *as_name
                               const PgQuery__Alias *alias);
 /* Gives the first of `fields` these names. */
 bool scope_rename(Scope *scope, GPtrArray *fields, Node *const *names, size_t count);
+/* Records that a value, whose use may be NULL, is stored in a column. */
+void scope_flow_into(Scope *scope, FlowUse *value, const Table *table, size_t slot);
 /* Records that the plan depends on an object, or on one slot of it. */
 void scope_note_use(Scope *scope, Oid oid, int slot);
 /* The same for a column of a table's Source, which takes the privilege to select it. */

@@ -1,5 +1,6 @@
 #include "sim/stores/postgres/plan/select.h"
 
+#include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/plan/from.h"
 #include "sim/stores/postgres/plan/locking.h"
 #include "sim/stores/postgres/plan/values.h"
@@ -163,6 +164,7 @@ static bool plan_groups(Select *select) {
       return pgerror_refuse(SCOPE_ERROR(scope), "a volatile function in GROUP BY");
     const char *key = groups[i] ? pgexpr_key(base, groups[i]) : NULL;
     if (!key) return false;
+    flow_group(groups[i]);
     /* SQLite would take a number for a position. */
     g_string_append_printf(select->tail, "%s%s", i ? ", " : " GROUP BY ",
                            groups[i]->constant ? "NULL" : key);
@@ -399,6 +401,7 @@ static PlanQuery *assemble(Select *select) {
     query->projection = scope_select_pinned(scope, outputs, scope->leaves, NULL);
     if (!query->projection) return NULL;
     query->types = query->projection->types;
+    query->outputs = query->projection->outputs;
   }
   if (node->limit_count || node->limit_offset) query->limits = plan_limits(scope, node);
   if (SCOPE_ERROR(scope)->code || !check_distinct(select, query, outputs)) return NULL;

@@ -1,5 +1,7 @@
 #include "sim/stores/postgres/plan/values.h"
 
+#include "sim/stores/postgres/expr/flow.h"
+
 PlanQuery *values_query(Scope *scope, const GPtrArray *rows) {
   PlanQuery *query = scope_select(scope, rows->pdata[0], "");
   if (!query) return NULL;
@@ -9,6 +11,9 @@ PlanQuery *values_query(Scope *scope, const GPtrArray *rows) {
     g_string_append(sql, i ? ", (" : "(");
     for (guint j = 0; j < row->len; j++)
       g_string_append(g_string_append(sql, ((const PgExpr *)row->pdata[j])->sql), ", ");
+    for (guint j = 0; i && j < row->len; j++) {
+      flow_link(query->outputs[j], flow_use_of(&scope->base, row->pdata[j]));
+    }
     g_string_append(sql, "1)");
   }
   query->sql = arena_copy(query->plan->arena, sql->str, sql->len);

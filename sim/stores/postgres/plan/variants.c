@@ -1,6 +1,7 @@
 #include "sim/stores/postgres/plan/variants.h"
 
 #include "sim/stores/postgres/engine/locks.h"
+#include "sim/stores/postgres/expr/flow.h"
 
 const char *variant_sentence(VariantKind kind) {
   static const char *const SENTENCES[] = {
@@ -113,7 +114,7 @@ static bool is_indexed(Scope *scope, const Source *source, const PgExpr *key) {
     for (size_t i = 0; i < index->columns.count; i++) {
       const int slot = index->columns.slots[i];
       if (slot == NO_SLOT ||
-          g_str_equal(scope_source_column(scope, source, (size_t)slot)->sql, key->sql))
+          g_str_equal(flow_ignore(scope_source_column(scope, source, (size_t)slot))->sql, key->sql))
         return true;
     }
   }

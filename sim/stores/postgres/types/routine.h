@@ -30,15 +30,17 @@ typedef struct RoutineCall {
 typedef Datum RoutineBody(const RoutineCall *call);
 
 typedef enum RoutineFlag {
-  ROUTINE_STABLE = 1,      /* reads the store's state, but gives one answer within a statement */
-  ROUTINE_VOLATILE = 2,    /* must run each time it is reached */
-  ROUTINE_LAX = 4,         /* is called with NULL arguments too, where others just give NULL */
-  ROUTINE_SET = 8,         /* returns a list of results, one for each row */
-  ROUTINE_AGGREGATE = 16,  /* each argument is the list of its values in the group */
-  ROUTINE_WITHIN = 32,     /* an aggregate whose last argument comes from WITHIN GROUP */
-  ROUTINE_WINDOW = 64,     /* needs OVER */
-  ROUTINE_NATIVE = 128,    /* has no body, since SQLite's function of that name does the same */
-  ROUTINE_RUNNING = 256,   /* an aggregate whose result can stand in for the values it came from */
+  ROUTINE_STABLE = 1,     /* reads the store's state, but gives one answer within a statement */
+  ROUTINE_VOLATILE = 2,   /* must run each time it is reached */
+  ROUTINE_LAX = 4,        /* is called with NULL arguments too, where others just give NULL */
+  ROUTINE_SET = 8,        /* returns a list of results, one for each row */
+  ROUTINE_AGGREGATE = 16, /* each argument is the list of its values in the group */
+  ROUTINE_WITHIN = 32,    /* an aggregate whose last argument comes from WITHIN GROUP */
+  ROUTINE_WINDOW = 64,    /* needs OVER */
+  ROUTINE_NATIVE = 128,   /* has no body, since SQLite's function of that name does the same */
+  ROUTINE_RUNNING = 256,  /* an aggregate whose result can stand in for the values it came from */
+  ROUTINE_GIVES_SERIAL = 1 << 20, /* a value of the sequence that it is given, or else of any */
+  ROUTINE_DRAWS_UUID = 1 << 21,
   ROUTINE_PARSES = 1 << 12 /* reads its result from text, so the domains in it have to be checked */
 } RoutineFlag;
 
