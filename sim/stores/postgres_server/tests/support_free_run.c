@@ -7,7 +7,10 @@
 
 enum { MAX_ACTORS = 3, BOOL_OID = 16, INT8_OID = 20, INT4_OID = 23 };
 
+static const char *const ACTOR_NAMES[MAX_ACTORS] = {"a", "b", "c"};
+
 typedef struct FreeActor {
+  char *settings;
   PGconn *link;
   json_t *script;
   bool goes_on;
@@ -67,6 +70,7 @@ static void *act(void *context) {
   const FreeActor *actor = context;
   json_t *results = json_array();
   bool failed = false;
+  tell(actor->link, actor->settings);
   pthread_barrier_wait(actor->start);
   for (size_t i = 0; i < json_array_size(actor->script) && (!failed || actor->goes_on); i++) {
     if (g_rand_boolean(actor->random)) g_usleep(g_rand_int_range(actor->random, 0, 3000));
@@ -79,23 +83,34 @@ static void *act(void *context) {
 
 /* The conditions of a run ---------------------------------------------------------------------- */
 
-/* Runs the statements of the setup that fill the tables, or else the others. */
-static void set_up(PGconn *control, json_t *program, bool inserts) {
+/* Appends the statements of the setup that fill the tables, or else the others. */
+static void append_setup(GString *sql, json_t *program, bool inserts) {
   json_t *setup = json_object_get(program, "setup");
   for (size_t i = 0; i < json_array_size(setup); i++) {
-    const char *sql = json_string_value(json_array_get(setup, i));
-    if (g_str_has_prefix(sql, "INSERT") == inserts) tell(control, sql);
+    const char *statement = json_string_value(json_array_get(setup, i));
+    if (g_str_has_prefix(statement, "INSERT") == inserts)
+      g_string_append_printf(sql, "%s; ", statement);
   }
 }
 
-/* Runs SQL for each table of the program, whose name stands in place of %1$I. */
-static void for_each_table(PGconn *control, const char *sql) {
-  g_autofree char *block = g_strdup_printf(
+/* Appends a block that runs `each` for every table, whose name stands in place of %1$I. */
+static void append_for_tables(GString *sql, const char *each) {
+  g_string_append_printf(
+      sql,
       "DO $do$ DECLARE t name; BEGIN FOR t IN SELECT relname FROM pg_class WHERE relkind = 'r' AND "
       "relnamespace = current_schema::regnamespace ORDER BY 1 "
-      "LOOP EXECUTE format($sql$%s$sql$, t); END LOOP; END $do$",
-      sql);
-  tell(control, block);
+      "LOOP EXECUTE format($sql$%s$sql$, t); END LOOP; END $do$; ",
+      each);
+}
+
+static void create_tables(PGconn *control, json_t *program) {
+  g_autoptr(GString) sql = g_string_new(text_of("CREATE SCHEMA free_%d; ", getpid()));
+  append_setup(sql, program, false);
+  /* A nap before each write lets others into a statement, and changes no plan and no lock. */
+  append_for_tables(
+      sql, "ALTER TABLE %1$I SET (autovacuum_enabled = off), ADD CHECK "
+           "(pg_sleep((random() - 0.5) * current_setting('riffle.nap')::float)::text = '')");
+  tell(control, sql->str);
 }
 
 static void store_rows(PGconn *control, json_t *program, GRand *random, GString *conditions) {
@@ -103,16 +118,19 @@ static void store_rows(PGconn *control, json_t *program, GRand *random, GString 
       "SELECT 'no statistics'", "ANALYZE %1$I",
       "UPDATE pg_class SET relpages = 1, reltuples = 1 WHERE oid = %1$L::regclass",
       "UPDATE pg_class SET relpages = 1, reltuples = 200 WHERE oid = %1$L::regclass"};
-  for_each_table(control, "TRUNCATE %1$I RESTART IDENTITY CASCADE");
-  set_up(control, program, true);
-  g_autofree char *seed = g_strdup_printf("SELECT setseed(0.%u)", g_rand_int(random));
-  tell(control, seed);
-  for_each_table(control, "SET LOCAL session_replication_role = replica; "
-                          "WITH gone AS (DELETE FROM %1$I RETURNING *) "
-                          "INSERT INTO %1$I SELECT * FROM gone ORDER BY random()");
+  /* A replica checks no foreign key, so a parent can move while it has children. */
+  g_autoptr(GString) sql = g_string_new("SET LOCAL session_replication_role = replica; ");
+  append_for_tables(sql, "TRUNCATE %1$I RESTART IDENTITY CASCADE");
+  append_setup(sql, program, true);
+  g_string_append_printf(conditions, "SELECT setseed(0.%u); ", g_rand_int(random));
+  g_string_append(sql, conditions->str);
+  append_for_tables(sql, "WITH gone AS (DELETE FROM %1$I RETURNING *) "
+                         "INSERT INTO %1$I SELECT * FROM gone ORDER BY random()");
   const char *statistics = STATISTICS[g_rand_int_range(random, 0, G_N_ELEMENTS(STATISTICS))];
-  for_each_table(control, statistics);
-  g_string_append_printf(conditions, "%s; %s; ", seed, statistics);
+  g_string_append(sql, "COMMIT; ");
+  append_for_tables(sql, statistics);
+  g_string_append_printf(conditions, "%s; ", statistics);
+  tell(control, sql->str);
 }
 
 static char *settings_new(json_t *program, GRand *random, GString *conditions) {
@@ -141,18 +159,21 @@ static json_t *run_actors(PGconn *const *links, json_t *program, const char *set
   pthread_barrier_t start;
   pthread_barrier_init(&start, NULL, count);
   for (size_t i = 0; i < count; i++) {
-    g_autofree char *sql =
+    char *sql =
         g_strdup_printf("%s; SET deadlock_timeout = %d", settings, g_rand_int_range(random, 2, 20));
-    tell(links[i], sql);
-    actors[i] = (FreeActor){links[i], json_object_get(scripts, (char[]){'a' + i, 0}),
+    actors[i] = (FreeActor){sql,
+                            links[i],
+                            json_object_get(scripts, ACTOR_NAMES[i]),
                             json_is_true(json_object_get(program, "continue_on_error")),
-                            g_rand_new_with_seed(g_rand_int(random)), &start};
+                            g_rand_new_with_seed(g_rand_int(random)),
+                            &start};
     threads[i] = g_thread_new(NULL, act, &actors[i]);
   }
   json_t *outcome = json_object();
   for (size_t i = 0; i < count; i++) {
-    json_object_set_new(outcome, (char[]){'a' + i, 0}, g_thread_join(threads[i]));
+    json_object_set_new(outcome, ACTOR_NAMES[i], g_thread_join(threads[i]));
     g_rand_free(actors[i].random);
+    g_free(actors[i].settings);
   }
   pthread_barrier_destroy(&start);
   return outcome;
@@ -174,12 +195,7 @@ json_t *free_run_new_outcomes(const char *url, json_t *program, int runs, uint32
   PGconn *control = connect_new(url);
   PGconn *links[MAX_ACTORS];
   for (size_t i = 0; i < count; i++) links[i] = connect_new(url);
-  tell(control, text_of("CREATE SCHEMA free_%d", getpid()));
-  set_up(control, program, false);
-  /* A nap before each write lets others into a statement, and changes no plan and no lock. */
-  for_each_table(control,
-                 "ALTER TABLE %1$I SET (autovacuum_enabled = off), ADD CHECK "
-                 "(pg_sleep((random() - 0.5) * current_setting('riffle.nap')::float)::text = '')");
+  create_tables(control, program);
   json_t *outcomes = json_object();
   for (int run = 0; run < runs; run++) {
     g_autoptr(GString) conditions = g_string_new(NULL);
