@@ -18,7 +18,7 @@ typedef struct ServedDatabase {
   const char *project;
   const char *id;
   const void *shared;
-  GPtrArray *holders; /* the lanes that have a session */
+  GPtrArray *holders; /* the lanes whose sessions can concern others */
 } ServedDatabase;
 
 struct Databases {
@@ -73,7 +73,7 @@ static void take_first(StoreStep *step, const StoreSuccessor *successor) {
   for (size_t slot = 0; slot < successor->state.count; slot++) {
     Lane *lane = outcome->lanes[slot];
     lane->use.session = successor->state.sessions[slot];
-    if (lane->use.session) g_ptr_array_add(outcome->database->holders, lane);
+    if (lane->use.session && !lane->read_only) g_ptr_array_add(outcome->database->holders, lane);
   }
 }
 

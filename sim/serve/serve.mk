@@ -20,6 +20,7 @@ test-sdks: all sdks ## run Google's SDKs on riffle, as actors and in tests of ru
 	@NODE_PATH=$(CURDIR)/$(SDKS) $(OFFLINE) $(BUILD)/riffle serve firestore -- \
 	  node --test scenarios/sdk/rules.test.mjs sim/serve/tests/sdk.test.js
 	@$(OFFLINE) $(BUILD)/riffle run scenarios/sdk
+	@$(OFFLINE) $(BUILD)/riffle run --set modules=$(CURDIR)/$(SDKS) sim/serve/tests/actors.lua
 
 bench-serve: $(BUILD)/riffle sdks ## time `riffle serve firestore` beside the emulator
 	@$(OFFLINE) sim/serve/tests/bench.sh $(BUILD)/riffle \

@@ -241,6 +241,16 @@ static void locks_end_with_their_connection_or_in_time(void **state) {
   assert_like(test_call_heard(write), "*=> 0");
 }
 
+/* The Admin SDK never ends one. */
+static void read_only_transactions_crowd_nobody_out(void **state) {
+  g_autoptr(TestServer) server = test_server_new();
+  TestClient *client = test_client_new(server, true);
+  for (int i = 0; i < 250; i++)
+    assert_like(ask(client, "BatchGetDocuments", "{'database': '~', 'newTransaction': {'readOnly': {}}}"), "*=> 0");
+  assert_like(ask(client, "Commit", COMMIT(SET("c/a", "{}") "}")), "*=> 0");
+  assert_like(ask(client, "GetDocument", "{'name': '^/c/a', 'transaction': 'MQ=='}"), "=> 5 *");
+}
+
 static const char *ask_with_bytes(TestClient *client, const void *bytes, size_t length) {
   TestCall *call = test_call_new(client, "RunQuery", "owner");
   test_call_write(call, bytes, length, true);
@@ -360,7 +370,7 @@ int main(void) {
       cmocka_unit_test(a_failed_batch_ends_its_write_stream),
       cmocka_unit_test(a_deadlock_has_one_victim),
       cmocka_unit_test(locks_end_with_their_connection_or_in_time),
-      cmocka_unit_test(what_riffle_lacks_is_named),
+      cmocka_unit_test(read_only_transactions_crowd_nobody_out), cmocka_unit_test(what_riffle_lacks_is_named),
       cmocka_unit_test(a_bad_message_costs_only_its_call),
       cmocka_unit_test(a_bad_or_stalled_client_costs_only_its_connection),
       cmocka_unit_test(requests_may_come_in_pieces_or_together),
