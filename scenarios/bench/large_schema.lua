@@ -40,15 +40,15 @@ local function schema()
   return table.concat(parts)
 end
 
-if riffle.params.print then
-  assert(io.open(riffle.params.print, "w")):write(schema()):close()
-end
+if riffle.params.print then assert(io.open(riffle.params.print, "w")):write(schema()):close() end
 
 riffle.scenario {
   name = "large schema",
   store = "postgres",
   setup = function(db) db:exec(schema()) end,
-  actors = riffle.times(2, function(db) db:exec "UPDATE t2 SET amount = amount + 1" end),
+  actors = {
+    payer = riffle.times(2, function(db) db:exec "UPDATE t2 SET amount = amount + 1" end),
+  },
   invariants = {
     ["both count"] = function(db) return #db:query "SELECT 1 FROM t2 WHERE amount = 2" == 1 end,
   },

@@ -52,8 +52,10 @@ bool migrations_find(const char *path, GPtrArray *paths, Problem *problem) {
 
 /* The offset of the line that opens a down section, or the length of `sql`. */
 static size_t up_section_length(const char *sql) {
+  /* The words of node-pg-migrate are a marker only after their counterpart. */
   g_autoptr(GRegex) marker =
-      g_regex_new("^--\\s*(migrate:down|\\+(goose|migrate) down)\\b",
+      g_regex_new("^--\\s*up migration\\b[\\s\\S]*?\\K^--\\s*down migration\\b|"
+                  "^--\\s*(migrate:down|\\+(goose|migrate) down)\\b",
                   G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
   int start = 0;

@@ -13,7 +13,8 @@ bool migrations_find(const char *path, GPtrArray *paths, Problem *problem);
 
 /*
  * The SQL of one migration, with no byte-order mark, with "\n" for each line end, and without the
- * down section that dbmate and goose keep in the same file. NULL on a problem. The caller frees it.
+ * down section that dbmate, goose and node-pg-migrate keep in the same file. NULL on a problem. The
+ * caller frees it.
  */
 char *migration_read_new(const char *path, Problem *problem);
 

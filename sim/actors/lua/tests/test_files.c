@@ -34,7 +34,8 @@ static void migrates_each_layout_in_order(void **state) {
       {"supa base", "20240103120000_empty.sql", ""},
       {"golang", "1_a.up.sql", CREATE},
       {"golang", "1_a.down.sql", "DROP TABLE t;"},
-      {"golang", "2_b.up.sql", APPEND("2")},
+      {"golang", "2_b.up.sql",
+       "-- Up Migration\n" APPEND("2") "\n-- Down Migration\nDROP TABLE t;"},
       {"golang", "10_c.up.sql", "-- migrate:up\n" APPEND("3") "\n-- migrate:down\nDROP TABLE t;"}};
   for (size_t i = 0; i < G_N_ELEMENTS(FILES); i++) write_in(FILES[i][0], FILES[i][1], FILES[i][2]);
   for (const char *const *folder =

@@ -2,6 +2,7 @@
 
 #include "sim/stores/postgres/call/statement.h"
 #include "sim/stores/postgres/call/text_rows.h"
+#include "sim/stores/postgres/ddl/ddl.h"
 #include "sim/stores/postgres/exec/command.h"
 #include "sim/stores/postgres/exec/id_flow.h"
 #include "sim/stores/postgres/exec/stream.h"
@@ -52,6 +53,9 @@ const riffle_value *query_perform(PgExec *exec, const PgStatementKey *key, void 
   const bool from_wire = key->op == RIFFLE_OP_STATEMENT || key->op == RIFFLE_OP_DESCRIBE;
   Plan *plan = statement_plan(subject, exec, key->parameters ? key->parameters->length : 0,
                               from_wire ? text_rows_declared(exec->pool, key->parameters) : NULL);
+  /* Migrations mend the rows of a live database, with SQL that riffle need not have. */
+  if (exec->error.refused && ddl_backfills_nothing(exec, ((const Statement *)subject)->node))
+    exec->error = (PgError){0};
   if (!plan) return NULL;
   if (key->op == RIFFLE_OP_DESCRIBE) return text_rows_describe(exec->pool, plan);
   g_autofree Datum *parameters = g_new0(Datum, plan->parameter_count);

@@ -6,6 +6,7 @@
 #include "sim/stores/postgres/sql/script.h"
 
 #include "sim/stores/postgres/function/interpreter.h"
+#include <stdio.h>
 #include <string.h>
 
 /* The start of 2026. No definition depends on it. */
@@ -137,7 +138,12 @@ static void execute(SchemaCheck *check, const riffle_value *sql) {
                                  : NULL;
   char *advice = message ? strstr(message, POSTGRES_REFUSAL_ADVICE) : NULL;
   if (advice) *advice = '\0';
-  if (message) add_entry(check, check->place, !advice, message);
+  int line = 0;
+  int prefix = 0;
+  /* The place of the statement says it already. */
+  if (message)
+    (void)sscanf(message, STORE_LINE_PREFIX "%n", &line, &prefix); // NOLINT(cert-err34-c)
+  if (message) add_entry(check, check->place, !advice, message + prefix);
   tree_diff(before->objects, check->database->catalog->objects, note_change, check);
   if (before->omissions != check->database->catalog->omissions) note_places(check, NULL);
 }

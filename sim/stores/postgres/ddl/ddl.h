@@ -12,6 +12,8 @@
 
 /* Whether the statement is one for ddl_execute. That includes SELECT INTO. */
 bool ddl_handles(const Node *statement);
+/* Whether it is the setup's UPDATE or DELETE of an empty table, and so can change nothing. */
+bool ddl_backfills_nothing(const PgExec *exec, const Node *statement);
 /* The name of a command that only the setup may send, or NULL for any other. */
 const char *ddl_needs_setup(const Node *statement);
 

@@ -1,5 +1,6 @@
 /* Putting off refusals, so that no definition stops a schema from loading. */
 #include "sim/stores/postgres/catalog/function.h"
+#include "sim/stores/postgres/ddl/ddl.h"
 #include "sim/stores/postgres/ddl/private.h"
 
 const char *ddl_take_refusal(Ddl *ddl) {
@@ -114,23 +115,39 @@ const char *statement_earlier_refusal(Ddl *ddl, const Node *statement) {
 }
 
 /* Whether running it might have changed rows elsewhere, which undoing it would lose. */
-static bool may_write(Ddl *ddl, const Node *statement) {
+static bool may_write(const PgExec *exec, const Node *statement) {
   static const PgQuery__Node__NodeCase WRITES[] = {NODE_KIND(INSERT_STMT), NODE_KIND(UPDATE_STMT),
                                                    NODE_KIND(DELETE_STMT)};
   bool found = false;
   for (size_t i = 0; i < G_N_ELEMENTS(WRITES); i++) {
     g_autoptr(GPtrArray) writes = nodes_within_new(statement, WRITES[i]);
-    found |= writes->len > 0;
+    found |= writes->len > (statement->node_case == WRITES[i]);
   }
   g_autoptr(GPtrArray) calls = nodes_within_new(statement, NODE_KIND(FUNC_CALL));
   for (guint i = 0; i < calls->len; i++) {
     const PgQuery__FuncCall *call = ((const Node *)calls->pdata[i])->func_call;
     g_autoptr(GPtrArray) functions = functions_named_new(
-        ddl->pool, ddl->exec->names, name_of_parts(call->funcname, call->n_funcname));
+        exec->pool, exec->names, name_of_parts(call->funcname, call->n_funcname));
     for (guint j = 0; j < functions->len; j++)
       found |= ((const PgFunction *)functions->pdata[j])->volatility == VOLATILITY_VOLATILE;
   }
   return found;
+}
+
+bool ddl_backfills_nothing(const PgExec *exec, const Node *statement) {
+  bool updates = NODE_IS(statement, UPDATE_STMT);
+  if (exec->step->store_step->role != STORE_SETUP || !(updates || NODE_IS(statement, DELETE_STMT)))
+    return false;
+  const PgQuery__RangeVar *range =
+      updates ? statement->update_stmt->relation : statement->delete_stmt->relation;
+  const Object *target = names_find(exec->pool, exec->names, OBJECT_TABLE, name_of_range(range));
+  if (!target || target->kind != OBJECT_TABLE || target->refusal) return false;
+  const Table *table = (const Table *)target;
+  for (size_t i = 0; i < table->trigger_count; i++) {
+    if (!table->triggers[i].for_each_row) return false;
+  }
+  return !table->partition_key && !table->write_refusal_count &&
+         !tree_get(exec->step->database.tables, target->oid) && !may_write(exec, statement);
 }
 
 static void refuse_object(Ddl *ddl, const Object *object, const char *message) {
@@ -179,7 +196,8 @@ static bool set_relation_aside(Ddl *ddl, const Object *relation, const Node *sta
     set_index_aside(ddl, (const Table *)relation, statement->index_stmt, message);
   else if (!NODE_IS(statement, ALTER_TABLE_STMT))
     refuse_object(ddl, relation, message);
-  else if (tree_get(ddl->exec->step->database.tables, relation->oid) && may_write(ddl, statement))
+  else if (tree_get(ddl->exec->step->database.tables, relation->oid) &&
+           may_write(ddl->exec, statement))
     return false;
   else
     set_alteration_aside(ddl, relation, statement, message);
@@ -204,7 +222,7 @@ bool statement_set_aside(Ddl *ddl, const Node *statement, const char *message) {
   if (changed) return set_relation_aside(ddl, changed, statement, message);
   if (created) {
     bool runs_query = NODE_IS(statement, CREATE_TABLE_AS_STMT) || NODE_IS(statement, SELECT_STMT);
-    if ((runs_query && may_write(ddl, statement)) ||
+    if ((runs_query && may_write(ddl->exec, statement)) ||
         !relation_begin(ddl, &object, OBJECT_TABLE, created, false))
       return false;
     object.refusal = message;

@@ -112,3 +112,10 @@ SELECT * FROM w; --> (given)
 -- # A sequence read as a table
 CREATE TABLE pairs (id serial, n int);
 SELECT * FROM pairs_id_seq; --> refused: log_cnt
+
+-- # A migration may mend the rows of an empty table in any way
+CREATE TABLE t (v text); CREATE TABLE log (n int);
+DELETE FROM t WHERE ctid NOT IN (SELECT min(ctid) FROM t GROUP BY v); UPDATE t SET v = soundex(v);
+WITH noted AS (INSERT INTO log VALUES (1)) UPDATE t SET v = soundex(v); --> refused: soundex
+INSERT INTO t VALUES ('a');
+UPDATE t SET v = soundex(v); --> refused: soundex
