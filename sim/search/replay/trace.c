@@ -142,6 +142,22 @@ static bool has_choice(const json_t *steps) {
   return false;
 }
 
+/* Says why at the first step whose statement another actor interrupts, if it says nothing else. */
+static void explain_first_pause(json_t *steps, const GArray *shown) {
+  for (guint i = 0; i + 1 < shown->len; i++) {
+    const TraceStep *step = &g_array_index(shown, TraceStep, i);
+    if (step->answered || step->move.fault || !request_is_sql(&step->request) ||
+        memchr(step->blockers, true, sizeof step->blockers))
+      continue;
+    if (!json_object_get(json_array_get(steps, i), "choice"))
+      json_object_set_new(
+          json_array_get(steps, i), "choice",
+          json_string("a statement is not atomic, so others may run before it ends; "
+                      "guard it with a unique index, or with locks taken in one order"));
+    return;
+  }
+}
+
 /* Whether the step only paused inside a call that the next one carries on. */
 static bool is_carried_on(const GArray *steps, size_t index, size_t count) {
   const TraceStep *step = &g_array_index(steps, TraceStep, index);
@@ -248,6 +264,7 @@ json_t *trace_to_new_json(const Execution *execution, size_t count) {
   /* The ids that matter may all be the setup's. */
   if (system->scenario->reversed_ids && first && !has_choice(steps))
     json_object_set_new(first, "choice", json_string(ID_ORDER_CHOICE));
+  explain_first_pause(steps, shown);
   json_t *trace = json_pack("{ss so}", "schedule", schedule, "steps", steps);
   if (whole && !execution_is_finished(execution))
     json_object_set_new(trace, "unfinished", waiting_to_json(execution));

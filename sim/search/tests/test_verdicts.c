@@ -63,9 +63,22 @@ static void a_checkpoint_that_omits_a_value_does_not_pass(void **state) {
   assert_contains(finished.err, "checkpoint");
 }
 
+static void a_trace_says_which_choice_it_rests_on(void **state) {
+  static const char *const CASES[][2] = {
+      {"insert_where_not_exists", "a statement is not atomic"},
+      {"bulk_update_deadlock", "no ORDER BY, so PostgreSQL may lock row 2 first"},
+      {"limit_under_in", "may run the subquery again"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+    Finished finished =
+        RIFFLE("run", "--json", "--filter=bug", text_of("scenarios/gallery/%s.lua", CASES[i][0]));
+    assert_contains(REPORTED(finished, "violations.0.steps"), CASES[i][1]);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_scenario_gets_its_verdict),
+      cmocka_unit_test(a_trace_says_which_choice_it_rests_on),
       cmocka_unit_test(the_schedules_that_0_1_0_printed_replay),
       cmocka_unit_test(a_checkpoint_that_omits_a_value_does_not_pass)};
   return cmocka_run_group_tests(tests, NULL, NULL);
