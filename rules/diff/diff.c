@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+/* Past this many matches and methods that lose access, each gets one witness. */
+enum { MAX_DETAILED_TIGHTENINGS = 20 };
+
 /* By the side that grants. */
 static const char *const DIRECTIONS[] = {[SIDE_OLD] = "tightened", [SIDE_NEW] = "loosened"};
 
@@ -50,14 +53,25 @@ static void ask_of_ways(Worker *worker, size_t index, void *context) {
                                  answer->finding.witness);
 }
 
+/* Once a lone write fares differently, so do batches, and there is nothing to add. */
 static void ask_of_batches(Comparison *comparison) {
   Answer *answers = comparison->answers[comparison->granting];
+  for (size_t i = 0; i < comparison->cell_count; i++) {
+    if (i % METHOD_COUNT >= METHOD_CREATE && answers[i].finding.witness) return;
+  }
   g_autofree bool *settled = g_new0(bool, comparison->cell_count);
   for (size_t i = 0; i < comparison->cell_count; i++)
     settled[i] = !finding_is_proof(&answers[i].finding);
   size_t cell = 0;
   DiffFinding finding = batch_ask(&comparison->workers, comparison->granting, settled, &cell);
   if (!finding_is_proof(&finding)) answers[cell] = (Answer){finding, .of_batch = true};
+}
+
+static size_t count_witnessed(const Comparison *comparison) {
+  size_t count = 0;
+  for (size_t i = 0; i < comparison->cell_count; i++)
+    count += comparison->answers[comparison->granting][i].finding.witness != NULL;
+  return count;
 }
 
 /* What loosens matters most, so it has the time first, and the verdicts go before the details. */
@@ -69,6 +83,7 @@ static void ask_questions(Comparison *comparison) {
   }
   for (int side = SIDE_NEW; side >= SIDE_OLD; side--) {
     comparison->granting = (Side)side;
+    if (side == SIDE_OLD && count_witnessed(comparison) > MAX_DETAILED_TIGHTENINGS) break;
     workers_run(&comparison->workers, comparison->cell_count, ask_of_ways, comparison);
   }
 }

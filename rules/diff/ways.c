@@ -50,7 +50,7 @@ static bool list_ways_of_call(Listing *listing, const Expr *call, Place place) {
 
 static bool only_validates(const Listing *listing, const Expr *expr, Place place) {
   unsigned traits = place.traits | digest_of_expr(listing->digester, place.match, expr).traits;
-  return !place.outermost && traits & TRAIT_WRITTEN && !(traits & (TRAIT_AUTH | TRAIT_LOOKUP));
+  return !place.outermost && traits & TRAIT_WRITTEN && !(traits & TRAIT_AUTH);
 }
 
 /* Returns false if the expression has no alternatives. */
@@ -129,7 +129,7 @@ static void follow_way(Worker *worker, Question question, json_t *first, GArray 
     known = witness_confirm(question_claim(question), first) ? json_incref(first)
                                                              : ask_new(worker, question);
   if (!known) return;
-  json_t *graver = graver_new(worker, question, known);
+  json_t *graver = question.granting == SIDE_NEW ? graver_new(worker, question, known) : NULL;
   if (shown && !graver) return;
   WayFinding finding = {graver ? graver : g_steal_pointer(&known), NULL};
   if (way) finding.alternative = way->length ? way->steps[way->length - 1] : way->allow->condition;

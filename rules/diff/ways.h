@@ -1,5 +1,6 @@
 /*
- * A witness for each way in that a change opens or closes, by the least privileged caller.
+ * A witness for each way in that a change closes, and for each that it opens one by the least
+ * privileged caller.
  *
  * The ways of an allow are the alternatives of its `||` and `?:`, followed into functions. Those
  * that only validate the written data are no ways of their own.

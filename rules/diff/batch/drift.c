@@ -107,7 +107,7 @@ static DiffFinding ask_of_form(Worker *worker, DriftQuestion question, const Cel
   if (question.kind == DRIFT_ANY) drifts = ANY(z, drifts, costs_more(encoder, &ours, &theirs));
   Term formula =
       ALL(z, request.possible, form_is_elsewhere(encoder, cell, &request.route), ours.allowed,
-          verdict_by_any(encoder, &ours, cell->own[question.granting]), drifts);
+          theirs.allowed, verdict_by_any(encoder, &ours, cell->own[question.granting]), drifts);
   return search_run(
       encoder, (Goal){claim, formula, {{&request, cell->match}}, limits.deadline, .rough = true});
 }

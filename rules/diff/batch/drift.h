@@ -25,7 +25,7 @@ typedef struct DriftQuestion {
 /* Whether the cell is of a write that the side may grant, with a lookup in an allow nearby. */
 bool drift_concerns(const Cell *cell, Side granting);
 
-/* A write that the granting file allows, and that drifts so. The witness is not shrunk. */
+/* A write that both files allow, and that drifts so. The witness is not shrunk. */
 DiffFinding drift_ask(Worker *worker, DriftQuestion question);
 
 /* The id of the collection that holds the document at `path`, or "" if the term does not say. */

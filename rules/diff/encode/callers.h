@@ -15,7 +15,7 @@
 Types caller_claim_types(const char *name);
 
 /* The one address that a stranger can have verified. */
-#define CALLER_OWN_EMAIL "alice@example.com"
+#define CALLER_OWN_EMAIL "alice@elsewhere.example"
 
 /*
  * States the demand for all that has been encoded so far, and prefers a realistic token. With

@@ -51,8 +51,25 @@ static json_t *merged_new(const json_t *entries) {
   return blocks;
 }
 
-/* `quoted` holds the lines of functions that earlier blocks have. */
-static void leave_out_repeats(json_t *block, GHashTable *quoted) {
+static void unite_equal_lines(json_t *block) {
+  const json_t *before = json_object_get(block, "old_lines");
+  json_t *after = json_object_get(block, "new_lines");
+  bool same = json_array_size(after) > 0 && json_array_size(before) == json_array_size(after);
+  for (size_t i = 0; same && i < json_array_size(after); i++)
+    same = strcmp(json_text(json_array_get(before, i), "text"),
+                  json_text(json_array_get(after, i), "text")) == 0;
+  if (!same) return;
+  json_object_set(block, "lines", after);
+  json_object_del(block, "old_lines");
+  json_object_del(block, "new_lines");
+}
+
+/*
+ * `quoted` has the lines of functions that earlier blocks quote, each with its block. Returns the
+ * last of those that this one needs, or NULL.
+ */
+static json_t *leave_out_repeats(json_t *block, GHashTable *quoted) {
+  json_t *source = NULL;
   g_autoptr(json_t) names = json_object();
   for (size_t i = 0; i < G_N_ELEMENTS(LINE_KEYS); i++) {
     const json_t *lines = json_object_get(block, LINE_KEYS[i]);
@@ -62,11 +79,15 @@ static void leave_out_repeats(json_t *block, GHashTable *quoted) {
     json_t *line = NULL;
     json_array_foreach(lines, index, line) {
       const char *function = json_text(line, "function");
-      if (*function &&
-          !g_hash_table_add(quoted, g_strdup_printf("%zu %d", i, json_int(line, "line"))))
+      g_autofree char *place = g_strdup_printf("%zu %d", i, json_int(line, "line"));
+      json_t *earlier = *function ? g_hash_table_lookup(quoted, place) : NULL;
+      if (earlier) {
+        source = earlier;
         json_object_set_new(names, function, json_true());
-      else
-        json_array_append(kept, line);
+        continue;
+      }
+      if (*function) g_hash_table_insert(quoted, g_steal_pointer(&place), block);
+      json_array_append(kept, line);
     }
     json_object_set_new(block, LINE_KEYS[i], kept);
   }
@@ -76,6 +97,29 @@ static void leave_out_repeats(json_t *block, GHashTable *quoted) {
   json_object_foreach(names, name, ignored)
       g_string_append_printf(text, "%s%s()", text->len ? ", " : "", name);
   json_object_set_new(block, "functions", json_string(text->str));
+  unite_equal_lines(block);
+  return source;
+}
+
+static bool is_echo(const json_t *block, const json_t *source) {
+  return source && json_object_get(block, "lines") && json_object_get(block, "witness") &&
+         json_object_get(source, "witness") && !json_object_get(block, "shared_lookups") &&
+         !json_object_get(block, "outdated_entry") &&
+         strcmp(json_text(block, "direction"), json_text(source, "direction")) == 0 &&
+         strcmp(json_text(block, "accepted"), json_text(source, "accepted")) == 0;
+}
+
+/* The blocks that are no echo of an earlier one. */
+static json_t *fold_echoes_new(const json_t *blocks, GHashTable *quoted) {
+  json_t *kept = json_array();
+  size_t index = 0;
+  json_t *block = NULL;
+  json_array_foreach(blocks, index, block) {
+    json_t *source = leave_out_repeats(block, quoted);
+    json_object_set_new(block, "echoes", json_array());
+    json_array_append(is_echo(block, source) ? json_object_get(source, "echoes") : kept, block);
+  }
+  return kept;
 }
 
 json_t *outline_blocks_new(const json_t *entries) {
@@ -108,9 +152,8 @@ json_t *outline_sections_new(const json_t *report) {
   const char *heading = NULL;
   json_t *members = NULL;
   json_object_foreach(by_heading, heading, members) {
-    json_array_foreach(members, index, block) leave_out_repeats(block, quoted);
-    json_array_append_new(
-        sections, json_pack("{sssO}", "heading", needs_headings ? heading : "", "blocks", members));
+    json_array_append_new(sections, json_pack("{ssso}", "heading", needs_headings ? heading : "",
+                                              "blocks", fold_echoes_new(members, quoted)));
   }
   return sections;
 }

@@ -6,6 +6,9 @@
  *   methods    such as "create, update"
  *   ways       its entries that differ in more than their method
  *   functions  those that it needs and an earlier block quotes, such as "isOwner(), isAdmin()"
+ *   echoes     later blocks that have no edit of their own, and change through its functions
+ *
+ * Where `old_lines` and `new_lines` would read the same, it has just `lines`.
  */
 #ifndef RULES_DIFF_REPORT_OUTLINE_H
 #define RULES_DIFF_REPORT_OUTLINE_H

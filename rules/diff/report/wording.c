@@ -1,7 +1,7 @@
 #include "rules/diff/report/wording.h"
 
 #include "rules/diff/diff.h"
-#include "rules/diff/report/outline.h"
+#include "rules/diff/entries.h"
 #include "rules/diff/witness/claim.h"
 #include "sim/base/pool.h"
 #include "sim/base/value_text.h"
@@ -231,6 +231,46 @@ static void add_witness(json_t *rows, const json_t *entry) {
         "a verify is a commit's check of a document; it shows only whether that exists or changed");
 }
 
+/* Such as "by a stranger, through X, such as: get a/b". */
+static void append_in_short(GString *text, const json_t *entry, bool with_via) {
+  const json_t *request = witness_case(json_object_get(entry, "witness"));
+  const json_t *writes = json_object_get(request, "writes");
+  if (json_object_get(entry, "shared_lookups")) {
+    g_string_append_printf(text, "in a large batch, such as one of %zu writes",
+                           json_array_size(writes));
+    return;
+  }
+  g_string_append_printf(text, "by %s", kind_of_caller(entry));
+  if (with_via && json_object_get(entry, "via"))
+    append_via(g_string_append(text, ", through "), json_object_get(entry, "via"));
+  append_operation(g_string_append(text, ", such as: "),
+                   writes ? json_array_get(writes, 0) : request);
+}
+
+/* What is newly denied is listed at the end of the report, so here it is only counted. */
+static void add_echoes(json_t *rows, const json_t *block) {
+  const json_t *echoes = json_object_get(block, "echoes");
+  g_autoptr(GString) text = g_string_new(NULL);
+  if (json_array_size(echoes) == 0) return;
+  if (!diff_change_loosens(block)) {
+    g_string_printf(text, "%zu more through the same function, as listed at the end",
+                    json_array_size(echoes));
+    add_row(rows, "also", text);
+    return;
+  }
+  const char *label = "also";
+  size_t index = 0;
+  const json_t *echo = NULL;
+  json_array_foreach(echoes, index, echo) {
+    const json_t *ways = json_object_get(echo, "ways");
+    for (size_t i = 0; i < json_array_size(ways); i++, label = "") {
+      g_string_printf(text, "%s %s ", json_text(echo, "methods"), json_text(echo, "match"));
+      append_in_short(text, json_array_get(ways, i), json_array_size(ways) > 1);
+      add_row(rows, label, text);
+    }
+  }
+}
+
 json_t *wording_of_facts_new(const json_t *block) {
   json_t *rows = json_array();
   add_text(rows, "see above", json_text(block, "functions"));
@@ -242,6 +282,7 @@ json_t *wording_of_facts_new(const json_t *block) {
   if (json_object_get(block, "shared_lookups") && json_object_get(block, "witness"))
     add_text(rows, "why",
              "the edit changes the lookups that this write makes, and a batch has only 20");
+  add_echoes(rows, block);
   add_text(rows, "why", json_text(block, "unknown"));
   add_text(rows, "accepted", json_text(block, "accepted"));
   if (json_object_get(block, "outdated_entry"))
@@ -282,35 +323,26 @@ char *wording_of_lead_new(const json_t *report) {
   return g_string_free(text, false);
 }
 
-static char *loss_new(const json_t *block, const json_t *way) {
-  const json_t *request = witness_case(json_object_get(way, "witness"));
-  const json_t *writes = json_object_get(request, "writes");
-  GString *text = g_string_new(NULL);
-  g_string_printf(text, "%s %s", json_text(block, "methods"), json_text(block, "match"));
-  if (json_object_get(way, "shared_lookups")) {
-    g_string_append_printf(text, ", in a batch such as one of %zu writes", json_array_size(writes));
-    return g_string_free(text, false);
-  }
-  g_string_append_printf(text, " by %s", kind_of_caller(way));
-  if (json_object_get(way, "via"))
-    append_via(g_string_append(text, ", through "), json_object_get(way, "via"));
-  append_operation(g_string_append(text, ", such as: "),
-                   writes ? json_array_get(writes, 0) : request);
-  return g_string_free(text, false);
-}
-
 json_t *wording_of_losses_new(const json_t *report) {
-  json_t *losses = json_array();
-  g_autoptr(json_t) blocks = outline_blocks_new(json_object_get(report, "changes"));
+  g_autoptr(json_t) groups = json_object();
   size_t index = 0;
-  const json_t *block = NULL;
-  json_array_foreach(blocks, index, block) {
-    if (diff_change_loosens(block) || !json_object_get(block, "witness")) continue;
-    const json_t *ways = json_object_get(block, "ways");
-    for (size_t i = 0; i < json_array_size(ways); i++) {
-      g_autofree char *loss = loss_new(block, json_array_get(ways, i));
-      json_array_append_new(losses, text_to_new_json(loss));
-    }
+  json_t *change = NULL;
+  json_array_foreach(json_object_get(report, "changes"), index, change) {
+    if (diff_change_loosens(change) || !json_object_get(change, "witness")) continue;
+    g_autofree char *key =
+        g_strjoin("\n", json_text(change, "match"), kind_of_caller(change),
+                  json_text(json_object_get(change, "via"), "text"),
+                  json_object_get(change, "shared_lookups") ? "batch" : "", NULL);
+    if (!json_object_get(groups, key)) json_object_set_new(groups, key, json_copy(change));
+    entries_add_method(json_object_get(groups, key), "methods", json_text(change, "method"));
+  }
+  json_t *losses = json_array();
+  const char *key = NULL;
+  json_object_foreach(groups, key, change) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s %s ", json_text(change, "methods"), json_text(change, "match"));
+    append_in_short(text, change, true);
+    json_array_append_new(losses, text_to_new_json(text->str));
   }
   return losses;
 }

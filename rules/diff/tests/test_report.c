@@ -59,11 +59,14 @@ static void the_caller_is_the_least_privileged(void **state) {
 
 static void a_function_is_quoted_once(void **state) {
   const char *form = "function may() {\n return %s; }\nmatch /a/{id} { allow read, write: if "
-                     "may(); }\nmatch /b/{id} { allow get: if may(); }";
-  const char *text = text_on(text_of(form, "false"), text_of(form, "UID == 'root'"));
+                     "may(); }\nmatch /b/{id} { allow get: if may(); }\nmatch /c/{id} { allow get: "
+                     "if may() && %s; }";
+  const char *text =
+      text_on(text_of(form, "false", "true"), text_of(form, "UID == 'root'", "id != 'a'"));
   assert_in_order(text, (const char *[]){"allowed: get, list, create, update, delete /a/{id}",
-                                         "== 'root'; }", "allowed: get /b/{id}", "see above  may()",
-                                         NULL});
+                                         "== 'root'; }",
+                                         "also       get /b/{id} by a user, such as: get b/",
+                                         "allowed: get /c/{id}", "see above  may()", NULL});
   assert_null(strstr(strstr(text, "== 'root'; }") + 1, "== 'root'; }"));
 }
 

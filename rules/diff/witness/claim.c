@@ -161,7 +161,8 @@ static bool holds_when(Claim claim, const json_t *witness, const Suite *suite,
   logged.ruleset = claim.denying;
   logged.lookups = theirs;
   RulesVerdict other = claim.denying ? suite_judge_with(suite, suite->cases, logged) : RULES_DENY;
-  return claim.kind == CLAIM_LOOKUPS ? !g_string_equal(ours, theirs) : other == RULES_DENY;
+  if (claim.kind == CLAIM_VERDICTS) return other == RULES_DENY;
+  return (!claim.denying || other == RULES_ALLOW) && !g_string_equal(ours, theirs);
 }
 
 bool witness_confirm(Claim claim, const json_t *candidate) {

@@ -10,7 +10,7 @@
 
 typedef enum ClaimKind {
   CLAIM_VERDICTS, /* one file allows the request, and the other, if there is one, denies it */
-  CLAIM_LOOKUPS,  /* one allows it, and the other, or a file with none, makes other lookups */
+  CLAIM_LOOKUPS,  /* both allow it, with different lookups; or a lone file does, with some */
   CLAIM_PROMOTION /* it has a second case, which the file allows only after the first, a write */
 } ClaimKind;
 

@@ -51,6 +51,9 @@ static void append_anchors(GString *out, const json_t *block, GHashTable *anchor
     char *anchor = g_strconcat(*method, json_text(block, "match"), NULL);
     if (g_hash_table_add(anchors, anchor)) markup_append(out, "<span id=\"%s\"></span>", anchor);
   }
+  const json_t *echoes = json_object_get(block, "echoes");
+  for (size_t i = 0; i < json_array_size(echoes); i++)
+    append_anchors(out, json_array_get(echoes, i), anchors);
 }
 
 static void append_facts(GString *out, const json_t *block) {
