@@ -96,6 +96,15 @@ const void *effect_scan(PgStep *step, const Effect *effect) {
   return pool_blob(step->pool, &rows, sizeof rows);
 }
 
+/*
+ * A transaction that scans the table for a late key conflicts with all that it would have for an
+ * early one, so the choice is left to its first reads. A long series of reads then stays linear.
+ */
+static bool has_plan_settled(const PgStep *step, const Table *table) {
+  enum { READS_WITH_A_CHOICE = 16 };
+  return tree_size(tree_get(step->self.transaction.reads, table->object.oid)) > READS_WITH_A_CHOICE;
+}
+
 static const char SCANS_TABLE[] = "PostgreSQL may scan the table to find this key, so that the "
                                   "read conflicts with every write to it; retry on 40001";
 
@@ -107,7 +116,7 @@ const void *effect_fetch(PgStep *step, const Effect *effect) {
   if (is_first && step->snapshot_is_fresh) step->exposure = EXPOSED_ONE_FETCH;
   if (is_serializable(&step->self)) {
     bool wide = effect->flags & EFFECT_WIDE;
-    if (step_explores(step, ASSUME_SIMPLE_PLANS))
+    if (step_explores(step, ASSUME_SIMPLE_PLANS) && !has_plan_settled(step, table))
       wide = serializable_has_read(step, table) ||
              step_choose(step, 2, wide ? NULL : SCANS_TABLE) != wide;
 
@@ -146,7 +155,7 @@ static const Index *index_for_match(PgStep *step, const Effect *effect) {
   if (!step_explores(step, ASSUME_SIMPLE_PLANS) || serializable_has_read(step, table)) return NULL;
   for (const Index *index = table->indexes; index < table->indexes + table->index_count; index++) {
     if (index->columns.slots[0] == (int)effect->mode)
-      return step_choose(step, 2, NULL) ? index : NULL;
+      return has_plan_settled(step, table) || step_choose(step, 2, NULL) ? index : NULL;
   }
   return NULL;
 }
