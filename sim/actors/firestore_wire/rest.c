@@ -119,6 +119,9 @@ static json_t *parse_body_new(RestConnection *connection) {
   g_autoptr(json_t) json = body->len == 0 ? json_object() : NULL;
   if (!json && parts <= MESSAGE_MAX_PARTS)
     json = json_loadb(body->str, body->len, JSON_ALLOW_NUL, &error);
+  /* JavaScript writes a double such as 1e20 with all its digits. */
+  if (!json && json_error_code(&error) == json_error_numeric_overflow)
+    json = json_loadb(body->str, body->len, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &error);
   if (json_is_object(json)) return g_steal_pointer(&json);
   g_autofree char *message =
       g_strdup_printf("the body is not a JSON object: %s", json ? "it is a list" : error.text);

@@ -3,6 +3,7 @@
 #include "sim/base/arena.h"
 #include "sim/base/timestamp.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -218,8 +219,11 @@ static ProtobufCMessage *build_message(const Builder *builder, Type *type, json_
 static bool build_integer(const json_t *json, int64_t least, int64_t most, int64_t *number) {
   if (json_is_string(json))
     return g_ascii_string_to_signed(json_string_value(json), 10, least, most, number, NULL);
-  *number = json_integer_value(json);
-  return json_is_integer(json) && *number >= least && *number <= most;
+  const double real = json_real_value(json);
+  const bool is_whole =
+      json_is_real(json) && real == floor(real) && fabs(real) < ldexp(1, DBL_MANT_DIG);
+  *number = is_whole ? (int64_t)real : json_integer_value(json);
+  return (is_whole || json_is_integer(json)) && *number >= least && *number <= most;
 }
 
 static bool build_double(const json_t *json, double *number) {

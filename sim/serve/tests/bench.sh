@@ -13,6 +13,7 @@ milliseconds() { echo $((${EPOCHREALTIME/[.,]/} / 1000)); }
 stop() {
   [[ -z $group ]] || { kill -KILL -- "-$group" && wait "$group"; } 2>/dev/null || :
   group=
+  while (: <>"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do sleep 0.02; done
 }
 
 # Starts a server in a process group of its own, and sets `started` to the time until it answers.

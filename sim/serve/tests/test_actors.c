@@ -12,8 +12,8 @@
   "  -d \"{\\\"fields\\\": {\\\"n\\\": {\\\"integerValue\\\": $((${n%%\\\"*} + 1))}}}\"\n"
 
 static Finished race(const char *script, const char *argument) {
-  return RIFFLE("race", "--documents", scratch_file("jars.json", "{\"jars/a\": {\"n\": 0}}"), "--", "sh",
-                scratch_file("program.sh", text_of("%s%s", PRELUDE, script)), argument);
+  return RIFFLE("race", "--documents", scratch_file("jars.json", "{\"jars/a\": {\"n\": 0}}"), "--",
+                "sh", scratch_file("program.sh", text_of("%s%s", PRELUDE, script)), argument);
 }
 
 static void a_race_finds_the_lost_update(void **state) {
@@ -23,7 +23,8 @@ static void a_race_finds_the_lost_update(void **state) {
 }
 
 static void a_precondition_fails_the_second_writer(void **state) {
-  Finished retried = race("add() {\n" ADD_ONE "}\nuntil [ $(add $1) = 200 ]; do :; done\n", "currentDocument.updateTime");
+  Finished retried = race("add() {\n" ADD_ONE "}\nuntil [ $(add $1) = 200 ]; do :; done\n",
+                          "currentDocument.updateTime");
   assert_status(retried, 0);
 }
 
@@ -31,7 +32,8 @@ static void what_riffle_lacks_is_exit_2(void **state) {
   Finished lacking = race("call -d {} \"$url:partitionQuery\"; call \"$url/jars/a\"", "");
   assert_status(lacking, 2);
   assert_contains(lacking.err, ":partitionQuery");
-  Finished two = race("call \"$url/jars/a\"; call \"${url%p/*}q/databases/(default)/documents/jars/a\"", "");
+  Finished two =
+      race("call \"$url/jars/a\"; call \"${url%p/*}q/databases/(default)/documents/jars/a\"", "");
   assert_status(two, 2);
   assert_contains(two.err, "a scenario has one database");
   Finished unruled = race("curl -s \"$url/jars/a\"", "");

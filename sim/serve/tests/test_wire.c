@@ -84,6 +84,10 @@ static void values_survive_both_protocols(void **state) {
   g_string_replace(expected, "\\u00e9", "\u00e9", 1);
   assert_contains(ask(client, "GetDocument", "{'name': '^/c/a'}"), expected->str);
   assert_contains(rest(server, "GET /v1/^/c/a", ""), expected->str);
+  assert_like(
+      rest(server, "PATCH /v1/^/c/a",
+           "{'fields': {'a': {'doubleValue': 100000000000000000000}, 'b': {'integerValue': 1}}}"),
+      "*{'a':{'doubleValue':1e20},'b':" ONE "}*");
 }
 
 static void transforms_apply_after_the_fields_and_in_order(void **state) {
@@ -246,7 +250,9 @@ static void read_only_transactions_crowd_nobody_out(void **state) {
   g_autoptr(TestServer) server = test_server_new();
   TestClient *client = test_client_new(server, true);
   for (int i = 0; i < 250; i++)
-    assert_like(ask(client, "BatchGetDocuments", "{'database': '~', 'newTransaction': {'readOnly': {}}}"), "*=> 0");
+    assert_like(
+        ask(client, "BatchGetDocuments", "{'database': '~', 'newTransaction': {'readOnly': {}}}"),
+        "*=> 0");
   assert_like(ask(client, "Commit", COMMIT(SET("c/a", "{}") "}")), "*=> 0");
   assert_like(ask(client, "GetDocument", "{'name': '^/c/a', 'transaction': 'MQ=='}"), "=> 5 *");
 }
@@ -370,7 +376,8 @@ int main(void) {
       cmocka_unit_test(a_failed_batch_ends_its_write_stream),
       cmocka_unit_test(a_deadlock_has_one_victim),
       cmocka_unit_test(locks_end_with_their_connection_or_in_time),
-      cmocka_unit_test(read_only_transactions_crowd_nobody_out), cmocka_unit_test(what_riffle_lacks_is_named),
+      cmocka_unit_test(read_only_transactions_crowd_nobody_out),
+      cmocka_unit_test(what_riffle_lacks_is_named),
       cmocka_unit_test(a_bad_message_costs_only_its_call),
       cmocka_unit_test(a_bad_or_stalled_client_costs_only_its_connection),
       cmocka_unit_test(requests_may_come_in_pieces_or_together),
