@@ -58,6 +58,14 @@ static inline bool fault_replaces_call(Fault fault) {
   return fault == FAULT_CRASH || fault == FAULT_REDELIVERY;
 }
 
+/* Which ids the actors get. Only the runs that `serial` compares others with have unusual ones. */
+typedef enum IdSupply {
+  IDS_USUAL,
+  IDS_OF_STORE_MOVED, /* sequences, the store's uuids and new_id */
+  IDS_ALL_MOVED,      /* and the seeds of programs */
+  ID_SUPPLIES
+} IdSupply;
+
 typedef struct Scenario {
   const char *name;
   const char *file;
@@ -65,12 +73,19 @@ typedef struct Scenario {
   Routines routines[TASK_KINDS];
   uint8_t faults[FAULT_KINDS]; /* the most of each in a schedule */
   bool serial;
+  IdSupply id_supply;
+  bool any_seed;                /* the copies of a program take their seeds in every order */
   unsigned assume;              /* Narrowing bits */
   bool reversed_ids;            /* generated ids sort in the opposite of their usual order */
   bool format_1;                /* it replays a schedule of format 1, under the defaults of that */
   const riffle_value *expected; /* a list of violation names, or NULL */
   const char *expected_message; /* or NULL */
 } Scenario;
+
+/* Whether `serial` compares all the data, for want of an `observe`. */
+static inline bool scenario_compares_data(const Scenario *scenario) {
+  return scenario->serial && !scenario->routines[TASK_OBSERVE].count;
+}
 
 typedef struct Task {
   const Routine *routine;

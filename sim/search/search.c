@@ -92,16 +92,17 @@ static void audit_ids(Work *work, ReducedSearch *reduced, const System *system, 
   work->failed_audit |= !reduced_search_audit_ids(reduced);
 }
 
-static void search_serially(Work *work, StoreChoice store_choice) {
+/* Returns whether a program took a seed. */
+static bool search_serially(Work *work, StoreChoice store_choice) {
   System *opened = open_system(work, store_choice);
-  if (!opened) return;
+  if (!opened) return false;
   opened->habits = NULL;
   if (store_choice == FAST_MODEL) {
     g_autoptr(System) system = opened;
     g_autoptr(ReducedSearch) reduced = reduced_search_new(system, &work->wanted->options, NULL);
     reduced_search_serial_ends(reduced, work->serial);
     audit_ids(work, reduced, system, true);
-    return;
+    return system->gave_seeds;
   }
   g_autoptr(Executor) executor =
       executor_new(opened, (CheckerOptions){.outcomes_only = true, .serial = work->serial});
@@ -110,18 +111,23 @@ static void search_serially(Work *work, StoreChoice store_choice) {
   Pruning pruning = {.symmetry = store_choice == SERVER &&
                                  !work->wanted->options.without[REDUCTION_SYMMETRY]};
   g_free(enumerate(executor, &unused, &pruning).schedules);
+  return opened->gave_seeds;
 }
 
 static void gather_serial_outcomes(Work *work, StoreChoice store_choice) {
   const SearchRequest *wanted = work->wanted;
   if (!wanted->scenario->serial) return;
   serial_ends_free(work->serial);
-  work->serial = serial_ends_new();
-  const Scenario scenario = serial_scenario(wanted->scenario);
+  work->serial = serial_ends_new(wanted->pool, wanted->scenario);
+  Scenario scenario = serial_scenario(wanted->scenario);
   SearchRequest serial = *wanted;
   serial.scenario = &scenario;
   work->wanted = &serial;
-  search_serially(work, store_choice);
+  const bool gave_seeds = search_serially(work, store_choice);
+  /* Runs with other ids show which parts of an outcome are generated. */
+  const IdSupply last = gave_seeds ? IDS_ALL_MOVED : IDS_OF_STORE_MOVED;
+  while (scenario_compares_data(&scenario) && scenario.id_supply++ < last)
+    search_serially(work, store_choice);
   work->wanted = wanted;
 }
 
@@ -477,7 +483,8 @@ static json_t *attempt_new_report(const SearchRequest *wanted, bool opaque_ids) 
 json_t *search_to_new_report(const SearchRequest *wanted) {
   const SearchOptions *options = &wanted->options;
   const bool opaque_ids = !options->without[REDUCTION_OPAQUE_IDS] && !options->replay &&
-                          !options->samples && id_audit_suits(wanted->scenario);
+                          !options->samples && !scenario_compares_data(wanted->scenario) &&
+                          id_audit_suits(wanted->scenario);
   json_t *report = attempt_new_report(wanted, opaque_ids);
   if (report) return report;
   control_resume(wanted->control, NULL);

@@ -20,8 +20,8 @@ typedef enum ColumnPart {
   COLUMN_NAME,
   COLUMN_OID,
   COLUMN_MODIFIER,
-  COLUMN_SHAPE, /* the oid of a built-in type with the same binary form, or 0 */
-  COLUMN_PARTS
+  COLUMN_SHAPE,  /* the oid of a built-in type with the same binary form, or 0 */
+  COLUMN_ELEMENT /* the oid of an array's elements, or 0 */
 } ColumnPart;
 
 enum { PARAMETER_OID, PARAMETER_TEXT };
@@ -30,10 +30,12 @@ static inline bool request_is_from_wire(const riffle_request *request) {
   return request->op == RIFFLE_OP_STATEMENT || request->op == RIFFLE_OP_DESCRIBE;
 }
 
-static inline const riffle_value *statement_column(riffle_pool *pool, const char *name,
-                                                   uint32_t oid, int32_t modifier, uint32_t shape) {
+static inline const riffle_value *statement_column(riffle_pool *pool, const char *name, int64_t oid,
+                                                   int32_t modifier, int64_t shape,
+                                                   int64_t element) {
   return RIFFLE_LIST_OF(pool, riffle_string(pool, name), riffle_integer(pool, oid),
-                        riffle_integer(pool, modifier), riffle_integer(pool, shape));
+                        riffle_integer(pool, modifier), riffle_integer(pool, shape),
+                        riffle_integer(pool, element));
 }
 
 /* For reports: the parameters of any SQL, and the wire's rows as maps or else its count. */

@@ -26,7 +26,7 @@
 #include "sim/stores/placeholder.h"
 #include "sim/stores/request.h"
 
-enum { STORE_MAX_SESSIONS = 200 };
+enum { STORE_MAX_SESSIONS = 200, STORE_ID_GAP = 1000000 };
 
 typedef struct StoreState {
   const void *shared;
@@ -155,7 +155,8 @@ typedef struct StoreMethods {
   /* For reports: marks in `blockers` the slots that keep this request from moving. */
   void (*blockers)(Store *store, StoreState state, size_t slot, const riffle_request *request,
                    bool *blockers);
-  /* For a model's reports: each table or collection, to each row key or id, to its fields. */
+  /* For `serial` and a model's reports: each table or collection, to each row key or id, to its
+   * fields. */
   const riffle_value *(*contents)(Store *store, const void *shared);
   /* Adds a static sentence for each thing that a pass on the steps taken so far rests on. */
   void (*assumptions)(Store *store, GPtrArray *sentences);
@@ -171,6 +172,11 @@ typedef struct StoreMethods {
   bool (*doubt_stuck)(Store *store);
   /* Optional: what a placeholder may stand for. False if the store has not given that one. */
   bool (*id_range)(Store *store, const riffle_value *placeholder, IdRange *range);
+  /*
+   * Optional. Makes the store generate other ids from here on: other uuids, and for each sequence
+   * numbers from a multiple of STORE_ID_GAP of its own, if it goes that far. Gives the new state.
+   */
+  const void *(*move_ids)(Store *store, const void *shared);
 } StoreMethods;
 
 /* The first member of each store's own struct. */

@@ -256,8 +256,6 @@ int declare_scenario(lua_State *lua) {
   read_expectation(lua, scenario);
   if (has(lua, "serial")) check_type(lua, -1, "serial", LUA_TBOOLEAN);
   scenario->serial = lua_toboolean(lua, -1);
-  if (scenario->serial && !scenario->routines[TASK_OBSERVE].count)
-    refuse(lua, "`serial` needs `observe`, to say what must be the same");
   check_actors(lua, &scenario->routines[TASK_ACTOR]);
   check_names(lua, scenario);
   g_ptr_array_add(host->declarations, declaration);

@@ -1,6 +1,6 @@
 /* A session's calls to the store, and what their answers do to its transaction. */
 #include "sim/actors/postgres_wire/session.h"
-#include "sim/stores/postgres/types/oids.h"
+#include "sim/stores/postgres/types/type_oid.h"
 #include "sim/stores/statement.h"
 
 #include <string.h>
@@ -26,7 +26,7 @@ static bool make_settings(WireSession *session) {
 }
 
 static const riffle_value *show_columns(riffle_pool *pool, const char *name) {
-  return RIFFLE_LIST_OF(pool, statement_column(pool, name, OID_TEXT, -1, OID_TEXT));
+  return RIFFLE_LIST_OF(pool, statement_column(pool, name, OID_TEXT, -1, OID_TEXT, 0));
 }
 
 bool session_describe(WireSession *session, Prepared *prepared) {

@@ -1,7 +1,7 @@
 /* The messages that a backend sends. */
 #include "sim/actors/postgres_wire/binary.h"
 #include "sim/actors/postgres_wire/session.h"
-#include "sim/stores/postgres/types/oids.h"
+#include "sim/stores/postgres/types/type_oid.h"
 #include "sim/stores/statement.h"
 
 #include <inttypes.h>
@@ -86,9 +86,8 @@ void pg_reply_columns(WireSession *session, const riffle_value *columns,
 }
 
 static void write_binary(WireSession *session, const riffle_value *column, const char *text) {
-  const PgType *type = pgtype_of_oid(session->pool, part_of(column, COLUMN_SHAPE));
-  const uint32_t oid = part_of(column, COLUMN_OID);
-  const uint32_t element = built_in_type_of(oid) ? built_in_type_of(oid)->oid : oid + 1;
+  const PgType *type = pgtype_of_builtin_oid(session->pool, part_of(column, COLUMN_SHAPE));
+  const uint32_t element = part_of(column, COLUMN_ELEMENT);
   if (!binary_exists(type) || !binary_from_text(session->pool, type, element, text, session->held))
     problem_set(
         session->problem,

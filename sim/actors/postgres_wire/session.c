@@ -2,7 +2,7 @@
 #include "sim/actors/postgres_wire/session.h"
 
 #include "sim/actors/postgres_wire/binary.h"
-#include "sim/stores/postgres/types/oids.h"
+#include "sim/stores/postgres/types/type_oid.h"
 #include "sim/stores/statement.h"
 
 #include <string.h>
@@ -154,13 +154,13 @@ static const riffle_value *read_formats(WireSession *session, Reader *body) {
 static const riffle_value *decode(WireSession *session, Prepared *prepared, size_t index,
                                   Reader value) {
   const int64_t oid = prepared->declared->items[index]->items[PARAMETER_OID]->integer;
-  const PgType *type = pgtype_of_oid(session->pool, (uint32_t)oid);
+  const PgType *type = pgtype_of_builtin_oid(session->pool, (uint32_t)oid);
   if (!type && (!session_describe(session, prepared) || session->skips)) return NULL;
   if (!type) {
     const riffle_value *described =
         riffle_item(riffle_find(prepared->description, "parameters"), index);
-    type = pgtype_of_oid(session->pool,
-                         (uint32_t)riffle_as_integer(riffle_item(described, COLUMN_SHAPE), 0));
+    type = pgtype_of_builtin_oid(
+        session->pool, (uint32_t)riffle_as_integer(riffle_item(described, COLUMN_SHAPE), 0));
   }
   g_autoptr(GString) text = g_string_new(NULL);
   if (!binary_exists(type))

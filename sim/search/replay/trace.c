@@ -10,17 +10,18 @@ static const char ID_ORDER_CHOICE[] =
     "generated ids are random, so they may sort in any order; order by a field instead";
 
 json_t *position_to_new_json(const char *file, int line) {
-  g_autofree char *text = file && line ? g_strdup_printf("%s:%d", file, line) : NULL;
+  g_autofree char *text = file && line ? g_strdup_printf("%s:%d", file, line) : g_strdup(file);
   return text_to_new_json(text);
 }
 
 json_t *trace_new_call(const Execution *execution, uint32_t actor, const riffle_request *request) {
   g_autofree char *call = describe_call_new(request);
   const Routine *routine = execution->actors[actor].task.routine;
-  json_t *json = json_pack("{so so so}", "actor", text_to_new_json(execution->actors[actor].name),
-                           "call", text_to_new_json(call), "source",
-                           request->file ? position_to_new_json(request->file, request->line)
-                                         : position_to_new_json(routine->file, routine->line));
+  json_t *json = json_pack(
+      "{so so so}", "actor", text_to_new_json(execution->actors[actor].name), "call",
+      text_to_new_json(call), "source",
+      request->file ? position_to_new_json(request->file, request->line)
+                    : position_to_new_json(routine->line ? routine->file : NULL, routine->line));
   if (request_is_sql(request) && request->argument)
     json_object_set_new(
         json, "parameters",

@@ -4,6 +4,7 @@
 #include "sim/base/ticks.h"
 #include "sim/base/value_order.h"
 #include "sim/base/value_text.h"
+#include "sim/search/semantics/changes.h"
 
 struct Checker {
   System *system;
@@ -154,8 +155,8 @@ static const riffle_value *gather_results(const System *system, const Turn *cons
 static void check_serial(Checker *checker, const SerialEnd *end, GArray *found) {
   if (!checker->options.serial || serial_ends_allow(checker->options.serial, end)) return;
   const Scenario *scenario = checker->system->scenario;
-  g_autoptr(GString) message = g_string_new("no order of the actors, one after another, gives ");
-  value_append_text(message, end->outcome);
+  g_autoptr(GString) message = g_string_new(NULL);
+  serial_ends_explain(checker->options.serial, end, message);
   Violation violation = {.name = NOT_SERIAL,
                          .message = riffle_string(checker->system->pool, message->str)->text,
                          .file = scenario->file,
@@ -172,8 +173,13 @@ static const EndResult *conclude(Checker *checker, const World *world, const rif
   if (observe->count &&
       !system_inspect(system, (Task){.routine = observe->items}, world, NULL, &seen))
     return NULL;
+  const bool compares_data = scenario_compares_data(system->scenario);
+  if (compares_data) seen.result = system_changes(system, world);
   EndResult *end_result = ARENA_NEW(pool_arena(checker->cache), EndResult, 1);
-  end_result->outcome = RIFFLE_MAP_OF(system->pool, {"results", results}, {"observe", seen.result});
+  end_result->outcome = RIFFLE_MAP_OF(
+      system->pool,
+      {"results", compares_data ? changes_without_ticks(system->pool, results) : results},
+      {"observe", seen.result});
   /* Only the order of ticks has a meaning, and to a serial order not even that. */
   if (system->store->kind == RIFFLE_POSTGRES && !(system->scenario->assume & ASSUME_FROZEN_CLOCK))
     end_result->outcome =
@@ -200,7 +206,7 @@ static const EndResult *conclude(Checker *checker, const World *world, const rif
 /* The faults of an end, which matter only to `serial`. */
 static SerialEnd faults_of(const Checker *checker, const World *world, const Turn *const *turns) {
   const System *system = checker->system;
-  SerialEnd end = {0};
+  SerialEnd end = {.id_supply = system->scenario->id_supply};
   if (!checker->options.serial) return end;
   for (Fault fault = FAULT_NONE; fault < FAULT_KINDS; fault++)
     end.faults[fault] =

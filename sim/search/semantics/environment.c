@@ -102,11 +102,6 @@ const Environment *environment_serve(riffle_pool *pool, const Environment *envir
     *answer = make_id(pool, id_space, number, environment->reversed_ids);
     break;
   }
-  case RIFFLE_OP_SEED: {
-    int64_t number = 1;
-    while (environment_gave_seed(pool, environment, id_space, number)) number++;
-    return environment_give_seed(pool, environment, id_space, number, answer);
-  }
   case RIFFLE_OP_EMIT: {
     const Emission *last = tree_get(environment->emitted, request->target);
     /* An effect without a value is listed as true. */

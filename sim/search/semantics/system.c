@@ -1,6 +1,7 @@
 #include "sim/search/semantics/system.h"
 
 #include "sim/base/pool.h"
+#include "sim/search/semantics/changes.h"
 #include "sim/search/semantics/connections.h"
 #include "sim/search/semantics/origin.h"
 
@@ -151,9 +152,26 @@ static void step_store(System *system, const World *world, Mover mover, Fault fa
   control_adopt_problem(system->control, request->file, request->line);
 }
 
+static void serve_seed(System *system, const World *world, const Routine *routine) {
+  const Scenario *scenario = system->scenario;
+  const bool is_moved = scenario->id_supply == IDS_ALL_MOVED;
+  system->gave_ids = system->gave_seeds = true;
+  for (int64_t i = 1; i <= routine->copies; i++) {
+    const int64_t number = is_moved ? STORE_MAX_SESSIONS + i : i;
+    if (environment_gave_seed(system->pool, world->environment, routine->title, number)) continue;
+    Transition effect = {.world = *world, .answered = true};
+    effect.world.environment = environment_give_seed(system->pool, world->environment,
+                                                     routine->title, number, &effect.answer.value);
+    g_array_append_val(system->effects, effect);
+    if (!scenario->any_seed || is_moved) return;
+  }
+}
+
 static void serve(System *system, const World *world, const riffle_request *request,
                   const char *id_space) {
   Transition effect = {.world = *world, .answered = true};
+  if (system->scenario->id_supply != IDS_USUAL && !system->runs_alone)
+    id_space = riffle_format(system->pool, "other %s", id_space)->text;
   if (request->op == RIFFLE_OP_CHOOSE) {
     for (int64_t choice = 1; choice <= request->argument->integer; choice++) {
       effect.answer.value = riffle_integer(system->pool, choice);
@@ -188,6 +206,8 @@ Transitions system_move(System *system, const World *world, Mover mover, Fault f
         .world = {world->store, environment_spend(system->pool, world->environment, fault)},
         .answered = !fault};
     g_array_append_val(system->effects, effect);
+  } else if (request->op == RIFFLE_OP_SEED) {
+    serve_seed(system, world, mover.routine);
   } else if (!request_reaches_store(request)) {
     system->gave_ids |= request->op == RIFFLE_OP_NEW_ID;
     serve(system, world, request, mover.routine->title);
@@ -290,6 +310,13 @@ bool system_inspect(System *system, Task task, const World *world, const World *
   return run_alone(system, task, solos, ending);
 }
 
+const riffle_value *system_changes(System *system, const World *world) {
+  Store *store = system->store;
+  const riffle_value *contents = store->methods->contents(store, world->store.shared);
+  control_adopt_problem(system->control, system->scenario->file, system->scenario->line);
+  return changes_between(system->pool, store->kind, system->start_contents, contents);
+}
+
 bool system_set_up(System *system) {
   static const void *const NO_SESSIONS[STORE_MAX_SESSIONS];
   const Scenario *scenario = system->scenario;
@@ -303,6 +330,11 @@ bool system_set_up(System *system) {
   if (setup->count && !run_alone(system, (Task){.routine = setup->items}, solos, &ending))
     return false;
   program->methods->seal(program);
+  Store *store = system->store;
+  if (scenario_compares_data(scenario))
+    system->start_contents = store->methods->contents(store, solos[0].shared);
+  if (scenario->id_supply != IDS_USUAL && store->methods->move_ids)
+    solos[0].shared = store->methods->move_ids(store, solos[0].shared);
   system->start =
       (World){{solos[0].shared, NO_SESSIONS, system->actor_count}, solos[0].environment};
   system->restart = false;

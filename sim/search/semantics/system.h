@@ -52,8 +52,9 @@ typedef struct System {
   size_t width;    /* the most connections that a multiplexed actor has had, or 0 without one */
   bool runs_alone; /* the setup or a check is running, in a world of one plain slot */
   World start;
+  const riffle_value *start_contents; /* only if the scenario compares all the data */
   bool restart; /* the store has withdrawn a shortcut, so what was explored is void */
-  bool gave_ids;
+  bool gave_ids, gave_seeds;
   bool still_clock;      /* as in StoreStep */
   bool read_sequence;    /* by the latest check */
   Habits *habits;        /* where to note what the scenario's code does, or NULL */
@@ -99,6 +100,9 @@ bool system_inspect(System *system, Task task, const World *world, const World *
 
 /* To be called where no actor can ever finish. Sets `restart` if a shortcut may be to blame. */
 void system_doubt_stuck(System *system);
+
+/* What the actors have done to the data, as changes_between gives it. */
+const riffle_value *system_changes(System *system, const World *world);
 
 /* Halts unless a schedule may have this many actors and deliveries. */
 bool system_has_room(System *system, size_t count, const Routine *newcomer);

@@ -6,6 +6,7 @@
 #include "sim/stores/postgres/call/text_rows.h"
 #include "sim/stores/postgres/contents.h"
 #include "sim/stores/postgres/engine/clock.h"
+#include "sim/stores/postgres/engine/counters.h"
 #include "sim/stores/postgres/engine/id_classes.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/settings.h"
@@ -248,6 +249,10 @@ static const riffle_value *model_contents(Store *store, const void *shared) {
   return contents_of(((PgModel *)store)->engine.pool, shared);
 }
 
+static const void *model_move_ids(Store *store, const void *shared) {
+  return counters_move(((PgModel *)store)->engine.pool, shared);
+}
+
 static void model_holdings(Store *store, StoreState state, size_t slot, GArray *holdings) {
   holdings_of_session(((PgModel *)store)->engine.pool, state, slot, holdings);
 }
@@ -306,6 +311,7 @@ Store *postgres_new(riffle_pool *pool, const PostgresOptions *options) {
                                        .doubt_stuck = model_doubt_stuck,
                                        .blockers = model_blockers,
                                        .contents = model_contents,
+                                       .move_ids = model_move_ids,
                                        .assumptions = model_assumptions,
                                        .free = model_free,
                                        .holdings = model_holdings,

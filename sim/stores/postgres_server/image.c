@@ -40,46 +40,42 @@ enum {
 
 /* To silence a table is to switch off its triggers, rules and policies that would act on a restore.
  */
-static const char
-    TABLES
-        [] =
-            "SELECT c.oid, " QUALIFIED
-            ", " COLUMNS("%I", "true") ", quote_ident(k.conname), " COLUMNS(
-                "%I",
-                "attnum = ANY (conkey)") "," COLUMNS("%1$I = excluded.%1$I",
-                                                     "attnum <> ALL (conkey) AND attidentity <> "
-                                                     "'a'") ","
-                                                            " switches.* FROM pg_class c LEFT JOIN "
-                                                            "pg_constraint k ON conrelid = c.oid "
-                                                            "AND contype = 'p', LATERAL (SELECT"
-                                                            "  string_agg(format('ALTER TABLE ONLY "
-                                                            "%s %s;', " QUALIFIED ", silence), ''),"
-                                                            "  string_agg(format('ALTER TABLE ONLY "
-                                                            "%s %s;', " QUALIFIED ", resume), '')"
-                                                            " FROM (SELECT format('DISABLE %s %I', "
-                                                            "kind, name) AS silence, "
-                                                            "format('ENABLE %s %s %I',"
-                                                            "   CASE state WHEN 'A' THEN 'ALWAYS' "
-                                                            "WHEN 'R' THEN 'REPLICA' END, kind, "
-                                                            "name) AS resume"
-                                                            "  FROM (SELECT 'TRIGGER', tgname, "
-                                                            "tgenabled FROM pg_trigger WHERE "
-                                                            "tgrelid = c.oid"
-                                                            "    AND NOT tgisinternal AND tgname "
-                                                            "!~ 'riffle_gate'"
-                                                            "   UNION ALL SELECT 'RULE', rulename, "
-                                                            "ev_enabled FROM pg_rewrite WHERE "
-                                                            "ev_class = c.oid) h "
-                                                            "(kind, name, state)"
-                                                            "  WHERE state::text IN ('A', "
-                                                            "upper(left(current_setting('session_"
-                                                            "replication_role'), 1)))"
-                                                            "  UNION ALL SELECT 'NO FORCE ROW "
-                                                            "LEVEL SECURITY', 'FORCE ROW LEVEL "
-                                                            "SECURITY'"
-                                                            "  WHERE row_security_active(c.oid)) "
-                                                            "s) switches WHERE relkind = 'r' "
-                                                            "AND " IN_SCRATCH " ORDER BY 1";
+static const char TABLES[] =
+    "SELECT c.oid, " QUALIFIED ", " COLUMNS("%I", "true") ", quote_ident(k.conname), " COLUMNS(
+        "%I", "attnum = ANY (conkey)") "," COLUMNS("%1$I = excluded.%1$I",
+                                                   "attnum <> ALL (conkey) AND attidentity <> "
+                                                   "'a'") ","
+                                                          " switches.* FROM pg_class c LEFT JOIN "
+                                                          "pg_constraint k ON conrelid = c.oid "
+                                                          "AND contype = 'p', LATERAL (SELECT"
+                                                          "  string_agg(format('ALTER TABLE ONLY "
+                                                          "%s %s;', " QUALIFIED ", silence), ''),"
+                                                          "  string_agg(format('ALTER TABLE ONLY "
+                                                          "%s %s;', " QUALIFIED ", resume), '')"
+                                                          " FROM (SELECT format('DISABLE %s %I', "
+                                                          "kind, name) AS silence, "
+                                                          "format('ENABLE %s %s %I',"
+                                                          "   CASE state WHEN 'A' THEN 'ALWAYS' "
+                                                          "WHEN 'R' THEN 'REPLICA' END, kind, "
+                                                          "name) AS resume"
+                                                          "  FROM (SELECT 'TRIGGER', tgname, "
+                                                          "tgenabled FROM pg_trigger WHERE "
+                                                          "tgrelid = c.oid"
+                                                          "    AND NOT tgisinternal AND tgname "
+                                                          "!~ 'riffle_gate'"
+                                                          "   UNION ALL SELECT 'RULE', rulename, "
+                                                          "ev_enabled FROM pg_rewrite WHERE "
+                                                          "ev_class = c.oid) h "
+                                                          "(kind, name, state)"
+                                                          "  WHERE state::text IN ('A', "
+                                                          "upper(left(current_setting('session_"
+                                                          "replication_role'), 1)))"
+                                                          "  UNION ALL SELECT 'NO FORCE ROW "
+                                                          "LEVEL SECURITY', 'FORCE ROW LEVEL "
+                                                          "SECURITY'"
+                                                          "  WHERE row_security_active(c.oid)) "
+                                                          "s) switches WHERE relkind = 'r' "
+                                                          "AND " IN_SCRATCH " ORDER BY 1";
 
 /* Pairs of a table and one that refers to it. A partitioned table stands for its partitions. */
 static const char REFERENCES[] = "SELECT DISTINCT coalesce(parent.relid::oid, confrelid), "

@@ -11,6 +11,7 @@
 #include "sim/stores/postgres_server/connection.h"
 #include "sim/stores/postgres_server/setup_log.h"
 
+#include "sim/stores/postgres_server/data.h"
 #include <string.h>
 
 #define NO_TIMEOUTS "-c riffle.lock_timeout=0 -c riffle.statement_timeout=0"
@@ -30,7 +31,8 @@ typedef struct Server {
   SetupStage stage;
   SetupLog log;
   bool setup_gave_ids, setup_reversed_ids;
-  bool gave_ids;
+  bool gave_ids, moved_uuids;
+  Problem *problem;  /* the one that `start` was given, for the methods that take none */
   bool saves_images; /* false once one has been of no use */
 } Server;
 
@@ -71,6 +73,7 @@ static bool server_start(Store *store, const void **start, Problem *problem) {
                                             (ConnectSettings){.fixed = CHECK_SETTINGS}, problem))
     return false;
   shared->snapshot_keeper = server->snapshot_keeper.backend.link;
+  server->problem = problem;
   shared->history = 0;
   races_restart(shared->races);
   server->commits = 0;
@@ -310,6 +313,22 @@ static StoreGap server_gap(Store *store, StoreGapKind kind) {
                               "not every winner was seen"};
 }
 
+static const riffle_value *server_contents(Store *store, G_GNUC_UNUSED const void *shared) {
+  Server *server = (Server *)store;
+  return data_read(server->shared.pool, server->shared.scratch, server->shared.marshal,
+                   server->problem);
+}
+
+/* An image keeps the sequences as they are moved. */
+static const void *server_move_ids(Store *store, const void *shared) {
+  Server *server = (Server *)store;
+  if (server->stage != SETUP_REPEATING)
+    data_move_sequences(server->shared.scratch, server->problem);
+  if (!server->moved_uuids) stand_ins_move_uuids(server->shared.stand_ins, server->problem);
+  server->moved_uuids = true;
+  return shared;
+}
+
 static void server_free(Store *store) {
   Server *server = (Server *)store;
   for (size_t slot = 0; slot < server->shared.wait_graph.count; slot++)
@@ -337,6 +356,8 @@ Store *libpq_server_new(riffle_pool *pool, const char *url, const PostgresOption
                                        .invisible = server_invisible,
                                        .blockers = server_blockers,
                                        .assumptions = server_assumptions,
+                                       .contents = server_contents,
+                                       .move_ids = server_move_ids,
                                        .free = server_free,
                                        .holdings = server_holdings};
   g_autoptr(Scratch) scratch = scratch_new(url, problem);

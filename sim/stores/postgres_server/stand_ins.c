@@ -107,6 +107,13 @@ bool stand_ins_reverse_uuids(StandIns *stand_ins, bool reversed, Problem *proble
                       stand_ins->scratch->stand_ins, reversed);
 }
 
+bool stand_ins_move_uuids(StandIns *stand_ins, Problem *problem) {
+  return scratch_tell(stand_ins->scratch,
+                      "ALTER FUNCTION @.draw RENAME TO usual_draw;" STAND_IN("draw() RETURNS text",
+                                                                             "md5(@.usual_draw())"),
+                      problem);
+}
+
 bool stand_ins_gave_uuids(const StandIns *stand_ins, Problem *problem) {
   g_autofree char *sql = g_strdup_printf(
       "SELECT FROM unnest('{@.uuids%s}'::regclass[]) id WHERE pg_sequence_last_value(id) > 0",

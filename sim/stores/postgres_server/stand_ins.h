@@ -28,6 +28,9 @@ bool stand_ins_set_clock(StandIns *stand_ins, riffle_time time, Problem *problem
 
 bool stand_ins_reverse_uuids(StandIns *stand_ins, bool reversed, Problem *problem);
 
+/* Makes every uuid from now on another one. */
+bool stand_ins_move_uuids(StandIns *stand_ins, Problem *problem);
+
 /* Whether a uuid has been drawn since the setup began. */
 bool stand_ins_gave_uuids(const StandIns *stand_ins, Problem *problem);
 

@@ -1,6 +1,6 @@
 #include "sim/stores/postgres_server/text_answers.h"
 
-#include "sim/stores/postgres/types/oids.h"
+#include "sim/stores/postgres/types/type_oid.h"
 #include "sim/stores/statement.h"
 
 enum { FIRST_USERS_OID = 16384 };
@@ -18,23 +18,38 @@ bool text_request_send(PGconn *link, const char *sql, const riffle_request *requ
   return PQsendQueryParams(link, sql, (int)count, types, texts, NULL, NULL, 0);
 }
 
-/* The built-in type that has the same binary form, or 0. */
-static Oid shape_of(PGconn *catalog, Oid type) {
+static Oid oid_at(const PGresult *row, int column) {
+  return PQntuples(row) ? (Oid)g_ascii_strtoull(PQgetvalue(row, 0, column), NULL, 10) : 0;
+}
+
+/* The built-in type that has the same binary form, or 0; and the type of an array's elements. */
+static Oid shape_of(PGconn *catalog, Oid type, Oid *element) {
+  const BuiltInType *known = built_in_type_of(type);
+  *element = known && known->array_oid == type ? known->oid : 0;
   if (type < FIRST_USERS_OID) return type;
   g_auto(Problem) ignored = {0};
-  g_autoptr(PGresult) row = link_query_new(
-      catalog, &ignored,
-      "SELECT CASE typtype WHEN 'e' THEN %d ELSE typbasetype END FROM pg_type WHERE oid = %u",
-      OID_TEXT, type);
-  return PQntuples(row) ? shape_of(catalog, (Oid)g_ascii_strtoull(PQgetvalue(row, 0, 0), NULL, 10))
-                        : 0;
+  g_autoptr(PGresult) row = link_query_new(catalog, &ignored,
+                                           "SELECT CASE typtype WHEN 'e' THEN %d ELSE typbasetype "
+                                           "END, typelem FROM pg_type WHERE oid = %u",
+                                           OID_TEXT, type);
+  if (!oid_at(row, 1)) return shape_of(catalog, oid_at(row, 0), element);
+  known = built_in_type_of(shape_of(catalog, oid_at(row, 1), element));
+  *element = oid_at(row, 1);
+  return known ? known->array_oid : 0;
+}
+
+static const riffle_value *column_of(riffle_pool *pool, PGconn *catalog, const char *name, Oid type,
+                                     int modifier) {
+  Oid element = 0;
+  const Oid shape = shape_of(catalog, type, &element);
+  return statement_column(pool, name, type, modifier, shape, element);
 }
 
 static const riffle_value *columns_of(riffle_pool *pool, PGconn *catalog, const PGresult *result) {
   g_autofree const riffle_value **columns = g_new(const riffle_value *, (size_t)PQnfields(result));
   for (int i = 0; i < PQnfields(result); i++)
-    columns[i] = statement_column(pool, PQfname(result, i), PQftype(result, i), PQfmod(result, i),
-                                  shape_of(catalog, PQftype(result, i)));
+    columns[i] =
+        column_of(pool, catalog, PQfname(result, i), PQftype(result, i), PQfmod(result, i));
   const bool gives_rows = PQnfields(result) || PQresultStatus(result) == PGRES_TUPLES_OK;
   return gives_rows ? riffle_list(pool, columns, (size_t)PQnfields(result)) : NULL;
 }
@@ -44,8 +59,7 @@ static const riffle_value *parameters_of(riffle_pool *pool, PGconn *catalog,
   g_autofree const riffle_value **parameters =
       g_new(const riffle_value *, (size_t)PQnparams(result));
   for (int i = 0; i < PQnparams(result); i++)
-    parameters[i] = statement_column(pool, "", PQparamtype(result, i), -1,
-                                     shape_of(catalog, PQparamtype(result, i)));
+    parameters[i] = column_of(pool, catalog, "", PQparamtype(result, i), -1);
   return riffle_list(pool, parameters, (size_t)PQnparams(result));
 }
 

@@ -127,7 +127,6 @@ static void refuses_these_at_line_two(void **state) {
       {WITH("invarients = {}"), "did you mean 'invariants'"},
       {WITH("faults = {crash = 1}"), "did you mean 'crashes'"},
       {WITH("isolation = 'serializable'"), "only for store = \"postgres\""},
-      {WITH("serial = true"), "needs `observe`"},
       {WITH("expect = {violation = {}}"), "needs `violation`"},
       {WITH("expect = {violation = 'uncaught error'}"), "give its `message`"},
       {WITH("invariants = {stuck = print}"), "already named 'stuck'"},

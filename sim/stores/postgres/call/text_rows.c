@@ -1,8 +1,9 @@
 #include "sim/stores/postgres/call/text_rows.h"
 
 #include "sim/base/ticks.h"
+#include "sim/stores/postgres/catalog/system.h"
 #include "sim/stores/postgres/types/bytes.h"
-#include "sim/stores/postgres/types/oids.h"
+#include "sim/stores/postgres/types/type_oid.h"
 #include "sim/stores/statement.h"
 
 const riffle_value *text_rows_declared(riffle_pool *pool, const riffle_value *parameters) {
@@ -26,7 +27,10 @@ static const riffle_value *column_of(riffle_pool *pool, const char *name, const 
   if (shape->kind == PG_ENUM) shape = pgtype(PG_TEXT);
   if (shape->element && shape->element->kind == PG_ENUM)
     shape = pgtype_array(pool, pgtype(PG_TEXT));
-  return statement_column(pool, name, pgtype_oid(type), pgtype_modifier(type), pgtype_oid(shape));
+  const int64_t oid = system_type_oid(pool, type)->integer;
+  return statement_column(pool, name, oid ? oid : OID_TEXT, pgtype_modifier(type),
+                          type == &PGTYPE_VECTOR ? 0 : pgtype_builtin_oid(shape),
+                          type->element ? system_type_oid(pool, type->element)->integer : 0);
 }
 
 static const riffle_value *columns_of(riffle_pool *pool, const char *const *names,
@@ -37,7 +41,8 @@ static const riffle_value *columns_of(riffle_pool *pool, const char *const *name
 }
 
 static const riffle_value *result_columns(riffle_pool *pool, const PlanQuery *query) {
-  const bool gives_rows = query->change ? query->change->returning != NULL : query->count || !query->plan->procedure;
+  const bool gives_rows =
+      query->change ? query->change->returning != NULL : query->count || !query->plan->procedure;
   return gives_rows ? columns_of(pool, query->names, query->types, query->count) : NULL;
 }
 

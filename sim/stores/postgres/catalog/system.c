@@ -4,12 +4,14 @@
 #include "sim/stores/postgres/catalog/privileges.h"
 #include "sim/stores/postgres/types/type_oid.h"
 
+#include "sim/stores/postgres/catalog/definitions.h"
+#include "sim/stores/postgres/catalog/system_types.h"
 #include <string.h>
 
 /* Numbers ----------------------------------------------------------------------------------------
  */
 
-enum { PG_CATALOG_OID = 11, FIRST_USER_OID = 16384, ARRAY_OID_OFFSET = 1 << 30 };
+enum { FIRST_USER_OID = 16384, ARRAY_OID_OFFSET = 1 << 30 };
 
 Datum system_oid(riffle_pool *pool, Oid oid) {
   return riffle_integer(pool, oid ? oid->integer + FIRST_USER_OID : 0);
@@ -110,13 +112,17 @@ static void list_relation(const Listing *list, const Object *object) {
 }
 
 static void list_attributes(const Listing *list, const Object *object) {
+  static const char *const IDENTITIES[] = {
+      [IDENTITY_NONE] = "", [IDENTITY_BY_DEFAULT] = "d", [IDENTITY_ALWAYS] = "a"};
   const Table *table = as_table(object);
   for (size_t i = 0; i < table->column_count; i++) {
     const Column *column = &table->columns[i];
     if (column->name)
       ROW(OID(object->oid), TEXT(column->name), NUMBER(i + 1),
           system_type_oid(list->pool, column->type), FLAG(column->not_null),
-          FLAG(column->fallback || (column->sequence && !column->identity)), FLAG(false));
+          FLAG(column->fallback || (column->sequence && !column->identity)), FLAG(false),
+          NUMBER(pgtype_modifier(column->type)), NUMBER(0), TEXT(IDENTITIES[column->identity]),
+          TEXT(column->generated ? "s" : ""));
   }
 }
 
@@ -143,23 +149,37 @@ static void list_columns(const Listing *list, const Object *object) {
     if (column->name)
       ROW(TEXT(object->name), TEXT(object->schema), TEXT(column->name), NUMBER(i + 1),
           YES_OR_NO(!column->not_null), TEXT(data_type_of(list, type)), type_name_of(list, type),
-          has_length ? NUMBER(type->limit) : NULL, YES_OR_NO(column->identity));
+          has_length ? NUMBER(type->limit) : NULL, YES_OR_NO(column->identity),
+          column->generated ? NULL : definition_of_default(list->pool, list->catalog, column));
   }
 }
 
 static void list_type(const Listing *list, const Object *object) {
-  for (PgKind kind = PG_BOOL; !object && kind < PG_ENUM; kind++) {
-    if (kind != PG_CITEXT || tree_get(list->catalog->extensions, TEXT("citext")))
-      ROW(system_type_oid(list->pool, pgtype(kind)), TEXT(pgtype_catalog_name(kind)),
-          NUMBER(PG_CATALOG_OID), TEXT("b"));
+  system_types_list(list->pool, list->catalog, object, object ? NAMESPACE(object) : NULL,
+                    list->rows);
+}
+
+static void list_range(const Listing *list, const Object *object) {
+  system_ranges_list(list->pool, object, list->rows);
+}
+
+static void list_defaults(const Listing *list, const Object *object) {
+  const Table *table = as_table(object);
+  for (size_t i = 0; i < table->column_count; i++) {
+    Datum text = table->columns[i].name
+                     ? definition_of_default(list->pool, list->catalog, &table->columns[i])
+                     : NULL;
+    if (text) ROW(OID(object->oid), NUMBER(i + 1), text);
   }
-  if (!object) return;
-  const char *kind = object->kind == OBJECT_ENUM                         ? "e"
-                     : object->kind == OBJECT_DOMAIN                     ? "d"
-                     : object->kind != OBJECT_BASE_TYPE                  ? "c"
-                     : object_type(list->pool, object)->kind == PG_RANGE ? "r"
-                                                                         : "b";
-  ROW(OID(object->oid), TEXT(object->name), NAMESPACE(object), TEXT(kind));
+}
+
+static void list_nothing(G_GNUC_UNUSED const Listing *list, G_GNUC_UNUSED const Object *object) {}
+
+/* The numbers of the columns, with 0 for an expression. */
+static Datum numbers_of(const Listing *list, const Slots *columns) {
+  Datum numbers[MAX_KEY_COLUMNS];
+  for (size_t i = 0; columns && i < columns->count; i++) numbers[i] = NUMBER(columns->slots[i] + 1);
+  return columns ? riffle_list(list->pool, numbers, columns->count) : NULL;
 }
 
 static void list_labels(const Listing *list, const Object *object) {
@@ -170,7 +190,9 @@ static void list_labels(const Listing *list, const Object *object) {
 
 static void list_index(const Listing *list, const Object *object) {
   const Index *index = index_of(list, object);
-  ROW(OID(object->oid), OID(object->owner), FLAG(index->unique), FLAG(index->primary), FLAG(true));
+  ROW(OID(object->oid), OID(object->owner), FLAG(index->unique), FLAG(index->primary), FLAG(true),
+      numbers_of(list, &index->columns), NUMBER(index->columns.count),
+      definition_of_expression(list->pool, index->predicate), FLAG(index->nulls_equal));
 }
 
 static void list_index_name(const Listing *list, const Object *object) {
@@ -303,16 +325,25 @@ static const SystemTable TABLES[] = {
      list_class, RELATIONS},
     {NATIVE, "pg_attribute",
      "#attrelid:oid attname attnum:int2 atttypid:oid attnotnull:bool atthasdef:bool "
-     "attisdropped:bool",
+     "attisdropped:bool atttypmod:int4 attcollation:oid attidentity:char attgenerated:char",
      list_attributes, KIND(TABLE) | KIND(COMPOSITE)},
-    {NATIVE, "pg_type", "#oid:oid @typname typnamespace:oid typtype", list_type, TYPES | BUILT_IN},
+    {NATIVE, "pg_attrdef", "#adrelid:oid adnum:int2 adbin", list_defaults, KIND(TABLE)},
+    {NATIVE, "pg_type", PG_TYPE_COLUMNS, list_type, TYPES | BUILT_IN},
+    {NATIVE, "pg_range", PG_RANGE_COLUMNS, list_range, KIND(BASE_TYPE) | BUILT_IN},
+    /* Every column has the default collation, and comments are not kept. */
+    {NATIVE, "pg_collation", "oid:oid collname", list_nothing, 0},
+    {NATIVE, "pg_description", "objoid:oid classoid:oid objsubid:int4 description", list_nothing,
+     0},
     {NATIVE, "pg_enum", "#enumtypid:oid enumlabel enumsortorder:int4", list_labels, KIND(ENUM)},
     {NATIVE, "pg_index",
-     "#indexrelid:oid indrelid:oid indisunique:bool indisprimary:bool indisvalid:bool", list_index,
-     KIND(INDEX)},
+     "#indexrelid:oid indrelid:oid indisunique:bool indisprimary:bool indisvalid:bool "
+     "indkey:int2vector "
+     "indnkeyatts:int2 indpred indnullsnotdistinct:bool",
+     list_index, KIND(INDEX)},
     {NATIVE, "pg_constraint",
      "conrelid:oid conname oid:oid connamespace:oid contype confrelid:oid convalidated:bool "
-     "condeferrable:bool condeferred:bool",
+     "condeferrable:bool condeferred:bool conkey:int2[] confkey:int2[] confupdtype:char "
+     "confdeltype:char conindid:oid",
      list_constraints, KIND(TABLE) | KIND(DOMAIN)},
     {NATIVE, "pg_trigger", "#tgrelid:oid tgname oid:oid tgfoid:oid tgenabled tgisinternal:bool",
      list_triggers, KIND(TABLE)},
@@ -334,7 +365,7 @@ static const SystemTable TABLES[] = {
     {STANDARD, "routines", "@routine_name routine_schema", list_name, KIND(FUNCTION)},
     {STANDARD, "columns",
      "@table_name table_schema column_name ordinal_position:int4 is_nullable data_type udt_name "
-     "character_maximum_length:int4 is_identity",
+     "character_maximum_length:int4 is_identity column_default",
      list_columns, KIND(TABLE)},
     {STANDARD, "table_constraints",
      "@table_name table_schema constraint_schema constraint_name constraint_type", list_constraints,
@@ -346,10 +377,20 @@ static const SystemTable TABLES[] = {
 
 static void add_constraint(const Listing *list, const Object *table, const Constraint *constraint,
                            ConstraintKind kind, Oid parent) {
+  const ForeignKey *key = parent ? (const ForeignKey *)constraint : NULL;
+  const Index *index = strchr("pux", *kind.letter) ? (const Index *)constraint : NULL;
+  if (key) index = index_of(list, catalog_get(list->catalog, key->parent_index));
   if (list->table->schema == NATIVE)
     ROW(OID(table->kind == OBJECT_TABLE ? table->oid : NULL), TEXT(constraint->name),
         OID(constraint->oid), NAMESPACE(table), TEXT(kind.letter), OID(parent),
-        FLAG(!constraint->unvalidated), FLAG(constraint->deferrable), FLAG(constraint->deferred));
+        FLAG(!constraint->unvalidated), FLAG(constraint->deferrable), FLAG(constraint->deferred),
+        numbers_of(list, key     ? &key->columns
+                         : index ? &index->columns
+                                 : NULL),
+        numbers_of(list, key ? &index->columns : NULL),
+        riffle_format(list->pool, "%c", key ? (char)key->on_update : ' '),
+        riffle_format(list->pool, "%c", key ? (char)key->on_delete : ' '),
+        OID(index ? index->constraint.oid : NULL));
   else if (kind.words)
     ROW(TEXT(table->name), TEXT(table->schema), TEXT(table->schema), TEXT(constraint->name),
         TEXT(kind.words));
@@ -373,6 +414,9 @@ const PgType *system_table_type(riffle_pool *pool, const SystemTable *table) {
     g_auto(GStrv) parts = g_strsplit(columns[i] + strspn(columns[i], "#@"), ":", 2);
     names[i] = riffle_string(pool, parts[0]);
     types[i] = pgtype_find(parts[1] ? parts[1] : "text");
+    if (!types[i])
+      types[i] = g_str_equal(parts[1], "int2vector") ? &PGTYPE_VECTOR
+                                                     : pgtype_array(pool, pgtype(PG_INT2));
   }
   return pgtype_record(pool, riffle_list(pool, names, count), types);
 }

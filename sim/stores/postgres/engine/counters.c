@@ -1,11 +1,14 @@
 #include "sim/stores/postgres/engine/counters.h"
 
+#include "sim/base/pool.h"
 #include "sim/stores/postgres/engine/id_classes.h"
 
 #include <inttypes.h>
 
 /* The key of the sequence that a connection drew from last. */
 #define ANY_SEQUENCE riffle_null()
+/* The key, among the series of uuids, of how far they have all been moved on. */
+#define MOVED_DRAWS riffle_null()
 
 static void put_counter(PgStep *step, const riffle_value *name, const riffle_value *state) {
   step_note(step, &RESOURCE_COUNTERS, name, ACCESS_WRITE);
@@ -158,6 +161,26 @@ const void *effect_next_uuid(PgStep *step, G_GNUC_UNUSED const Effect *effect) {
   if (store_step->reversed_ids && step->choices && !step->choices->sentence)
     step->choices->sentence =
         "uuids are random, so they may sort in any order; order by another column";
-  g_autofree char *seed = g_strdup_printf("%s%" PRId64, series->text, number->integer);
+  const int64_t moved = riffle_as_integer(tree_get(step->database.draws, MOVED_DRAWS), 0);
+  g_autofree char *seed = g_strdup_printf("%s%" PRId64, series->text, number->integer + moved);
   return uuid_of(step->pool, seed, store_step->reversed_ids);
+}
+
+const Database *counters_move(riffle_pool *pool, const Database *database) {
+  Database moved = *database;
+  moved.draws = tree_put(pool, moved.draws, MOVED_DRAWS, riffle_integer(pool, STORE_ID_GAP));
+  g_autoptr(GPtrArray) sequences = catalog_list_new(database->catalog, OBJECT_SEQUENCE);
+  for (guint i = 0; i < sequences->len; i++) {
+    const Sequence *sequence = sequences->pdata[i];
+    const int64_t last = riffle_item(tree_get(moved.counters, sequence->object.oid), 0)->integer;
+    /* Half way to its end is the best that a short sequence can do. */
+    int64_t next = last / 2 + sequence->max / 2;
+    if (last >= 0 && last < sequence->max - (int64_t)(i + 2) * STORE_ID_GAP)
+      next = (last / STORE_ID_GAP + i + 1) * STORE_ID_GAP + 1;
+    if (sequence->increment > 0 && !sequence->cycles && next > last)
+      moved.counters =
+          tree_put(pool, moved.counters, sequence->object.oid,
+                   RIFFLE_LIST_OF(pool, riffle_integer(pool, next), riffle_boolean(false)));
+  }
+  return pool_blob(pool, &moved, sizeof moved);
 }

@@ -16,6 +16,9 @@ EffectBody effect_current_value;
 /* Answers a uuid. Each named actor has a series of its own, which no schedule changes. */
 EffectBody effect_next_uuid;
 
+/* The interned database with its generators moved on, as StoreMethods.move_ids describes. */
+const Database *counters_move(riffle_pool *pool, const Database *database);
+
 /* The value that a sequence gave last or, if it has not yet, will give first. */
 int64_t counters_last(const PgStep *step, const Sequence *sequence);
 /* Makes `next` the next value of a sequence. For DDL. */

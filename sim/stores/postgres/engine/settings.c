@@ -39,6 +39,14 @@ static const Setting SETTINGS[] = {
     {"session_replication_role", "origin", "|origin|replica|local|"},
     {"transaction_timeout", "0", "|0|"},
     {"default_with_oids", "off", FALSE_WORDS},
+    /* Nothing can change these. */
+    {"server_version", "15.0", "|"},
+    {"server_version_num", "150000", "|"},
+    {"server_encoding", "UTF8", "|"},
+    {"integer_datetimes", "on", "|"},
+    {"max_identifier_length", "63", "|"},
+    {"max_connections", "100", "|"},
+    {"in_hot_standby", "off", "|"},
     /* These concern logs, storage, speed, or features that are refused anyway. */
     {"application_name", "", NULL},
     {"extra_float_digits", "1", "|1|2|3|"},

@@ -15,5 +15,11 @@ RoutineBody routine_find_reference;
 RoutineBody routine_function_result;
 /* Whether the search path finds the object with an oid. */
 RoutineBody routine_is_visible;
+RoutineBody routine_format_type, routine_index_definition, routine_constraint_definition;
+RoutineBody routine_current_schemas;
+/* One of the facts about the server that never change, by the routine's name. */
+RoutineBody routine_server_fact;
+/* pg_get_expr, since the catalogs hold expressions as text. */
+RoutineBody routine_first_argument;
 
 #endif

@@ -5,7 +5,9 @@
 #include "sim/stores/postgres/plan/scope.h"
 #include "sim/stores/postgres/sql/script.h"
 
+#include "sim/stores/postgres/catalog/definitions.h"
 #include "sim/stores/postgres/catalog/function.h"
+#include "sim/stores/postgres/types/type_oid.h"
 #include <string.h>
 
 static PgExec *exec_of(const RoutineCall *call) {
@@ -107,4 +109,64 @@ Datum routine_is_visible(const RoutineCall *call) {
   const Object *object = system_object(call->pool, exec->names.catalog, call->args[0]);
   return riffle_boolean(!object || names_find(call->pool, exec->names, object->kind,
                                               (QualifiedName){NULL, object->name}) == object);
+}
+
+Datum routine_format_type(const RoutineCall *call) {
+  PgExec *exec = exec_of(call);
+  if (!call->args[0]) return NULL;
+  const PgType *type = system_type(call->pool, exec->names.catalog, call->args[0]);
+  const BuiltInType *known = built_in_type_of(call->args[0]->integer);
+  if (!type && !known) return riffle_string(call->pool, call->args[0]->integer ? "???" : "-");
+  if (!type || (known && known->oid != pgtype_builtin_oid(type->element ? type->element : type)))
+    return riffle_format(call->pool, "%s%s", known->name,
+                         known->oid == call->args[0]->integer ? "" : "[]");
+  const PgType *item = type->element && !type->over ? type->element : type;
+  Datum name = name_of_oid(exec, PG_REGTYPE, system_type_oid(call->pool, item), call->error);
+  return name ? definition_of_type(call->pool, type, name->text,
+                                   (int32_t)riffle_as_integer(call->args[1], -1))
+              : NULL;
+}
+
+Datum routine_index_definition(const RoutineCall *call) {
+  const Catalog *catalog = exec_of(call)->names.catalog;
+  const Object *object = system_object(call->pool, catalog, call->args[0]);
+  if (!object || object->kind != OBJECT_INDEX) return NULL;
+  const Table *table = catalog_get(catalog, object->owner);
+  return definition_of_index(call->pool, table,
+                             &table->indexes[table_find_index(table, object->oid)]);
+}
+
+Datum routine_constraint_definition(const RoutineCall *call) {
+  const Catalog *catalog = exec_of(call)->names.catalog;
+  Oid oid = riffle_integer(call->pool,
+                           call->args[0]->integer -
+                               system_oid(call->pool, riffle_integer(call->pool, 0))->integer);
+  g_autoptr(GPtrArray) tables = catalog_list_new(catalog, OBJECT_TABLE);
+  Datum text = NULL;
+  for (guint i = 0; i < tables->len && !text; i++)
+    text = definition_of_constraint(call->pool, catalog, tables->pdata[i], oid);
+  return text;
+}
+
+Datum routine_current_schemas(const RoutineCall *call) {
+  const Names names = exec_of(call)->names;
+  Datum path =
+      names.path ? names.path : RIFFLE_LIST_OF(call->pool, riffle_string(call->pool, "public"));
+  g_autoptr(GPtrArray) schemas = g_ptr_array_new();
+  if (call->args[0]->boolean) datum_append(schemas, riffle_string(call->pool, "pg_catalog"));
+  for (size_t i = 0; i < path->length; i++) {
+    if (names_find(call->pool, names, OBJECT_SCHEMA, (QualifiedName){NULL, path->items[i]->text}))
+      datum_append(schemas, path->items[i]);
+  }
+  return datum_list(call->pool, schemas, call->error);
+}
+
+Datum routine_server_fact(const RoutineCall *call) {
+  if (g_str_equal(call->routine->name, "version"))
+    return riffle_string(call->pool, "PostgreSQL 15.0 on riffle's model, 64-bit");
+  return call->type->kind == PG_BOOL ? riffle_boolean(false) : NULL;
+}
+
+Datum routine_first_argument(const RoutineCall *call) {
+  return call->args[0];
 }

@@ -166,6 +166,9 @@ static const PgExpr *subscript(PgScope *scope, const PgExpr *expr,
   if (expr->type->kind != PG_ARRAY) return not_subscriptable(scope, expr);
   const PgExpr *first = array_index(scope, indices->lidx, 1);
   const PgExpr *last = array_index(scope, indices->uidx, INT32_MAX);
+  /* Only a literal shows that a vector counts from 0: generate_subscripts agrees with the rest. */
+  if (expr->type == &PGTYPE_VECTOR && NODE_IS(indices->uidx, A_CONST))
+    last = pgexpr_operator(scope, "+", last, pgexpr_integer(scope, 1));
   if (indices->is_slice)
     return pgexpr_function(scope, "array slice", PGEXPR_ARGS(expr, first, last));
   return pgexpr_function(scope, "array item", PGEXPR_ARGS(expr, last));

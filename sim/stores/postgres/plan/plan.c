@@ -6,7 +6,7 @@
 #include "sim/stores/postgres/plan/security.h"
 #include "sim/stores/postgres/plan/select.h"
 #include "sim/stores/postgres/plan/variables.h"
-#include "sim/stores/postgres/types/oids.h"
+#include "sim/stores/postgres/types/type_oid.h"
 
 /* A subquery that is translated twice still runs once. */
 static Source *subquery_source(Scope *scope, const PgQuery__SelectStmt *select) {
@@ -144,7 +144,7 @@ Plan *plan_new(const PlanContext *context, const Node *statement, size_t paramet
   scope->planner->plan->statement = statement;
   for (size_t i = 0; context->declared && i < parameter_count; i++) {
     const PgType *type =
-        pgtype_of_oid(context->pool, (uint32_t)context->declared->items[i]->integer);
+        pgtype_of_builtin_oid(context->pool, (uint32_t)context->declared->items[i]->integer);
     if (type)
       pgexpr_coerce(&scope->base, pgexpr_parameter(&scope->base, (int)i + 1), type, CAST_IMPLICIT);
   }

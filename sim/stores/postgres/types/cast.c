@@ -103,10 +103,21 @@ static Datum fit_string(riffle_pool *pool, Datum string, const PgType *type, Cas
   return riffle_text(pool, RIFFLE_STRING, string->text, kept);
 }
 
+static Datum fit_system_text(riffle_pool *pool, Datum text, const PgType *type, PgError *error) {
+  if (type->limit == PGTYPE_CHAR.limit) {
+    if (*text->text & 0x80) return pgerror_refuse(error, "a \"char\" outside ASCII");
+    return riffle_format(pool, "%.1s", text->text);
+  }
+  if (!g_regex_match_simple("^(pg_catalog\\.)?array_in(\\(|$)", text->text, G_REGEX_RAW, 0))
+    return pgerror_refuse(error, "the type regproc, for any function but array_in,");
+  return riffle_string(pool, "array_in");
+}
+
 Datum cast_to_modifier(riffle_pool *pool, Datum datum, const PgType *type, CastContext context,
                        PgError *error) {
   if (!datum || type->limit == PGTYPE_NO_LIMIT) return datum;
   switch (type->kind) {
+  case PG_TEXT: return fit_system_text(pool, datum, type, error);
   case PG_NUMERIC: return numeric_fit(pool, datum, type, error);
   case PG_VARCHAR:
   case PG_BPCHAR: return fit_string(pool, datum, type, context, error);

@@ -114,7 +114,11 @@ void datum_print(GString *text, const PgType *type, Datum datum) {
   case PG_INET: network_print(text, datum, type->kind == PG_CIDR); break;
   case PG_RANGE: range_print(text, type, datum); break;
   case PG_ARRAY:
-  case PG_RECORD: list_print(text, type, datum); break;
+  case PG_RECORD:
+    for (size_t i = 0; type == &PGTYPE_VECTOR && i < datum->length; i++)
+      numeric_print(g_string_append(text, i ? " " : ""), datum->items[i]);
+    if (type != &PGTYPE_VECTOR) list_print(text, type, datum);
+    break;
   default: g_string_append(text, datum->text);
   }
 }

@@ -43,6 +43,11 @@ static const struct {
     BUILT_IN(PG_VOID, "void", "void"),
 };
 
+const PgType PGTYPE_CHAR = {.kind = PG_TEXT, .limit = 1};
+const PgType PGTYPE_PROCEDURE = {.kind = PG_TEXT, .limit = 0};
+const PgType PGTYPE_VECTOR = {
+    .kind = PG_ARRAY, .limit = PGTYPE_NO_LIMIT, .scale = 1, .element = &BUILT_INS[PG_INT2].type};
+
 static const PgType *intern(riffle_pool *pool, PgType type) {
   return pool_blob(pool, &type, sizeof type);
 }
@@ -127,6 +132,8 @@ const PgType *pgtype_base(riffle_pool *pool, const PgType *type) {
 const PgType *pgtype_find(const char *name) {
   if (strcmp(name, "name") == 0) return pgtype(PG_TEXT);
   if (strcmp(name, "oid") == 0 || strcmp(name, "xid8") == 0) return pgtype(PG_INT8);
+  if (strcmp(name, "char") == 0) return &PGTYPE_CHAR;
+  if (strcmp(name, "regproc") == 0 || strcmp(name, "regprocedure") == 0) return &PGTYPE_PROCEDURE;
   for (size_t i = 0; i < G_N_ELEMENTS(BUILT_INS); i++)
     if (strcmp(BUILT_INS[i].name, name) == 0) return &BUILT_INS[i].type;
   return NULL;
@@ -139,10 +146,10 @@ const PgType *pgtype_find_opaque(riffle_pool *pool, const char *name) {
   } RANGES[] = {{"int4range", PG_INT4}, {"int8range", PG_INT8},    {"numrange", PG_NUMERIC},
                 {"daterange", PG_DATE}, {"tsrange", PG_TIMESTAMP}, {"tstzrange", PG_TIMESTAMPTZ}};
   static const char NAMES[] =
-      "aclitem box char cid circle cube datemultirange geography geometry halfvec hstore"
+      "aclitem box cid circle cube datemultirange geography geometry halfvec hstore"
       " int2vector int4multirange int8multirange jsonpath line lseg ltree macaddr macaddr8 money"
       " nummultirange oidvector path pg_lsn pg_snapshot point polygon refcursor"
-      " regcollation regconfig regdictionary regoper regoperator regproc regprocedure"
+      " regcollation regconfig regdictionary regoper regoperator"
       " regrole sparsevec tid timetz tsmultirange tsquery tstzmultirange tsvector"
       " txid_snapshot vector xid xml";
   for (size_t i = 0; i < G_N_ELEMENTS(RANGES); i++)

@@ -59,6 +59,12 @@ struct PgType {
   const riffle_value *oid;     /* in the catalog, of a type that the schema defines */
 };
 
+/*
+ * Three types of the system catalogs, each a modifier on another: "char" is a text of one byte,
+ * regproc the name of a type's input function, and int2vector an int2[] that counts from 0.
+ */
+extern const PgType PGTYPE_CHAR, PGTYPE_PROCEDURE, PGTYPE_VECTOR;
+
 /* The type of a kind before PG_ENUM, with no modifier. */
 const PgType *pgtype(PgKind kind);
 const PgType *pgtype_limited(riffle_pool *pool, PgKind kind, int32_t limit, int32_t scale);

@@ -56,10 +56,15 @@ static void act(TestModel *model, const char *sql) {
   riffle_request request = {.op = RIFFLE_OP_QUERY, .target = riffle_string(model->pool, sql)};
   model->answer = (riffle_answer){0};
   model->session = NULL;
-  for (int i = 0; i < MAX_STEPS && !problem.message && !model->answer.value && !model->answer.code; i++) {
+  for (int i = 0; i < MAX_STEPS && !problem.message && !model->answer.value && !model->answer.code;
+       i++) {
     const void *session = model->session;
-    model->store->methods->step(model->store, &(StoreStep){{model->shared, &session, 1}, .request = &request,
-        .role = STORE_ACTOR, .problem = &problem, .yield = take_last_successor, .context = model});
+    model->store->methods->step(model->store, &(StoreStep){{model->shared, &session, 1},
+                                                           .request = &request,
+                                                           .role = STORE_ACTOR,
+                                                           .problem = &problem,
+                                                           .yield = take_last_successor,
+                                                           .context = model});
   }
 }
 
