@@ -50,7 +50,7 @@ scenario("half a fix", NO_OVERLAP, function(db, nights)
   if ok then return "booked" end
   if failure.code == "23P01" then return "taken" end
   error(failure)
-end, { violation = "uncaught error" })
+end, { violation = "uncaught error", message = "40P01" })
 
 -- ON CONFLICT looks first, and so waits without holding anything.
 scenario("fix", NO_OVERLAP, function(db, nights)
