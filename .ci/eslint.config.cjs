@@ -1,4 +1,4 @@
-// ESLint's recommended rules, for all the JavaScript. `make lint-js` runs it.
+// ESLint's recommended rules, for all the JavaScript. `make lint-scripts` runs it.
 const js = require('@eslint/js');
 const globals = require('globals');
 

@@ -6,3 +6,5 @@ bench: $(BUILD)/riffle $(BUILD)/riffle-full ## time riffle beside SPIN, isolatio
 	+@sim/stores/postgres_server/with-postgres scenarios/bench/compare $(BUILD)/riffle
 	+@$(MAKE) bench-rules
 	+@$(MAKE) bench-diff
+	+@$(MAKE) bench-programs
+	+@$(MAKE) bench-serve

@@ -10,16 +10,19 @@
 
 EMBED_FILE(POSTGRES_STARTER, "sim/install/templates/withdraw.lua");
 EMBED_FILE(FIRESTORE_STARTER, "sim/install/templates/last_seat.lua");
+EMBED_FILE(PROGRAM_STARTER, "sim/install/templates/program.lua");
 EMBED_FILE(DEFINITIONS, "sim/install/templates/riffle.lua");
 EMBED_FILE(EDITOR_SETTINGS, "sim/install/templates/luarc.json");
 
 static const Usage USAGE = {
-    "init", "postgres|firestore [FOLDER]",
-    "Write a starter scenario, which has a race to find and fix, into FOLDER/scenarios.\n"
+    "init", "postgres|firestore [FOLDER] [-- COMMAND...]",
+    "Write a starter scenario into FOLDER/scenarios. With a command, it runs two copies of your\n"
+    "own program. Without one, it has a race in Lua to find and fix.\n"
     "FOLDER is the root of your project, by default the current folder. It also gains\n"
     ".riffle/riffle.lua and .luarc.json, for completion in editors. Nothing is overwritten.",
     "Examples:\n"
     "  riffle init postgres && riffle run scenarios\n"
+    "  riffle init postgres --from migrations -- node worker.js\n"
     "\n"
     "Exit status: 0 written, 2 the scenario exists or a file cannot be written.\n"};
 
@@ -47,6 +50,36 @@ static const Template *choose_starter(GStrv operands, Problem *problem) {
   }
   problem_unknown(problem, "store", operands[0], STORES);
   return NULL;
+}
+
+static void append_lua_string(GString *text, const char *word) {
+  g_string_append_c(text, '"');
+  for (; *word; word++)
+    g_string_append_printf(text,
+                           g_ascii_iscntrl(*word)  ? "\\%03d"
+                           : strchr("\"\\", *word) ? "\\%c"
+                                                   : "%c",
+                           *word);
+  g_string_append_c(text, '"');
+}
+
+/* `from` and the command are relative to the project's root, which is above the scenario. */
+static char *program_starter_new(const char *store, const char *from, char **words) {
+  const bool has_documents = g_str_equal(store, "firestore");
+  if (!from) from = has_documents ? "documents.json" : "schema.sql";
+  g_autofree char *path = g_strconcat(g_path_is_absolute(from) ? "" : "../", from, NULL);
+  g_autoptr(GString) setup =
+      g_string_new(has_documents ? "for path, fields in pairs(riffle.read_json " : "db:migrate ");
+  append_lua_string(setup, path);
+  if (has_documents) g_string_append(setup, ") do db:set(path, fields) end");
+  g_autoptr(GString) command = g_string_new(NULL);
+  for (char **word = words; *word; word++)
+    append_lua_string(g_string_append(command, word == words ? "" : ", "), *word);
+  GString *text = g_string_new(PROGRAM_STARTER);
+  g_string_replace(text, "@STORE@", store, 1);
+  g_string_replace(text, "db:migrate \"@START@\"", setup->str, 1);
+  g_string_replace(text, "\"@WORDS@\"", command->str, 1);
+  return g_string_free(text, false);
 }
 
 static char *path_new(const char *folder, const Template *template) {
@@ -80,9 +113,22 @@ static bool create_or_keep(const char *folder, const Template *template, Problem
 
 Status command_init(int argc, char **argv) {
   g_auto(Problem) problem = {0};
-  g_auto(GStrv) operands = arguments_parse(argc, argv, &USAGE, (GOptionEntry[]){{0}}, &problem);
+  int own = 0;
+  while (own < argc && strcmp(argv[own], "--") != 0) own++;
+  g_auto(GStrv) words = own + 1 < argc ? g_strdupv(argv + own + 1) : NULL;
+  g_autofree char *from = NULL;
+  const GOptionEntry options[] = {{"from", 0, 0, G_OPTION_ARG_FILENAME, &from,
+                                   "The command's start state (schema.sql or documents.json)",
+                                   "PATH"},
+                                  {0}};
+  g_auto(GStrv) operands = arguments_parse(own, argv, &USAGE, options, &problem);
   const Template *starter = operands ? choose_starter(operands, &problem) : NULL;
-  if (!starter) return arguments_refuse(&problem);
+  if (!words && (from || own < argc))
+    problem_set(&problem, "name the program after --, as in -- node main.js");
+  if (!starter || problem.message) return arguments_refuse(&problem);
+  g_autofree char *text = words ? program_starter_new(operands[0], from, words) : NULL;
+  const Template for_program = {"scenarios/program.lua", text, NULL};
+  if (words) starter = &for_program;
 
   const char *folder = operands[1];
   g_autofree char *scenario = path_new(folder, starter);
@@ -94,7 +140,9 @@ Status command_init(int argc, char **argv) {
   g_autoptr(GString) command = g_string_new(NULL);
   arguments_append_word(command, "", program_invocation_name);
   arguments_append_word(command, " run ", scenario);
-  printf("\nThe scenario has a race, and its first lines say how to fix it. To find it:\n\n  %s\n",
+  printf("\n%s:\n\n  %s\n",
+         words ? "To look for a race in your program"
+               : "The scenario has a race, and its first lines say how to fix it. To find it",
          command->str);
   return STATUS_PASS;
 }

@@ -16,6 +16,20 @@ const Usage RACE_USAGE = {
     "last line that it prints.\n\n"
     "Exit status: 0 proved, 1 violated, 2 unusable input, 3 inconclusive.\n"};
 
+void race_options_list(RaceOptions *race, GOptionEntry *entries) {
+  const GOptionArg text = G_OPTION_ARG_FILENAME;
+  const GOptionArg texts = G_OPTION_ARG_FILENAME_ARRAY;
+  const GOptionEntry own[RACE_OPTION_COUNT] = {
+      {"schema", 0, 0, text, &race->schema, "SQL to run first: a file, or a folder of migrations",
+       "PATH"},
+      {"documents", 0, 0, text, &race->documents, "Firestore's documents, as JSON by path", "FILE"},
+      {"rules", 0, 0, text, &race->rules, "Firestore's security rules", "FILE"},
+      {"times", 0, 0, text, &race->times, "Copies of the program (2)", "N"},
+      {"env", 0, 0, texts, &race->environment, "Add to the program's environment", "NAME=VALUE"},
+      {"allow", 0, 0, texts, &race->allowed, "Let the program connect there too", "HOST:PORT"}};
+  memcpy(entries, own, sizeof own);
+}
+
 static int64_t copies_of(const RaceOptions *race) {
   gint64 count = 2;
   const bool fits = !race->times ||

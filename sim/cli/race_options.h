@@ -13,35 +13,9 @@ typedef struct RaceOptions {
 
 extern const Usage RACE_USAGE;
 
-#define RACE_OPTIONS(race)                                                                         \
-  {"schema",                                                                                       \
-   0,                                                                                              \
-   0,                                                                                              \
-   G_OPTION_ARG_FILENAME,                                                                          \
-   &(race).schema,                                                                                 \
-   "SQL to run first: a file, or a folder of migrations",                                          \
-   "PATH"},                                                                                        \
-      {"documents",                                                                                \
-       0,                                                                                          \
-       0,                                                                                          \
-       G_OPTION_ARG_FILENAME,                                                                      \
-       &(race).documents,                                                                          \
-       "Firestore's documents, as JSON by path",                                                   \
-       "FILE"},                                                                                    \
-      {"rules", 0, 0, G_OPTION_ARG_FILENAME, &(race).rules, "Firestore's security rules", "FILE"}, \
-      {"times", 0, 0, G_OPTION_ARG_FILENAME, &(race).times, "Copies of the program (2)", "N"},     \
-      {"env",                                                                                      \
-       0,                                                                                          \
-       0,                                                                                          \
-       G_OPTION_ARG_FILENAME_ARRAY,                                                                \
-       &(race).environment,                                                                        \
-       "Add to the program's environment",                                                         \
-       "NAME=VALUE"},                                                                              \
-  {                                                                                                \
-    "allow", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(race).allowed,                                   \
-        "Let the program connect there too", "HOST:PORT"                                           \
-  }
 enum { RACE_OPTION_COUNT = 6 };
+/* Fills in that many entries. */
+void race_options_list(RaceOptions *race, GOptionEntry *entries);
 
 bool race_options_check(const RaceOptions *race, Problem *problem);
 void race_options_clear(RaceOptions *race);

@@ -69,10 +69,9 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
   const GOptionArg text = G_OPTION_ARG_FILENAME;
   const GOptionArg texts = G_OPTION_ARG_FILENAME_ARRAY;
   const GOptionArg flag = G_OPTION_ARG_NONE;
-  const GOptionEntry entries[] = {
-      RACE_OPTIONS(options->race),
-      {"filter", 0, 0, texts, &options->filters, "Only scenarios named with TEXT; repeat to add",
-       "TEXT"},
+  GOptionEntry entries[] = {
+      [RACE_OPTION_COUNT] = {"filter", 0, 0, texts, &options->filters,
+                             "Only scenarios named with TEXT; repeat to add", "TEXT"},
       {"set", 0, 0, texts, &options->settings, "Set riffle.params[KEY]", "KEY=VALUE"},
       {"isolation", 0, 0, text, &typed->isolation, "Override PostgreSQL's level", "LEVEL"},
       {"assume", 0, 0, texts, &typed->assume, "Leave one kind of choice unexplored", "NAME"},
@@ -100,6 +99,7 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
       {0}};
   if (!g_str_equal(*argv, "race"))
     return arguments_parse(argc, argv, &USAGE, entries + RACE_OPTION_COUNT, problem);
+  race_options_list(&options->race, entries);
   options->race.words = arguments_parse(argc, argv, &RACE_USAGE, entries, problem);
   if (!options->race.words || !race_options_check(&options->race, problem)) return NULL;
   return g_strdupv((char *[]){(char *)race_options_path(&options->race), NULL});

@@ -15,7 +15,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define RIFFLE_VERSION "0.1.0"
+#define RIFFLE_VERSION "0.2.0"
 
 #ifdef __cplusplus
 extern "C" {

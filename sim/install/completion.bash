@@ -16,6 +16,8 @@ _riffle() {
   local command=("${COMP_WORDS[@]:1:COMP_CWORD-1}") help words
   COMPREPLY=()
 
+  # An option of init may come before its store.
+  [[ ${command[*]} != init || $word != -* ]] || command+=(postgres)
   case ${command[*]} in
     '') words=$'init\nrun\nrace\nrules\nserve\nschema\n--help\n--version' ;;
     rules) words=$'check\ntest\ndiff\naudit\n--help' ;;
@@ -30,7 +32,7 @@ _riffle() {
       fi
       # Bash makes three words of --option=value.
       [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
-      if [[ $previous == --* && $help == *" $previous="* && $help != *" $previous=FILE "* ]]; then
+      if [[ $previous == --* && $help == *" $previous="* && $help != *" $previous="@(FILE|PATH)" "* ]]; then
         words=$(_riffle_values "$previous" "$help")
       elif [[ $word == -* ]]; then
         words=$(sed -n 's/^  \(-., \)\?\(--[a-z-]*\).*/\2/p' <<<"$help")

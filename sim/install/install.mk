@@ -31,7 +31,7 @@ uninstall: ## remove what install put under PREFIX
 dist: ## pack the sources as build/riffle-VERSION.tar.gz
 	@mkdir -p build
 	@tar --create --gzip --file $(TARBALL) --sort=name --owner=0 --group=0 --numeric-owner \
-	  --mode=u+w,go=rX --exclude=docs/example/build \
+	  --mode=u+w,go=rX --exclude=docs/example/build --exclude=node_modules \
 	  --transform 's,^,riffle-$(VERSION)/,S' $(DISTRIBUTED)
 	@echo "Built $(TARBALL)"
 

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs or removes riffle. make runs it from the root of the repository, and sets the variables.
 #
-#   BUILD=build VERSION=0.1.0 SONAME=libriffle.so.0 PREFIX=/usr DESTDIR= install.sh install|uninstall
+#   BUILD=build VERSION=0.2.0 SONAME=libriffle.so.0 PREFIX=/usr DESTDIR= install.sh install|uninstall
 set -eu
 umask 022
 

@@ -1,20 +1,17 @@
-# Google's SDKs are installed in the build folder, and linked from beside the programs that use them.
+# Checks with Google's SDKs, which always run with no network.
 
-SDKS := build/sdks/node_modules
+SDKS := build/npm/sdk/node_modules
 OFFLINE := sim/serve/tests/offline
 
-$(SDKS)/.package-lock.json: scenarios/sdk/package.json scenarios/sdk/package-lock.json
-	@command -v npm >/dev/null || sh .ci/install-packages nodejs npm
-	@mkdir -p build/sdks && cp $^ build/sdks
-	@cd build/sdks && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier --loglevel=error
-
-.PHONY: sdks lint-js test-sdks bench-serve
+.PHONY: sdks lint-scripts test-sdks bench-serve
 sdks: $(SDKS)/.package-lock.json ## install Google's SDKs for scenarios/sdk
 	@sh .ci/install-packages iproute2 procps
-	@ln -sfn ../../$(SDKS) scenarios/sdk/node_modules
 
-lint-js: sdks ## run ESLint
+lint-scripts: sdks ## run ESLint, flake8 and ShellCheck, which it installs
+	@sh .ci/install-packages flake8 shellcheck
 	@NODE_PATH=$(CURDIR)/$(SDKS) $(SDKS)/.bin/eslint --config .ci/eslint.config.cjs .
+	@flake8 --max-line-length 100 $(call find,scenarios,*.py)
+	@shellcheck $$(grep -rlE '^#(!/bin/(ba)?sh| shellcheck shell)' .ci sim rules reference scenarios)
 
 test-sdks: all sdks ## run Google's SDKs on riffle, as actors and in tests of rules
 	@NODE_PATH=$(CURDIR)/$(SDKS) $(OFFLINE) $(BUILD)/riffle serve firestore -- \

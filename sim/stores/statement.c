@@ -45,3 +45,11 @@ const riffle_value *statement_shown_result(riffle_pool *pool, const riffle_answe
   }
   return riffle_list(pool, shown, rows->length);
 }
+
+const char *statement_setting_title(const char *name) {
+  static const char *const TITLES[] = {"TimeZone", "DateStyle", "IntervalStyle"};
+  for (size_t i = 0; i < G_N_ELEMENTS(TITLES); i++) {
+    if (g_ascii_strcasecmp(name, TITLES[i]) == 0) return TITLES[i];
+  }
+  return name;
+}

@@ -38,6 +38,9 @@ static inline const riffle_value *statement_column(riffle_pool *pool, const char
                         riffle_integer(pool, element));
 }
 
+/* The name of the column in which SHOW gives a setting. */
+const char *statement_setting_title(const char *name);
+
 /* For reports: the parameters of any SQL, and the wire's rows as maps or else its count. */
 const riffle_value *statement_shown_parameters(riffle_pool *pool, const riffle_request *request);
 const riffle_value *statement_shown_result(riffle_pool *pool, const riffle_answer *answer);

@@ -15,7 +15,8 @@ $(FUZZ_GOALS) &:
 	+@$(MAKE) MODE=fuzz CC=clang $(or $(filter $(FUZZ_GOALS),$(MAKECMDGOALS)),$(FUZZ_GOALS))
 else
 .SECONDEXPANSION:
-$(BUILD)/fuzz_sql: $(call objects,sim/stores/postgres/expr/tests/support_answer.c)
+$(BUILD)/fuzz_sql $(BUILD)/fuzz_protocol: $(call objects,sim/stores/postgres/expr/tests/support_answer.c)
+$(BUILD)/fuzz_protocol: $(call objects,sim/actors/postgres_wire/tests/support_exchange.c)
 $(BUILD)/fuzz_%: $$(call objects,$$(call fuzz_source,$$*)) $(CORE)
 	@$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(CORE) $(LIBS)
 

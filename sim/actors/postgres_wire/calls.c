@@ -26,7 +26,8 @@ static bool make_settings(WireSession *session) {
 }
 
 static const riffle_value *show_columns(riffle_pool *pool, const char *name) {
-  return RIFFLE_LIST_OF(pool, statement_column(pool, name, OID_TEXT, -1, OID_TEXT, 0));
+  return RIFFLE_LIST_OF(
+      pool, statement_column(pool, statement_setting_title(name), OID_TEXT, -1, OID_TEXT, 0));
 }
 
 bool session_describe(WireSession *session, Prepared *prepared) {

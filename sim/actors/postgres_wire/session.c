@@ -107,7 +107,10 @@ static bool handle_query(WireSession *session, Message *message) {
   }
   for (Portal *portal; (portal = g_queue_peek_head(&session->script));
        g_queue_pop_head(&session->script)) {
-    if (!session_run(session, portal, session->script.length == 1)) return false;
+    const bool is_last = session->script.length == 1;
+    /* The last statement has not succeeded until its transaction has committed. */
+    if (!session_run(session, portal, is_last) || (is_last && !session_end_implicit_block(session)))
+      return false;
     if (session->skips) continue;
     const riffle_value *columns = riffle_find(portal->result, "columns");
     if (columns) pg_reply_columns(session, columns, NULL);

@@ -30,6 +30,24 @@ static void the_firestore_starter_has_a_bug_and_its_fix(void **state) {
   find_and_fix("firestore", "last_seat.lua", "never oversold", "db:get(", "tx:get(");
 }
 
+static void the_starter_for_a_command_runs_it(void **state) {
+  const char *read =
+      "curl -s -H \"Authorization: Bearer owner\" \\\n"
+      "$FIRESTORE_EMULATOR_HOST/v1/projects/p/databases/\\(default\\)/documents/$(cat id)";
+  scratch_file("own/id", "jars/a");
+  scratch_file("own/caf\u00e9.json", "{\"jars/a\": {\"label\": \"plum\"}}");
+  assert_status(RIFFLE("init", "firestore", scratch_path("own"), "--from", "caf\u00e9.json", "--",
+                       "sh", "-c", read),
+                0);
+  Finished proved = RIFFLE("run", "--outcomes", scratch_path("own"));
+  assert_status(proved, 0);
+  assert_contains(proved.out, "plum");
+
+  assert_status(RIFFLE("init", "postgres", scratch_path("bare"), "--", "true"), 0);
+  assert_contains(RIFFLE("run", scratch_path("bare")).err, "schema.sql");
+  assert_contains(RIFFLE("init", "postgres", scratch_path("none"), "--").err, "name the program");
+}
+
 static void the_default_folder_is_the_current_one(void **state) {
   scratch_file("here/other", "");
   g_autofree char *riffle = g_canonicalize_filename(built("riffle"), NULL);
@@ -79,6 +97,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_postgres_starter_has_a_bug_and_its_fix),
       cmocka_unit_test(the_firestore_starter_has_a_bug_and_its_fix),
+      cmocka_unit_test(the_starter_for_a_command_runs_it),
       cmocka_unit_test(the_default_folder_is_the_current_one),
       cmocka_unit_test(a_scenario_is_never_overwritten),
       cmocka_unit_test(editor_settings_are_kept),

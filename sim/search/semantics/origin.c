@@ -1,6 +1,7 @@
 #include "sim/search/semantics/origin.h"
 
 #include "sim/base/pool.h"
+#include "sim/search/actor/describe.h"
 #include "sim/stores/store.h"
 
 #include <stdlib.h>
@@ -37,4 +38,12 @@ const riffle_value *origin_place_message(const Program *program, const riffle_re
   int line = 0;
   const char *cause = split_line(message->text, &line);
   return riffle_format(pool, "%s:%d: %s", file, line, cause);
+}
+
+void origin_name_caller(const Routine *routine, const riffle_request *request, Problem *problem) {
+  if (!problem->message || problem->file) return;
+  g_autofree char *cause = g_steal_pointer(&problem->message);
+  g_autofree char *call = describe_call_new(request);
+  problem_set_at(problem, routine->file, routine->line, 0, "%s\n%s sent: %s", cause, routine->title,
+                 call);
 }

@@ -12,4 +12,7 @@ void origin_place_problem(const Program *program, const riffle_request *request,
 const riffle_value *origin_place_message(const Program *program, const riffle_request *request,
                                          riffle_pool *pool, const riffle_value *message);
 
+/* A program's call has no line, so its problem goes to the actor, and quotes the call. */
+void origin_name_caller(const Routine *routine, const riffle_request *request, Problem *problem);
+
 #endif

@@ -149,6 +149,7 @@ static void step_store(System *system, const World *world, Mover mover, Fault fa
         (int)connections_owner(system, world->store.count, (size_t)footprint->blocker);
   system->read_sequence |= step.read_sequence;
   origin_place_problem(system->runner.program, request, step.problem);
+  if (!request->file) origin_name_caller(mover.routine, request, step.problem);
   control_adopt_problem(system->control, request->file, request->line);
 }
 

@@ -3,6 +3,7 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/settings.h"
 #include "sim/stores/postgres/engine/transaction.h"
+#include "sim/stores/statement.h"
 
 #define TRANSACTION_KIND(kind) PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_##kind
 #define SET_KIND(kind) PG_QUERY__VARIABLE_SET_KIND__VAR_##kind
@@ -38,7 +39,7 @@ void control_set(PgStep *step, const PgQuery__VariableSetStmt *statement) {
 const riffle_value *control_show(PgStep *step, const PgQuery__VariableShowStmt *statement) {
   const riffle_value *value = effect_current_setting(
       step, &(Effect){.subject = riffle_string(step->pool, statement->name)});
-  if (value) return RIFFLE_MAP_OF(step->pool, {settings_title(statement->name), value});
+  if (value) return RIFFLE_MAP_OF(step->pool, {statement_setting_title(statement->name), value});
   return step_fail(step, "42704", "unrecognized configuration parameter \"%s\"", statement->name);
 }
 

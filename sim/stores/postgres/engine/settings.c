@@ -312,14 +312,6 @@ void settings_commit(PgStep *step) {
   tree_each(step->self.transaction.work.settings, NULL, keep, step);
 }
 
-const char *settings_title(const char *name) {
-  static const char *const TITLES[] = {"TimeZone", "DateStyle", "IntervalStyle"};
-  for (size_t i = 0; i < G_N_ELEMENTS(TITLES); i++) {
-    if (g_ascii_strcasecmp(name, TITLES[i]) == 0) return TITLES[i];
-  }
-  return name;
-}
-
 Isolation settings_default_isolation(const PgStep *step) {
   if (step->alone) return ISOLATION_READ_COMMITTED;
   Isolation level = step->engine->options.isolation;

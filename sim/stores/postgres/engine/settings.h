@@ -19,9 +19,6 @@ void settings_reset_all(PgStep *step);
 /* Keeps the transaction's changes, but for the local ones. */
 void settings_commit(PgStep *step);
 
-/* The name as SHOW spells it. */
-const char *settings_title(const char *name);
-
 Isolation settings_default_isolation(const PgStep *step);
 bool settings_default_read_only(const PgStep *step);
 bool settings_deferrable(const PgStep *step);

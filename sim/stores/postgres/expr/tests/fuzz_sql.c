@@ -6,71 +6,12 @@
 #include "sim/base/value_json.h"
 #include "sim/stores/postgres/expr/tests/support_answer.h"
 
-#include <sqlite3.h>
 #include <string.h>
-
-/* SQL can ask for any amount of work, so a statement is cut off after this many steps. */
-enum { STEPS_PER_TICK = 100, MAX_TICKS = 300, INPUTS_PER_MODEL = 100 };
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
-static int ticks;
-
-static int tick(void *unused) {
-  return ++ticks > MAX_TICKS;
-}
-
-static int watch_connection(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
-  sqlite3_progress_handler(db, STEPS_PER_TICK, tick, NULL);
-  return SQLITE_OK;
-}
-
-/* Setting up costs more than most inputs, and a store's states never change, so one is shared. */
-static TestModel *sample_model(void) {
-  static TestModel *model;
-  static const void *start;
-  static int uses;
-  if (uses++ % INPUTS_PER_MODEL == 0) {
-    sqlite3_auto_extension((void (*)(void))watch_connection);
-    g_clear_pointer(&model, model_free);
-    model = model_new();
-    model_set_up(model, SAMPLE_TABLES);
-    start = model->shared;
-  }
-  model->shared = start;
-  model->session = NULL;
-  return model;
-}
-
-static void take_last_successor(StoreStep *step, const StoreSuccessor *successor) {
-  TestModel *model = step->context;
-  model->shared = successor->state.shared;
-  model->session = successor->state.sessions[0];
-  model->answer = successor->answer;
-}
-
-/* One actor never waits, but pauses between the statements of a call. */
-static void act(TestModel *model, const char *sql) {
-  enum { MAX_STEPS = 20 };
-  g_auto(Problem) problem = {0};
-  riffle_request request = {.op = RIFFLE_OP_QUERY, .target = riffle_string(model->pool, sql)};
-  model->answer = (riffle_answer){0};
-  model->session = NULL;
-  for (int i = 0; i < MAX_STEPS && !problem.message && !model->answer.value && !model->answer.code;
-       i++) {
-    const void *session = model->session;
-    model->store->methods->step(model->store, &(StoreStep){{model->shared, &session, 1},
-                                                           .request = &request,
-                                                           .role = STORE_ACTOR,
-                                                           .problem = &problem,
-                                                           .yield = take_last_successor,
-                                                           .context = model});
-  }
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  ticks = 0;
-  TestModel *model = sample_model();
+  TestModel *model = fuzzed_model(SAMPLE_TABLES);
   g_autoptr(GString) input = g_string_new_len((const char *)data, (gssize)size);
   size_t length = strlen(input->str);
   g_autoptr(json_t) json = length < size ? json_loads(input->str + length + 1, 0, NULL) : NULL;
@@ -82,7 +23,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   riffle_op op = strchr(input->str, ';') ? RIFFLE_OP_EXEC : RIFFLE_OP_QUERY;
   if (!problem.message && model_exec(model, op, input->str, parameters, &problem))
     model->store->methods->contents(model->store, model->shared);
-  if (call && !problem.message && !model->answer.code) act(model, call);
+  if (!call || problem.message || model->answer.code) return 0;
+  model->session = NULL;
+  model_act(model,
+            &(riffle_request){.op = RIFFLE_OP_QUERY, .target = riffle_string(model->pool, call)},
+            &problem);
   return 0;
 }
 

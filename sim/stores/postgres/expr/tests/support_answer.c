@@ -4,6 +4,8 @@
 #include "sim/base/value_text.h"
 #include "sim/stores/postgres/postgres.h"
 
+#include <sqlite3.h>
+
 const char SAMPLE_TABLES[] =
     "CREATE TYPE mood AS ENUM ('sad', 'ok', 'happy');"
     "CREATE TABLE t (id int PRIMARY KEY, g text, n numeric, f float8, m mood, j jsonb, a int[],"
@@ -56,6 +58,7 @@ static void take_successor(StoreStep *step, const StoreSuccessor *successor) {
   model->shared = successor->state.shared;
   model->session = successor->state.sessions[0];
   model->answer = successor->answer;
+  model->answered = successor->answered;
 }
 
 bool model_exec(TestModel *model, riffle_op op, const char *sql, const riffle_value *parameters,
@@ -75,6 +78,24 @@ bool model_exec(TestModel *model, riffle_op op, const char *sql, const riffle_va
   return !problem->message;
 }
 
+/* One actor never waits, but it pauses inside a call. */
+bool model_act(TestModel *model, const riffle_request *request, Problem *problem) {
+  enum { MAX_STEPS = 100 };
+  model->answered = false;
+  for (int i = 0; i < MAX_STEPS && !problem->message; i++) {
+    const void *session = model->session;
+    model->store->methods->step(model->store, &(StoreStep){{model->shared, &session, 1},
+                                                           .request = request,
+                                                           .now = TIMESTAMP_SCENARIO_START,
+                                                           .role = STORE_ACTOR,
+                                                           .problem = problem,
+                                                           .yield = take_successor,
+                                                           .context = model});
+    if (model->answered) return !problem->message;
+  }
+  return false;
+}
+
 char *model_new_answer(TestModel *model, const char *sql, const riffle_value *parameters) {
   g_auto(Problem) problem = {0};
   if (!model_exec(model, RIFFLE_OP_QUERY, sql, parameters, &problem)) {
@@ -91,6 +112,38 @@ void model_set_up(TestModel *model, const char *sql) {
   g_auto(Problem) problem = {0};
   if (!model_exec(model, RIFFLE_OP_EXEC, sql, NULL, &problem) || model->answer.code)
     g_error("%s\n%s", problem.message ? problem.message : model->answer.message->text, sql);
+}
+
+/* SQL can ask for any amount of work, so a statement is cut off after this many steps. */
+enum { STEPS_PER_TICK = 100, MAX_TICKS = 300, INPUTS_PER_MODEL = 100 };
+
+static int ticks;
+
+static int tick(void *unused) {
+  return ++ticks > MAX_TICKS;
+}
+
+static int watch_connection(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
+  sqlite3_progress_handler(db, STEPS_PER_TICK, tick, NULL);
+  return SQLITE_OK;
+}
+
+/* Setting up costs more than most inputs, and a store's states never change, so one is shared. */
+TestModel *fuzzed_model(const char *tables) {
+  static TestModel *model;
+  static const void *start;
+  static int uses;
+  if (uses++ % INPUTS_PER_MODEL == 0) {
+    sqlite3_auto_extension((void (*)(void))watch_connection);
+    g_clear_pointer(&model, model_free);
+    model = model_new();
+    model_set_up(model, tables);
+    start = model->shared;
+  }
+  ticks = 0;
+  model->shared = start;
+  model->session = NULL;
+  return model;
 }
 
 static void execute(PGconn *server, const char *sql) {

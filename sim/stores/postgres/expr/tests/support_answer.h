@@ -20,6 +20,7 @@ typedef struct TestModel {
   const void *shared;
   const void *session;
   riffle_answer answer;
+  bool answered;
 } TestModel;
 
 TestModel *model_new(void);
@@ -29,9 +30,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestModel, model_free)
 /* Leaves the answer in the model. False if the statement was refused. */
 bool model_exec(TestModel *model, riffle_op op, const char *sql, const riffle_value *parameters,
                 Problem *problem);
+/* The same for a call of a lone actor. It is false too if the call does not end in a few steps. */
+bool model_act(TestModel *model, const riffle_request *request, Problem *problem);
 char *model_new_answer(TestModel *model, const char *sql, const riffle_value *parameters);
 /* Runs several statements, and ends the process if one fails. */
 void model_set_up(TestModel *model, const char *sql);
+
+/* For the next input of a fuzzer: a shared model at its start, which cuts long statements off. */
+TestModel *fuzzed_model(const char *tables);
 
 /* The server that RIFFLE_TEST_POSTGRES names, or NULL if it is not set. */
 PGconn *server_open(void);

@@ -1,0 +1,140 @@
+/* What a search finds and proves of programs. */
+#include "sim/actors/process/tests/support_programs.h"
+
+#define COUNTS(total)                                                                              \
+  "invariants = { counts = function(db) return db:query('SELECT n FROM t')[1].n == " total " end " \
+                                                                                           "}"
+
+static const char *violation_of(Finished finished) {
+  return json_text_at(finished.json, "scenarios.0.violations.0.name");
+}
+
+static void a_race_is_found_and_replayed_and_its_fix_is_proved(void **state) {
+  Finished lost = RACE(LOSE_UPDATE);
+  assert_string_equal(violation_of(lost), "not serial");
+  assert_string_equal(json_text_at(lost.json, "scenarios.0.violations.0.steps.0.call"),
+                      "SELECT n FROM t");
+  assert_status(RUN("sh", "-c", json_text_at(lost.json, "scenarios.0.violations.0.command")), 1);
+  assert_status(RACE(LOSE_UPDATE, "--sample", "30"), 1);
+  assert_status(RACE(LOSE_UPDATE, "--no-reduce"), 1);
+  assert_status(RACE(ADD_ONE, "--times", "3"), 0);
+}
+
+static void serial_compares_up_to_generated_ids_and_times(void **state) {
+  static const char *const SERIAL[] = {
+      "client \"INSERT INTO log (note) VALUES ('a') RETURNING 'row ' || id\" "
+      "\"INSERT INTO log (note) VALUES (\\$1) RETURNING token\"",
+      "client \"INSERT INTO log (note) VALUES (now())\" \"INSERT INTO log (note) VALUES (now())\"",
+      "id=$(od -An -N16 -tx8 /dev/urandom | tr -d ' '); "
+      "client 'SELECT n FROM t' \"INSERT INTO log (note) VALUES ('$id') RETURNING note\""};
+  for (size_t i = 0; i < G_N_ELEMENTS(SERIAL); i++) assert_status(RACE(SERIAL[i]), 0);
+}
+
+static void serial_takes_no_number_for_an_id(void **state) {
+  static const char *const NOT_SERIAL[] = {
+      "client 'SELECT count(*) + 1 FROM log' 'INSERT INTO log (note) VALUES ($1)' 'SELECT 0'",
+      "client 'INSERT INTO log DEFAULT VALUES' 'SELECT count(*) FROM log'",
+      "client 'INSERT INTO log DEFAULT VALUES' 'SELECT max(id) FROM log'",
+      "client 'INSERT INTO log (note) SELECT 1 WHERE NOT EXISTS (SELECT FROM log)'"};
+  for (size_t i = 0; i < G_N_ELEMENTS(NOT_SERIAL); i++)
+    assert_string_equal(violation_of(RACE(NOT_SERIAL[i])), "not serial");
+}
+
+static void programs_mix_with_lua_and_always(void **state) {
+  const char *actors = "actors = { program = sh [[" LOSE_UPDATE "]],"
+                       "  lua = function(db) db:exec 'UPDATE t SET n = n + 5' end },";
+  Finished lost =
+      RIFFLE("run", "--json",
+             scenario_with(text_of(
+                 "%s always = { grows = function(db, previous) local sql = 'SELECT n FROM t'"
+                 "  return not previous or db:query(sql)[1].n >= previous:query(sql)[1].n end }",
+                 actors)));
+  assert_string_equal(violation_of(lost), "grows");
+}
+
+static void the_connections_of_one_program_race_each_other(void **state) {
+  const char *form =
+      "actors = { pool = sh [[%s >/dev/null & %s >/dev/null & echo done]] }," COUNTS("2");
+  assert_status(RIFFLE("run", scenario_with(text_of(form, LOSE_UPDATE, LOSE_UPDATE))), 1);
+  assert_status(RIFFLE("run", scenario_with(text_of(form, ADD_ONE, ADD_ONE))), 0);
+}
+
+static void a_retry_after_a_lost_reply_counts_twice(void **state) {
+  const char *form = "actors = { a = sh [[until " ADD_ONE "; do sleep 600; done]] },"
+                     "faults = { %s = 1 }," COUNTS("1");
+  assert_status(RIFFLE("run", scenario_with(text_of(form, "aborts"))), 0);
+  assert_status(RIFFLE("run", scenario_with(text_of(form, "lost_replies"))), 1);
+}
+
+static void an_exit_rolls_back_and_frees_the_locks(void **state) {
+  const char *keys =
+      "actors = { quits = sh [[client BEGIN 'UPDATE t SET n = 7' 'SELECT 1 / 0' || :]],"
+      "  adds = sh [[" ADD_ONE "]] }," COUNTS("1");
+  assert_status(RIFFLE("run", scenario_with(keys)), 0);
+}
+
+static void a_failing_exit_shows_its_error_output(void **state) {
+  Finished failed = RACE(ADD_ONE "; echo out of luck >&2; exit 3");
+  assert_string_equal(violation_of(failed), "uncaught error");
+  assert_contains(json_text_at(failed.json, "scenarios.0.violations.0.message"),
+                  "status 3; its error output ends:\nout of luck");
+}
+
+static void each_request_has_a_server(void **state) {
+  Finished served =
+      RIFFLE("run", "--json", "--outcomes",
+             scenario_with(
+                 "actors = (function(shop) return {"
+                 "  ada = shop:request { method = 'POST', path = '/', json = { guest = 'ada' } },"
+                 "  bo = shop:request { body = 'bo' } } end)"
+                 "(riffle.server { 'client', '--serve', 'INSERT INTO log (note) VALUES ($1)' })"));
+  assert_status(served, 0);
+  assert_string_equal(json_text_at(served.json, "scenarios.0.outcomes.0.results"),
+                      "{\"ada\":{\"json\":{\"guest\":\"ada\"},\"status\":201},"
+                      "\"bo\":{\"body\":\"bo\",\"status\":201}}");
+}
+
+static void a_program_reads_the_clock_of_the_scenario(void **state) {
+  Finished dated =
+      RIFFLE("run", "--json", "--outcomes",
+             scenario_with("actors = { a = sh [[client 'SELECT 1'; sleep 9000; date +%FT%R]],"
+                           "  clock = function(db) db:advance(60) end }"));
+  assert_string_equal(json_text_at(dated.json, "scenarios.0.outcomes"),
+                      "[{\"observe\":null,\"results\":{\"a\":\"2026-01-01T00:00\"}},{\"observe\":"
+                      "null,\"results\":{\"a\":\"2026-01-01T00:01\"}}]");
+}
+
+static void copies_draw_different_random_numbers(void **state) {
+  Finished drawn = RIFFLE(
+      "run",
+      scenario_with(
+          "actors = { a = riffle.times(3, sh [[client 'SELECT 1'; od -N8 -An /dev/urandom]]) },"
+          "invariants = { differ = function(_, r)"
+          "  return r.a[1] ~= r.a[2] and r.a[2] ~= r.a[3] end }"));
+  assert_status(drawn, 0);
+  assert_contains(drawn.out, "one fixed sequence");
+}
+
+static void programs_run_on_a_server(void **state) {
+  const char *url = g_getenv("RIFFLE_TEST_POSTGRES");
+  if (!url) skip();
+  assert_string_equal(violation_of(RACE(LOSE_UPDATE, "--on", url)), "not serial");
+  assert_status(RACE(ADD_ONE, "--on", url), 0);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_race_is_found_and_replayed_and_its_fix_is_proved),
+      cmocka_unit_test(serial_compares_up_to_generated_ids_and_times),
+      cmocka_unit_test(serial_takes_no_number_for_an_id),
+      cmocka_unit_test(programs_mix_with_lua_and_always),
+      cmocka_unit_test(the_connections_of_one_program_race_each_other),
+      cmocka_unit_test(a_retry_after_a_lost_reply_counts_twice),
+      cmocka_unit_test(an_exit_rolls_back_and_frees_the_locks),
+      cmocka_unit_test(a_failing_exit_shows_its_error_output),
+      cmocka_unit_test(each_request_has_a_server),
+      cmocka_unit_test(a_program_reads_the_clock_of_the_scenario),
+      cmocka_unit_test(copies_draw_different_random_numbers),
+      cmocka_unit_test(programs_run_on_a_server)};
+  return cmocka_run_group_tests(tests, find_programs, NULL);
+}
