@@ -5,14 +5,14 @@
 #include "sim/stores/postgres/catalog/grid.h"
 #include "sim/stores/postgres/engine/rows.h"
 
-/* The entry, among a statement's chains, that says whether it follows its input. */
-#define FOLLOWS_INPUT riffle_null()
+/* The entry, among a statement's chains, that has the plan which it keeps to. */
+#define KEPT_PLAN riffle_null()
 
 /* Agreeing with earlier choices --------------------------------------------------------------- */
 
 /* Takes a chain into a table from each row to those that come just before it. */
 static bool add_chain(void *earlier, const riffle_value *chain, G_GNUC_UNUSED const void *entry) {
-  for (size_t i = 1; chain != FOLLOWS_INPUT && i < chain->length; i++) {
+  for (size_t i = 1; chain != KEPT_PLAN && i < chain->length; i++) {
     GPtrArray *before = g_hash_table_lookup(earlier, chain->items[i]);
     if (!before) g_hash_table_insert(earlier, (void *)chain->items[i], before = g_ptr_array_new());
     g_ptr_array_add(before, (void *)chain->items[i - 1]);
@@ -134,11 +134,12 @@ static const char *explain(PgStep *step, const Effect *effect, const uint32_t *o
   return riffle_string(step->pool, text->str)->text;
 }
 
-static bool follows_input(PgStep *step, const riffle_value *name) {
-  const void *follows = grid_get(step->database.orders, name, FOLLOWS_INPUT);
-  if (!follows) follows = riffle_boolean(step_choose(step, 2, NULL) == 0);
-  step->database.orders = grid_put(step->pool, step->database.orders, name, FOLLOWS_INPUT, follows);
-  return follows == riffle_boolean(true);
+/* One of `count` plans, which is the same for every run of the statement. */
+static size_t kept_plan(PgStep *step, const riffle_value *name, size_t count) {
+  const riffle_value *plan = grid_get(step->database.orders, name, KEPT_PLAN);
+  if (!plan) plan = riffle_integer(step->pool, (int64_t)step_choose(step, count, NULL));
+  step->database.orders = grid_put(step->pool, step->database.orders, name, KEPT_PLAN, plan);
+  return (size_t)plan->integer;
 }
 
 const void *effect_choose_order(PgStep *step, const Effect *effect) {
@@ -149,7 +150,7 @@ const void *effect_choose_order(PgStep *step, const Effect *effect) {
       rows->length <= MAX_PERMUTED_ROWS && !(effect->mode & (ORDER_FORWARD | ORDER_BACKWARD));
   step_note(step, &RESOURCE_ORDERS, effect->value, exhaustive ? ACCESS_READ : ACCESS_WRITE);
   if (!exhaustive) step->engine->reliance |= RELIES_ON_TWO_DIRECTIONS;
-  if ((effect->mode & ORDER_OF_INPUT) && follows_input(step, effect->value)) return NULL;
+  if ((effect->mode & ORDER_OF_INPUT) && kept_plan(step, effect->value, 2) == 0) return NULL;
   const uint32_t *orders[6];
   const size_t count = list_orders(step, effect, orders);
   const uint32_t *order = orders[step_choose(step, count, NULL)];
@@ -160,8 +161,11 @@ const void *effect_choose_order(PgStep *step, const Effect *effect) {
 }
 
 const void *effect_choose_plan(PgStep *step, const Effect *effect) {
-  const size_t taken = step_choose(step, effect->value->length + 1, NULL);
-  if (taken) step->choices->sentence = effect->value->items[taken - 1]->text;
+  const riffle_value *name = effect->subject;
+  const size_t count = effect->value->length + 1;
+  if (name) step_note(step, &RESOURCE_ORDERS, name, ACCESS_READ);
+  const size_t taken = name ? kept_plan(step, name, count) : step_choose(step, count, NULL);
+  if (taken && step->choices) step->choices->sentence = effect->value->items[taken - 1]->text;
   return riffle_integer(step->pool, (int64_t)taken);
 }
 
@@ -185,7 +189,7 @@ static bool forget_in_chain(void *context, const riffle_value *name, const riffl
   const Forgetting *forgetting = context;
   PgStep *step = forgetting->step;
   g_autoptr(GPtrArray) kept = g_ptr_array_new();
-  for (size_t i = 0; chain != FOLLOWS_INPUT && i < chain->length; i++) {
+  for (size_t i = 0; chain != KEPT_PLAN && i < chain->length; i++) {
     if (!has_changed(forgetting->changed, chain->items[i]))
       g_ptr_array_add(kept, (void *)chain->items[i]);
   }

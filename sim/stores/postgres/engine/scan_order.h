@@ -31,7 +31,10 @@ typedef enum OrderMode {
  */
 EffectBody effect_choose_order;
 
-/* Answers 0 for the usual plan, or else the number of another in `value`, a list of sentences. */
+/*
+ * Answers 0 for the usual plan, or else the number of another in `value`, a list of sentences. If
+ * `subject` names the statement, all its runs get the same answer.
+ */
 EffectBody effect_choose_plan;
 
 /* For a commit: forgets the places of the rows in this grid of ids. */

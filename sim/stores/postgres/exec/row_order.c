@@ -13,8 +13,7 @@ bool row_order_is_open(const PgExec *exec) {
          !exec_failed(exec);
 }
 
-/* The name under which the state keeps the choices of one query or source of a statement. */
-static const riffle_value *name_within(PgExec *exec, Plan *plan, const void *part) {
+const riffle_value *row_order_name(PgExec *exec, Plan *plan, const void *part) {
   if (!plan->identity && plan->statement) {
     const ProtobufCMessage *message = &plan->statement->base;
     g_autofree uint8_t *bytes = g_malloc(protobuf_c_message_get_packed_size(message));
@@ -132,8 +131,11 @@ void row_order_ties(PgExec *exec, PlanQuery *query, OrderChoices *choices, GArra
   }
   const unsigned mode = (locks ? ORDER_LOCKS : 0U) | (query->order.sorted ? ORDER_OF_TIES : 0U) |
                         (joins_other_input(query) ? ORDER_OF_INPUT : 0U);
-  rearrange(exec, name_within(exec, query->plan, query), mode, choices, chain, rows->data,
-            sizeof(PendingRow));
+  const riffle_value *name = row_order_name(exec, query->plan, query);
+  /* A sort that keeps only its first rows settles ties otherwise for each number of them. */
+  if (query->order.sorted && !locks && choices->bound)
+    name = RIFFLE_LIST_OF(exec->pool, name, riffle_integer(exec->pool, (int64_t)choices->bound));
+  rearrange(exec, name, mode, choices, chain, rows->data, sizeof(PendingRow));
 }
 
 static void order_rows(PgExec *exec, const riffle_value *name, const Table *table, unsigned mode,
@@ -152,7 +154,7 @@ static void order_rows(PgExec *exec, const riffle_value *name, const Table *tabl
 
 void row_order_scan(PgExec *exec, const Source *source, OrderChoices *choices, GPtrArray *rows) {
   if (rows->len < 2 || !row_order_is_open(exec)) return;
-  order_rows(exec, name_within(exec, source->plan, source), source->table,
+  order_rows(exec, row_order_name(exec, source->plan, source), source->table,
              source->plan->write_command ? ORDER_LOCKS : 0, choices, rows);
 }
 

@@ -9,6 +9,7 @@
 typedef struct OrderChoices {
   size_t made;
   bool backward;
+  uint64_t bound; /* how many rows the reader can want; 0 for all */
 } OrderChoices;
 
 /* A row of a SELECT that has been read and not yet used. */
@@ -18,6 +19,9 @@ typedef struct PendingRow {
 } PendingRow;
 
 bool row_order_is_open(const PgExec *exec);
+
+/* The name under which the state keeps the choices of one query or source of a statement. */
+const riffle_value *row_order_name(PgExec *exec, Plan *plan, const void *part);
 
 /* Reorders PendingRows of the query that tie in its sort. */
 void row_order_ties(PgExec *exec, PlanQuery *query, OrderChoices *choices, GArray *rows);

@@ -152,10 +152,14 @@ static const PlanVariant *choose_variant(PgExec *exec, const PlanQuery *query) {
   for (guint i = 0; i < variants->len; i++)
     sentences[i] = riffle_string(exec->pool,
                                  variant_sentence(((const PlanVariant *)variants->pdata[i])->kind));
-  const int64_t taken =
-      riffle_as_integer(EXEC_EFFECT(exec, effect_choose_plan,
-                                    .value = riffle_list(exec->pool, sentences, variants->len)),
-                        0);
+  /* Two runs of one statement must not come to lock in different orders. */
+  const bool scans = ((const PlanVariant *)variants->pdata[0])->kind == VARIANT_SCAN;
+  if (scans && !step_explores(exec->step, ASSUME_KEY_ORDER)) return NULL;
+  const int64_t taken = riffle_as_integer(
+      EXEC_EFFECT(exec, effect_choose_plan,
+                  .subject = scans ? row_order_name(exec, query->plan, query) : NULL,
+                  .value = riffle_list(exec->pool, sentences, variants->len)),
+      0);
   return taken ? variants->pdata[taken - 1] : NULL;
 }
 
@@ -165,13 +169,15 @@ static void apply_variant(const PlanQuery *query, const PlanVariant *variant, bo
     ((Source *)query->order.inputs->pdata[i])->drives_variant = in_force;
   Source *source = variant->source;
   if (!source) return;
-  source->query->reruns = in_force && variant->kind == VARIANT_RERUN;
-  source->place = variant->kind == VARIANT_OUTER ? PLACE_OUTERMOST : PLACE_INNERMOST;
+  if (source->query) source->query->reruns = in_force && variant->kind == VARIANT_RERUN;
+  const bool drives = variant->kind == VARIANT_OUTER || variant->kind == VARIANT_SCAN;
+  source->place = drives ? PLACE_OUTERMOST : PLACE_INNERMOST;
   if (!in_force) source->place = PLACE_ANY;
 }
 
-SelectRows *select_rows_new(PgExec *exec, PlanQuery *query, Datum arguments) {
+SelectRows *select_rows_new(PgExec *exec, PlanQuery *query, Datum arguments, uint64_t bound) {
   SelectRows *rows = g_new0(SelectRows, 1);
+  rows->choices.bound = bound;
   rows->exec = exec;
   rows->query = query;
   rows->variant = choose_variant(exec, query);

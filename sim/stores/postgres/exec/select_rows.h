@@ -7,7 +7,8 @@
 
 typedef struct SelectRows SelectRows;
 
-SelectRows *select_rows_new(PgExec *exec, PlanQuery *query, Datum arguments);
+/* `bound` is the sum of OFFSET and LIMIT, or 0 if there is no LIMIT. */
+SelectRows *select_rows_new(PgExec *exec, PlanQuery *query, Datum arguments, uint64_t bound);
 /* Does nothing if it is NULL. */
 void select_rows_free(SelectRows *rows);
 

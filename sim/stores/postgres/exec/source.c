@@ -15,8 +15,17 @@
 enum { TABLE_ROWS = 1000, QUERY_ROWS = 100, MATCHING_ROWS = 10, COLUMN_LOOKUP_PERCENT = 60 };
 static const double FORBIDDING_COST = 1e15;
 
-/* The plan for one scan, as idxNum: a ProbeKind, whether there is an argument, and a position. */
-enum { PLAN_KIND = 3, PLAN_ARGUMENT = 4, PLAN_POSITION_SHIFT = 3 };
+/*
+ * The plan for one scan, as idxNum: a ProbeKind, whether there is an argument, a bit for each of
+ * the first parts of the key that comes as the whole list of an IN, and a position.
+ */
+enum {
+  PLAN_KIND = 3,
+  PLAN_ARGUMENT = 4,
+  PLAN_FIRST_LIST = 8,
+  MAX_LISTS = 8,
+  PLAN_POSITION_SHIFT = 3 + MAX_LISTS
+};
 
 typedef struct Registration {
   PgExecutor *executor;
@@ -78,6 +87,10 @@ static int find_equality(Registration of, sqlite3_index_info *info, int column, 
   return -1;
 }
 
+static bool chooses_order(const Source *source) {
+  return source->scans_in_open_order || source->drives_variant;
+}
+
 static bool plan_by_key(Registration of, sqlite3_index_info *info, size_t position) {
   const Index *index = &of.source->table->indexes[position];
   if (!index_finds_one(index)) return false;
@@ -86,9 +99,13 @@ static bool plan_by_key(Registration of, sqlite3_index_info *info, size_t positi
     used[i] = find_equality(of, info, index->columns.slots[i], true);
     if (used[i] < 0 || (i > 0 && used[i] == used[i - 1])) return false;
   }
-  for (size_t i = 0; i < index->columns.count; i++)
-    info->aConstraintUsage[used[i]].argvIndex = (int)i + 1;
   info->idxNum = PROBE_KEY | (int)position << PLAN_POSITION_SHIFT;
+  for (size_t i = 0; i < index->columns.count; i++) {
+    info->aConstraintUsage[used[i]].argvIndex = (int)i + 1;
+    /* The rows of all the values must come in one scan, for their order to be a choice. */
+    if (chooses_order(of.source) && i < MAX_LISTS && sqlite3_vtab_in(info, used[i], true))
+      info->idxNum |= PLAN_FIRST_LIST << i;
+  }
   info->estimatedCost = 1;
   info->estimatedRows = 1;
   return true;
@@ -123,13 +140,13 @@ static int best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
     info->idxNum = PLAN_ARGUMENT;
     return info->aConstraint[i].usable ? SQLITE_OK : SQLITE_CONSTRAINT;
   }
-  for (size_t i = 0; table && i < table->index_count; i++) {
-    if (plan_by_key(of, info, i)) return SQLITE_OK;
-  }
   if (of.source->place == PLACE_OUTERMOST) {
     info->estimatedCost = 1;
     info->estimatedRows = 1;
     return SQLITE_OK;
+  }
+  for (size_t i = 0; table && i < table->index_count; i++) {
+    if (plan_by_key(of, info, i)) return SQLITE_OK;
   }
   plan_by_column(of, info);
   /* Only an inner loop has a value to look up. */
@@ -199,12 +216,38 @@ static bool read_key(const Cursor *cursor, sqlite3_value **values, Probe *probe)
   return true;
 }
 
+static Probe probe_of(int plan) {
+  return (Probe){plan & PLAN_KIND, (size_t)plan >> PLAN_POSITION_SHIFT, NULL};
+}
+
+/* Adds the table's rows for each value of each list among the parts of the key from `part` on. */
+static void read_table(Cursor *cursor, int plan, sqlite3_value **values, int part) {
+  const Source *source = cursor->of.source;
+  PgExec *exec = cursor->of.executor->exec;
+  while (part < MAX_LISTS && !(plan & PLAN_FIRST_LIST << part)) part++;
+  if (part == MAX_LISTS) {
+    Probe probe = probe_of(plan);
+    if (!read_key(cursor, values, &probe)) return;
+    g_autoptr(GPtrArray) more = cursor->handles->len ? g_ptr_array_new() : NULL;
+    exec_read(exec, source->table, probe, source->plan->joins ? EFFECT_WIDE : 0,
+              more ? more : cursor->handles);
+    if (more) g_ptr_array_extend(cursor->handles, more, NULL, NULL);
+    return;
+  }
+  sqlite3_value *list = values[part];
+  for (int status = sqlite3_vtab_in_first(list, &values[part]);
+       status == SQLITE_OK && !exec_failed(exec);
+       status = sqlite3_vtab_in_next(list, &values[part]))
+    read_table(cursor, plan, values, part + 1);
+  values[part] = list;
+}
+
 static int filter(sqlite3_vtab_cursor *base, int plan, G_GNUC_UNUSED const char *text,
                   G_GNUC_UNUSED int count, sqlite3_value **values) {
   Cursor *cursor = (Cursor *)base;
   const Source *source = cursor->of.source;
   PgExec *exec = cursor->of.executor->exec;
-  Probe probe = {plan & PLAN_KIND, (size_t)plan >> PLAN_POSITION_SHIFT, NULL};
+  Probe probe = probe_of(plan);
   buffer_release(g_steal_pointer(&cursor->buffer));
   g_ptr_array_set_size(cursor->handles, 0);
   cursor->positions = NULL;
@@ -214,12 +257,11 @@ static int filter(sqlite3_vtab_cursor *base, int plan, G_GNUC_UNUSED const char 
     if (source->pin) g_ptr_array_add(cursor->handles, (void *)source->pin);
   } else if (source->recursion) {
     g_ptr_array_extend(cursor->handles, (GPtrArray *)source->recursion->round, NULL, NULL);
+  } else if (source->table) {
+    read_table(cursor, plan, values, 0);
+    if (chooses_order(source)) row_order_scan(exec, source, &cursor->choices, cursor->handles);
   } else if (read_key(cursor, values, &probe)) {
-    if (source->table) {
-      exec_read(exec, source->table, probe, source->plan->joins ? EFFECT_WIDE : 0, cursor->handles);
-      if (source->scans_in_open_order || source->drives_variant)
-        row_order_scan(exec, source, &cursor->choices, cursor->handles);
-    } else if (source->system) {
+    if (source->system) {
       system_table_read(exec->pool, exec->names.catalog, source->system, probe.position, probe.key,
                         cursor->handles);
     } else {

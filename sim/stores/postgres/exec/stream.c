@@ -84,7 +84,8 @@ static void start_select(Stream *stream) {
   if (stream->limit < 0 && riffle_is(riffle_item(limits, 1), RIFFLE_INTEGER))
     pgerror_raise(&exec->error, "2201W", "LIMIT must not be negative");
   if (exec_failed(exec)) return;
-  stream->rows = select_rows_new(exec, query, stream->arguments);
+  const uint64_t bound = stream->limit < 0 ? 0 : (uint64_t)stream->offset + (uint64_t)stream->limit;
+  stream->rows = select_rows_new(exec, query, stream->arguments, bound);
   stream->handles = g_new0(const void *, query->leaves ? query->leaves->len : 0);
 }
 

@@ -161,6 +161,7 @@ static bool plan_search(Scope *scope, Change *change, const Search *search) {
       scope, values, SCOPE_FORMAT(scope, "%s1%s%s", scope_handles(scope), from->str, where));
   change->rows->leaves = change->rows->order.inputs = scope->leaves;
   variants_plan_subqueries(scope, change->rows);
+  variants_plan_scans(scope, change->rows);
   change->rows->partners = locking_partners(scope);
   if (search->returning_count)
     change->returning = select_returning(scope, search->returning, search->returning_count);

@@ -28,11 +28,11 @@ static void mark_inputs(const GPtrArray *inputs) {
   }
 }
 
-static bool has_effects(const PlanQuery *query) {
+bool open_order_has_effects(const PlanQuery *query) {
   if (query->change || query->marks || query->frame->is_volatile) return true;
   for (guint i = 0; query->order.inputs && i < query->order.inputs->len; i++) {
     const Source *source = query->order.inputs->pdata[i];
-    if (source->query && has_effects(source->query)) return true;
+    if (source->query && open_order_has_effects(source->query)) return true;
   }
   return false;
 }
@@ -42,7 +42,7 @@ static bool must_stay_lazy(const PlanQuery *query) {
   if (query->frame->is_volatile && !query->projection) return true;
   for (guint i = 0; query->limits && !query->order.sorted && i < query->order.inputs->len; i++) {
     const Source *source = query->order.inputs->pdata[i];
-    if (source->query && has_effects(source->query)) return true;
+    if (source->query && open_order_has_effects(source->query)) return true;
   }
   return false;
 }

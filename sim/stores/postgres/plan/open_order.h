@@ -15,4 +15,7 @@
  */
 void open_order_mark(Plan *plan, bool root_shows);
 
+/* Whether reading the query writes, locks or calls a volatile function. */
+bool open_order_has_effects(const PlanQuery *query);
+
 #endif

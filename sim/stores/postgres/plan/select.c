@@ -406,6 +406,7 @@ static PlanQuery *assemble(Select *select) {
   if (node->limit_count || node->limit_offset) query->limits = plan_limits(scope, node);
   if (SCOPE_ERROR(scope)->code || !check_distinct(select, query, outputs)) return NULL;
   variants_plan_subqueries(scope, query);
+  variants_plan_scans(scope, query);
   if (select->filters_on_volatile && select->sort_keys->len && is_row_by_row(select))
     variants_plan_index_order(scope, query, select->tail->str + select->sort_start,
                               select->sort_keys->pdata[0]);

@@ -2,6 +2,7 @@
 
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/expr/flow.h"
+#include "sim/stores/postgres/plan/open_order.h"
 
 const char *variant_sentence(VariantKind kind) {
   static const char *const SENTENCES[] = {
@@ -12,7 +13,9 @@ const char *variant_sentence(VariantKind kind) {
       [VARIANT_OUTER] = "PostgreSQL may use each row of the subquery before it locks the next; "
                         "take its locks in a statement of their own",
       [VARIANT_INDEX_ORDER] = "PostgreSQL may sort by an index and stop at the LIMIT, so that "
-                              "later rows are not locked; sort in a subquery"};
+                              "later rows are not locked; sort in a subquery",
+      [VARIANT_SCAN] = "PostgreSQL may join in the order of the table and not in that of the list; "
+                       "sort by a unique key"};
   return SENTENCES[kind];
 }
 
@@ -104,6 +107,22 @@ void variants_plan_subqueries(Scope *scope, PlanQuery *query) {
   }
   for (guint i = 0; leaves->len && i < scope->terms->len && !SCOPE_ERROR(scope)->code; i++)
     plan_term(scope, query, scope->terms->pdata[i]);
+}
+
+void variants_plan_scans(Scope *scope, PlanQuery *query) {
+  const bool acts_in_order = query->frame->is_volatile && !query->projection;
+  if (query->order.variants || !(query->order.folds || acts_in_order)) return;
+  const GPtrArray *leaves = scope->leaves;
+  bool has_list = false;
+  for (guint i = 0; i < leaves->len; i++) {
+    const PlanQuery *input = ((const Source *)leaves->pdata[i])->query;
+    if (input && open_order_has_effects(input)) return;
+    has_list |= input != NULL;
+  }
+  for (guint i = 0; has_list && i < leaves->len; i++) {
+    Source *leaf = leaves->pdata[i];
+    if (leaf->table) add_variant(scope, query, (PlanVariant){VARIANT_SCAN, query->sql, leaf});
+  }
 }
 
 /* Indexes ------------------------------------------------------------------------------------ */

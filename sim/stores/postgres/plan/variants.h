@@ -9,6 +9,9 @@
  *
  * In the usual plan, a WHERE that takes advisory locks is tried on every row before a sort. An
  * index that gives the order stops at the LIMIT instead.
+ *
+ * In the usual plan, a table that is joined to a list, such as VALUES, is read in the order of the
+ * list. A hash join reads it in its own order.
  */
 #ifndef SIM_STORES_POSTGRES_PLAN_VARIANTS_H
 #define SIM_STORES_POSTGRES_PLAN_VARIANTS_H
@@ -19,13 +22,14 @@ typedef enum VariantKind {
   VARIANT_RERUN,
   VARIANT_INNER,
   VARIANT_OUTER,
-  VARIANT_INDEX_ORDER
+  VARIANT_INDEX_ORDER,
+  VARIANT_SCAN
 } VariantKind;
 
 typedef struct PlanVariant {
   VariantKind kind;
   const char *sql; /* in place of the query's own */
-  Source *source;  /* over the subquery; NULL for VARIANT_INDEX_ORDER */
+  Source *source;  /* over the subquery, or the table to scan; NULL for VARIANT_INDEX_ORDER */
 } PlanVariant;
 
 /* Adds the variants for the subqueries that the query joins, in FROM or under IN. */
@@ -37,6 +41,12 @@ void variants_plan_subqueries(Scope *scope, PlanQuery *query);
  */
 void variants_plan_index_order(Scope *scope, PlanQuery *query, const char *sort,
                                const PgExpr *first_key);
+
+/*
+ * Adds a variant for each table that is joined to a list, if the query makes its choice of order in
+ * its scans. `query->order` must be filled in.
+ */
+void variants_plan_scans(Scope *scope, PlanQuery *query);
 
 /* What a trace says at a step that takes such a plan. */
 const char *variant_sentence(VariantKind kind);
