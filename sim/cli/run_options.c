@@ -64,7 +64,7 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
       "Assumptions: key order, simple plans, frozen clock, one draw.\n"
       "Reductions: symmetry, eager-steps, independence, checkpoints, merged-results,\n"
       "merged-histories, skipped-waits, skipped-pauses,\n"
-      "statement-cache, step-cache, still-clock, opaque-ids.\n\n"
+      "statement-cache, step-cache, still-clock, opaque-ids, split-copies.\n\n"
       "Exit status: 0 proved, 1 violated, 2 unusable input, 3 inconclusive.\n"};
   const GOptionArg text = G_OPTION_ARG_FILENAME;
   const GOptionArg texts = G_OPTION_ARG_FILENAME_ARRAY;

@@ -77,6 +77,7 @@ typedef struct Scenario {
   bool any_seed;                /* the copies of a program take their seeds in every order */
   unsigned assume;              /* Narrowing bits */
   bool reversed_ids;            /* generated ids sort in the opposite of their usual order */
+  bool may_split;               /* its search ends as soon as split.h has a better one to try */
   bool format_1;                /* it replays a schedule of format 1, under the defaults of that */
   const riffle_value *expected; /* a list of violation names, or NULL */
   const char *expected_message; /* or NULL */

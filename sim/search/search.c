@@ -4,6 +4,7 @@
  */
 #include "sim/search/search.h"
 
+#include "sim/base/pool.h"
 #include "sim/search/actor/id_audit.h"
 #include "sim/search/graph/reduced_search.h"
 #include "sim/search/replay/cross_check.h"
@@ -12,6 +13,7 @@
 #include "sim/search/replay/sample.h"
 #include "sim/search/replay/simplify.h"
 #include "sim/search/replay/trace.h"
+#include "sim/search/semantics/split.h"
 #include "sim/search/verdict.h"
 
 #include <gmp.h>
@@ -20,20 +22,16 @@
 enum { CONFIRM_TRIES = 5 };
 /* Past this, the model is not asked about what a server left out. */
 enum { SECOND_OPINION_STATES = 2000000 };
+/* Copies that need more states than this for each are not independent, and symmetry does better. */
+enum { SPLIT_STATES_EACH = 32 };
 
-const char *const REDUCTION_NAMES[] = {"symmetry",
-                                       "eager-steps",
-                                       "independence",
-                                       "checkpoints",
-                                       "merged-results",
-                                       "merged-histories",
-                                       "skipped-waits",
-                                       "skipped-pauses",
-                                       "statement-cache",
-                                       "step-cache",
-                                       "still-clock",
-                                       "opaque-ids",
-                                       NULL};
+const char *const REDUCTION_NAMES[] = {"symmetry",        "eager-steps",
+                                       "independence",    "checkpoints",
+                                       "merged-results",  "merged-histories",
+                                       "skipped-waits",   "skipped-pauses",
+                                       "statement-cache", "step-cache",
+                                       "still-clock",     "opaque-ids",
+                                       "split-copies",    NULL};
 
 typedef struct Work {
   const SearchRequest *wanted;
@@ -45,7 +43,8 @@ typedef struct Work {
   SearchControl halted; /* why the search itself ended early */
   Habits *habits;
   bool gave_ids;
-  bool opaque_ids; /* the graph search may use placeholders */
+  bool opaque_ids;  /* the graph search may use placeholders */
+  bool only_proves; /* a report is of no use unless it is a pass */
   bool used_placeholders, failed_audit;
   bool may_conflict; /* two actors did, or the search could not tell */
 } Work;
@@ -174,6 +173,8 @@ static void search_graph(Work *work) {
   audit_ids(work, reduced, system, work->progress.complete || has_circling(&work->findings));
   add_assumptions(work, system, reduced_search_assumption(reduced));
   work->may_conflict |= !reduced_search_saw_no_conflict(reduced);
+  if (work->only_proves && work->findings.findings->len)
+    control_halt(work->control, STATUS_INCONCLUSIVE, NULL, 0, "there is no proof");
   end_search(work);
   if (work->halted.outgrown) {
     g_autofree char *advice = reduced_search_new_advice(reduced);
@@ -282,7 +283,8 @@ static void find_violations(Work *work, const GPtrArray *known) {
   gather_serial_outcomes(work, store_choice);
   const bool on_graph = store_choice == FAST_MODEL && !options->samples;
   if (on_graph) search_graph(work);
-  if (on_graph && (work->findings.findings->len == 0 || work->failed_audit)) return;
+  if (on_graph && (work->findings.findings->len == 0 || work->failed_audit || work->only_proves))
+    return;
   if (store_choice == FAST_MODEL) store_choice = CACHING_MODEL;
   Executor *executor =
       open_executor(work, open_system(work, store_choice), store_choice == CACHING_MODEL);
@@ -454,30 +456,75 @@ static bool was_misled(const Work *work) {
          (work->failed_audit || (cause->halt && !cause->outgrown));
 }
 
-/* NULL if it has to be done again with real ids. */
-static json_t *attempt_new_report(const SearchRequest *wanted, bool opaque_ids) {
+/*
+ * NULL if it has to be done again in another way. If the scenario has been split, `whole` is the
+ * original, and nothing but a pass will do; else it is NULL.
+ */
+static json_t *attempt_new_report(const SearchRequest *wanted, bool opaque_ids,
+                                  const Scenario *whole) {
   const Scenario *scenario = wanted->scenario;
   g_autoptr(Habits) habits = habits_new(scenario);
   Work work = {.wanted = wanted,
                .habits = habits,
                .opaque_ids = opaque_ids,
+               .only_proves = whole,
                .control = wanted->control,
                .report = verdict_new_report(scenario->name, scenario->file),
                .findings = findings_make(scenario, scenario->expected || wanted->options.outcomes)};
-  verdict_add_actors(work.report, scenario);
+  verdict_add_actors(work.report, whole ? whole : scenario);
   Status status = wanted->options.replay ? run_replay(&work) : run_search(&work);
   const bool misled = was_misled(&work);
   if (work.failed_audit && !misled) status = STATUS_INCONCLUSIVE;
   verdict_add_progress(work.report, &work.progress, &work.findings, wanted->options.outcomes);
   const SearchControl *cause = work.control->halt ? work.control : &work.halted;
-  verdict_close(work.report, status_combine(status, cause->halt), &cause->problem);
+  status = status_combine(status, cause->halt);
+  verdict_close(work.report, status, &cause->problem);
   problem_clear(&work.halted.problem);
   findings_clear(&work.findings);
   serial_ends_free(work.serial);
   g_free(work.progress.schedules);
-  if (!misled) return work.report;
+  if (!misled && !work.control->wants_split && (!whole || status == STATUS_PASS))
+    return work.report;
   json_decref(work.report);
   return NULL;
+}
+
+/* A pass with the copies told apart, or NULL if there is none within a few states for each. */
+static json_t *split_new_report(const SearchRequest *wanted, bool opaque_ids) {
+  SearchControl *control = wanted->control;
+  const Scenario scenario = split_scenario(wanted->scenario, pool_arena(wanted->pool));
+  SearchRequest split = *wanted;
+  split.scenario = &scenario;
+  const uint64_t max_states = control->max_states;
+  const uint64_t budget = SPLIT_STATES_EACH * scenario.routines[TASK_ACTOR].count;
+  if (!max_states || max_states > budget) control->max_states = budget;
+  json_t *report = attempt_new_report(&split, opaque_ids, wanted->scenario);
+  control->max_states = max_states;
+  return report;
+}
+
+static void start_afresh(SearchControl *control) {
+  control_resume(control, NULL);
+  control->outgrown = control->wants_split = control->finishing = false;
+}
+
+/* NULL if it has to be done again with real ids. */
+static json_t *first_new_report(const SearchRequest *wanted, bool opaque_ids) {
+  const SearchOptions *options = &wanted->options;
+  Scenario scenario = *wanted->scenario;
+  scenario.may_split = !options->without[REDUCTION_SPLIT_COPIES] &&
+                       !options->without[REDUCTION_INDEPENDENCE] && !options->unreduced &&
+                       !options->replay && !options->samples && !options->outcomes &&
+                       !wanted->stores.open_server && split_suits(&scenario);
+  SearchRequest hopeful = *wanted;
+  hopeful.scenario = &scenario;
+  json_t *report = attempt_new_report(&hopeful, opaque_ids, NULL);
+  if (!wanted->control->wants_split) return report;
+  start_afresh(wanted->control);
+  report = split_new_report(wanted, opaque_ids);
+  if (report) return report;
+  start_afresh(wanted->control);
+  return attempt_new_report(wanted, opaque_ids, NULL);
 }
 
 json_t *search_to_new_report(const SearchRequest *wanted) {
@@ -485,10 +532,10 @@ json_t *search_to_new_report(const SearchRequest *wanted) {
   const bool opaque_ids = !options->without[REDUCTION_OPAQUE_IDS] && !options->replay &&
                           !options->samples && !scenario_compares_data(wanted->scenario) &&
                           id_audit_suits(wanted->scenario);
-  json_t *report = attempt_new_report(wanted, opaque_ids);
+  json_t *report = first_new_report(wanted, opaque_ids);
   if (report) return report;
   control_resume(wanted->control, NULL);
-  return attempt_new_report(wanted, false);
+  return attempt_new_report(wanted, false, NULL);
 }
 
 json_t *search_new_halted_report(const char *name, const char *file, Status status,

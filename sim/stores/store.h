@@ -89,6 +89,7 @@ struct StoreStep {
   /* Set by the store when it has withdrawn a shortcut for good; the search then starts again. */
   bool restart;
   bool gave_ids;      /* set by the store when it has generated ids whose order may show */
+  bool drew_id;       /* set by the store when it has taken an id from a series of the actor's */
   bool read_sequence; /* set by the store when the step reads the state of a sequence */
   /* Called for each successor, in an order that saved schedules rely on. It copies what it needs.
    */

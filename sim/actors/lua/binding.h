@@ -153,6 +153,9 @@ riffle_time check_seconds(lua_State *lua, int index);
 
 void open_handles(lua_State *lua);
 void push_handle(lua_State *lua, riffle_db *db);
+/* If the value at `index` is a check's handle, puts one there whose query gives rows with no data.
+ */
+void make_handle_count(lua_State *lua, int index);
 /* The handle in argument 1, which now knows the caller's line. */
 riffle_db *check_handle(lua_State *lua);
 /* Calls the function in argument 2 as the work of a transaction or a batch. */

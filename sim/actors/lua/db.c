@@ -1,6 +1,8 @@
 /* The handle in Lua: the methods that every store has, and PostgreSQL's. */
 #include "sim/actors/lua/binding.h"
 
+#include <string.h>
+
 enum { MAX_ATTEMPTS = 1000, MAX_FRAMES = 200 };
 
 /* While work runs, the stack holds the handle, the function, and then the latest attempt's end. */
@@ -9,11 +11,25 @@ enum { WORK_FUNCTION = 2, WORK_HANDLER, WORK_RAISED, WORK_RESULTS };
 typedef struct Handle {
   riffle_db *db;
   uint64_t job;
+  bool only_counts;
 } Handle;
 
 void push_handle(lua_State *lua, riffle_db *db) {
-  *(Handle *)lua_newuserdatauv(lua, sizeof(Handle), 0) = (Handle){db, host_of(lua)->job->serial};
+  *(Handle *)lua_newuserdatauv(lua, sizeof(Handle), 0) =
+      (Handle){db, host_of(lua)->job->serial, false};
   luaL_setmetatable(lua, META_HANDLE);
+}
+
+void make_handle_count(lua_State *lua, int index) {
+  const Handle *handle = luaL_testudata(lua, index, META_HANDLE);
+  const Job *job = host_of(lua)->job;
+  if (!handle || handle->job != job->serial) return;
+  const TaskKind kind = job->task.routine->kind;
+  /* A trace shows the rows that an actor got. */
+  if (kind == TASK_SETUP || kind == TASK_ACTOR || kind == TASK_TRIGGER) return;
+  push_handle(lua, handle->db);
+  ((Handle *)lua_touserdata(lua, -1))->only_counts = true;
+  lua_replace(lua, index);
 }
 
 riffle_db *check_handle(lua_State *lua) {
@@ -125,10 +141,33 @@ static int db_checkpoint(lua_State *lua) {
   return 0;
 }
 
+/* Whether exec would give the number of rows that query would. */
+static bool is_one_select(const char *sql) {
+  sql += strspn(sql, " \t\r\n");
+  const char *end = sql + strcspn(sql, ";");
+  return (g_ascii_strncasecmp(sql, "select", 6) == 0 || g_ascii_strncasecmp(sql, "with", 4) == 0) &&
+         !end[strspn(end, "; \t\r\n")];
+}
+
+/* A check that sees neither the rows nor their order does not look at the ids in them. */
+static int count_rows(lua_State *lua, riffle_db *db, const char *sql) {
+  int64_t count = 0;
+  if (!riffle_exec(db, sql, to_value_list(lua, 3, KEYS_TEXT), &count))
+    return raise_store_error(lua, db);
+  lua_newtable(lua);
+  for (int64_t i = 1; i <= count; i++) {
+    lua_pushboolean(lua, true);
+    lua_rawseti(lua, -2, i);
+  }
+  return 1;
+}
+
 static int db_query(lua_State *lua) {
   if (host_of(lua)->running->store == RIFFLE_FIRESTORE) return query_documents(lua);
   riffle_db *db = check_handle(lua);
   const char *sql = check_text(lua, 2, "the SQL");
+  if (((const Handle *)lua_touserdata(lua, 1))->only_counts && is_one_select(sql))
+    return count_rows(lua, db, sql);
   const riffle_value *rows = NULL;
   if (!riffle_query(db, sql, to_value_list(lua, 3, KEYS_TEXT), &rows))
     return raise_store_error(lua, db);

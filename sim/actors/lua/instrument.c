@@ -166,6 +166,31 @@ static void mark_assignment(Rewriter *rewriter, const LuaToken *first) {
   }
 }
 
+/* Whether every mention of the local, from `first` to the end of its block, takes its length. */
+static bool is_only_measured(const LuaToken *name, const LuaToken *first) {
+  const LuaToken *nested_until = first - 1;
+  for (const LuaToken *token = first; token->kind != LUA_TOKEN_EDGE; token++) {
+    if (token > nested_until && token_is(token, "end")) break;
+    nested_until = MAX(nested_until, token + token->span);
+    const bool mentions =
+        token->length == name->length && memcmp(token->text, name->text, name->length) == 0;
+    if (mentions && (!token_is(token - 1, "#") || skip_suffix(token + 1))) return false;
+  }
+  return true;
+}
+
+/* Marks the handle, if it is asked for rows of which only the number is used. */
+static void mark_count(Rewriter *rewriter, const LuaToken *handle) {
+  if (!token_is(handle + 1, ":") || !token_is(handle + 2, "query")) return;
+  const LuaToken *after = skip_suffix(handle + 3);
+  if (skip_suffix(after)) return;
+  const bool fills_local = token_is(handle - 1, "=") && token_is(handle - 3, "local") &&
+                           token_ending_expression(handle) + 1 == after;
+  if (!token_is(handle - 1, "#") && !(fills_local && is_only_measured(handle - 2, after))) return;
+  insert_before(rewriter, handle, open_mark(rewriter, (Site){.kind = SITE_COUNT}));
+  insert_after(rewriter, handle, ")");
+}
+
 static int compare_edits(const void *a, const void *b) {
   const SourceEdit *x = a;
   const SourceEdit *y = b;
@@ -183,6 +208,7 @@ char *instrument_new(Host *host, const char *path, const char *source) {
     if (token_is(token, "{")) mark_table(&rewriter, token);
     if (token->kind != LUA_TOKEN_NAME) continue;
     mark_assignment(&rewriter, token);
+    mark_count(&rewriter, token);
     globals_note_name(host, rewriter.path, token);
   }
   globals_note_file(host, rewriter.path);

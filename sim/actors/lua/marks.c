@@ -152,6 +152,7 @@ static int mark(lua_State *lua) {
   const int last = site.kind == SITE_ASSIGNMENT ? KEY : SUBJECT;
   lua_settop(lua, last);
   if (site.kind == SITE_ASSIGNMENT || site.kind == SITE_TARGET) snapshot_note_write(lua, SUBJECT);
+  if (site.kind == SITE_COUNT) make_handle_count(lua, SUBJECT);
   if (site.kind == SITE_ASSIGNMENT) note_assignment(lua, site.fields);
   if (site.kind == SITE_TABLE && !host->running) note_table(lua, &site);
   if (site.kind == SITE_KEY && !host->running) {

@@ -5,8 +5,10 @@
  *   { a = f, [k] = g }   becomes   (mark(1, { a = f, [mark(2, k)] = g }))
  *   t.u.a = f                      t.u[mark(3, t.u, "a")] = f
  *   t[i].a = f                     mark(4, t[i]).a = f
+ *   #db:query(sql)                 #mark(5, db):query(sql)
  *
  * The number names a Site. The marker returns its last argument, and remembers what it has seen.
+ * The last form is for rows that are only counted, and there it gives a handle that knows this.
  */
 #ifndef SIM_ACTORS_LUA_MARKS_H
 #define SIM_ACTORS_LUA_MARKS_H
@@ -14,7 +16,7 @@
 #include "sim/actors/lua/binding.h"
 
 /* In the order of the examples above. */
-typedef enum SiteKind { SITE_TABLE, SITE_KEY, SITE_ASSIGNMENT, SITE_TARGET } SiteKind;
+typedef enum SiteKind { SITE_TABLE, SITE_KEY, SITE_ASSIGNMENT, SITE_TARGET, SITE_COUNT } SiteKind;
 
 /* One `key = value` of the source. */
 typedef struct WrittenField {

@@ -35,9 +35,10 @@ typedef struct SearchControl {
   /* What the supervisor cannot see, and a process actor is held to. 0: no limit. */
   double stall_seconds;
   uint64_t max_bytes;
-  Status halt;    /* STATUS_PASS while the search may go on */
-  bool outgrown;  /* the halt is a limit of states, time or memory */
-  bool finishing; /* a stop has been obeyed, and the report is being made */
+  Status halt;      /* STATUS_PASS while the search may go on */
+  bool outgrown;    /* the halt is a limit of states, time or memory */
+  bool wants_split; /* the halt is that of split_note_draw */
+  bool finishing;   /* a stop has been obeyed, and the report is being made */
   Problem problem;
   const char *noted_title;
   const char *noted_file;

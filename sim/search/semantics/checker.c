@@ -133,23 +133,24 @@ const Violations *checker_check_step(Checker *checker, const World *before, cons
 }
 
 static const riffle_value *gather_results(const System *system, const Turn *const *turns) {
-  const Routines *actors = &system->scenario->routines[TASK_ACTOR];
   riffle_entry entries[STORE_MAX_SESSIONS];
-  for (size_t i = 0; i < actors->count; i++) {
-    const Routine *actor = &actors->items[i];
+  size_t names = 0;
+  for (size_t slot = 0; slot < system->actor_count; names++) {
+    const Routine *actor = system->actor_slots[slot].routine;
     const riffle_value *results[STORE_MAX_SESSIONS];
     size_t count = 0;
-    for (uint32_t copy = 0; copy < actor->copies; copy++, turns++) {
-      const riffle_value *result = (*turns)->ending.result;
-      if ((*turns)->kind != TURN_CRASHED)
+    for (; slot < system->actor_count && system->actor_slots[slot].routine->name == actor->name;
+         slot++) {
+      const riffle_value *result = turns[slot]->ending.result;
+      if (turns[slot]->kind != TURN_CRASHED)
         results[count++] = result || !actor->many ? result : riffle_null();
     }
     value_sort(results, count);
     const riffle_value *single = count ? results[0] : NULL;
-    entries[i] = (riffle_entry){actor->name,
-                                actor->many ? riffle_list(system->pool, results, count) : single};
+    entries[names] = (riffle_entry){
+        actor->name, actor->many ? riffle_list(system->pool, results, count) : single};
   }
-  return riffle_with(system->pool, NULL, entries, actors->count);
+  return riffle_with(system->pool, NULL, entries, names);
 }
 
 static void check_serial(Checker *checker, const SerialEnd *end, GArray *found) {

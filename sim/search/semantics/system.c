@@ -4,6 +4,7 @@
 #include "sim/search/semantics/changes.h"
 #include "sim/search/semantics/connections.h"
 #include "sim/search/semantics/origin.h"
+#include "sim/search/semantics/split.h"
 
 static const riffle_request CLOSE = {.op = RIFFLE_OP_CLOSE};
 
@@ -144,6 +145,7 @@ static void step_store(System *system, const World *world, Mover mover, Fault fa
   control_end(system->control);
   system->restart |= step.restart;
   system->gave_ids |= step.gave_ids;
+  if (step.drew_id) split_note_draw(system->scenario, mover.routine, system->control);
   if (footprint && footprint->blocker != FOOTPRINT_NO_BLOCKER)
     footprint->blocker =
         (int)connections_owner(system, world->store.count, (size_t)footprint->blocker);
@@ -211,6 +213,8 @@ Transitions system_move(System *system, const World *world, Mover mover, Fault f
     serve_seed(system, world, mover.routine);
   } else if (!request_reaches_store(request)) {
     system->gave_ids |= request->op == RIFFLE_OP_NEW_ID;
+    if (request->op == RIFFLE_OP_NEW_ID)
+      split_note_draw(system->scenario, mover.routine, system->control);
     serve(system, world, request, mover.routine->title);
   } else {
     step_store(system, world, mover, fault, footprint);

@@ -60,6 +60,7 @@ const riffle_value *query_perform(PgExec *exec, const PgStatementKey *key, void 
   if (key->op == RIFFLE_OP_DESCRIBE) return text_rows_describe(exec->pool, plan);
   g_autofree Datum *parameters = g_new0(Datum, plan->parameter_count);
   prepare(exec, plan, key, parameters);
+  if (key->op == RIFFLE_OP_EXEC) exec->counted = plan->root;
   Stream *stream = stream_new(exec, plan->root, NULL);
   const riffle_value *result = from_wire ? text_rows_read(exec, plan->root, stream)
                                : key->op == RIFFLE_OP_QUERY ? read_rows(exec, plan->root, stream)

@@ -55,6 +55,7 @@ static const riffle_value *next_draw(const PgStep *step, const riffle_value *ser
 
 static void count_draw(PgStep *step, const riffle_value *series, const riffle_value *number) {
   step_note(step, &RESOURCE_COUNTERS, series, ACCESS_WRITE);
+  step->store_step->drew_id = true;
   step->database.draws = tree_put(step->pool, step->database.draws, series, number);
 }
 

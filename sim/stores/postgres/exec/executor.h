@@ -52,9 +52,10 @@ struct PgExec {
   /* The EffectLogs whose answers to give again, newest first, or NULL for a run that leaves no
    * effect log. */
   GPtrArray *replay;
-  bool rebuilding;     /* a table, for DDL */
-  bool is_interrupted; /* the error is an effect's, and so cannot be put off */
-  PgCommand *command;  /* the innermost */
+  bool rebuilding;          /* a table, for DDL */
+  bool is_interrupted;      /* the error is an effect's, and so cannot be put off */
+  const PlanQuery *counted; /* the statement's own query, if only its number of rows is wanted */
+  PgCommand *command;       /* the innermost */
   PgCommand first;
   unsigned pushes;           /* the commands that the engine has set aside */
   unsigned depth;            /* of the calls of functions */

@@ -115,6 +115,7 @@ void row_order_ties(PgExec *exec, PlanQuery *query, OrderChoices *choices, GArra
   if (rows->len < 2) return;
   const bool locks = locks_its_rows(query);
   if (!locks && !query->projection && all_look_alike(rows)) return;
+  if (exec->step->alone && query == exec->counted && !query->projection) return;
   if (!tries_all(exec, choices, rows->len)) id_flow_note_order(exec, query->plan, NULL);
   if (exec->step->alone) return;
   g_autoptr(GPtrArray) chain = g_ptr_array_new();

@@ -31,7 +31,10 @@ static void many_actors_are_proved_in_few_states(void **state) {
       {.check = "#db:query 'SELECT order_id FROM lines GROUP BY 1 HAVING count(id) > 1' == 0"},
       {.check =
            "#db:query 'SELECT id FROM orders WHERE id NOT IN (SELECT order_id FROM lines)' == 0"},
-      {.check = "#db:query 'SELECT who FROM orders ORDER BY who' == 12"},
+      {.check = "db:query('SELECT who FROM orders ORDER BY who')[12].who == 12"},
+      {.check = "#db:query 'SELECT * FROM orders' == 12"},
+      {.check = "(function() local rows = db:query('SELECT id FROM lines WHERE who > $1;', 0)\n"
+                "  return #rows == 12, 'there are ' .. #rows end)()"},
       {.setup = "INSERT INTO orders (who) SELECT max(g) FROM generate_series(1, 3) g",
        .actor = OPEN "db:exec('UPDATE orders SET who = 0 WHERE id = $1', id) return id"},
       {.actor = "db:exec([[WITH o AS (INSERT INTO orders (who) VALUES ($1) RETURNING *)\n"
@@ -52,6 +55,9 @@ static void whatever_looks_at_an_id_sees_every_real_one(void **state) {
   static const Case CURIOUS[] = {
       {.check = "db:query('SELECT who FROM orders ORDER BY id')[1].who == 1"},
       {.check = "db:query('SELECT who FROM orders')[1].who == 1"},
+      {.check = "(function() local rows = db:query 'SELECT who FROM orders'\n"
+                "  if #rows == 0 then return false end return rows[1].who == 1 end)()"},
+      {.check = "#db:query 'SELECT FROM (SELECT who FROM orders LIMIT 1) o WHERE who = 1' == 1"},
       {.check = "db:query('SELECT who FROM lines LIMIT 1')[1].who == 1"},
       {.check = "db:query('SELECT array_agg(who) AS a FROM orders')[1].a[1] == 1"},
       {.check = "db:query('SELECT id FROM orders WHERE who = 2')[1].id ~= 1"},
@@ -95,6 +101,8 @@ static void a_placeholder_raises_no_false_alarm(void **state) {
                                {.actor = OPEN "assert(({true, true})[id])"},
                                {.actor = OPEN "while id < 0 do db:exec 'SELECT' end"},
                                {.setup = "ALTER TABLE orders ADD CHECK (id > 0)"},
+                               {.check = "#db:query 'SHOW search_path' == 1"},
+                               {.check = "#db:query('SELECT who::text FROM orders')[1].who == 1"},
                                {.check = "db:query('SELECT sum(id) AS n FROM orders')[1].n == 3"}};
   for (size_t i = 0; i < G_N_ELEMENTS(RIGHT); i++) {
     Finished finished = run_case(RIGHT[i], 2, "--max-calls", "50");
@@ -106,6 +114,30 @@ static void a_trace_shows_real_ids(void **state) {
   Finished finished = run_case((Case){.check = "false"}, 12, "--max-states", "500");
   assert_int_equal(finished.status, 1);
   assert_string_equal(REPORTED(finished, "violations.0.steps.0.result"), "[{\"id\":1}]");
+}
+
+static Finished run_copies(const char *key, const char *more, const char *option) {
+  return EXPLORE(
+      text_of(
+          "postgres{setup = function(db) db:exec [[CREATE TABLE t (id %s PRIMARY KEY);\n"
+          "  CREATE TABLE c (n int); INSERT INTO c VALUES (0)]] end,\n"
+          "actors = {z = function() return 0 end, a = riffle.times(12, function(db)\n"
+          "  db:exec 'BEGIN' db:exec 'INSERT INTO t DEFAULT VALUES' %s db:exec 'COMMIT' end)},\n"
+          "invariants = {all = function(db, results) return #results.a == 12 and\n"
+          "  results.z == 0 and #db:query 'TABLE c' == 1 and #db:query 'SELECT FROM t' == 12 end}}",
+          key, more),
+      "--max-states=300", option);
+}
+
+static void copies_that_draw_ids_are_tried_apart(void **state) {
+  Finished finished = run_copies("serial", "", NULL);
+  assert_status(finished, 0);
+  assert_string_equal(REPORTED(finished, "actors.0.copies"), "12");
+  assert_status(run_copies("uuid DEFAULT gen_random_uuid()", "", NULL), 0);
+  assert_status(run_copies("serial", "", "--without=split-copies"), 3);
+  finished = run_copies("serial", "db:exec 'INSERT INTO c VALUES (1)'", NULL);
+  assert_status(finished, 1);
+  assert_contains(REPORTED(finished, "violations.0.schedule"), "a#12");
 }
 
 /* The check runs the text first, and in key order. */
@@ -124,6 +156,7 @@ int main(void) {
       cmocka_unit_test(whatever_looks_at_an_id_sees_every_real_one),
       cmocka_unit_test(a_placeholder_raises_no_false_alarm),
       cmocka_unit_test(a_trace_shows_real_ids),
+      cmocka_unit_test(copies_that_draw_ids_are_tried_apart),
       cmocka_unit_test(an_actor_does_not_inherit_the_order_of_a_check)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
