@@ -85,10 +85,16 @@ static int read_missing_result(lua_State *lua) {
   refuse_unknown(lua, "actor in the results", key, names);
 }
 
+static int measure_results(lua_State *lua) {
+  refuse(lua, "the results go by the actors' names, so their length is always 0; use pairs");
+}
+
 static void guard_results(lua_State *lua) {
   if (luaL_newmetatable(lua, "riffle.results")) {
     lua_pushcfunction(lua, read_missing_result);
     lua_setfield(lua, -2, "__index");
+    lua_pushcfunction(lua, measure_results);
+    lua_setfield(lua, -2, "__len");
   }
   lua_setmetatable(lua, -2);
 }

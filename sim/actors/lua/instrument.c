@@ -191,6 +191,37 @@ static void mark_count(Rewriter *rewriter, const LuaToken *handle) {
   insert_after(rewriter, handle, ")");
 }
 
+/*
+ * Refuses `function t.f` or `t.f = function` if the file has one such definition already. Both must
+ * be sure to run, and `t` must stay the same table. `defined` has a set of fields for each name.
+ */
+static void note_definition(const Rewriter *rewriter, GHashTable *defined, const LuaToken *name) {
+  /* A call may reach the table through an upvalue, as a helper that declares a scenario does. */
+  if (!name->reusable && skip_suffix(name + 1) && !token_is(name + 1, ". [") &&
+      !token_is(name - 1, "function"))
+    g_hash_table_remove_all(defined);
+  if (token_is(name - 1, ". :")) return;
+  g_autofree char *table = g_strndup(name->text, name->length);
+  const bool dotted = token_is(name + 1, ".");
+  const LuaToken *after = token_is(name + 1, ". [") ? skip_suffix(name + 1) : NULL;
+  const bool defines =
+      after && (token_is(name - 1, "function")
+                    ? !name[-1].in_block && token_is(after, "(")
+                    : !name->in_block && token_is(after, "=") && token_is(after + 1, "function"));
+  const char *key = defines ? constant_key(rewriter, name + 1 + dotted) : NULL;
+  /* Any other mention may have used the first definition, or may make `t` another table. */
+  if (!key) {
+    g_hash_table_remove(defined, table);
+    return;
+  }
+  GHashTable *keys = g_hash_table_lookup(defined, table);
+  if (!keys)
+    g_hash_table_insert(defined, g_steal_pointer(&table), keys = g_hash_table_new(NULL, NULL));
+  if (!g_hash_table_add(keys, (void *)key))
+    control_halt(rewriter->host->control, STATUS_ERROR, rewriter->path, name->line,
+                 REPEATED_KEY_FORMAT, key);
+}
+
 static int compare_edits(const void *a, const void *b) {
   const SourceEdit *x = a;
   const SourceEdit *y = b;
@@ -202,6 +233,8 @@ char *instrument_new(Host *host, const char *path, const char *source) {
   g_autoptr(Arena) scratch = arena_new();
   g_autoptr(GArray) edits = g_array_new(FALSE, FALSE, sizeof(SourceEdit));
   g_autoptr(GArray) tokens = tokens_scan_new(source);
+  g_autoptr(GHashTable) defined =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
   Rewriter rewriter = {host, riffle_string(host->pool, path)->text, scratch, edits};
   for (const LuaToken *token = (LuaToken *)tokens->data + 1; token->kind != LUA_TOKEN_EDGE;
        token++) {
@@ -209,6 +242,7 @@ char *instrument_new(Host *host, const char *path, const char *source) {
     if (token->kind != LUA_TOKEN_NAME) continue;
     mark_assignment(&rewriter, token);
     mark_count(&rewriter, token);
+    note_definition(&rewriter, defined, token);
     globals_note_name(host, rewriter.path, token);
   }
   globals_note_file(host, rewriter.path);

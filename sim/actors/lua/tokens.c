@@ -83,15 +83,19 @@ static void pair_brackets(LuaToken *tokens) {
   static const char REUSABLE[] = "function do repeat";
   g_autoptr(GPtrArray) open = g_ptr_array_new();
   size_t reusable_depth = 0;
+  size_t if_depth = 0;
   for (LuaToken *token = tokens + 1; token->kind != LUA_TOKEN_EDGE; token++) {
     token->reusable = reusable_depth > 0;
+    token->in_block = token->reusable || if_depth > 0;
     if (token_is(token, "( [ { function if do repeat")) {
       g_ptr_array_add(open, token);
       reusable_depth += token_is(token, REUSABLE);
+      if_depth += token_is(token, "if");
     } else if (token_is(token, ") ] } end until")) {
       LuaToken *opener = g_ptr_array_steal_index(open, open->len - 1);
       opener->span = (uint32_t)(token - opener);
       reusable_depth -= token_is(opener, REUSABLE);
+      if_depth -= token_is(opener, "if");
     }
   }
 }

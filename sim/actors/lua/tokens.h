@@ -21,6 +21,7 @@ typedef struct LuaToken {
   const char *text; /* in the source */
   uint32_t length;
   uint32_t span; /* how many tokens on its bracket or block closes; 0 if it opens none */
+  bool in_block; /* it is inside a function, a loop or an `if`, so it may not run */
   bool reusable; /* it is inside a function or a loop, so it may run more than once */
 } LuaToken;
 

@@ -28,6 +28,11 @@ static void refuses_these_at_line_two(void **state) {
       {WITH("['actors'] = {b = f}"), "'actors' is written twice"},
       {ACTOR("db:set('c/1', {n = 1; n = 2})"), "'n' is written twice"},
       {"local k = 'i' " WITH("always = {i = f, [k] = f}"), "'i' is written twice"},
+      {"local t = {} function t.i() return f() end\nfunction t.i() end " WITH("always = t"),
+       "'i' is written twice"},
+      {"local t = {} t['i'] = function() end\nt.i = function() end " WITH("always = t"),
+       "'i' is written twice"},
+      {WITH("invariants = {i = function(_, r) return #r == 0 end}"), "length is always 0"},
       {WITH("always = {['a' .. 1] = m.g}"), "'a1' is nil"},
       {WITH("reachable = {r = (function() end)()}"), "'r' is nil"},
       {WITH("triggers = {['c/{id}'] = m.g}"), "spelling of 'g'"},
@@ -90,6 +95,11 @@ static void accepts_these(void **state) {
       WITH("always = {i = m.g or nil, j = (m.g and f or nil)}, observe = nil, expect = m.expect"),
       WITH("faults = {crashes = riffle.params.crashes}"),
       WITH("faults = m.faulty and {crashes = 1}, always = {i = m.strict and f}"),
+      "local t = {} function t.f() end local old = t.f function t.f() old() end "
+      "if t then function t.f() end end t = {} function t.f() end " WITH(""),
+      "local t = {} local function declare(name) riffle.scenario{name = name, store = 'firestore', "
+      "actors = t} end "
+      "function t.a() end declare 'one' function t.a() end declare 'two'",
       "local faults " WITH("faults = faults"),
       PRELUDE
       "local function s(o, n) riffle.scenario{name = o[1], store = 'firestore', actors = {a = f}, "

@@ -117,16 +117,15 @@ static void a_trace_shows_real_ids(void **state) {
 }
 
 static Finished run_copies(const char *key, const char *more, const char *option) {
-  return EXPLORE(
-      text_of(
-          "postgres{setup = function(db) db:exec [[CREATE TABLE t (id %s PRIMARY KEY);\n"
-          "  CREATE TABLE c (n int); INSERT INTO c VALUES (0)]] end,\n"
-          "actors = {z = function() return 0 end, a = riffle.times(12, function(db)\n"
-          "  db:exec 'BEGIN' db:exec 'INSERT INTO t DEFAULT VALUES' %s db:exec 'COMMIT' end)},\n"
-          "invariants = {all = function(db, results) return #results.a == 12 and\n"
-          "  results.z == 0 and #db:query 'TABLE c' == 1 and #db:query 'SELECT FROM t' == 12 end}}",
-          key, more),
-      "--max-states=300", option);
+  const char *file = scenario_file(text_of(
+      "postgres{setup = function(db) db:exec [[CREATE TABLE t (id %s PRIMARY KEY);\n"
+      "  CREATE TABLE c (n int); INSERT INTO c VALUES (0)]] end,\n"
+      "actors = {z = function() return 0 end, a = riffle.times(12, function(db)\n"
+      "  db:exec 'BEGIN' db:exec 'INSERT INTO t DEFAULT VALUES' %s db:exec 'COMMIT' end)},\n"
+      "invariants = {all = function(db, results) return #results.a == 12 and\n"
+      "  results.z == 0 and #db:query 'TABLE c' == 1 and #db:query 'SELECT FROM t' == 12 end}}",
+      key, more));
+  return RIFFLE("run", "--json", file, "--max-states=300", option);
 }
 
 static void copies_that_draw_ids_are_tried_apart(void **state) {
