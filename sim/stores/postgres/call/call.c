@@ -95,8 +95,8 @@ static void lose_reply(PgStep *step) {
 static void commit(PgStep *step, const Node *last, CallProgress *progress) {
   Transaction ended = step->self.transaction;
   bool explicit = ended.status == TRANSACTION_ENDING;
-  bool holds_more_than_tables = ended.modifying || tree_size(ended.work.locks) > 1;
-  if ((holds_more_than_tables && step_pause(step)) || !serializable_check(step)) return;
+  bool shows = ended.modifying || locks_can_be_met(step, NULL);
+  if ((shows && step_pause(step)) || !serializable_check(step)) return;
   StoreFault fault = explicit || ended.modifying ? step->store_step->fault : STORE_NO_FAULT;
   progress->faulted = fault != STORE_NO_FAULT;
   if (fault == STORE_ABORT) {

@@ -58,10 +58,10 @@ void batches_drop_old_plans(Batches *batches) {
 
 Plan *statement_plan(Statement *statement, PgExec *exec, size_t parameter_count,
                      const riffle_value *declared) {
-  Names names = statement->planned_for;
+  /* A plan holds the policies of one role, and has passed that role's checks. */
   if (statement->plan && statement->plan->parameter_count == parameter_count &&
-      statement->declared == declared && names.catalog == exec->names.catalog &&
-      names.path == exec->names.path)
+      statement->declared == declared &&
+      memcmp(&statement->planned_for, &exec->names, sizeof exec->names) == 0)
     return statement->plan;
   if (!statement->plan) g_queue_push_tail(&statement->batch->cache->planned, statement);
   pg_executor_discard(exec->executor, statement->plan);

@@ -40,9 +40,10 @@ typedef struct Catalog {
 /* What names mean at some moment. */
 typedef struct Names {
   const Catalog *catalog;
-  const riffle_value *path; /* the search path as a list, or NULL for the default */
-  Role role;                /* the current user */
-  uint64_t is_replica;      /* whether session_replication_role silences triggers */
+  const riffle_value *path;  /* the search path as a list, or NULL for the default */
+  Role role;                 /* the current user */
+  uint32_t is_replica;       /* whether session_replication_role silences triggers */
+  uint32_t forbids_policies; /* whether row_security is off, so that meeting one is an error */
 } Names;
 
 /* Where the setup's temporary tables are, and those of them that are dropped when it commits. */

@@ -60,6 +60,10 @@ Role object_owner(const Catalog *catalog, const Object *object) {
   return tree_get(catalog->privileges.owners, object->owner ? object->owner : object->oid);
 }
 
+Object parameter_object(riffle_pool *pool, const char *name) {
+  return (Object){.kind = OBJECT_FUNCTION, .oid = riffle_string(pool, name), .name = name};
+}
+
 const riffle_value *grant_key(riffle_pool *pool, const riffle_value *grantee, int slot) {
   return RIFFLE_LIST_OF(pool, grantee, riffle_integer(pool, slot));
 }
@@ -67,13 +71,15 @@ const riffle_value *grant_key(riffle_pool *pool, const riffle_value *grantee, in
 typedef struct GrantSearch {
   const GPtrArray *groups;
   int slot;
-  unsigned found;
+  unsigned found, revoked_from_owner;
 } GrantSearch;
 
 static bool gather_grant(void *context, const riffle_value *key, const void *bits) {
   GrantSearch *search = context;
   const char *grantee = key->items[0]->text;
   int64_t slot = key->items[1]->integer;
+  if (g_str_equal(grantee, REVOKED_FROM_OWNER))
+    search->revoked_from_owner = (unsigned)riffle_as_integer(bits, 0);
   bool covers = slot == NO_SLOT || slot == search->slot || search->slot == ANY_SLOT;
   if (covers && (g_str_equal(grantee, PUBLIC_ROLE) || holds_name(search->groups, grantee)))
     search->found |= (unsigned)riffle_as_integer(bits, 0);
@@ -82,14 +88,16 @@ static bool gather_grant(void *context, const riffle_value *key, const void *bit
 
 bool role_may(const Catalog *catalog, Role role, unsigned privileges, const Object *object,
               int slot) {
-  if (role_is_member(catalog, role, object_owner(catalog, object), true)) return true;
+  if (role_flags(catalog, role) & ROLE_SUPERUSER) return true;
   g_autoptr(GPtrArray) groups = groups_new(catalog, role, true);
-  GrantSearch search = {groups, slot, 0};
+  GrantSearch search = {groups, slot, 0, 0};
   unsigned usage = object->kind == OBJECT_SCHEMA ? PRIVILEGE_USAGE : 0;
   if (holds_name(groups, "pg_read_all_data")) search.found |= PRIVILEGE_SELECT | usage;
   if (holds_name(groups, "pg_write_all_data"))
     search.found |= PRIVILEGE_INSERT | PRIVILEGE_UPDATE | PRIVILEGE_DELETE | usage;
   tree_each(tree_get(catalog->privileges.grants, object->oid), NULL, gather_grant, &search);
+  if (holds_name(groups, role_name(object_owner(catalog, object))))
+    search.found |= ~search.revoked_from_owner;
   return search.found & privileges;
 }
 
@@ -111,6 +119,20 @@ bool role_require_schema(riffle_pool *pool, Names names, const Object *object, P
                  : NULL;
   return !schema ||
          role_require(names.catalog, names.role, PRIVILEGE_USAGE, schema, NO_SLOT, error);
+}
+
+const riffle_value *role_search_path(riffle_pool *pool, const Catalog *catalog, Role role,
+                                     const riffle_value *path) {
+  const char *name = role_name(role);
+  if (!role ||
+      !names_find(pool, (Names){.catalog = catalog}, OBJECT_SCHEMA, (QualifiedName){NULL, name}))
+    return path;
+  if (!path) return path_with_first(pool, NULL, name);
+  g_autofree const riffle_value **schemas = g_new(const riffle_value *, path->length + 1);
+  for (size_t i = 0; i < path->length; i++)
+    schemas[i] =
+        g_str_equal(path->items[i]->text, "$user") ? riffle_string(pool, name) : path->items[i];
+  return riffle_list(pool, schemas, path->length);
 }
 
 /* Policies ------------------------------------------------------------------------------------- */

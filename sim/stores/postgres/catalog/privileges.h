@@ -13,6 +13,8 @@
 #define SUPERUSER_NAME "postgres"
 /* The grantee that stands for every role. No role may have this name. */
 #define PUBLIC_ROLE "public"
+/* The grantee whose bits are those that an object's owner, whoever that is, has given up. */
+#define REVOKED_FROM_OWNER ""
 
 typedef enum RoleFlag {
   ROLE_CREATED = 1 << 0, /* and not only mentioned */
@@ -31,7 +33,8 @@ typedef enum Privilege {
   PRIVILEGE_SELECT = 1 << 4,
   PRIVILEGE_USAGE = 1 << 5,
   PRIVILEGE_EXECUTE = 1 << 6,
-  PRIVILEGE_ALL = (1 << 7) - 1
+  PRIVILEGE_SET = 1 << 7,
+  PRIVILEGE_ALL = (1 << 8) - 1
 } Privilege;
 
 typedef struct Policy {
@@ -54,6 +57,8 @@ unsigned role_flags(const Catalog *catalog, Role role);
 bool role_is_member(const Catalog *catalog, Role role, Role group, bool inherits);
 
 Role object_owner(const Catalog *catalog, const Object *object);
+/* What stands for a setting in GRANT ... ON PARAMETER. It is in no catalog. */
+Object parameter_object(riffle_pool *pool, const char *name);
 /* The item of the grid `grants` for a grantee and a column, or NO_SLOT for the whole object. */
 const riffle_value *grant_key(riffle_pool *pool, const riffle_value *grantee, int slot);
 
@@ -78,6 +83,10 @@ bool role_require_schema(riffle_pool *pool, Names names, const Object *object, P
 static inline bool role_is_checked(Names names, Role role) {
   return role == names.role || role_flags(names.catalog, role) & ROLE_CREATED;
 }
+
+/* The search path with "$user" replaced, if a role other than the superuser has such a schema. */
+const riffle_value *role_search_path(riffle_pool *pool, const Catalog *catalog, Role role,
+                                     const riffle_value *path);
 
 /* Whether the table's policies bind the role at all. */
 bool policies_bind(const Catalog *catalog, Role role, const Table *table);

@@ -183,7 +183,7 @@ void table_alter(Ddl *ddl, const Node *statement) {
   const Object *object = relation_find(ddl, name, alter->missing_ok);
   if (!object || (kind != OBJECT_TABLE && !object_find(ddl, kind, name, false))) return;
   for (size_t i = 0; i < alter->n_cmds; i++)
-    code_alter_relation(ddl, object, alter->cmds[i]->alter_table_cmd);
+    code_alter_relation(ddl, object, alter->cmds[i]->alter_table_cmd, !alter->relation->inh);
   const Subcommand *first = alter->cmds[0]->alter_table_cmd;
   if (NODE_IS(first->def, PARTITION_CMD) && object->kind == OBJECT_INDEX)
     partition_attach_index(ddl, object, first->def->partition_cmd);

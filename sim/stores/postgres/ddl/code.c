@@ -1,6 +1,8 @@
 /* The statements for objects of any kind, as they apply to functions, triggers and policies. */
 #include "sim/stores/postgres/ddl/code.h"
 
+#include "sim/stores/postgres/catalog/partition.h"
+
 static bool is_function(PgQuery__ObjectType type) {
   return type == OBJECT_TYPE(FUNCTION) || type == OBJECT_TYPE(PROCEDURE) ||
          type == OBJECT_TYPE(ROUTINE);
@@ -100,7 +102,18 @@ bool code_drop_or_move(Ddl *ddl, const Node *statement) {
 
 /* ALTER TABLE ---------------------------------------------------------------------------------- */
 
-static void switch_triggers(Ddl *ddl, Oid oid, const PgQuery__AlterTableCmd *command,
+/* Switches the copies that a table's partitions have of one of its row triggers. */
+static void switch_copies(Ddl *ddl, const Table *parent, const char *name, TriggerMode mode) {
+  g_autoptr(GPtrArray) partitions = partitions_new(ddl_catalog(ddl), parent);
+  for (guint i = 0; i < partitions->len; i++) {
+    Table *table = draft_open(ddl, ((const Object *)partitions->pdata[i])->oid)->table;
+    int position = trigger_position(table, name);
+    if (position != NO_SLOT) table->triggers[position].mode = mode;
+    switch_copies(ddl, table, name, mode);
+  }
+}
+
+static void switch_triggers(Ddl *ddl, Oid oid, const PgQuery__AlterTableCmd *command, bool only,
                             TriggerMode mode) {
   Table *table = draft_open(ddl, oid)->table;
   if (*command->name && trigger_position(table, command->name) == NO_SLOT)
@@ -108,24 +121,33 @@ static void switch_triggers(Ddl *ddl, Oid oid, const PgQuery__AlterTableCmd *com
               table->object.name);
   for (size_t i = 0; i < table->trigger_count; i++) {
     PgTrigger *trigger = &table->triggers[i];
-    if (!*command->name || g_str_equal(trigger->constraint.name, command->name))
-      trigger->mode = mode;
+    if (*command->name && !g_str_equal(trigger->constraint.name, command->name)) continue;
+    trigger->mode = mode;
+    if (trigger->for_each_row && !only) switch_copies(ddl, table, trigger->constraint.name, mode);
   }
   if (command->subtype == ALTERATION(EnableTrigAll) ||
       command->subtype == ALTERATION(DisableTrigAll))
     table->skips_foreign_keys = mode == TRIGGER_DISABLED;
 }
 
-static void alter_table(Ddl *ddl, Oid oid, const PgQuery__AlterTableCmd *command) {
+static void alter_table(Ddl *ddl, Oid oid, const PgQuery__AlterTableCmd *command, bool only) {
   switch (command->subtype) {
   case ALTERATION(EnableTrig):
   case ALTERATION(EnableTrigUser):
-  case ALTERATION(EnableTrigAll): switch_triggers(ddl, oid, command, TRIGGER_ON_ORIGIN); break;
-  case ALTERATION(EnableAlwaysTrig): switch_triggers(ddl, oid, command, TRIGGER_ALWAYS); break;
-  case ALTERATION(EnableReplicaTrig): switch_triggers(ddl, oid, command, TRIGGER_ON_REPLICA); break;
+  case ALTERATION(EnableTrigAll):
+    switch_triggers(ddl, oid, command, only, TRIGGER_ON_ORIGIN);
+    break;
+  case ALTERATION(EnableAlwaysTrig):
+    switch_triggers(ddl, oid, command, only, TRIGGER_ALWAYS);
+    break;
+  case ALTERATION(EnableReplicaTrig):
+    switch_triggers(ddl, oid, command, only, TRIGGER_ON_REPLICA);
+    break;
   case ALTERATION(DisableTrig):
   case ALTERATION(DisableTrigUser):
-  case ALTERATION(DisableTrigAll): switch_triggers(ddl, oid, command, TRIGGER_DISABLED); break;
+  case ALTERATION(DisableTrigAll):
+    switch_triggers(ddl, oid, command, only, TRIGGER_DISABLED);
+    break;
   case ALTERATION(EnableRowSecurity):
   case ALTERATION(DisableRowSecurity):
     draft_open(ddl, oid)->table->has_row_security =
@@ -140,12 +162,13 @@ static void alter_table(Ddl *ddl, Oid oid, const PgQuery__AlterTableCmd *command
   }
 }
 
-void code_alter_relation(Ddl *ddl, const Object *relation, const PgQuery__AlterTableCmd *command) {
+void code_alter_relation(Ddl *ddl, const Object *relation, const PgQuery__AlterTableCmd *command,
+                         bool only) {
   bool resets = command->subtype == ALTERATION(ResetRelOptions);
   if (command->subtype == ALTERATION(ChangeOwner))
     owner_set(ddl, relation, command->newowner);
   else if (relation->kind == OBJECT_TABLE)
-    alter_table(ddl, relation->oid, command);
+    alter_table(ddl, relation->oid, command, only);
   else if (relation->kind == OBJECT_VIEW &&
            (resets || command->subtype == ALTERATION(SetRelOptions)))
     view_apply_options(object_edit(ddl, catalog_get(ddl_catalog(ddl), relation->oid)),

@@ -8,14 +8,16 @@
 #include "sim/stores/postgres/types/formula.h"
 
 Handler function_create, function_alter, trigger_create, policy_create, policy_alter;
-Handler role_create, role_alter, roles_drop, roles_grant, privileges_set_default;
+Handler role_create, role_alter, roles_drop, owned_reassign, owned_drop, roles_grant,
+    privileges_set_default;
 
 /* code.c */
 /* Runs a DROP, a RENAME or a SET SCHEMA of a function, a trigger or a policy. False for any other.
  */
 bool code_drop_or_move(Ddl *ddl, const Node *statement);
 /* Runs a command of ALTER TABLE on triggers, row security or the owner. Does nothing for others. */
-void code_alter_relation(Ddl *ddl, const Object *relation, const PgQuery__AlterTableCmd *command);
+void code_alter_relation(Ddl *ddl, const Object *relation, const PgQuery__AlterTableCmd *command,
+                         bool only);
 /* Drops the triggers and policies that refer to what is gone. True if there were any. */
 bool code_sweep(Ddl *ddl, const Table *table);
 

@@ -37,6 +37,8 @@ static const Command COMMANDS[] = {
     {NODE_KIND(CREATE_ROLE_STMT), "CREATE ROLE", role_create},
     {NODE_KIND(ALTER_ROLE_STMT), "ALTER ROLE", role_alter},
     {NODE_KIND(DROP_ROLE_STMT), "DROP ROLE", roles_drop},
+    {NODE_KIND(REASSIGN_OWNED_STMT), "REASSIGN OWNED", owned_reassign},
+    {NODE_KIND(DROP_OWNED_STMT), "DROP OWNED", owned_drop},
     {NODE_KIND(CREATE_FUNCTION_STMT), "CREATE FUNCTION", function_create},
     {NODE_KIND(ALTER_FUNCTION_STMT), "ALTER FUNCTION", function_alter},
     {NODE_KIND(CREATE_TRIG_STMT), "CREATE TRIGGER", trigger_create},
@@ -84,6 +86,8 @@ static const Command COMMANDS[] = {
     {NODE_KIND(ALTER_STATS_STMT), "ALTER STATISTICS", NULL},
     {NODE_KIND(REINDEX_STMT), "REINDEX", NULL},
     {NODE_KIND(CLUSTER_STMT), "CLUSTER", NULL},
+    {NODE_KIND(CHECK_POINT_STMT), "CHECKPOINT", NULL},
+    {NODE_KIND(ALTER_TABLE_MOVE_ALL_STMT), "ALTER TABLE ALL IN TABLESPACE", NULL},
 };
 
 static const Command *command_of(const Node *statement) {

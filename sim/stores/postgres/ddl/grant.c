@@ -58,7 +58,8 @@ static unsigned privilege_named(const char *word) {
   } WORDS[] = {{"", PRIVILEGE_ALL},          {"select", PRIVILEGE_SELECT},
                {"insert", PRIVILEGE_INSERT}, {"update", PRIVILEGE_UPDATE},
                {"delete", PRIVILEGE_DELETE}, {"truncate", PRIVILEGE_TRUNCATE},
-               {"usage", PRIVILEGE_USAGE},   {"execute", PRIVILEGE_EXECUTE}};
+               {"usage", PRIVILEGE_USAGE},   {"execute", PRIVILEGE_EXECUTE},
+               {"set", PRIVILEGE_SET}};
   for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++) {
     if (g_str_equal(WORDS[i].word, word)) return WORDS[i].privilege;
   }
@@ -78,20 +79,44 @@ static void change_grant(Ddl *ddl, Oid oid, const riffle_value *key, unsigned bi
   privileges_put(ddl, privileges);
 }
 
+/* 0 for what has no columns, or has ones that riffle does not know. */
+static size_t column_count(const Object *object) {
+  if (object->kind == OBJECT_VIEW) return ((const PgView *)object)->alias_count;
+  return object->kind == OBJECT_TABLE && !object->refusal ? ((const Table *)object)->column_count
+                                                          : 0;
+}
+
+static int require_column(Ddl *ddl, const Object *relation, const char *name) {
+  return relation->kind == OBJECT_VIEW
+             ? view_require_column(ddl, (const PgView *)relation, name)
+             : table_require_column((const Table *)relation, name, &ddl->exec->error);
+}
+
+static void grant_whole(Ddl *ddl, const Object *object, const riffle_value *grantee, unsigned bits,
+                        bool grants) {
+  bool is_owner = role_named(ddl->pool, grantee->text) == object_owner(ddl_catalog(ddl), object);
+  if (is_owner)
+    change_grant(ddl, object->oid,
+                 grant_key(ddl->pool, riffle_string(ddl->pool, REVOKED_FROM_OWNER), NO_SLOT), bits,
+                 !grants);
+  if (!is_owner || !grants)
+    change_grant(ddl, object->oid, grant_key(ddl->pool, grantee, NO_SLOT), bits, grants);
+  for (size_t i = 0; !grants && i < column_count(object); i++)
+    change_grant(ddl, object->oid, grant_key(ddl->pool, grantee, (int)i), bits, false);
+}
+
 static void grant_one(Ddl *ddl, const Object *object, const riffle_value *grantee,
                       const PgQuery__AccessPriv *privilege, bool grants) {
   unsigned bits = privilege_named(privilege->priv_name);
-  const Table *table =
-      object->kind == OBJECT_TABLE && !object->refusal ? (const Table *)object : NULL;
-  /* A grant on some columns of a view counts for all of them. */
-  if (!table || privilege->n_cols == 0)
-    change_grant(ddl, object->oid, grant_key(ddl->pool, grantee, NO_SLOT), bits, grants);
-  for (size_t i = 0; table && i < privilege->n_cols; i++) {
-    int slot = table_require_column(table, node_text(privilege->cols[i]), &ddl->exec->error);
+  if (privilege->n_cols == 0 || column_count(object) == 0) {
+    grant_whole(ddl, object, grantee, bits, grants);
+    return;
+  }
+  bits &= PRIVILEGE_SELECT | PRIVILEGE_INSERT | PRIVILEGE_UPDATE;
+  for (size_t i = 0; i < privilege->n_cols; i++) {
+    int slot = require_column(ddl, object, node_text(privilege->cols[i]));
     change_grant(ddl, object->oid, grant_key(ddl->pool, grantee, slot), bits, grants);
   }
-  for (size_t i = 0; table && !grants && !privilege->n_cols && i < table->column_count; i++)
-    change_grant(ddl, object->oid, grant_key(ddl->pool, grantee, (int)i), bits, false);
 }
 
 static const PgQuery__AccessPriv *privilege_at(const PgQuery__GrantStmt *grant, size_t index) {
@@ -130,6 +155,11 @@ void privileges_grant(Ddl *ddl, const Node *statement) {
   const PgQuery__GrantStmt *grant = statement->grant_stmt;
   if (!grant->is_grant && grant->grant_option) return;
   for (size_t i = 0; i < grant->n_objects; i++) {
+    if (grant->objtype == OBJECT_TYPE(PARAMETER_ACL)) {
+      const Object parameter = parameter_object(ddl->pool, node_text(grant->objects[i]));
+      grant_on(ddl, grant, &parameter);
+      continue;
+    }
     if (grant->targtype == PG_QUERY__GRANT_TARGET_TYPE__ACL_TARGET_OBJECT) {
       grant_on(ddl, grant, find_target(ddl, grant->objtype, grant->objects[i]));
       continue;

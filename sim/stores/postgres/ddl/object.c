@@ -137,13 +137,16 @@ bool relation_begin(Ddl *ddl, Object *object, ObjectKind kind, const PgQuery__Ra
   return object_begin(ddl, object, kind, name, if_not_exists);
 }
 
-/* Runs the statements inside CREATE SCHEMA, with that schema first on the search path. */
-static void create_members(Ddl *ddl, const PgQuery__CreateSchemaStmt *create, const char *schema) {
-  const riffle_value *path = ddl->exec->names.path;
-  ddl->exec->names.path = path_with_first(ddl->pool, path, schema);
+/* Runs the statements inside CREATE SCHEMA, as its owner and with it first on the search path. */
+static void create_members(Ddl *ddl, const PgQuery__CreateSchemaStmt *create,
+                           const Object *schema) {
+  const Names before = ddl->exec->names;
+  ddl->exec->names.path = path_with_first(ddl->pool, before.path, schema->name);
+  ddl->exec->names.role = object_owner(before.catalog, schema);
   for (size_t i = 0; i < create->n_schema_elts && !ddl_failed(ddl); i++)
     ddl_execute(ddl->exec, create->schema_elts[i]);
-  ddl->exec->names.path = path;
+  ddl->exec->names.path = before.path;
+  ddl->exec->names.role = before.role;
 }
 
 void schema_create(Ddl *ddl, const Node *statement) {
@@ -155,5 +158,6 @@ void schema_create(Ddl *ddl, const Node *statement) {
   if (!object_begin(ddl, schema, OBJECT_SCHEMA, (QualifiedName){NULL, name}, create->if_not_exists))
     return;
   ddl_put(ddl, schema);
-  create_members(ddl, create, name);
+  if (create->authrole) owner_set(ddl, schema, create->authrole);
+  create_members(ddl, create, schema);
 }

@@ -203,7 +203,7 @@ static void add_trigger(const Follower *follower, PgTrigger trigger) {
 
 static bool is_unchanged(const PgTrigger *trigger, const Table *other) {
   const PgTrigger *same = table_find_trigger(other, trigger->constraint.oid);
-  return same && same->mode == trigger->mode && same->constraint.name == trigger->constraint.name;
+  return same && same->constraint.name == trigger->constraint.name;
 }
 
 static void follow_triggers(const Follower *follower) {

@@ -302,6 +302,8 @@ const char *query_column_name(const PlanQuery *query, Node *const *aliases, size
                               size_t index);
 /* Whether a view depends on an object or, unless `slot` is NO_SLOT, on that column of it. */
 bool views_use(Ddl *ddl, Oid oid, int slot);
+/* Its position, or NO_SLOT after an error. */
+int view_require_column(Ddl *ddl, const PgView *view, const char *name);
 void view_rename_column(Ddl *ddl, const PgView *view, const char *from, const char *to);
 
 /* rename.c */

@@ -32,6 +32,13 @@ static size_t find_alias(const PgView *view, const char *name) {
   return index;
 }
 
+int view_require_column(Ddl *ddl, const PgView *view, const char *name) {
+  size_t index = find_alias(view, name);
+  if (index < view->alias_count) return (int)index;
+  DDL_RAISE(ddl, "42703", "column \"%s\" does not exist", name);
+  return NO_SLOT;
+}
+
 /* Every column gets an alias, so the view's names never have to be worked out from its query. */
 static void name_columns(Ddl *ddl, PgView *view, const PgQuery__ViewStmt *create,
                          const PlanQuery *query) {
@@ -106,8 +113,7 @@ void view_create(Ddl *ddl, const Node *statement) {
 
 void view_rename_column(Ddl *ddl, const PgView *view, const char *from, const char *to) {
   if (view->query.opaque) return;
-  size_t index = find_alias(view, from);
-  if (index == view->alias_count) DDL_RAISE(ddl, "42703", "column \"%s\" does not exist", from);
+  int index = view_require_column(ddl, view, from);
   if (find_alias(view, to) < view->alias_count)
     DDL_RAISE(ddl, "42701", "column \"%s\" of relation \"%s\" already exists", to,
               view->object.name);

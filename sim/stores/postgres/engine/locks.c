@@ -373,12 +373,33 @@ void locks_take(PgStep *step, Lock lock) {
   *locks = grid_put(step->pool, *locks, lock.container, lock.item, GUINT_TO_POINTER(held));
 }
 
+static bool is_shared(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const riffle_value *table,
+                      const void *modes) {
+  return !(GPOINTER_TO_UINT(modes) & ~(unsigned)SHARED_MODES);
+}
+
+/* Whether the transaction has locked a table in a mode beyond those of plain statements. */
+static bool excludes_from_table(const PgStep *step) {
+  return !tree_each(tree_get(step->self.transaction.work.locks, TABLE_LOCKS), NULL, is_shared,
+                    NULL);
+}
+
+bool locks_can_be_met(const PgStep *step, const Tree *kept) {
+  const Tree *locks = step->self.transaction.work.locks;
+  if (locks == kept) return false;
+  const size_t of_tables = tree_get(locks, TABLE_LOCKS) != NULL;
+  return tree_size(locks) > of_tables || excludes_from_table(step);
+}
+
 const void *effect_lock_table(PgStep *step, const Effect *effect) {
   Lock lock = {TABLE_LOCKS, effect->table->object.oid, effect->mode, 0};
   if (!step->alone && !(lock.mode & SHARED_MODES)) {
     shortcuts_withdraw_waits(step);
     shortcuts_learn(step, &step->engine->locks_tables);
   }
+  const bool is_new = !(locks_held(&step->self, lock.container, lock.item) & lock.mode);
+  const bool may_conflict = !(lock.mode & SHARED_MODES) || excludes_from_table(step);
+  if (is_new && may_conflict && step_pause(step)) return NULL;
   if (!step->engine->locks_tables || locks_await(step, lock, effect->flags, true))
     locks_take(step, lock);
   else if (effect->flags & EFFECT_NOWAIT)

@@ -52,6 +52,11 @@ void locks_take(PgStep *step, Lock lock);
 void locks_stop_waiting(PgStep *step);
 /* Notes in the footprint the lock that the call waits for, if any. */
 void locks_note_wait(PgStep *step);
+/*
+ * Whether actors must be able to switch before the transaction's locks go back to `kept`. The table
+ * locks of plain statements do not count.
+ */
+bool locks_can_be_met(const PgStep *step, const Tree *kept);
 /* Notes in the footprint that those of the transaction's locks that `kept` lacks are released. */
 void locks_note_release(PgStep *step, const Tree *kept);
 /* Tell a footprint of the mutexes that the session holds before the step, and after it. */

@@ -27,6 +27,7 @@ static const Setting SETTINGS[] = {
     {"default_transaction_read_only", "off", NULL},
     {"role", "none", NULL},
     {"session_authorization", SUPERUSER_NAME, NULL},
+    {"row_security", "on", NULL},
     {"transaction_deferrable", "off", NULL},
     {"default_transaction_deferrable", "off", NULL},
     /* Another value of these would change results. */
@@ -71,6 +72,8 @@ static const Setting SETTINGS[] = {
     {"temp_buffers", "8MB", NULL},
     {"default_table_access_method", "heap", NULL},
     {"default_tablespace", "", NULL},
+    {"default_text_search_config", "pg_catalog.english", NULL},
+    {"default_toast_compression", "pglz", NULL},
     {"enable_*", "on", NULL},
     {"escape_string_warning", "on", NULL},
     {"jit", "on", NULL},
@@ -78,7 +81,6 @@ static const Setting SETTINGS[] = {
     {"max_parallel_workers_per_gather", "2", NULL},
     {"plan_cache_mode", "auto", NULL},
     {"random_page_cost", "4", NULL},
-    {"row_security", "on", NULL},
     {"synchronous_commit", "on", NULL},
     {"work_mem", "4MB", NULL},
     {"xmloption", "content", NULL},
@@ -226,6 +228,12 @@ static void set_user(PgStep *step, const char *name, const char *value, bool loc
   if (!is_role && step->halt == HALT_NONE) store_value(step, "role", NULL, local);
 }
 
+static bool may_set(const PgStep *step, const char *name) {
+  if (!g_str_equal(name, "session_replication_role")) return true;
+  const Object parameter = parameter_object(step->pool, name);
+  return role_may(step->database.catalog, settings_role(step), PRIVILEGE_SET, &parameter, NO_SLOT);
+}
+
 void settings_set(PgStep *step, const char *name, const char *value, bool local) {
   g_autofree char *folded = g_ascii_strdown(name, -1);
   const Setting *setting = find_setting(folded);
@@ -250,6 +258,8 @@ void settings_set(PgStep *step, const char *name, const char *value, bool local)
     set_user(step, folded, value, local);
   else if (!setting)
     step_refuse(step, "the setting %s", name);
+  else if (!may_set(step, folded))
+    step_fail(step, "42501", "permission denied to set parameter \"%s\"", name);
   else if (value && setting->allowed && !is_among(value, setting->allowed))
     step_refuse(step, "the setting %s = %s", name, value);
   else
@@ -346,6 +356,11 @@ Role settings_role(const PgStep *step) {
 bool settings_is_replica(const PgStep *step) {
   const char *value = changed_value(step, "session_replication_role");
   return value && is_among(value, "|replica|");
+}
+
+bool settings_forbid_policies(const PgStep *step) {
+  const char *value = changed_value(step, "row_security");
+  return value && settings_is_off(value);
 }
 
 bool settings_is_off(const char *value) {

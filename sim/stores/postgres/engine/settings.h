@@ -27,6 +27,8 @@ const riffle_value *settings_search_path(const PgStep *step);
 
 Role settings_role(const PgStep *step);
 bool settings_is_replica(const PgStep *step);
+/* Whether row_security is off. */
+bool settings_forbid_policies(const PgStep *step);
 /* Whether a value is one of the words for false. */
 bool settings_is_off(const char *value);
 

@@ -4,6 +4,7 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/settings.h"
 
+#include "sim/stores/postgres/catalog/privileges.h"
 #include "sim/stores/postgres/engine/temporary.h"
 #include <string.h>
 
@@ -46,8 +47,12 @@ StoreState step_close(PgStep *step) {
 }
 
 Names step_names(const PgStep *step) {
-  return (Names){step->database.catalog, temporary_search_path(step, settings_search_path(step)),
-                 settings_role(step), settings_is_replica(step)};
+  const Catalog *catalog = step->database.catalog;
+  Role role = settings_role(step);
+  const riffle_value *path =
+      role_search_path(step->pool, catalog, role, settings_search_path(step));
+  return (Names){catalog, temporary_search_path(step, path), role, settings_is_replica(step),
+                 settings_forbid_policies(step)};
 }
 
 const void *step_perform(PgStep *step, const Effect *effect) {

@@ -123,6 +123,8 @@ const void *effect_begin_subtransaction(PgStep *step, G_GNUC_UNUSED const Effect
 const void *effect_end_subtransaction(PgStep *step, const Effect *effect) {
   g_assert(transaction_has_handler(step));
   const Savepoint *savepoint = step->self.transaction.savepoints;
+  if (effect->mode && locks_can_be_met(step, savepoint->work.locks) && step_pause(step))
+    return NULL;
   if (effect->mode) restore(step, savepoint);
   step->self.transaction.savepoints = savepoint->older;
   return NULL;

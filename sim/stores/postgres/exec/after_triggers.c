@@ -2,8 +2,10 @@
 
 #include "sim/base/pool.h"
 #include "sim/stores/postgres/catalog/partition.h"
+#include "sim/stores/postgres/catalog/privileges.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/rows.h"
+#include "sim/stores/postgres/engine/settings.h"
 #include "sim/stores/postgres/engine/transaction.h"
 #include "sim/stores/postgres/exec/domain.h"
 #include "sim/stores/postgres/exec/exclusion.h"
@@ -116,7 +118,16 @@ void after_triggers_requeue_deferred(PgExec *exec) {
 
 /* Checks ------------------------------------------------------------------------------------- */
 
+/* A foreign key works with the privileges of each table's owner. A row lock asks for UPDATE. */
+static void require_of_owner(PgExec *exec, const Table *table, Privilege privilege) {
+  const Catalog *catalog = exec->names.catalog;
+  if (!exec->rebuilding)
+    role_require(catalog, object_owner(catalog, &table->object), privilege, &table->object,
+                 ANY_SLOT, &exec->error);
+}
+
 static void open_table(PgExec *exec, const Table *table, unsigned mode, unsigned flags) {
+  if (mode == LOCK_ROW_SHARE) require_of_owner(exec, table, PRIVILEGE_UPDATE);
   EXEC_EFFECT(exec, effect_lock_table, .table = table, .mode = mode);
   exec_command(exec, flags);
 }
@@ -217,25 +228,43 @@ static Datum follow_parent(PgExec *exec, void *context, const Row *child) {
   return cells_with(exec, child->cells, slots->slots, values, slots->count);
 }
 
+static void revise_children(PgExec *exec, Link *link) {
+  const Slots *slots = link->trigger->after ? &link->key->columns : &link->key->cleared;
+  bool deletes = !link->trigger->after && action_of(link) == ACTION_CASCADE;
+  Revision revision = {
+      {link->child, deletes ? TRIGGER_DELETE : TRIGGER_UPDATE, slots->slots, slots->count, NULL},
+      NULL,
+      EFFECT_LATEST,
+      follow_parent,
+      link,
+      false};
+  require_of_owner(exec, link->child, deletes ? PRIVILEGE_DELETE : PRIVILEGE_UPDATE);
+  g_autoptr(GPtrArray) rows = children_new(exec, link, LOCK_ROW_EXCLUSIVE);
+  triggers_begin_statement(exec, &revision.write);
+  for (guint i = 0; i < rows->len; i++)
+    write_revision(exec, &revision, rows->pdata[i], follow_parent(exec, link, rows->pdata[i]));
+  triggers_end_statement(exec, &revision.write);
+}
+
+/* The child's BEFORE triggers run as its owner. Those that are queued run later, as the user. */
+static void revise_children_as_owner(PgExec *exec, Link *link) {
+  Role owner = object_owner(exec->names.catalog, &link->child->object);
+  if (owner == exec->names.role || !(link->child->trigger_count || link->child->partition_key)) {
+    revise_children(exec, link);
+    return;
+  }
+  const void *saved = EXEC_EFFECT(exec, effect_override_setting,
+                                  .value = riffle_string(exec->pool, role_name(owner)));
+  exec_refresh_names(exec);
+  revise_children(exec, link);
+  EXEC_EFFECT(exec, effect_restore_setting, .value = saved);
+  exec_refresh_names(exec);
+}
+
 static void settle_children(PgExec *exec, Link *link) {
   Action action = action_of(link);
   link->old_key = link->trigger->before->keys->items[link->position];
-  if (action != ACTION_NONE && action != ACTION_RESTRICT) {
-    const Slots *slots = link->trigger->after ? &link->key->columns : &link->key->cleared;
-    bool deletes = !link->trigger->after && action == ACTION_CASCADE;
-    Revision revision = {
-        {link->child, deletes ? TRIGGER_DELETE : TRIGGER_UPDATE, slots->slots, slots->count, NULL},
-        NULL,
-        EFFECT_LATEST,
-        follow_parent,
-        link,
-        false};
-    g_autoptr(GPtrArray) rows = children_new(exec, link, LOCK_ROW_EXCLUSIVE);
-    triggers_begin_statement(exec, &revision.write);
-    for (guint i = 0; i < rows->len; i++)
-      write_revision(exec, &revision, rows->pdata[i], follow_parent(exec, link, rows->pdata[i]));
-    triggers_end_statement(exec, &revision.write);
-  }
+  if (action != ACTION_NONE && action != ACTION_RESTRICT) revise_children_as_owner(exec, link);
   /* A default may be the very key that has gone. */
   if (action != ACTION_CASCADE && action != ACTION_SET_NULL) check_childless(exec, link, action);
 }

@@ -185,6 +185,19 @@ static const riffle_value *follow(PgExecutor *executor, PgStep *step, const PgSt
   return NULL;
 }
 
+/*
+ * An error frees locks, so other actors may move before a function's takes effect. The log has
+ * ended with the error, and gives it again when the call resumes.
+ */
+static void pause_before_failing(PgStep *step) {
+  const LogEntry *entry = *blob_memo(step->self.call.log);
+  const bool ran_code = step->error.place || step->lines;
+  if (!entry || !entry->error || !ran_code || step_error_is_mistake(step)) return;
+  const Savepoint *savepoint = step->self.transaction.savepoints;
+  if (locks_can_be_met(step, savepoint ? savepoint->work.locks : NULL) && step_pause(step))
+    step->error = (PgError){0};
+}
+
 const riffle_value *effect_log_execute(PgExecutor *executor, PgStep *step,
                                        const PgStatementKey *key, void *subject) {
   Call *call = &step->self.call;
@@ -195,6 +208,7 @@ const riffle_value *effect_log_execute(PgExecutor *executor, PgStep *step,
     call->log = child_of(step->pool, &ANSWERED, NULL, pool_blob(step->pool, &start, sizeof start));
   }
   const riffle_value *result = (logged ? follow : evaluate)(executor, step, key, subject);
+  if (logged && step->halt == HALT_ERROR) pause_before_failing(step);
   if (step->halt == HALT_NONE)
     *call = (Call){.began = call->began,
                    .statement = call->statement,

@@ -50,13 +50,14 @@ static const void *find_named(const RoutineCall *call, ObjectKind kind) {
   return found && object_is_supported(found, &exec->error) ? found : NULL;
 }
 
-/* That of an identity column needs no privilege of its own. */
+/* Drawing for an identity column, which asks for USAGE or UPDATE, needs no privilege. */
 static const Sequence *find_sequence(const RoutineCall *call, unsigned privileges) {
   PgExec *exec = exec_of(call);
   const Object *sequence = find_named(call, OBJECT_SEQUENCE);
   const Table *owner =
       sequence && sequence->owner ? catalog_get(exec->names.catalog, sequence->owner) : NULL;
-  if (sequence && !(owner && owner->columns[sequence->owner_slot].identity))
+  bool draws = privileges == (PRIVILEGE_USAGE | PRIVILEGE_UPDATE);
+  if (sequence && !(draws && owner && owner->columns[sequence->owner_slot].identity))
     role_require(exec->names.catalog, exec->names.role, privileges, sequence, NO_SLOT,
                  &exec->error);
   return (const Sequence *)sequence;

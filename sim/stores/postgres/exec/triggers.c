@@ -51,6 +51,8 @@ static bool is_left_alone(void *context, const riffle_value *slot,
   const ColumnSearch *search = context;
   const TableWrite *write = search->write;
   const Column *column = &write->table->columns[slot->integer];
+  /* A BEFORE trigger could change anything, so then every generated column counts as set. */
+  if (column->generated && triggers_precede_rows(write)) return false;
   for (size_t i = 0; i < write->slot_count; i++) {
     const riffle_value *set = riffle_integer(search->pool, write->slots[i]);
     if (set == slot ||

@@ -294,6 +294,8 @@ static unsigned lock_for_columns(const TableWrite *write) {
   bool is_exclusive = write->event == TRIGGER_DELETE;
   for (size_t i = 0; i < write->slot_count; i++)
     is_exclusive |= table_is_key_column(write->table, write->slots[i]);
+  for (size_t i = 0; i < write->table->column_count; i++)
+    is_exclusive |= write->table->columns[i].generated && table_is_key_column(write->table, (int)i);
   return is_exclusive ? LOCK_FOR_UPDATE : LOCK_FOR_NO_KEY_UPDATE;
 }
 

@@ -104,27 +104,28 @@ void activation_add_parameters(Activation *call, const PgType *const *types, con
   call->numbered = call->variables->len;
 }
 
+static SavedSetting override(PgExec *exec, const riffle_value *name, const riffle_value *value) {
+  return (SavedSetting){
+      name, EXEC_EFFECT(exec, effect_override_setting, .subject = name, .value = value)};
+}
+
+/* A definer's settings are made with its owner's privileges. */
 size_t activation_override_settings(Activation *call, SavedSetting *saved) {
   PgExec *exec = call->exec;
   const PgFunction *function = call->function;
   size_t count = 0;
-  for (size_t i = 0; i < function->setting_count + function->is_definer; i++) {
-    const riffle_value *name = NULL;
-    const riffle_value *value = NULL;
-    if (i < function->setting_count) {
-      g_autofree char *folded = g_ascii_strdown(function->settings[i]->name, -1);
-      name = riffle_string(exec->pool, folded);
-      value = settings_written_value(exec->pool, folded, function->settings[i]->args,
-                                     function->settings[i]->n_args);
-      /* Elsewhere an empty path is forgiven, for the sake of pg_dump. */
-      if (g_str_equal(folded, "search_path") && g_str_equal(value->text, "\"\""))
-        value = riffle_string(exec->pool, "pg_catalog");
-    } else {
-      value = riffle_string(exec->pool,
-                            role_name(object_owner(exec->names.catalog, &function->object)));
-    }
-    saved[count++] = (SavedSetting){
-        name, EXEC_EFFECT(exec, effect_override_setting, .subject = name, .value = value)};
+  if (function->is_definer)
+    saved[count++] = override(
+        exec, NULL,
+        riffle_string(exec->pool, role_name(object_owner(exec->names.catalog, &function->object))));
+  for (size_t i = 0; i < function->setting_count; i++) {
+    g_autofree char *folded = g_ascii_strdown(function->settings[i]->name, -1);
+    const riffle_value *value = settings_written_value(
+        exec->pool, folded, function->settings[i]->args, function->settings[i]->n_args);
+    /* Elsewhere an empty path is forgiven, for the sake of pg_dump. */
+    if (g_str_equal(folded, "search_path") && g_str_equal(value->text, "\"\""))
+      value = riffle_string(exec->pool, "pg_catalog");
+    saved[count++] = override(exec, riffle_string(exec->pool, folded), value);
   }
   if (count) exec_refresh_names(exec);
   return count;

@@ -174,6 +174,8 @@ Typed piece_evaluate(Activation *call, Piece *piece) {
     CALL_RAISE(call, "42601", "an expression must give one column");
   Datum row = portal_next(&portal);
   if (row && portal_next(&portal)) CALL_RAISE(call, "21000", "query returned more than one row");
+  /* PostgreSQL runs an expression with a subquery as a statement, which sets ROW_COUNT. */
+  if (portal.cached && portal.cached->plan->sources->len) call->row_count = portal.count;
   portal_close(&portal);
   return !type || call_failed(call) ? (Typed){0} : (Typed){type->fields[0], datum_item(row, 0)};
 }

@@ -71,6 +71,16 @@ static void add_transition_table(Activation *call, const Table *table, const cha
   variable_at(call, variable_add(call, name, NULL, value))->is_table = true;
 }
 
+/* A BEFORE trigger finds NULL in the generated columns, which are computed after it. */
+static Datum new_record(PgExec *exec, const TriggerCall *trigger) {
+  const Table *table = trigger->table;
+  Datum cells = trigger->new_cells;
+  for (int i = 0; cells && trigger->trigger->is_before && i < (int)table->column_count; i++) {
+    if (table->columns[i].generated) cells = cells_with(exec, cells, &i, &(Datum){NULL}, 1);
+  }
+  return record_of(exec->pool, table, cells);
+}
+
 void trigger_add_variables(Activation *call, const TriggerCall *trigger) {
   static const char *const EVENTS[] = {[TRIGGER_INSERT] = "INSERT",
                                        [TRIGGER_UPDATE] = "UPDATE",
@@ -81,7 +91,7 @@ void trigger_add_variables(Activation *call, const TriggerCall *trigger) {
   const PgTrigger *defined = trigger->trigger;
   const riffle_value *arguments = defined->arguments;
   const PgType *row = call->result_type = object_type(pool, &table->object);
-  variable_add(call, "new", call->name, (Typed){row, record_of(pool, table, trigger->new_cells)});
+  variable_add(call, "new", call->name, (Typed){row, new_record(call->exec, trigger)});
   variable_add(call, "old", call->name, (Typed){row, record_of(pool, table, trigger->old_cells)});
   add_text(call, "tg_name", defined->constraint.name);
   add_text(call, "tg_when", defined->is_before ? "BEFORE" : "AFTER");

@@ -182,8 +182,9 @@ static void set_field(Activation *call, Variable *variable, const char *field, T
   g_autofree Datum *fields = g_new(Datum, type->labels->length);
   for (size_t i = 0; i < type->labels->length; i++) fields[i] = datum_item(variable->value, i);
   fields[index] = value_convert(call, value, type->fields[index]);
-  if (!call_failed(call))
-    variable->value = riffle_list(call->exec->pool, fields, type->labels->length);
+  Datum row = riffle_list(call->exec->pool, fields, type->labels->length);
+  if (type->over && !call_failed(call)) domain_check(call->exec, type, row);
+  if (!call_failed(call)) variable->value = row;
 }
 
 void target_assign(Activation *call, const PlTarget *target, Typed value) {

@@ -5,6 +5,7 @@
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/expr/flow.h"
 #include "sim/stores/postgres/plan/locking.h"
+#include "sim/stores/postgres/plan/security.h"
 #include "sim/stores/postgres/plan/select.h"
 #include "sim/stores/postgres/plan/variables.h"
 #include "sim/stores/postgres/plan/with.h"
@@ -40,21 +41,24 @@ static PlanRelation *add_view(Scope *scope, const PgView *view, const char *name
   apart->user = view->is_invoker ? now.role : object_owner(now.catalog, &view->object);
   if (!scope->is_stored)
     role_require_schema(SCOPE_POOL(scope), now, &view->object, SCOPE_ERROR(scope));
-  if (role_is_checked(now, scope->user) &&
-      !role_require(now.catalog, scope->user, PRIVILEGE_SELECT, &view->object, NO_SLOT,
-                    SCOPE_ERROR(scope)))
+  GPtrArray *locking = locking_inherited(scope, name);
+  if (!security_require(scope, scope->user, PRIVILEGE_SELECT, &view->object, ANY_SLOT) ||
+      (locking->len &&
+       !security_require(scope, scope->user, PRIVILEGE_UPDATE, &view->object, ANY_SLOT)))
     return NULL;
-  PlanQuery *query =
-      select_plan_locked(apart, view->query.node->select_stmt, locking_inherited(scope, name));
+  PlanQuery *query = select_plan_locked(apart, view->query.node->select_stmt, locking);
   if (!query) return NULL;
   scope_note_use(scope, view->object.oid, NO_SLOT);
   PlanRelation *relation = add_query(scope, query, name);
   relation->nested = true;
+  relation->source->view = view;
+  relation->source->user = scope->user;
   return scope_rename(scope, relation->fields, view->aliases, view->alias_count) ? relation : NULL;
 }
 
 static PlanRelation *add_sequence(Scope *scope, const Object *sequence, const char *alias) {
   static const char *const COLUMNS[] = {"last_value", "is_called"};
+  if (!security_require(scope, scope->user, PRIVILEGE_SELECT, sequence, NO_SLOT)) return NULL;
   Scope *inner = scope_inner(scope);
   const PgExpr *name = pgexpr_constant(&inner->base, pgtype(PG_REGCLASS),
                                        object_full_name(SCOPE_POOL(scope), sequence));

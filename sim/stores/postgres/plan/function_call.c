@@ -156,7 +156,17 @@ static void choose(const CallSite *site, const GPtrArray *named, Match *best) {
   if (is_tied) fail_call(site, "42725", "is not unique");
 }
 
-/* Whether the call is left to a built-in function, which comes first on the search path. */
+/* Whether the search path names pg_catalog, and only after this function's schema. */
+static bool precedes_builtins(const riffle_value *path, const PgFunction *function) {
+  bool has_schema = false;
+  for (size_t i = 0; path && i < path->length; i++) {
+    if (g_str_equal(path->items[i]->text, "pg_catalog")) return has_schema;
+    has_schema |= g_str_equal(path->items[i]->text, function->object.schema);
+  }
+  return false;
+}
+
+/* Whether the call is left to a built-in function. The search path settles a draw. */
 static bool yields_to_builtin(const CallSite *site, const Match *best) {
   static const char *const OF_EXTENSIONS[] = {"uuid_generate_v1",
                                               "uuid_generate_v1mc",
@@ -177,8 +187,9 @@ static bool yields_to_builtin(const CallSite *site, const Match *best) {
   /* One that takes any type is no exact match. */
   bool is_generic =
       strpbrk(overload.routine->parameters, "T") || strstr(overload.routine->parameters, "any");
-  return !best->function ||
-         (is_generic ? 0 : score_of(site, overload.parameters)) + 1 >= best->score;
+  int score = (is_generic ? 0 : score_of(site, overload.parameters)) + 1;
+  return !best->function || score > best->score ||
+         (score == best->score && !precedes_builtins(site->scope->names.path, best->function));
 }
 
 /* Building ------------------------------------------------------------------------------------- */

@@ -28,13 +28,14 @@ typedef struct Source {
   const Table *table;
   PlanQuery *query;
   const struct SystemTable *system;
+  const PgView *view;                 /* whose `query` it is */
   PlanQuery *recursion;               /* whose latest round it shows */
   const PgQuery__SelectStmt *written; /* for a subquery in an expression */
   size_t width;
   const PgType *const *types;
   bool scans_in_open_order; /* each scan of `table` is a choice of order */
   unsigned table_lock;      /* the LockMode that the statement takes on `table`, or 0 */
-  Role user;                /* whose privileges and policies hold, if it has a table_lock */
+  Role user;                /* whose privileges and policies hold, for a view or a table_lock */
   const Tree *slots_read;   /* a set */
   struct Frame *frame;      /* of the query that reads it */
   PlanQuery *policy;        /* over a row of the table: gives a row if the user may see it */

@@ -247,7 +247,7 @@ void scope_note_use(Scope *scope, Oid oid, int slot) {
 
 void scope_note_read(Scope *scope, Source *source, int slot) {
   riffle_pool *pool = SCOPE_POOL(scope);
-  scope_note_use(scope, source->table->object.oid, slot);
+  if (source->table) scope_note_use(scope, source->table->object.oid, slot);
   if (source->user)
     source->slots_read = tree_put(pool, source->slots_read, riffle_integer(pool, slot), MEMBER);
 }
@@ -276,7 +276,8 @@ static bool is_grouped(Scope *scope, const Field *field) {
 }
 
 const PgExpr *scope_use(Scope *scope, Scope *owner, const Field *field) {
-  if (field->source && field->source->table) scope_note_read(scope, field->source, field->slot);
+  if (field->source && (field->source->table || field->source->view))
+    scope_note_read(scope, field->source, field->slot);
   owner->base.own_columns++;
   scope->base.outer_columns += scope != owner;
   if (!owner->base.ungrouped && !is_grouped(owner, field)) owner->base.ungrouped = field->name;

@@ -20,9 +20,16 @@ typedef struct TableUse {
 
 /* Privileges ----------------------------------------------------------------------------------- */
 
+bool security_require(Scope *scope, Role user, unsigned privilege, const Object *object, int slot) {
+  const Names now = scope->planner->context->names;
+  return !role_is_checked(now, user) ||
+         role_require(now.catalog, user, privilege, object, slot, SCOPE_ERROR(scope));
+}
+
 static bool require(const TableUse *use, unsigned privilege, int slot) {
-  return role_require(use->catalog, use->source->user, privilege, &use->source->table->object, slot,
-                      SCOPE_ERROR(use->scope));
+  const Source *source = use->source;
+  return security_require(use->scope, source->user, privilege,
+                          source->view ? &source->view->object : &source->table->object, slot);
 }
 
 static bool require_select(void *use, const riffle_value *slot, G_GNUC_UNUSED const void *entry) {
@@ -32,6 +39,7 @@ static bool require_select(void *use, const riffle_value *slot, G_GNUC_UNUSED co
 static void check_privileges(TableUse *use) {
   const Change *change = use->writer ? use->writer->change : NULL;
   tree_each(use->source->slots_read, NULL, require_select, use);
+  if (use->source->view) return;
   if (!change) {
     require(use, PRIVILEGE_SELECT, ANY_SLOT);
     if (use->source->table_lock == LOCK_ROW_SHARE) require(use, PRIVILEGE_UPDATE, ANY_SLOT);
@@ -41,6 +49,17 @@ static void check_privileges(TableUse *use) {
   if (use->writer->kind == QUERY_INSERT) require(use, PRIVILEGE_INSERT, ANY_SLOT);
   for (size_t i = 0; i < change->given_count; i++) require(use, PRIVILEGE_INSERT, change->given[i]);
   for (size_t i = 0; i < change->slot_count; i++) require(use, PRIVILEGE_UPDATE, change->slots[i]);
+  const Source *excluded = change->upsert ? change->upsert->leaves->pdata[1] : NULL;
+  if (excluded) tree_each(excluded->slots_read, NULL, require_select, use);
+}
+
+/* The current user must be allowed to call a function, even if no row comes to need it. */
+static bool require_execute(void *context, Oid oid, G_GNUC_UNUSED const void *slots) {
+  Scope *scope = context;
+  const Names now = scope->planner->context->names;
+  const Object *used = catalog_get(now.catalog, oid);
+  return !used || used->kind != OBJECT_FUNCTION ||
+         security_require(scope, now.role, PRIVILEGE_EXECUTE, used, NO_SLOT);
 }
 
 /* Policies ------------------------------------------------------------------------------------- */
@@ -124,10 +143,14 @@ static void secure_sources(Scope *scope, guint first, const Enclosing *enclosing
   const Plan *plan = scope->planner->plan;
   for (guint i = first, end = plan->sources->len; i < end && !SCOPE_ERROR(scope)->code; i++) {
     Source *source = plan->sources->pdata[i];
-    if (!source->table_lock || !source->user) continue;
+    if (!(source->table_lock || source->view) || !source->user) continue;
     TableUse use = {scope, scope->planner->context->names.catalog, source, writer_of(source)};
-    if (role_is_checked(scope->planner->context->names, source->user)) check_privileges(&use);
-    if (!policies_bind(use.catalog, source->user, source->table)) continue;
+    check_privileges(&use);
+    if (source->view || !policies_bind(use.catalog, source->user, source->table)) continue;
+    if (scope->planner->context->names.forbids_policies)
+      pgerror_raise(SCOPE_ERROR(scope), "42501",
+                    "query would be affected by row-level security policy for table \"%s\"",
+                    source->table->object.name);
     guint added = plan->sources->len;
     apply_policies(&use);
     if (!has_subquery(plan, added)) continue;
@@ -143,4 +166,6 @@ static void secure_sources(Scope *scope, guint first, const Enclosing *enclosing
 
 void security_plan(Scope *scope) {
   secure_sources(scope, 0, NULL);
+  if (scope->planner->context->names.role)
+    tree_each(scope->planner->plan->uses, NULL, require_execute, scope);
 }

@@ -13,4 +13,8 @@
 /* For a statement that has been translated: checks its privileges, and plans its policies. */
 void security_plan(Scope *scope);
 
+/* It is an error if `user`, the current one or a view's owner, lacks the privilege: see role_may.
+ */
+bool security_require(Scope *scope, Role user, unsigned privilege, const Object *object, int slot);
+
 #endif

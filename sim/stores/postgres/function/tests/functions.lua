@@ -3,7 +3,9 @@ local riffle = require "riffle"
 
 local TABLE = "CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 0), (2, 0);"
 
+-- An actor that gives the column r of its statement, or the SQLSTATE.
 local function call(sql)
+  if type(sql) == "function" then return sql end
   return function(db)
     local done, rows = pcall(db.query, db, sql)
     if done then return rows[1].r end
@@ -71,3 +73,39 @@ scenario("random() is tried at both ends and between", "",
 local INSERT = "INSERT INTO ids VALUES (md5(random()::text)), (pg_backend_pid()) RETURNING 1 AS r"
 scenario("draws and connections differ", "CREATE TABLE ids (id text PRIMARY KEY)", INSERT, INSERT,
   { "1 1" })
+
+local function as(role)
+  return function(db)
+    db:exec("SET ROLE " .. role)
+    return call "SELECT count(*) AS r FROM t"(db)
+  end
+end
+for role, result in pairs { member = 1, guest = "42501" } do
+  scenario("one statement is planned for the superuser and for a " .. role,
+    [[CREATE ROLE member; CREATE ROLE guest; GRANT SELECT ON t TO member;
+      ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (id = 1)]],
+    as "postgres", as(role), { "2 " .. result })
+end
+
+local function pair(name, a, b, results)
+  scenario(name, "CREATE TABLE u (id int);" .. function_of("a() RETURNS int", a)
+    .. function_of("b() RETURNS int", b), "SELECT a() AS r", "SELECT b() AS r", results)
+end
+
+local DEADLOCK = { "1 2", "40P01 2", "1 40P01" }
+pair("tables are locked in opposite orders",
+  "LOCK t; LOCK u; RETURN 1;", "TRUNCATE u, t; RETURN 2;", DEADLOCK)
+pair("a table's shared lock is followed by a write",
+  "LOCK u IN SHARE MODE; INSERT INTO u VALUES (1); RETURN 1;",
+  "LOCK u IN SHARE MODE; INSERT INTO u VALUES (2); RETURN 2;", DEADLOCK)
+pair("a table's lock is met before the commit",
+  "LOCK t; RETURN 1;", "LOCK t NOWAIT; RETURN 2;", { "1 2", "1 55P03" })
+
+local TRY = "RETURN pg_try_advisory_xact_lock(1)::int;"
+pair("an advisory lock is met before the commit", TRY, TRY, { "1 1", "0 1", "1 0" })
+
+local FAIL = "PERFORM FROM t WHERE id = 1 FOR UPDATE; RAISE 'no';"
+local SKIP = "RETURN (SELECT id FROM t ORDER BY id FOR UPDATE SKIP LOCKED LIMIT 1);"
+pair("a row's lock is met before an error frees it", FAIL, SKIP, { "P0001 1", "P0001 2" })
+pair("a row's lock is met before a handler frees it",
+  FAIL .. " EXCEPTION WHEN OTHERS THEN RETURN 0;", SKIP, { "0 1", "0 2" })

@@ -133,3 +133,14 @@ DO $$ BEGIN LOOP
 DO $$ DECLARE s text := ''; BEGIN LOOP s := s || 'x'; END LOOP; EXCEPTION WHEN OTHERS THEN NULL; END $$; --> refused: may be endless
 DO $$ DECLARE x int[]; BEGIN FOREACH x SLICE 1 IN ARRAY ARRAY[1] LOOP END LOOP; END $$; --> refused: SLICE
 DO $$ BEGIN IF false THEN ROLLBACK; END IF; END $$;
+
+-- # ROW_COUNT after a subquery, a domain's field, and a function before pg_catalog
+CREATE TABLE t (v int); INSERT INTO t VALUES (1), (2);
+CREATE FUNCTION counted() RETURNS text LANGUAGE plpgsql AS $$ DECLARE a int; b int; BEGIN UPDATE t SET v = v; a := 0; GET DIAGNOSTICS a = ROW_COUNT; b := (SELECT 0); GET DIAGNOSTICS b = ROW_COUNT; RETURN a || '/' || b; END $$;
+SELECT counted(); --> (2/1)
+CREATE TYPE pair AS (a int, b int); CREATE DOMAIN rising AS pair CHECK ((VALUE).a < (VALUE).b);
+DO $$ DECLARE r rising := (1, 2); BEGIN r.a := 3; END $$; --> 23514
+CREATE FUNCTION upper(text) RETURNS text RETURN 'mine';
+SELECT upper('a'); --> (A)
+SET search_path = public, pg_catalog;
+SELECT upper('a'); --> (mine)
