@@ -94,7 +94,9 @@ static void apply_defaults(Declaration *declaration, const RunOptions *options) 
   Scenario *scenario = &declaration->scenario;
   scenario->format_1 = narrow;
   scenario->reversed_ids = options->replay && schedule_reverses_ids(options->replay);
-  scenario->assume |= narrow ? ASSUME_ALL : options->assume;
+  /* PostgreSQL's timeouts did fire under those defaults. */
+  const unsigned explored = declaration->store == RIFFLE_POSTGRES ? ASSUME_PATIENT_LOCKS : 0;
+  scenario->assume |= narrow ? ASSUME_ALL & ~explored : options->assume;
   if (declaration->granularity == GRANULARITY_DEFAULT)
     declaration->granularity = narrow ? GRANULARITY_STATEMENT : GRANULARITY_ROW;
   if (!declaration->states_redeliveries && scenario->routines[TASK_TRIGGER].count && !narrow)

@@ -7,7 +7,7 @@ typedef enum Narrowing {
   ASSUME_SIMPLE_PLANS = 1 << 1,  /* a subquery runs once, and a read by key uses its index */
   ASSUME_FROZEN_CLOCK = 1 << 2,  /* SQL's clock stands still between calls of advance */
   ASSUME_ONE_DRAW = 1 << 3,      /* random numbers and generated ids follow one sequence */
-  ASSUME_PATIENT_LOCKS = 1 << 4, /* only a deadlock aborts a Firestore transaction that locks */
+  ASSUME_PATIENT_LOCKS = 1 << 4, /* only a deadlock ends a wait for a lock */
   ASSUME_ALL = (1 << 5) - 1
 } Narrowing;
 

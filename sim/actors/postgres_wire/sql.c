@@ -100,6 +100,7 @@ static Sql read_statement(riffle_pool *pool, const char *text, const Node *node,
     sql.name = riffle_string(pool, node->deallocate_stmt->name)->text;
     sql.tag = *sql.name ? "DEALLOCATE" : "DEALLOCATE ALL";
     break;
+  case NODE_KIND(CLOSE_PORTAL_STMT): sql.tag = "CLOSE CURSOR ALL"; break;
   default: break;
   }
   if (!*sql.tag) sql.tag = plain_tag(pool, text);

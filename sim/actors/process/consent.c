@@ -99,6 +99,12 @@ static bool is_system_service(const SocketAddress *address, const char *text) {
                               text, G_REGEX_RAW, 0);
 }
 
+/* Tools such as tsx look for a socket of their parent's, and do without it. */
+static bool is_absent_socket(const SocketAddress *address, const char *text) {
+  return address->any.sa_family == AF_UNIX && *text == '/' && !strstr(text, ".s.PGSQL.") &&
+         !g_file_test(text, G_FILE_TEST_EXISTS);
+}
+
 void consent_refuse(const char *address, Problem *problem) {
   problem_set(problem,
               "it tried to connect to %s, which riffle refused; a program must find its store "
@@ -123,7 +129,7 @@ static Verdict judge(const SocketAddress *address, const SharedPage *page, const
   }
   if (page->may_use_dns && address_is_internet(address) && address_port(address) == DNS_PORT)
     return VERDICT_ALLOWED;
-  if (is_system_service(address, text)) return VERDICT_DENIED;
+  if (is_system_service(address, text) || is_absent_socket(address, text)) return VERDICT_DENIED;
   /* For "localhost", a client tries ::1 and then 127.0.0.1. */
   if (address_is_loopback(address) && address_port(address) == page->store_port)
     return VERDICT_DENIED;

@@ -107,6 +107,9 @@ static WaitStatus wait_status_of(StoreState state, size_t slot, bool *blockers) 
   return locks_wait_status((const Session *const *)state.sessions, state.count, slot, blockers);
 }
 
+static const char WAITS_TOO_LONG[] =
+    "the holder of a lock may stall for any time; handle the error, or assume \"patient locks\"";
+
 /*
  * Yields each way in which the call can go on. `ending`, if not NULL, is the error that ends its
  * wait, which a handler in a function may catch.
@@ -119,6 +122,7 @@ static void step_call(PgModel *model, StoreStep *store_step, const Batch *batch,
     step_open(&step, &model->engine, store_step);
     step.choices = &choices;
     if (ending) {
+      if (ending == settings_timeout(&step)) choices.sentence = WAITS_TOO_LONG;
       locks_note_wait(&step);
       step_fail(&step, ending->code, "%s", ending->message);
       effect_log_interrupt(&step);
@@ -283,6 +287,9 @@ static void model_assumptions(Store *store, GPtrArray *sentences) {
                                "of their key, or of their content where they have none");
   if (engine->options.assume & ASSUME_FROZEN_CLOCK)
     g_ptr_array_add(sentences, "frozen clock: SQL's now() moves only with db:advance");
+  if (engine->options.assume & ASSUME_PATIENT_LOCKS)
+    g_ptr_array_add(sentences,
+                    "patient locks: no wait lasts until lock_timeout or statement_timeout");
   if (engine->options.assume & ASSUME_SIMPLE_PLANS)
     g_ptr_array_add(
         sentences, "simple plans: a subquery runs once, and a read by a unique key uses its index");

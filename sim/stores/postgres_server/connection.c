@@ -109,6 +109,7 @@ static bool mentions(const ConnectionStep *current, Mention mention) {
 static const ServerTimeout *find_timeout(const ConnectionStep *current,
                                          const ServerStatement *statement) {
   if (!mentions(current, MENTIONS_TIMEOUTS) ||
+      gaps_assume(current->shared->gaps, ASSUME_PATIENT_LOCKS) ||
       PQtransactionStatus(current->link) == PQTRANS_INERROR)
     return NULL;
   const ServerTimeout *timeout = timeout_of(current->link, current->problem);

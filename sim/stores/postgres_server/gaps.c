@@ -65,23 +65,23 @@ static void note(Gaps *gaps, Cause cause, const StoreStep *step, const char *for
       (StoreGap){riffle_string(gaps->pool, reason)->text, step->request->file, step->request->line};
 }
 
-static bool assumes(const Gaps *gaps, Narrowing narrowing) {
+bool gaps_assume(const Gaps *gaps, Narrowing narrowing) {
   return gaps->options.assume & narrowing;
 }
 
 static void note_open_choices(Gaps *gaps, const StoreStep *step, const ServerStatement *statement,
                               const Hazards *hazards) {
   const char *sql = statement->excerpt;
-  if (hazards->picks_rows && !assumes(gaps, ASSUME_KEY_ORDER))
+  if (hazards->picks_rows && !gaps_assume(gaps, ASSUME_KEY_ORDER))
     note(gaps, CAUSE_OPEN, step,
          "the server chose the order in which `%s` reads its rows" OR_KEY_ORDER, sql);
-  if (hazards->is_random && !assumes(gaps, ASSUME_ONE_DRAW))
+  if (hazards->is_random && !gaps_assume(gaps, ASSUME_ONE_DRAW))
     note(gaps, CAUSE_OPEN, step,
          "the server chose the random numbers of `%s`; ask for assume = { \"one draw\" }", sql);
   const bool serializable =
       gaps->options.isolation == ISOLATION_SERIALIZABLE ||
       (statement->raises_isolation && strcasestr(statement->sql, "serializable"));
-  if ((serializable || hazards->may_rerun) && !assumes(gaps, ASSUME_SIMPLE_PLANS))
+  if ((serializable || hazards->may_rerun) && !gaps_assume(gaps, ASSUME_SIMPLE_PLANS))
     note(gaps, serializable ? CAUSE_OPEN_TOGETHER : CAUSE_OPEN, step,
          "the server chose plans, and from `%s` on another plan could change the outcome; ask for "
          "assume = { \"simple plans\" }",
@@ -97,7 +97,7 @@ bool gaps_note_statement(Gaps *gaps, const StoreStep *step, const ServerStatemen
     note(gaps, CAUSE_BEGINNING, step,
          "the order in which actors send `%s` decides what now() gives", statement->excerpt);
   if (!gaps->options.row_granularity) return false;
-  const bool ticks = hazards->reads_clock && !assumes(gaps, ASSUME_FROZEN_CLOCK);
+  const bool ticks = hazards->reads_clock && !gaps_assume(gaps, ASSUME_FROZEN_CLOCK);
   if (!hazards->needs_stops && !(hazards->locks && (keeps_snapshot || ticks))) return false;
   if (hazards->hidden)
     note(gaps, CAUSE_HIDDEN, step,
@@ -130,7 +130,7 @@ static bool ties_with_previous(const PGresult *result, int row, char *const *sor
 void gaps_note_result(Gaps *gaps, const StoreStep *step, const ServerStatement *statement,
                       PGresult *result) {
   const Hazards *hazards = hazards_of(gaps, statement);
-  if (hazards->is_sorted || assumes(gaps, ASSUME_KEY_ORDER)) return;
+  if (hazards->is_sorted || gaps_assume(gaps, ASSUME_KEY_ORDER)) return;
   bool differ = false;
   for (int row = 1; row < PQntuples(result); row++)
     differ |= ties_with_previous(result, row, hazards->sort_keys);
@@ -171,7 +171,7 @@ bool gaps_commits_matter(const Gaps *gaps) {
 }
 
 bool gaps_beginnings_matter(const Gaps *gaps) {
-  return !assumes(gaps, ASSUME_FROZEN_CLOCK) &&
+  return !gaps_assume(gaps, ASSUME_FROZEN_CLOCK) &&
          statement_cache_mentions(gaps->cache, MENTIONS_CLOCK);
 }
 

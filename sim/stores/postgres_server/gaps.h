@@ -37,6 +37,9 @@ void gaps_note_pause_before_commit(Gaps *gaps, const StoreStep *step,
  */
 bool gaps_note_handler(Gaps *gaps, const StoreStep *step, const ServerStatement *statement);
 
+/* Whether the scenario asks for that narrowing. */
+bool gaps_assume(const Gaps *gaps, Narrowing narrowing);
+
 /* Whether, from the SQL so far, anyone could tell a commit at once from one a little later. */
 bool gaps_commits_matter(const Gaps *gaps);
 /* Whether anyone could tell in which order transactions begin. */

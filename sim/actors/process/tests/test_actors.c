@@ -3,7 +3,7 @@
 
 #define COUNTS(total)                                                                              \
   "invariants = { counts = function(db) return db:query('SELECT n FROM t')[1].n == " total " end " \
-                                                                                           "}"
+  "}"
 
 static const char *violation_of(Finished finished) {
   return json_text_at(finished.json, "scenarios.0.violations.0.name");
@@ -115,6 +115,11 @@ static void copies_draw_different_random_numbers(void **state) {
   assert_contains(drawn.out, "one fixed sequence");
 }
 
+static void the_order_of_a_catalog_is_no_choice(void **state) {
+  Finished listed = RACE("client 'SELECT typname FROM pg_type'", "--outcomes");
+  assert_int_equal(json_array_size(json_at(listed.json, "scenarios.0.outcomes")), 1);
+}
+
 static void programs_run_on_a_server(void **state) {
   const char *url = g_getenv("RIFFLE_TEST_POSTGRES");
   if (!url) skip();
@@ -135,6 +140,7 @@ int main(void) {
       cmocka_unit_test(each_request_has_a_server),
       cmocka_unit_test(a_program_reads_the_clock_of_the_scenario),
       cmocka_unit_test(copies_draw_different_random_numbers),
+      cmocka_unit_test(the_order_of_a_catalog_is_no_choice),
       cmocka_unit_test(programs_run_on_a_server)};
   return cmocka_run_group_tests(tests, find_programs, NULL);
 }

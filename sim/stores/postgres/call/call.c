@@ -77,6 +77,11 @@ static const riffle_value *dispatch(PgStep *step, Statement *statement) {
   case NODE_KIND(LISTEN_STMT): step->engine->reliance |= RELIES_ON_NO_NOTIFICATIONS; return NULL;
   case NODE_KIND(UNLISTEN_STMT):
   case NODE_KIND(NOTIFY_STMT): return NULL;
+  /* Pools send CLOSE ALL. No cursor can have been declared. */
+  case NODE_KIND(CLOSE_PORTAL_STMT):
+    if (!*node->close_portal_stmt->portalname) return NULL;
+    return step_fail(step, "34000", "cursor \"%s\" does not exist",
+                     node->close_portal_stmt->portalname);
   case NODE_KIND(LOCK_STMT): return execute_logged(step, statement, utility_lock_table);
   case NODE_KIND(CONSTRAINTS_SET_STMT):
     return execute_logged(step, statement, utility_set_constraints);

@@ -95,7 +95,8 @@ static void list_class(const Listing *list, const Object *object) {
                                     : KINDS[object->kind]),
       FLAG(object->kind == OBJECT_INDEX ? index_of(list, object)->inherited != NULL
                                         : table->partition_bound != NULL),
-      FLAG(table->has_row_security), FLAG(table->forces_row_security));
+      FLAG(table->has_row_security), FLAG(table->forces_row_security),
+      OID(object_has_columns(object) ? object->oid : NULL));
 }
 
 static void list_table(const Listing *list, const Object *object) {
@@ -284,6 +285,20 @@ static void list_roles(const Listing *list, G_GNUC_UNUSED const Object *object) 
       NULL, add_role, (void *)list);
 }
 
+static void list_database(const Listing *list, G_GNUC_UNUSED const Object *object) {
+  ROW(TEXT(DATABASE_NAME));
+}
+
+static void list_sequence(const Listing *list, const Object *object) {
+  const Sequence *sequence = (const Sequence *)object;
+  const int64_t numbers[] = {sequence->start, sequence->min, sequence->max, sequence->increment};
+  Datum texts[G_N_ELEMENTS(numbers)];
+  for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+    texts[i] = riffle_format(list->pool, "%" G_GINT64_FORMAT, numbers[i]);
+  ROW(TEXT(object->name), TEXT(object->schema), TEXT(DATABASE_NAME), texts[0], texts[1], texts[2],
+      texts[3]);
+}
+
 static bool add_extension(void *context, const riffle_value *name,
                           G_GNUC_UNUSED const void *schema) {
   const Listing *list = context;
@@ -321,7 +336,7 @@ static const SystemTable TABLES[] = {
     {NATIVE, "pg_namespace", "#oid:oid @nspname", list_namespace, KIND(SCHEMA) | BUILT_IN},
     {NATIVE, "pg_class",
      "#oid:oid @relname relnamespace:oid relkind relispartition:bool relrowsecurity:bool "
-     "relforcerowsecurity:bool",
+     "relforcerowsecurity:bool reltype:oid",
      list_class, RELATIONS},
     {NATIVE, "pg_attribute",
      "#attrelid:oid attname attnum:int2 atttypid:oid attnotnull:bool atthasdef:bool "
@@ -352,6 +367,7 @@ static const SystemTable TABLES[] = {
      list_function, KIND(FUNCTION)},
     {NATIVE, "pg_roles", "rolname rolsuper:bool rolcanlogin:bool rolbypassrls:bool", list_roles,
      BUILT_IN},
+    {NATIVE, "pg_database", "datname", list_database, BUILT_IN},
     {NATIVE, "pg_extension", "extname", list_extensions, BUILT_IN},
     {NATIVE, "pg_tables", "@tablename schemaname rowsecurity:bool", list_table, KIND(TABLE)},
     {NATIVE, "pg_views", "@viewname schemaname", list_name, KIND(VIEW)},
@@ -362,6 +378,10 @@ static const SystemTable TABLES[] = {
     {STANDARD, "tables", "@table_name table_schema table_type", list_relation,
      KIND(TABLE) | KIND(VIEW)},
     {STANDARD, "views", "@table_name table_schema", list_name, KIND(VIEW)},
+    {STANDARD, "sequences",
+     "@sequence_name sequence_schema sequence_catalog start_value minimum_value maximum_value "
+     "increment",
+     list_sequence, KIND(SEQUENCE)},
     {STANDARD, "routines", "@routine_name routine_schema", list_name, KIND(FUNCTION)},
     {STANDARD, "columns",
      "@table_name table_schema column_name ordinal_position:int4 is_nullable data_type udt_name "

@@ -8,6 +8,9 @@
 #include "sim/stores/postgres/catalog/catalog.h"
 #include "sim/stores/postgres/types/datum.h"
 
+/* The model has one database. */
+#define DATABASE_NAME "postgres"
+
 typedef struct SystemTable SystemTable;
 
 /* The one with this name, or NULL. */

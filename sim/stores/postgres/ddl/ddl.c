@@ -107,8 +107,12 @@ const char *ddl_needs_setup(const Node *statement) {
   return command && command->run != tables_truncate ? command->name : NULL;
 }
 
-/* Applications send this as they start. It takes no lock on a table that is there. */
-static bool creates_existing_table(PgExec *exec, const Node *statement) {
+/* Applications send these as they start. They take no lock on what is there. */
+static bool creates_what_exists(PgExec *exec, const Node *statement) {
+  if (NODE_IS(statement, CREATE_EXTENSION_STMT))
+    return statement->create_extension_stmt->if_not_exists &&
+           tree_get(exec->names.catalog->extensions,
+                    riffle_string(exec->pool, statement->create_extension_stmt->extname));
   if (!NODE_IS(statement, CREATE_STMT) || !statement->create_stmt->if_not_exists) return false;
   const PgQuery__RangeVar *range = statement->create_stmt->relation;
   QualifiedName name = name_of_range(range);
@@ -137,7 +141,7 @@ int64_t ddl_execute(PgExec *exec, const Node *statement) {
   bool truncates = command->run == tables_truncate;
   EXEC_EFFECT(exec, effect_allow_write, .subject = command->name,
               .flags = truncates ? EFFECT_LASTING : 0);
-  if (exec_failed(exec) || creates_existing_table(exec, statement)) return 0;
+  if (exec_failed(exec) || creates_what_exists(exec, statement)) return 0;
   if (exec->step->store_step->role != STORE_SETUP && !truncates)
     pgerror_refuse(&exec->error, "%s outside the setup", command->name);
   if (exec_failed(exec)) return 0;

@@ -371,6 +371,7 @@ const PgTimeout *settings_timeout(const PgStep *step) {
   static const PgTimeout TIMEOUTS[] = {
       {"lock_timeout", "55P03", "canceling statement due to lock timeout"},
       {"statement_timeout", "57014", "canceling statement due to statement timeout"}};
+  if (step->engine->options.assume & ASSUME_PATIENT_LOCKS) return NULL;
   const PgTimeout *first = NULL;
   double shortest = INFINITY;
   /* The statement's timer starts before the lock's, so it wins a draw. */

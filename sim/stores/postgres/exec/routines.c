@@ -1,6 +1,7 @@
 #include "sim/stores/postgres/exec/routines.h"
 
 #include "sim/stores/postgres/catalog/privileges.h"
+#include "sim/stores/postgres/catalog/system.h"
 #include "sim/stores/postgres/engine/clock.h"
 #include "sim/stores/postgres/engine/counters.h"
 #include "sim/stores/postgres/engine/identity.h"
@@ -171,7 +172,7 @@ static Datum session_user(const RoutineCall *call) {
 }
 
 static Datum current_database(const RoutineCall *call) {
-  return riffle_string(call->pool, "postgres");
+  return riffle_string(call->pool, DATABASE_NAME);
 }
 
 static Datum has_role(const RoutineCall *call) {

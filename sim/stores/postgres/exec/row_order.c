@@ -111,8 +111,19 @@ static bool joins_other_input(const PlanQuery *query) {
   return false;
 }
 
+/* No actor changes the system catalogs, so the order of their rows is part of the start state. */
+static bool reads_only_catalogs(const PlanQuery *query) {
+  bool reads_one = false;
+  for (guint i = 0; i < query->plan->sources->len; i++) {
+    const Source *source = query->plan->sources->pdata[i];
+    if (source->table) return false;
+    reads_one |= source->system != NULL;
+  }
+  return reads_one && !query->plan->changes_rows && !query->frame->is_volatile;
+}
+
 void row_order_ties(PgExec *exec, PlanQuery *query, OrderChoices *choices, GArray *rows) {
-  if (rows->len < 2) return;
+  if (rows->len < 2 || reads_only_catalogs(query)) return;
   const bool locks = locks_its_rows(query);
   if (!locks && !query->projection && all_look_alike(rows)) return;
   if (exec->step->alone && query == exec->counted && !query->projection) return;

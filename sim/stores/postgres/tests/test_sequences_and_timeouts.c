@@ -45,6 +45,14 @@ static void the_shorter_timeout_fires(void **state) {
   assert_string_equal(ends_of_wait("2s", "0"), "{\"b\":true} {\"b\":\"55P03\"}");
 }
 
+static void patient_locks_leave_timeouts_out(void **state) {
+  const char *form =
+      "postgres{assume = {%s}, actors = {a = riffle.times(2, function(db)\n"
+      "  db:exec 'SET lock_timeout = 9; SELECT pg_advisory_xact_lock(1); SELECT 1' end)}}";
+  assert_int_equal(EXPLORE(text_of(form, "")).status, 1);
+  assert_int_equal(EXPLORE(text_of(form, "'patient locks'")).status, 0);
+}
+
 static void a_pivot_fails_though_its_reader_rolls_back(void **state) {
   Finished finished =
       EXPLORE("postgres{isolation = 'serializable', setup = function(db) db:exec [[\n"
@@ -66,6 +74,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(always_sees_each_move_of_a_sequence),
                                      cmocka_unit_test(a_draw_is_no_commit_for_a_check_of_rows),
                                      cmocka_unit_test(the_shorter_timeout_fires),
+                                     cmocka_unit_test(patient_locks_leave_timeouts_out),
                                      cmocka_unit_test(a_pivot_fails_though_its_reader_rolls_back)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,19 +26,36 @@ static Datum quote(const RoutineCall *call) {
   return result_text(call, text);
 }
 
-static bool is_reserved(const char *word) {
+static PgQuery__KeywordKind keyword_kind_of(const char *word) {
   PgQueryScanResult result = pg_query_scan(word);
   PgQuery__ScanResult *scanned =
       pg_query__scan_result__unpack(NULL, result.pbuf.len, (uint8_t *)result.pbuf.data);
-  bool reserved = scanned->tokens[0]->keyword_kind > PG_QUERY__KEYWORD_KIND__UNRESERVED_KEYWORD;
+  const PgQuery__KeywordKind kind = scanned->tokens[0]->keyword_kind;
   pg_query__scan_result__free_unpacked(scanned, NULL);
   pg_query_free_scan_result(result);
-  return reserved;
+  return kind;
+}
+
+/* The scanner has a token for each keyword, whose name may have a suffix that C needs. */
+static Datum list_keywords(const RoutineCall *call) {
+  static const char *const CATEGORIES[] = {NULL, "U", "C", "T", "R"};
+  g_autoptr(GPtrArray) rows = g_ptr_array_new();
+  for (unsigned i = 0; i < pg_query__token__descriptor.n_values; i++) {
+    const char *token = pg_query__token__descriptor.values[i].name;
+    g_autofree char *word =
+        g_ascii_strdown(token, (gssize)strlen(token) - (g_str_has_suffix(token, "_P") ? 2 : 0));
+    const char *category = CATEGORIES[keyword_kind_of(word)];
+    if (category)
+      datum_append(rows, RIFFLE_LIST_OF(call->pool, riffle_string(call->pool, word),
+                                        riffle_string(call->pool, category)));
+  }
+  return datum_list(call->pool, rows, call->error);
 }
 
 static void append_identifier(GString *text, const char *name) {
   bool is_plain = *name && !g_ascii_isdigit(*name) &&
-                  !name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")] && !is_reserved(name);
+                  !name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")] &&
+                  keyword_kind_of(name) <= PG_QUERY__KEYWORD_KIND__UNRESERVED_KEYWORD;
   g_autoptr(GString) escaped = g_string_new(name);
   g_string_replace(escaped, "\"", "\"\"", 0);
   g_string_append_printf(text, is_plain ? "%s" : "\"%s\"", escaped->str);
@@ -275,6 +292,7 @@ static Datum number_to_char(const RoutineCall *call) {
 const PgRoutine FORMAT_ROUTINES[] = {
     {"format", "text", "text", format, ROUTINE_LAX, 0},
     {"format", "text any...", "text", format, ROUTINE_LAX, 0},
+    {"pg_get_keywords", "", "word:text catcode:text", list_keywords, ROUTINE_SET, 0},
     {"quote_ident", "text", "text", quote_identifier, 0, 0},
     {"quote_literal", "text", "text", quote, 0, 0},
     {"quote_literal", "T", "text", quote, 0, 0},

@@ -71,6 +71,8 @@ static void test_pcall_does_not_hide_a_refusal(void **state) {
 static void test_an_actor_may_only_create_what_is_there(void **state) {
   const char *sql = "CREATE TABLE t (a int)";
   assert_status(load(sql, EXEC, "CREATE TABLE IF NOT EXISTS t (a int)"), 0);
+  assert_status(load("CREATE EXTENSION citext", EXEC, "CREATE EXTENSION IF NOT EXISTS citext"), 0);
+  assert_status(load(sql, EXEC, "CREATE EXTENSION IF NOT EXISTS citext"), 2);
   assert_contains(load(sql, EXEC, "CREATE TABLE IF NOT EXISTS u (a int)").err,
                   "CREATE TABLE outside the setup is not supported");
 }
