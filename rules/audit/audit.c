@@ -206,8 +206,15 @@ static void write_report(const Audit *audit) {
                         method_name(cell->method), json_string(answer->who));
   }
   entries_sort(json_object_get(audit->report, "findings"), rank_of_finding);
-  json_array_append_new(json_object_get(audit->report, "assumptions"),
+  json_t *assumptions = json_object_get(audit->report, "assumptions");
+  json_array_append_new(assumptions,
                         json_string("the server's clock is between the years 2026 and 8999"));
+  json_array_append_new(
+      assumptions,
+      json_string("a stranger has no uid, email address or phone number that is stored or in "
+                  "the rules, and no verified address at a private domain"));
+  json_array_append_new(assumptions,
+                        json_string("no promotion rests on the difference between 1 and 1.0"));
 }
 
 json_t *rules_audit_new(const Ruleset *file, DiffLimits limits) {

@@ -118,6 +118,8 @@ static DiffFinding ask_of_steps(Worker *worker, Step first, Step second) {
   const Cell *cell = edits_cell(worker->edits, first.cell);
   const Ruleset *file = cell->files[SIDE_NEW];
   g_autoptr(Encoder) encoder = form_encoder_new(z, limits, cell, first.form);
+  /* Otherwise any field that `==` holds still could change from 1 to 1.0, and seem to promote. */
+  encoder->plain_numbers = true;
   Request write = lone_request(encoder, cell, first.form, "segment");
   Goal goal = {{file, NULL, {PRIVILEGE_MEMBER, .upcoming = true}, .kind = CLAIM_PROMOTION},
                .subjects = {{&write, cell->match}},

@@ -70,6 +70,12 @@ static void tells_strangers_from_members(void **state) {
       {"request.auth.token.name == OLD.name", "any user"},
       {"getAfter(DOCS/m/$(UID)).data.of == id", "any user"},
       {"id.matches(UID + '|.*')", "any user"},
+      {"exists(DOCS/domains/$(request.auth.token.email.replace('.*@', '')))", "any user"},
+      {"request.auth.token.email_verified && request.auth.token.email.matches('.*@gmail[.]com')",
+       "any user"},
+      {"exists(DOCS/admins/$(request.auth.token.email.replace('[.]', ',')))", "some users"},
+      {"exists(DOCS/teams/$(OLD.team)/members/$(UID))", "some users"},
+      {"get(DOCS/teams/$(NEW.team)/members/$(UID)).data.role == 'editor'", "some users"},
       {"request.auth.token.email_verified && request.auth.token.email.matches('.*@corp[.]com')",
        "some users"},
       {"request.auth.token.admin == true", "some users"},
@@ -117,6 +123,12 @@ static void a_row_has_what_wider_matches_grant(void **state) {
   assert_null(json_at(report, "findings.0"));
 }
 
+static void a_lookup_below_a_recursive_wildcard_names_its_member(void **state) {
+  g_autoptr(json_t) report = audit_new(rules_around(
+      "match /{parent=**}/notes/{id} { allow delete: if exists(DOCS/$(parent)/members/$(UID)); }"));
+  assert_string_equal(row_of(report, 0), "nobody, nobody, nobody, nobody, some users");
+}
+
 static void finds_the_writes_that_promote(void **state) {
   static const char ROLE[] = "get(DOCS/u/$(UID)).data.role == 'admin'";
   static const struct {
@@ -137,6 +149,16 @@ static void finds_the_writes_that_promote(void **state) {
       {"/u/{id} { allow write: if get(DOCS/u/$(UID)).data.role == 'admin'", ROLE, false},
       {"/u/{id} { allow write: if UID == id", "OLD.by == UID && exists(DOCS/u/$(UID))", false},
       {"/u/{id} { allow write: if UID == id", "get(DOCS/u/$(OLD.by)).data.public", false},
+      {"/u/{id} { allow update: if UID == id && NEW.team == OLD.team",
+       "get(DOCS/u/$(UID)).data.team == OLD.team", false},
+      {"/u/{id} { allow update: if UID == id && NEW.diff(OLD).affectedKeys().hasOnly(['name'])",
+       "OLD.team in get(DOCS/u/$(UID)).data.teams", false},
+      {"/u/{id} { allow update: if UID == id && NEW.work.team == OLD.work.team",
+       "get(DOCS/u/$(UID)).data.work.team in OLD.teams", false},
+      {"/u/{id} { allow update: if UID == id && NEW.rank <= OLD.rank + 0.5",
+       "get(DOCS/u/$(UID)).data.rank > 3", true},
+      {"/u/{id} { allow update: if UID == id && NEW.rank == OLD.rank",
+       "get(DOCS/u/$(UID)).data.rank >= OLD.rank", false},
       {"/p/{id} { allow write: if UID == id", ROLE, false}};
   for (size_t i = 0; i < G_N_ELEMENTS(ROWS); i++) {
     const char *body =
@@ -199,6 +221,7 @@ int main(void) {
       cmocka_unit_test(agrees_with_the_reasoned_files),
       cmocka_unit_test(tells_strangers_from_members),
       cmocka_unit_test(a_row_has_what_wider_matches_grant),
+      cmocka_unit_test(a_lookup_below_a_recursive_wildcard_names_its_member),
       cmocka_unit_test(finds_the_writes_that_promote),
       cmocka_unit_test(exits_by_what_it_finds),
       cmocka_unit_test(audits_the_file_of_the_project),

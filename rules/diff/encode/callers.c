@@ -27,6 +27,15 @@ static const struct {
               {"iat", TYPE(INT)},
               {"exp", TYPE(INT)}};
 
+/* The first stands for any domain that the rules do not name. */
+static const char *const OWN_ADDRESSES[] = {
+    "alice@elsewhere.example", "alice@gmail.com",  "alice@outlook.com", "alice@hotmail.com",
+    "alice@yahoo.com",         "alice@icloud.com", "alice@proton.me",   NULL};
+
+bool caller_can_verify(const char *email) {
+  return g_strv_contains(OWN_ADDRESSES, email);
+}
+
 Types caller_claim_types(const char *name) {
   for (size_t i = 0; i < G_N_ELEMENTS(CLAIMS); i++) {
     if (strcmp(CLAIMS[i].name, name) == 0) return CLAIMS[i].types;
@@ -115,13 +124,16 @@ static void restrict_token(Encoder *encoder, const Caller *caller, Privilege pri
   const Symbol *verified = asked_claim(encoder, caller, "email_verified");
   if (verified) expect(encoder, false, term_equal(z, anonymous, verified->failed));
   if (!email) return;
-  Term own = is_text(encoder, email, CALLER_OWN_EMAIL);
-  solver_prefer(encoder->solver, PRIORITY_READABLE, ANY(z, anonymous, own));
+  solver_prefer(encoder->solver, PRIORITY_READABLE,
+                ANY(z, anonymous, is_text(encoder, email, OWN_ADDRESSES[0])));
   expect(encoder, false, term_equal(z, anonymous, email->failed));
   expect(encoder, false,
          ANY(z, email->failed, string_matches_text(encoder, email, "[a-z]+@[a-z.-]+\\.[a-z]+")));
-  if (verified && privilege == PRIVILEGE_STRANGER)
-    encoder_imply(encoder, symbol_is_truth(encoder, verified, true), own);
+  if (!verified || privilege != PRIVILEGE_STRANGER) return;
+  Term own = term_false(z);
+  for (const char *const *address = OWN_ADDRESSES; *address; address++)
+    own = ANY(z, own, is_text(encoder, email, *address));
+  encoder_imply(encoder, symbol_is_truth(encoder, verified, true), own);
 }
 
 /* Mentions ------------------------------------------------------------------------------------ */
@@ -135,16 +147,29 @@ static void pass_up(Encoder *encoder, Term condition, Term part, Term whole) {
                 mentions(encoder, whole));
 }
 
-static Term path_mentions(Encoder *encoder, Term path) {
+/* Whether a segment from the index `first` on does. */
+static Term path_mentions(Encoder *encoder, Term path, guint first) {
   Logic *z = encoder->logic;
   g_autoptr(GPtrArray) segments = g_ptr_array_new();
-  path_known_segments(encoder, path, segments);
-  Term any = term_false(z);
-  for (guint i = RULE_DOCUMENTS_ROOT_SEGMENTS; i < segments->len; i++) {
+  Term rest = path_known_segments(encoder, path, segments);
+  Term any = term_tag(z, rest) == TAG_PATH_END ? term_false(z)
+                                               : mentions(encoder, term_box(z, RULE_PATH, rest));
+  for (guint i = first; i < segments->len; i++) {
     const Symbol *segment = segments->pdata[i];
     if (!segment->constant) any = ANY(z, any, mentions(encoder, segment->value));
   }
   return any;
+}
+
+/* Whether a replace() leaves a name recognisable, as one that only changes punctuation does. */
+static bool keeps_names(Encoder *encoder, const Note *replace) {
+  const RuleValue *pattern = replace->operands[1]->constant;
+  const RuleValue *substitute = replace->operands[2]->constant;
+  if (!pattern || !substitute) return false;
+  const RuleValue *sample = symbol_string(encoder, OWN_ADDRESSES[0])->constant;
+  const RuleValue *left = EVALUATE(encoder, EXPR_METHOD, "replace", sample, pattern, substitute);
+  return left && left->type == RULE_STRING &&
+         g_pattern_match_simple("*alice*elsewhere*", left->text);
 }
 
 static void pass_through_operation(Encoder *encoder, const Note *note) {
@@ -158,14 +183,18 @@ static void pass_through_operation(Encoder *encoder, const Note *note) {
     return;
   }
   if (!(note->a->types & (TYPE(STRING) | TYPE(BYTES) | TYPE(LIST) | TYPE(PATH)))) return;
+  bool replaces = expr->kind == EXPR_METHOD && strcmp(expr->name, "replace") == 0;
+  bool splits = expr->kind == EXPR_METHOD && strcmp(expr->name, "split") == 0;
   Term any = term_false(z);
   for (size_t i = 0; i < expr->count; i++) {
     const Symbol *operand = note->operands[i];
-    if (operand && !operand->constant)
+    bool is_pattern = i == 1 && (replaces || splits);
+    if (operand && !operand->constant && !is_pattern)
       any = ANY(z, any, mentions(encoder, without_shape(encoder, operand)->value));
   }
   Term result = mentions(encoder, note->a->value);
-  bool cuts = expr->kind == EXPR_SLICE || expr->kind == EXPR_INDEX;
+  bool cuts = expr->kind == EXPR_SLICE || expr->kind == EXPR_INDEX ||
+              (replaces && !keeps_names(encoder, note));
   encoder_imply(encoder, done, cuts ? term_implies(z, result, any) : term_equal(z, result, any));
 }
 
@@ -182,6 +211,10 @@ static void pass_through_parts(Encoder *encoder) {
   EACH_NOTE(note, encoder, NOTE_IMPLIED)
   pass_up(encoder, note->term, note->b->value, note->a->value);
   EACH_NOTE(note, encoder, NOTE_SLICE) pass_up(encoder, note->term, note->b->value, note->a->value);
+  EACH_NOTE(note, encoder, NOTE_APPENDED) {
+    encoder_imply(encoder, path_mentions(encoder, note->position, 0),
+                  path_mentions(encoder, note->term, 0));
+  }
   EACH_NOTE(note, encoder, NOTE_JOIN) {
     pass_up(encoder, term_true(z), note->a->value, note->term);
     pass_up(encoder, term_true(z), note->b->value, note->term);
@@ -223,9 +256,9 @@ static void define_mentions(Encoder *encoder, const Caller *caller) {
 static void keep_out_of_document(Encoder *encoder, Term path) {
   Logic *z = encoder->logic;
   const Symbol *fields = document_fields(encoder, path, MOMENT_BEFORE);
-  encoder_imply(
-      encoder, document_exists(encoder, path, MOMENT_BEFORE),
-      term_not(z, ANY(z, path_mentions(encoder, path), mentions(encoder, fields->value))));
+  encoder_imply(encoder, document_exists(encoder, path, MOMENT_BEFORE),
+                term_not(z, ANY(z, path_mentions(encoder, path, RULE_DOCUMENTS_ROOT_SEGMENTS),
+                                mentions(encoder, fields->value))));
 }
 
 /* A filter stands for the documents that it selects. */

@@ -14,8 +14,8 @@
 /* The types that a standard claim has, or none for a custom claim. */
 Types caller_claim_types(const char *name);
 
-/* The one address that a stranger can have verified. */
-#define CALLER_OWN_EMAIL "alice@elsewhere.example"
+/* Whether a stranger can have this address verified: it is at a domain that admits anyone. */
+bool caller_can_verify(const char *email);
 
 /*
  * States the demand for all that has been encoded so far, and prefers a realistic token. With

@@ -34,6 +34,7 @@ typedef enum NoteKind {
   NOTE_VARIABLE,  /* an unknown part of a pattern */
   NOTE_RANK,      /* its place in order    string */
   NOTE_JOIN,      /* `a` + `b`             string        string */
+  NOTE_APPENDED,  /* the steps of a path                              position: its last steps */
   NOTE_PIECE,     /* -                     string        part of `a` position */
   NOTE_SPLIT,     /* -                     string        its pieces  operands */
   NOTE_COMPARED,  /* -                     maybe a piece what `==` compares it with */
@@ -71,9 +72,10 @@ typedef struct Encoder {
   GHashTable *automata;        /* by their pooled pattern */
   const Ruleset *file;         /* being encoded */
   size_t operations;           /* how many have been encoded */
-  /* These three are set before anything is encoded. */
+  /* These four are set before anything is encoded. */
   unsigned traits; /* of the conditions to encode */
   bool signed_out;
+  bool plain_numbers;     /* numbers in the data that compare as equal are taken to be identical */
   const Symbol *database; /* (default) at first */
 } Encoder;
 

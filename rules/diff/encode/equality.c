@@ -1,6 +1,7 @@
 #include "rules/diff/encode/equality.h"
 
 #include "rules/diff/encode/collections.h"
+#include "rules/diff/encode/numbers.h"
 #include "rules/eval/compare.h"
 
 static bool is_sorted_text(const RuleValue *list) {
@@ -92,6 +93,7 @@ Term are_alike(Encoder *encoder, const Symbol *a, const Symbol *b) {
   if (!encoder_note(encoder, NOTE_ALIKE, (Note){.term = alike, a, b})) return alike;
   Term same = term_equal(z, a->value, b->value);
   encoder_imply(encoder, same, alike);
+  if (numbers_are_plain(encoder, a, b)) encoder_imply(encoder, alike, same);
   solver_prefer(encoder->solver, PRIORITY_READABLE, term_implies(z, alike, same));
   return alike;
 }

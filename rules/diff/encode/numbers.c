@@ -66,16 +66,26 @@ Term terms_compare(Logic *logic, ExprKind kind, Term a, Term b) {
   }
 }
 
+bool numbers_are_plain(const Encoder *encoder, const Symbol *a, const Symbol *b) {
+  const unsigned data = ORIGIN_STORED | ORIGIN_WRITTEN | ORIGIN_FILTER;
+  return encoder->plain_numbers && a->origins & data && b->origins & data;
+}
+
 Term numbers_compare(Encoder *encoder, ExprKind kind, const Symbol *a, const Symbol *b) {
   Logic *z = encoder->logic;
   Term ints = both_ints(encoder, a, b);
   Term as_ints = terms_compare(z, kind, symbol_content(encoder, a, RULE_INT),
                                symbol_content(encoder, b, RULE_INT));
   if (ints == term_true(z)) return as_ints;
-  return term_if(
-      z, ints, as_ints,
-      ALL(z, term_not(z, is_nan(encoder, a)), term_not(z, is_nan(encoder, b)),
-          terms_compare(z, kind, real_beside(encoder, a, b), real_beside(encoder, b, a))));
+  Term ordered = ALL(z, term_not(z, is_nan(encoder, a)), term_not(z, is_nan(encoder, b)));
+  Term left = real_beside(encoder, a, b);
+  Term right = real_beside(encoder, b, a);
+  if (numbers_are_plain(encoder, a, b))
+    encoder_imply(encoder,
+                  ALL(z, symbol_is(encoder, a, TYPES_NUMBER), symbol_is(encoder, b, TYPES_NUMBER),
+                      term_not(z, ints), ordered, term_equal(z, left, right)),
+                  term_equal(z, a->value, b->value));
+  return term_if(z, ints, as_ints, ALL(z, ordered, terms_compare(z, kind, left, right)));
 }
 
 /* Arithmetic ---------------------------------------------------------------------------------- */

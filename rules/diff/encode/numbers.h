@@ -7,6 +7,9 @@
 
 #include "rules/diff/encode/opaque.h"
 
+/* Whether Encoder.plain_numbers speaks of these two: both are read from documents or filters. */
+bool numbers_are_plain(const Encoder *encoder, const Symbol *a, const Symbol *b);
+
 /* `a` and `b` under an ordering operator or EXPR_EQUAL, given that they are numbers. */
 Term numbers_compare(Encoder *encoder, ExprKind kind, const Symbol *a, const Symbol *b);
 

@@ -53,6 +53,7 @@ Term path_in_database(Encoder *encoder, Term rest) {
 static Term append_unknown(Encoder *encoder, Term path, Term rest) {
   Logic *z = encoder->logic;
   const Term whole = APPLY(z, "append", SORT_PATH, path, rest);
+  encoder_note(encoder, NOTE_APPENDED, (Note){.term = whole, .position = rest});
   Term tail = whole;
   Term goes_on = term_true(z);
   for (int i = 0; i < RULE_DOCUMENTS_ROOT_SEGMENTS + 2; i++) {

@@ -83,8 +83,8 @@ Privilege witness_privilege(Claim claim, const json_t *witness) {
     if (!caller_claim_types(name) || json_object_get(value, "tenant")) return PRIVILEGE_CLAIMS;
   }
   const char *email = json_text(token, "email");
-  bool vouched_for = json_is_true(json_object_get(token, "email_verified")) && *email &&
-                     strcmp(email, CALLER_OWN_EMAIL) != 0;
+  bool vouched_for =
+      json_is_true(json_object_get(token, "email_verified")) && *email && !caller_can_verify(email);
   return vouched_for || is_named(claim, request, json_object_get(witness, "documents"))
              ? PRIVILEGE_MEMBER
              : PRIVILEGE_STRANGER;

@@ -69,7 +69,7 @@ static const RuleValue *likely_operand(Encoder *encoder, const char *name, const
   if (strcmp(name, "lower") == 0) return EVALUATE(encoder, EXPR_METHOD, "upper", result);
   if (strcmp(name, "upper") == 0) return EVALUATE(encoder, EXPR_METHOD, "lower", result);
   if (strcmp(name, "string") == 0) return EVALUATE(encoder, EXPR_BUILTIN, "int", result);
-  if (strcmp(name, "replace") == 0) return operands[1];
+  if (strcmp(name, "replace") == 0) return round / 2 % 2 ? result : operands[1];
   if (strcmp(name, "join") == 0) return rule_items(encoder->arena, RULE_LIST, &result, 1);
   if (strcmp(name, "trim") != 0 || operand->type != RULE_STRING) return NULL;
   int width = (int)MAX(operand->length, result->length + 1);
