@@ -17,7 +17,7 @@ static const char *const DIRECTIONS[] = {[SIDE_OLD] = "tightened", [SIDE_NEW] = 
 typedef struct Answer {
   DiffFinding finding;
   GArray *ways;  /* of WayFinding, once there is a witness */
-  bool of_batch; /* the finding is about the lookups that a batch shares */
+  bool of_batch; /* the finding is about the lookups that a batch or a query shares */
 } Answer;
 
 typedef struct Comparison {
@@ -53,25 +53,34 @@ static void ask_of_ways(Worker *worker, size_t index, void *context) {
                                  answer->finding.witness);
 }
 
-/* Once a lone write fares differently, so do batches, and there is nothing to add. */
-static void ask_of_batches(Comparison *comparison) {
-  Answer *answers = comparison->answers[comparison->granting];
-  for (size_t i = 0; i < comparison->cell_count; i++) {
-    if (i % METHOD_COUNT >= METHOD_CREATE && answers[i].finding.witness) return;
-  }
-  g_autofree bool *settled = g_new0(bool, comparison->cell_count);
-  for (size_t i = 0; i < comparison->cell_count; i++)
-    settled[i] = !finding_is_proof(&answers[i].finding);
-  size_t cell = 0;
-  DiffFinding finding = batch_ask(&comparison->workers, comparison->granting, settled, &cell);
-  if (!finding_is_proof(&finding)) answers[cell] = (Answer){finding, .of_batch = true};
-}
-
 static size_t count_witnessed(const Comparison *comparison) {
   size_t count = 0;
   for (size_t i = 0; i < comparison->cell_count; i++)
     count += comparison->answers[comparison->granting][i].finding.witness != NULL;
   return count;
+}
+
+static bool is_of_write(size_t cell) {
+  return cell % METHOD_COUNT >= METHOD_CREATE;
+}
+
+/*
+ * Once a lone write is newly denied, so are batches, and there is nothing to add. A write that is
+ * newly allowed may be accepted, and must then hide no other loosening.
+ */
+static void ask_of_batches(Comparison *comparison) {
+  Answer *answers = comparison->answers[comparison->granting];
+  bool denies_write = false;
+  for (size_t i = 0; comparison->granting == SIDE_OLD && i < comparison->cell_count; i++)
+    denies_write |= is_of_write(i) && answers[i].finding.witness;
+  g_autofree bool *settled = g_new0(bool, comparison->cell_count);
+  g_autofree DiffFinding *findings = g_new0(DiffFinding, comparison->cell_count);
+  for (size_t i = 0; i < comparison->cell_count; i++)
+    settled[i] = !finding_is_proof(&answers[i].finding) || (denies_write && is_of_write(i));
+  batch_ask(&comparison->workers, comparison->granting, settled, findings);
+  for (size_t i = 0; i < comparison->cell_count; i++) {
+    if (!finding_is_proof(&findings[i])) answers[i] = (Answer){findings[i], .of_batch = true};
+  }
 }
 
 /* What loosens matters most, so it has the time first, and the verdicts go before the details. */
@@ -100,7 +109,8 @@ static json_t *entry_new(const Edits *edits, const Cell *cell) {
 /* What a batch can do depends on every write, so all of them are the change. */
 static void set_fingerprint(json_t *change, Edits *edits, size_t index, bool of_batch) {
   g_autoptr(GString) text = g_string_new(NULL);
-  for (size_t i = 0; of_batch && i < edits_cell_count(edits); i++) {
+  bool of_writes = of_batch && is_of_write(index);
+  for (size_t i = 0; of_writes && i < edits_cell_count(edits); i++) {
     const Cell *cell = edits_cell(edits, i);
     if (cell->method >= METHOD_CREATE) cell_append_digests(text, cell);
   }
@@ -212,6 +222,9 @@ static void write_report(Comparison *comparison) {
   json_array_append_new(
       assumptions,
       json_string("a batch or query that one file allows stays within its 20 lookups there"));
+  json_array_append_new(
+      assumptions,
+      json_string("no query uses up its lookups by reading one missing document again and again"));
 }
 
 json_t *rules_diff_new(const Ruleset *before, const Ruleset *after, DiffLimits limits) {

@@ -32,7 +32,7 @@ size_t match_prefix_length(const Match *match) {
   return length;
 }
 
-static bool is_recursive(const Match *match) {
+bool match_is_recursive(const Match *match) {
   return match_prefix_length(match) < match->segment_count;
 }
 
@@ -80,7 +80,7 @@ static void read_allow(Edits *edits, Side side, const Allow *allow) {
   Digest form = digest_of_match(edits->cell.digesters[side], allow->match);
   Digest condition = digest_of_expr(edits->cell.digesters[side], allow->match, allow->condition);
   /* The version says whether a recursive wildcard can be empty. */
-  int version = is_recursive(allow->match) ? file->ruleset->version : 0;
+  int version = match_is_recursive(allow->match) ? file->ruleset->version : 0;
   const char *digest =
       riffle_format(edits->pool, "%s %s %d", form.text, condition.text, version)->text;
   for (Method method = 0; method < METHOD_COUNT; method++) {
@@ -172,8 +172,8 @@ static bool segments_clash(const Segment *a, const Segment *b) {
 
 /* False only if no path fits both, going by their lengths and by the segments at either end. */
 static bool may_overlap(const Match *a, const Match *b) {
-  if ((!is_recursive(a) && a->segment_count + is_recursive(b) < b->segment_count) ||
-      (!is_recursive(b) && b->segment_count + is_recursive(a) < a->segment_count))
+  if ((!match_is_recursive(a) && a->segment_count + match_is_recursive(b) < b->segment_count) ||
+      (!match_is_recursive(b) && b->segment_count + match_is_recursive(a) < a->segment_count))
     return false;
   for (int backwards = 0; backwards < 2; backwards++) {
     for (size_t i = 0; i < MIN(a->segment_count, b->segment_count); i++) {

@@ -72,6 +72,7 @@ GArray *edits_excerpts_new(const Edits *edits, const Cell *cell, Side side);
 
 /* How many segments stand before the recursive wildcard; all of them if there is none. */
 size_t match_prefix_length(const Match *match);
+bool match_is_recursive(const Match *match);
 /* The top collection of all its paths, or NULL if a wildcard stands there. */
 const char *match_collection(const Match *match);
 

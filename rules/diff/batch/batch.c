@@ -1,5 +1,6 @@
 #include "rules/diff/batch/batch.h"
 
+#include "rules/diff/batch/assembly.h"
 #include "rules/diff/batch/drift.h"
 #include "rules/diff/batch/strain.h"
 #include "rules/diff/witness/renaming.h"
@@ -7,8 +8,6 @@
 #include "rules/eval/lookup.h"
 
 enum { MAX_COPIES = RULES_MAX_LOOKUPS_PER_REQUEST + 1, MAX_VICTIMS = 8, MAX_DRIFTS_TRIED = 4 };
-
-/* Building a batch ---------------------------------------------------------------------------- */
 
 /* The witness, shrunk, and copies of it that write other documents. `serial` keeps their ids apart.
  */
@@ -25,49 +24,6 @@ static json_t *copies_new(Claim claim, const json_t *rough, size_t serial, int64
   return copies;
 }
 
-static json_t *write_of_new(const json_t *request) {
-  static const char *const KEYS[] = {"op", "path", "data", "merge"};
-  json_t *write = json_object();
-  for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++)
-    json_object_set(write, KEYS[i], json_object_get(request, KEYS[i]));
-  return write;
-}
-
-static void add_to_batch(json_t *batch, const json_t *witness) {
-  static const char *const SHARED[] = {"auth", "time", "database"};
-  g_autoptr(json_t) copy = json_deep_copy(witness);
-  json_t *request = witness_case(batch);
-  const json_t *added = witness_case(copy);
-  json_object_update_recursive(json_object_get(batch, "documents"),
-                               json_object_get(copy, "documents"));
-  g_autoptr(json_t) shared = json_object();
-  for (size_t i = 0; i < G_N_ELEMENTS(SHARED); i++) {
-    json_t *member = json_object_get(added, SHARED[i]);
-    if (!json_is_null(member)) json_object_set(shared, SHARED[i], member);
-  }
-  json_object_update_recursive(request, shared);
-  json_t *writes = json_object_get(request, "writes");
-  if (json_object_get(added, "writes"))
-    json_array_extend(writes, json_object_get(added, "writes"));
-  else
-    json_array_append_new(writes, write_of_new(added));
-}
-
-/* The shortest batch that bears out the claim, of one `single` and some `copies`; or NULL. */
-static json_t *fill_batch_new(Claim claim, const json_t *single, const json_t *copies) {
-  g_autoptr(json_t) batch =
-      json_pack("{s{}s[{sssnsss[]ss}]}", "documents", "cases", "name", "witness", "auth", "op",
-                "batch", "writes", "expect", "allow");
-  if (single) add_to_batch(batch, single);
-  for (size_t i = 0; i < json_array_size(copies); i++) {
-    add_to_batch(batch, json_array_get(copies, i));
-    if (witness_confirm(claim, batch)) return g_steal_pointer(&batch);
-  }
-  return NULL;
-}
-
-/* The questions ------------------------------------------------------------------------------- */
-
 typedef struct Drift {
   DiffFinding any, dearer;
 } Drift;
@@ -78,24 +34,30 @@ typedef struct Inquiry {
   const bool *settled;
   Drift *drifts; /* by cell */
   Claim claim;
+  const Match *queried; /* NULL for a batch */
   Strain strain;        /* once surveyed */
   json_t *victims;      /* once looked for: an array of copies for each */
   DiffFinding shortage; /* any doubt about there being a victim */
   size_t drifts_tried;
 } Inquiry;
 
-static void ask_of_drift(Worker *worker, size_t index, void *context) {
-  Inquiry *inquiry = context;
+static void find_drift(const Inquiry *inquiry, Worker *worker, size_t index) {
   Drift *drift = &inquiry->drifts[index];
-  if (inquiry->settled[index]) return;
   drift->any = drift_ask(worker, (DriftQuestion){index, inquiry->granting, .kind = DRIFT_ANY});
   if (!finding_is_proof(&drift->any))
     drift->dearer =
         drift_ask(worker, (DriftQuestion){index, inquiry->granting, .kind = DRIFT_DEARER});
 }
 
+static void find_drift_of_write(Worker *worker, size_t index, void *context) {
+  const Inquiry *inquiry = context;
+  if (index % METHOD_COUNT >= METHOD_CREATE && !inquiry->settled[index])
+    find_drift(inquiry, worker, index);
+}
+
 static const Strain *strain_of(Inquiry *inquiry) {
-  if (!inquiry->strain.cells) inquiry->strain = strain_survey(inquiry->worker, inquiry->granting);
+  if (!inquiry->strain.cells)
+    inquiry->strain = strain_survey(inquiry->worker, inquiry->granting, inquiry->queried);
   return &inquiry->strain;
 }
 
@@ -114,7 +76,11 @@ static void find_victims(Inquiry *inquiry) {
   }
 }
 
-static DiffFinding doubt_about_lookups(void) {
+static DiffFinding doubt_about_lookups(const Inquiry *inquiry) {
+  if (inquiry->queried)
+    return (DiffFinding){.doubt = g_strdup_printf("the edit changes the lookups that each value of "
+                                                  "an 'in' makes, and a query has only %d",
+                                                  RULES_MAX_LOOKUPS_PER_REQUEST)};
   return (DiffFinding){.doubt =
                            g_strdup_printf("the edit changes the lookups that this write makes, "
                                            "and a batch has only %d, or %d for one write",
@@ -127,18 +93,19 @@ static DiffFinding ask_of_dearer(Inquiry *inquiry, const DiffFinding *drift) {
   drifting.kind = CLAIM_LOOKUPS;
   g_autoptr(json_t) copies =
       drift->witness ? copies_new(drifting, drift->witness, 0, inquiry->worker->deadline) : NULL;
-  json_t *batch = fill_batch_new(inquiry->claim, NULL, copies);
+  json_t *batch = assembly_new(inquiry->claim, NULL, copies);
   if (batch) return (DiffFinding){.witness = batch};
   find_victims(inquiry);
   if (finding_is_proof(&inquiry->shortage)) return (DiffFinding){0};
   for (size_t i = 0; copies && !batch && i < json_array_size(inquiry->victims); i++) {
     const json_t *victims = json_array_get(inquiry->victims, i);
-    batch = fill_batch_new(inquiry->claim, json_array_get(copies, 0), victims);
-    if (!batch) batch = fill_batch_new(inquiry->claim, json_array_get(victims, 0), copies);
+    batch = assembly_new(inquiry->claim, json_array_get(copies, 0), victims);
+    if (!batch) batch = assembly_new(inquiry->claim, json_array_get(victims, 0), copies);
   }
   if (batch) return (DiffFinding){.witness = batch};
   const DiffFinding *limit = drift->limited ? drift : &inquiry->shortage;
-  return limit->limited ? (DiffFinding){NULL, g_strdup(limit->doubt), true} : doubt_about_lookups();
+  return limit->limited ? (DiffFinding){NULL, g_strdup(limit->doubt), true}
+                        : doubt_about_lookups(inquiry);
 }
 
 static bool has_needy_write(Inquiry *inquiry) {
@@ -164,11 +131,11 @@ static DiffFinding ask_of_cell(Inquiry *inquiry, size_t index) {
   return ask_of_dearer(inquiry, drift);
 }
 
-static DiffFinding ask_of_cells(Inquiry *inquiry, size_t count, size_t *cell) {
+static DiffFinding ask_of_writes(Inquiry *inquiry, size_t count, size_t *cell) {
   DiffFinding result = {0};
   size_t first_drifting = count;
   for (size_t i = 0; i < count && !result.witness; i++) {
-    if (finding_is_proof(&inquiry->drifts[i].any)) continue;
+    if (i % METHOD_COUNT < METHOD_CREATE || finding_is_proof(&inquiry->drifts[i].any)) continue;
     first_drifting = MIN(first_drifting, i);
     bool no_shortage = inquiry->victims && finding_is_proof(&inquiry->shortage);
     if (no_shortage || inquiry->drifts_tried == MAX_DRIFTS_TRIED) break;
@@ -180,25 +147,47 @@ static DiffFinding ask_of_cells(Inquiry *inquiry, size_t count, size_t *cell) {
     return result;
   *cell = first_drifting;
   DiffFinding late = search_check_time(inquiry->worker->deadline);
-  return late.doubt ? late : doubt_about_lookups();
+  return late.doubt ? late : doubt_about_lookups(inquiry);
 }
 
-DiffFinding batch_ask(Workers *workers, Side granting, const bool *settled, size_t *cell) {
+static void inquiry_clear(Inquiry *inquiry) {
+  strain_clear(&inquiry->strain);
+  json_decref(inquiry->victims);
+  finding_clear(&inquiry->shortage);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inquiry, inquiry_clear)
+
+/* A query that has few documents to name never runs out, so its drift needs no solver. */
+static DiffFinding ask_of_query(const Inquiry *common, size_t index) {
+  const Cell *cell = edits_cell(common->worker->edits, index);
+  if (common->settled[index] || !drift_concerns(cell, common->granting) ||
+      cell_is_untouched(cell, NULL))
+    return (DiffFinding){0};
+  g_auto(Inquiry) inquiry = *common;
+  inquiry.queried = cell->match;
+  if (!strain_of(&inquiry)->unbounded) return (DiffFinding){0};
+  find_drift(&inquiry, inquiry.worker, index);
+  return finding_is_proof(&inquiry.drifts[index].any) ? (DiffFinding){0}
+                                                      : ask_of_cell(&inquiry, index);
+}
+
+void batch_ask(Workers *workers, Side granting, const bool *settled, DiffFinding *findings) {
   Worker *worker = &workers->each[0];
   size_t count = edits_cell_count(worker->edits);
-  if (count == 0) return (DiffFinding){0};
+  if (count == 0) return;
   const Ruleset *const *files = edits_cell(worker->edits, 0)->files;
-  Inquiry inquiry = {worker, granting, settled, g_new0(Drift, count),
-                     .claim = {files[granting], files[!granting], .demand = DEMAND_NOTHING}};
-  workers_run(workers, count, ask_of_drift, &inquiry);
-  DiffFinding result = ask_of_cells(&inquiry, count, cell);
+  g_autofree Drift *drifts = g_new0(Drift, count);
+  g_auto(Inquiry)
+      inquiry = {worker, granting, settled, drifts,
+                 .claim = {files[granting], files[!granting], .demand = DEMAND_NOTHING}};
+  for (size_t i = METHOD_LIST; i < count; i += METHOD_COUNT)
+    findings[i] = ask_of_query(&inquiry, i);
+  workers_run(workers, count, find_drift_of_write, &inquiry);
+  size_t cell = 0;
+  DiffFinding of_writes = ask_of_writes(&inquiry, count, &cell);
+  if (!finding_is_proof(&of_writes)) findings[cell] = of_writes;
   for (size_t i = 0; i < count; i++) {
-    finding_clear(&inquiry.drifts[i].any);
-    finding_clear(&inquiry.drifts[i].dearer);
+    finding_clear(&drifts[i].any);
+    finding_clear(&drifts[i].dearer);
   }
-  g_free(inquiry.drifts);
-  strain_clear(&inquiry.strain);
-  json_decref(inquiry.victims);
-  finding_clear(&inquiry.shortage);
-  return result;
 }

@@ -1,4 +1,4 @@
-/* Batches that one file allows, and the other denies only because it runs out of lookups. */
+/* Batches and queries that one file allows, and the other denies for want of lookups. */
 #ifndef RULES_DIFF_BATCH_BATCH_H
 #define RULES_DIFF_BATCH_BATCH_H
 
@@ -6,9 +6,9 @@
 #include "rules/diff/workers.h"
 
 /*
- * Looks for one, and sets `*cell` to that of the edited write which makes the difference. Cells
- * that are `settled`, by index, are known to differ already and are left out.
+ * Fills in `findings`, by cell: at most one for all batches, at the edited write that makes the
+ * difference, and one for each list. Cells that are `settled` are left out.
  */
-DiffFinding batch_ask(Workers *workers, Side granting, const bool *settled, size_t *cell);
+void batch_ask(Workers *workers, Side granting, const bool *settled, DiffFinding *findings);
 
 #endif

@@ -5,7 +5,7 @@
 #include "rules/diff/forms.h"
 
 bool drift_concerns(const Cell *cell, Side granting) {
-  return cell->method >= METHOD_CREATE && cell->traits & TRAIT_LOOKUP &&
+  return cell->method != METHOD_GET && cell->traits & TRAIT_LOOKUP &&
          grants_may_hold(cell->own[granting]);
 }
 

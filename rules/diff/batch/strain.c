@@ -7,6 +7,8 @@
 #include "rules/diff/forms.h"
 #include "rules/eval/lookup.h"
 
+#include <string.h>
+
 typedef struct Survey {
   Strain strain;
   Encoder *encoder;
@@ -14,12 +16,15 @@ typedef struct Survey {
   GHashTable *collections[2]; /* likewise, the collections of all lookups */
 } Survey;
 
-/* The lookups of the denying file, for a write that shares nothing but its caller with others. */
-static Verdict encode_other(Encoder *encoder, const Cell *cell, Form form, Side granting) {
+/* A write that shares nothing but its caller with others. */
+static Request other_request(Encoder *encoder, const Cell *cell, Form form) {
   encoder->traits |= cell->traits;
-  Request request =
-      request_of(encoder, form_route(encoder, cell, form, "other segment"), cell->method);
-  return verdict_of(encoder, &request, cell->files[!granting], (Setting){.budget = BUDGET_HELPED});
+  return request_of(encoder, form_route(encoder, cell, form, "other segment"), cell->method);
+}
+
+static Verdict denying_verdict(Encoder *encoder, const Cell *cell, const Request *request,
+                               Side granting) {
+  return verdict_of(encoder, request, cell->files[!granting], (Setting){.budget = BUDGET_HELPED});
 }
 
 static void survey_cell(Survey *survey, const Cell *cell, size_t index) {
@@ -32,7 +37,8 @@ static void survey_cell(Survey *survey, const Cell *cell, size_t index) {
   for (guint i = 0; i < forms->len; i++) {
     Form form = g_array_index(forms, Form, i);
     encoder->operations = 0;
-    Verdict verdict = encode_other(encoder, cell, form, strain->granting);
+    Request request = other_request(encoder, cell, form);
+    Verdict verdict = denying_verdict(encoder, cell, &request, strain->granting);
     bool cut_short = encoder->operations > ENCODER_MAX_OPERATIONS;
     heavy |= cut_short || verdict.fetch_count > RULES_MAX_LOOKUPS;
     varies |= cut_short;
@@ -41,7 +47,7 @@ static void survey_cell(Survey *survey, const Cell *cell, size_t index) {
       if (fetch->counts == term_false(encoder->logic)) continue;
       g_hash_table_add(survey->collections[fetch->reads_fields],
                        (void *)drift_collection_of(encoder, fetch->path));
-      if (request_shares(encoder, fetch->path))
+      if (request_shares(encoder, &request, fetch->path))
         g_hash_table_add(survey->shared[fetch->reads_fields], fetch->path);
       else
         varies = true;
@@ -49,6 +55,7 @@ static void survey_cell(Survey *survey, const Cell *cell, size_t index) {
   }
   strain->unbounded |= varies;
   g_array_insert_val(strain->cells, varies ? 0 : strain->cells->len, index);
+  if (strain->of_query) return;
   if (heavy) g_array_append_val(strain->heavy, index);
   if (g_hash_table_size(survey->shared[true]) > reads) g_array_append_val(strain->readers, index);
 }
@@ -66,13 +73,23 @@ static void find_asked_and_read(Survey *survey) {
   }
 }
 
-Strain strain_survey(Worker *worker, Side granting) {
+/* False only if the cell's requests cannot be part of the batch, or of the query. */
+static bool may_take_part(const Cell *cell, const Match *queried) {
+  if (!queried || cell->method != METHOD_LIST) return !queried && cell->method >= METHOD_CREATE;
+  const char *ours = match_collection(cell->match);
+  const char *theirs = match_collection(queried);
+  return (!ours || !theirs || strcmp(ours, theirs) == 0) &&
+         (match_is_recursive(cell->match) || match_is_recursive(queried) ||
+          cell->match->segment_count == queried->segment_count);
+}
+
+Strain strain_survey(Worker *worker, Side granting, const Match *queried) {
   g_autoptr(Encoder) encoder = encoder_new(worker_logic(worker), worker_limits(worker));
   g_autoptr(GHashTable) shared_asks = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) shared_reads = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GHashTable) read = g_hash_table_new(g_str_hash, g_str_equal);
-  Survey survey = {{granting, false, g_array_new(false, false, sizeof(size_t)),
+  Survey survey = {{granting, queried != NULL, false, g_array_new(false, false, sizeof(size_t)),
                     g_array_new(false, false, sizeof(size_t)),
                     g_array_new(false, false, sizeof(size_t)),
                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)},
@@ -81,7 +98,8 @@ Strain strain_survey(Worker *worker, Side granting) {
                    {asked, read}};
   for (size_t i = 0; i < edits_cell_count(worker->edits); i++) {
     const Cell *cell = edits_cell(worker->edits, i);
-    if (drift_concerns(cell, granting)) survey_cell(&survey, cell, i);
+    if (may_take_part(cell, queried) && drift_concerns(cell, granting))
+      survey_cell(&survey, cell, i);
   }
   survey.strain.unbounded |= g_hash_table_size(shared_asks) + g_hash_table_size(shared_reads) >
                              RULES_MAX_LOOKUPS_PER_REQUEST;
@@ -96,7 +114,8 @@ void strain_clear(Strain *strain) {
   g_clear_pointer(&strain->asked_and_read, g_hash_table_unref);
 }
 
-/* With few documents to name, a batch runs out only by reading a missing one again and again. */
+/* With few documents to name, a batch runs out only by reading a missing one again and again. A
+ * query is assumed not to. */
 static Term may_run_out(Worker *worker, Encoder *encoder, const Strain *strain) {
   Logic *z = encoder->logic;
   Term any_missing = term_bool(z, strain->unbounded);
@@ -104,8 +123,8 @@ static Term may_run_out(Worker *worker, Encoder *encoder, const Strain *strain) 
     const Cell *cell = edits_cell(worker->edits, g_array_index(strain->readers, size_t, i));
     g_autoptr(GArray) forms = forms_new(cell, FORMS_ALL);
     for (guint j = 0; j < forms->len; j++) {
-      Verdict verdict =
-          encode_other(encoder, cell, g_array_index(forms, Form, j), strain->granting);
+      Request request = other_request(encoder, cell, g_array_index(forms, Form, j));
+      Verdict verdict = denying_verdict(encoder, cell, &request, strain->granting);
       for (const Fetch *fetch = verdict.fetches; fetch < verdict.fetches + verdict.fetch_count;
            fetch++) {
         if (fetch->reads_fields && fetch->counts != term_false(z))

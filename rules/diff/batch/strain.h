@@ -8,6 +8,7 @@
 /* What the denying file looks up, for all the writes that the other may grant. */
 typedef struct Strain {
   Side granting;
+  bool of_query;
   bool unbounded;  /* a batch can name over 20 documents */
   GArray *cells;   /* the indexes of those with lookups; first, those that differ by write */
   GArray *readers; /* of those, enough to have every get() that all writes share */
@@ -15,8 +16,11 @@ typedef struct Strain {
   GHashTable *asked_and_read; /* the collections with both exists() and get() */
 } Strain;
 
-/* It encodes each such cell, and asks the solver nothing. */
-Strain strain_survey(Worker *worker, Side granting);
+/*
+ * Of a batch if `queried` is NULL, and otherwise of a query that this match serves. It encodes each
+ * cell that can take part, and asks the solver nothing.
+ */
+Strain strain_survey(Worker *worker, Side granting, const Match *queried);
 void strain_clear(Strain *strain);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Strain, strain_clear)
 

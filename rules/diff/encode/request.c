@@ -29,10 +29,15 @@ const Segment *route_segment_at(const Match *match, size_t length, size_t index)
   return NULL;
 }
 
+static const char *segment_name(Encoder *encoder, const char *role, size_t index) {
+  return arena_format(encoder->arena, "%s %zu", role, index);
+}
+
 void route_fill(Encoder *encoder, Route *route, const Match *match, const char *collection,
                 const char *role) {
   Logic *z = encoder->logic;
   size_t length = route->length;
+  route->role = role;
   route->segments = ARENA_NEW(encoder->arena, const Symbol *, length);
   g_autoptr(GPtrArray) root = g_ptr_array_new();
   path_known_segments(encoder, path_in_database(encoder, term_box(z, TAG_PATH_END, NULL)), root);
@@ -43,7 +48,7 @@ void route_fill(Encoder *encoder, Route *route, const Match *match, const char *
     const Segment *segment = route_segment_at(match, length, i);
     const char *literal = i == root->len ? collection : NULL;
     if (segment && segment->kind == SEGMENT_LITERAL) literal = segment->text;
-    const char *name = arena_format(encoder->arena, "%s %zu", role, i);
+    const char *name = segment_name(encoder, role, i);
     route->segments[i] =
         literal ? symbol_string(encoder, literal)
                 : symbol_boxed(encoder, RULE_STRING, term_variable(z, name, SORT_NAME));
@@ -301,10 +306,17 @@ Request request_of(Encoder *encoder, Route route, Method method) {
   return request;
 }
 
-bool request_shares(Encoder *encoder, Term term) {
-  static const char *const SHARED[] = {"signed in",       "uid",     "token", "now", "database",
-                                       "missing is null", "no name", NULL};
-  return term_uses_only(encoder->logic, term, SHARED);
+bool request_shares(Encoder *encoder, const Request *request, Term term) {
+  static const char *const SHARED[] = {"signed in",       "uid",    "token", "now", "database",
+                                       "missing is null", "no name"};
+  const Route *route = &request->route;
+  const char **names =
+      ARENA_NEW(encoder->arena, const char *, G_N_ELEMENTS(SHARED) + route->length);
+  memcpy(names, SHARED, sizeof SHARED);
+  /* The alternatives of a query are in one collection, or in one group. */
+  for (size_t i = 0; request->method == METHOD_LIST && i + 1 < route->length; i++)
+    names[G_N_ELEMENTS(SHARED) + i] = segment_name(encoder, route->role, i);
+  return term_uses_only(encoder->logic, term, names);
 }
 
 Term request_writes(Encoder *encoder, const Request *request, Term path) {

@@ -22,8 +22,9 @@ typedef struct Route {
   size_t gap; /* any number of segments may be missing before this one; 0 if none are */
   /* Matches that name the top collection are taken not to apply. */
   bool elsewhere;
-  bool verifies; /* it is a get that a commit makes */
-  bool alone;    /* it is a write with no batch around it */
+  bool verifies;    /* it is a get that a commit makes */
+  bool alone;       /* it is a write with no batch around it */
+  const char *role; /* as given to route_fill */
 } Route;
 
 /* The segment of `match` that would stand at `index` of a route of that length, or NULL. */
@@ -65,8 +66,9 @@ typedef struct Request {
 /* All the requests of an encoder have one caller and one time, as in a batch. */
 Request request_of(Encoder *encoder, Route route, Method method);
 
-/* Whether the term is the same for all the writes of a batch. */
-bool request_shares(Encoder *encoder, Term term);
+/* Whether the term is the same for all the writes of the request's batch, or all the alternatives
+ * of its query. */
+bool request_shares(Encoder *encoder, const Request *request, Term term);
 
 /* `request.writeFields`, or else `request.transforms`, of the write to `path`: null or a list. */
 const Symbol *request_mask(Encoder *encoder, Term path, bool transforms);

@@ -45,10 +45,16 @@ const char *wording_of_verdict(const json_t *report) {
                   [json_is_null(tightened) ? 2 : json_is_true(tightened)];
 }
 
+static bool is_of_query(const json_t *change) {
+  return strcmp(json_text(change, "method"), "list") == 0;
+}
+
 const char *wording_of_change(const json_t *change) {
   bool loosens = diff_change_loosens(change);
-  if (json_object_get(change, "witness") && json_object_get(change, "shared_lookups"))
-    return loosens ? "Newly allowed in a large batch" : "Newly denied in a large batch";
+  bool is_large = json_object_get(change, "witness") && json_object_get(change, "shared_lookups");
+  if (is_large && is_of_query(change))
+    return loosens ? "Newly allowed in a large query" : "Newly denied in a large query";
+  if (is_large) return loosens ? "Newly allowed in a large batch" : "Newly denied in a large batch";
   if (json_object_get(change, "witness")) return loosens ? "Newly allowed" : "Newly denied";
   return loosens ? "Unknown whether loosened" : "Unknown whether tightened";
 }
@@ -235,6 +241,10 @@ static void add_witness(json_t *rows, const json_t *entry) {
 static void append_in_short(GString *text, const json_t *entry, bool with_via) {
   const json_t *request = witness_case(json_object_get(entry, "witness"));
   const json_t *writes = json_object_get(request, "writes");
+  if (json_object_get(entry, "shared_lookups") && is_of_query(entry)) {
+    g_string_append(text, "in a query with many values in an 'in'");
+    return;
+  }
   if (json_object_get(entry, "shared_lookups")) {
     g_string_append_printf(text, "in a large batch, such as one of %zu writes",
                            json_array_size(writes));
@@ -281,7 +291,9 @@ json_t *wording_of_facts_new(const json_t *block) {
   }
   if (json_object_get(block, "shared_lookups") && json_object_get(block, "witness"))
     add_text(rows, "why",
-             "the edit changes the lookups that this write makes, and a batch has only 20");
+             is_of_query(block)
+                 ? "the edit changes the lookups that each value makes, and a query has only 20"
+                 : "the edit changes the lookups that this write makes, and a batch has only 20");
   add_echoes(rows, block);
   add_text(rows, "why", json_text(block, "unknown"));
   add_text(rows, "accepted", json_text(block, "accepted"));

@@ -81,6 +81,18 @@ static void an_entry_passes_only_the_change_that_was_reviewed(G_GNUC_UNUSED void
   assert_status(DIFF("--accept", entries, "--max-memory", "1", before, after), 3);
 }
 
+static void an_accepted_write_hides_no_loosening_of_batches(G_GNUC_UNUSED void **state) {
+  const char *form = "match /n/{id} { allow update: if UID == id || %s; } match /a/{id} { allow "
+                     "create: if %s && get(DOCS/p/$(id)).data.on; }";
+  const char *before = rules_file("a.rules", text_of(form, "false", "exists(DOCS/p/$(id))"));
+  const char *reviewed =
+      rules_file("b.rules", text_of(form, "UID == 'root'", "exists(DOCS/p/$(id))"));
+  const char *later = rules_file("c.rules", text_of(form, "UID == 'root'", "true"));
+  Finished run = DIFF("--accept", entries_for(before, reviewed), before, later);
+  assert_status(run, 1);
+  assert_contains(run.out, "Newly allowed in a large batch: create /a/{id}");
+}
+
 static void an_entry_without_a_fingerprint_opens_and_passes_nothing(G_GNUC_UNUSED void **state) {
   const char *entry = "{\"path\": \"/notes/{x}\", \"method\": \"%s\", \"reason\": \"<b> @all\"}";
   const char *first = scratch_file(
@@ -183,6 +195,7 @@ int main(void) {
       cmocka_unit_test(refuses_what_it_cannot_compare),
       cmocka_unit_test(a_limit_is_unknown),
       cmocka_unit_test(an_entry_passes_only_the_change_that_was_reviewed),
+      cmocka_unit_test(an_accepted_write_hides_no_loosening_of_batches),
       cmocka_unit_test(an_entry_without_a_fingerprint_opens_and_passes_nothing),
       cmocka_unit_test(refuses_a_malformed_accept_file),
       cmocka_unit_test(comments_on_an_edit_with_no_effect),

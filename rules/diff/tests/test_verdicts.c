@@ -17,7 +17,7 @@ static void agrees_with_the_recorded_pairs(G_GNUC_UNUSED void **state) {
       fail_msg("%s is %s", name, json_text(report, "verdict"));
     assert_null(strstr(json_text_at(report, "changes"), "\"time\":"));
   }
-  assert_int_equal(count, 26);
+  assert_int_equal(count, 28);
 }
 
 static void decides_edits_about_requests(G_GNUC_UNUSED void **state) {

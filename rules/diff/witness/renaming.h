@@ -5,8 +5,8 @@
 #include "rules/diff/witness/claim.h"
 
 /*
- * A copy in which each id that the claim leaves free ends with `number`. The caller's uid is among
- * them only with `caller_too`.
+ * A copy in which each id that the claim leaves free ends with `number`. The caller's uid and the
+ * parents of a queried collection are among them only with `caller_too`.
  */
 json_t *witness_renamed_new(Claim claim, const json_t *witness, size_t number, bool caller_too);
 
