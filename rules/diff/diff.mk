@@ -18,8 +18,10 @@ soundness-diff: $(DIFF_SOUNDNESS) ## test the proofs of rules diff on seeded mut
 	@$(DIFF_SOUNDNESS) grammar 1 $$(($(MUTATIONS) / 4))
 	@$(DIFF_SOUNDNESS) hidden 1 $$(($(MUTATIONS) / 4))
 
+# Emulator 1.19.9 still makes get() of a missing document an error, so it cannot judge that pair.
+CONFIRMED_PAIRS = $(filter-out %/missing-is-null,$(wildcard rules/diff/tests/pairs/*))
 confirm-diff: $(BUILD)/riffle $(BUILD)/riffle-full $(BUILD)/rules/tests/ask_emulator ## put the witnesses of rules diff to the emulator
-	@$(WITH_EMULATOR) sh rules/diff/tests/confirm.sh $(BUILD) rules/diff/tests/pairs/*/
+	@$(WITH_EMULATOR) sh rules/diff/tests/confirm.sh $(BUILD) $(CONFIRMED_PAIRS)
 
 bench-diff: $(BUILD)/riffle $(BUILD)/riffle-full ## time rules diff against the emulator's start
 	@$(WITH_EMULATOR) bash rules/diff/tests/bench.sh $(BUILD)

@@ -22,8 +22,12 @@ static json_t *writes_to_new_json(Oracle *oracle, const Write *writes, size_t co
                                   riffle_time time) {
   Wire wire = project_wire(&oracle->project, &oracle->problem);
   json_t *list = json_array();
-  for (size_t i = 0; i < count; i++)
-    json_array_append_new(list, wire_new_write(&wire, &writes[i], time));
+  for (size_t i = 0; i < count; i++) {
+    json_t *write = wire_new_write(&wire, &writes[i], time);
+    if (writes[i].kind == RIFFLE_UPDATE)
+      json_object_set_new(write, "currentDocument", json_pack("{sb}", "exists", true));
+    json_array_append_new(list, write);
+  }
   return json_pack("{so}", "writes", list);
 }
 
@@ -111,7 +115,7 @@ static void ask_case(Oracle *oracle, const Suite *suite, const SuiteCase *reques
   if (verdict == RULES_ALLOW && request->kind == CASE_WRITES) undo_writes(oracle, suite, request);
 }
 
-/* Each database that a case names gets the suite's documents. */
+/* Each database that a case names gets the suite's documents, and needs the rules loaded. */
 static void enter_database(Oracle *oracle, const Suite *suite, const char *database) {
   Project *project = &oracle->project;
   const char *root = riffle_format(suite->pool, "projects/%s/databases/%s/documents", project->id,
@@ -119,6 +123,7 @@ static void enter_database(Oracle *oracle, const Suite *suite, const char *datab
                          ->text;
   if (g_str_equal(root, project->root)) return;
   project->root = root;
+  project->loaded = NULL;
   store_documents(oracle, suite->documents);
 }
 
@@ -135,8 +140,9 @@ static void ask_suite(Oracle *oracle, const char *file) {
   riffle_time time = TIMESTAMP_SCENARIO_START;
   for (size_t i = 0; i < suite->case_count && !problem->message; i++) {
     const SuiteCase *request = &suite->cases[i];
-    if (request->time != time) project_load_rules(&oracle->project, time = request->time, problem);
     enter_database(oracle, suite, request->database);
+    if (request->time != time || !oracle->project.loaded)
+      project_load_rules(&oracle->project, time = request->time, problem);
     ask_case(oracle, suite, request);
   }
 }

@@ -60,7 +60,12 @@ bool project_load_rules(Project *project, riffle_time time, Problem *problem) {
   if (!project->rules) return true;
   g_autofree char *rules = new_rules_at(project->rules, time);
   if (g_strcmp0(rules, project->loaded) == 0) return true;
-  g_autofree char *path = g_strdup_printf("/emulator/v1/projects/%s:securityRules", project->id);
+  /* A project's rules bind only (default). Any other database is open until it gets its own. */
+  g_autofree char *database = g_path_get_dirname(project->root);
+  g_autofree char *path =
+      g_str_has_suffix(database, "/(default)")
+          ? g_strdup_printf("/emulator/v1/projects/%s:securityRules", project->id)
+          : g_strdup_printf("/emulator/v1/%s:securityRules", database);
   json_t *body = json_pack("{s{s[{ssso}]}}", "rules", "files", "name", "firestore.rules", "content",
                            text_to_new_json(rules));
   g_autoptr(json_t) reply = await_success(
