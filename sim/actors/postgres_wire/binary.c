@@ -19,8 +19,9 @@ bool binary_exists(const PgType *type) {
          type->kind != PG_VARBIT;
 }
 
-static size_t fixed_size(PgKind kind) {
-  switch (kind) {
+static size_t fixed_size(const PgType *type) {
+  if (type == &PGTYPE_OID) return 4;
+  switch (type->kind) {
   case PG_BOOL: return 1;
   case PG_INT2: return 2;
   case PG_INT4:
@@ -149,10 +150,10 @@ static void read_bytes(const PgType *type, Reader *value, GString *text) {
 
 bool binary_to_text(riffle_pool *pool, const PgType *type, Reader value, GString *text) {
   g_assert(binary_exists(type) && text->len == 0);
-  if (fixed_size(type->kind) || type->kind == PG_INTERVAL) {
+  if (fixed_size(type) || type->kind == PG_INTERVAL) {
     Datum datum = type->kind == PG_INTERVAL
                       ? read_interval(pool, &value)
-                      : fixed_to_datum(pool, type, read_integer(&value, fixed_size(type->kind)));
+                      : fixed_to_datum(pool, type, read_integer(&value, fixed_size(type)));
     if (!datum) return false;
     datum_print(text, type, datum);
   } else if (type->kind == PG_NUMERIC) {
@@ -239,8 +240,8 @@ static void write_network(const PgType *type, const char *text, GByteArray *byte
 static void write_datum(const PgType *type, Datum datum, GByteArray *bytes) {
   g_autoptr(GString) text = g_string_new(NULL);
   datum_print(text, type, datum);
-  if (fixed_size(type->kind)) {
-    write_integer(bytes, fixed_of_datum(type, datum), fixed_size(type->kind));
+  if (fixed_size(type)) {
+    write_integer(bytes, fixed_of_datum(type, datum), fixed_size(type));
   } else if (type->kind == PG_NUMERIC) {
     write_numeric(text->str, bytes);
   } else if (type->kind == PG_INET || type->kind == PG_CIDR) {

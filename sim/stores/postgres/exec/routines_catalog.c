@@ -50,6 +50,7 @@ static Datum oid_named(PgExec *exec, PgKind kind, const char *text, PgError *err
 
 /* The shortest text that names it on the present search path. */
 static Datum name_of_oid(PgExec *exec, PgKind kind, Datum oid, PgError *error) {
+  if (!oid->integer) return riffle_string(exec->pool, "-");
   const Object *object = system_object(exec->pool, exec->names.catalog, oid);
   const PgType *type =
       kind == PG_REGTYPE && !object ? system_type(exec->pool, exec->names.catalog, oid) : NULL;

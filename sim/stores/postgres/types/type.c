@@ -44,6 +44,7 @@ static const struct {
 };
 
 const PgType PGTYPE_CHAR = {.kind = PG_TEXT, .limit = 1};
+const PgType PGTYPE_OID = {.kind = PG_INT8, .limit = PGTYPE_NO_LIMIT, .scale = 1};
 const PgType PGTYPE_PROCEDURE = {.kind = PG_TEXT, .limit = 0};
 const PgType PGTYPE_VECTOR = {
     .kind = PG_ARRAY, .limit = PGTYPE_NO_LIMIT, .scale = 1, .element = &BUILT_INS[PG_INT2].type};
@@ -126,12 +127,13 @@ bool pgtype_contains(const PgType *type, const riffle_value *oid) {
 const PgType *pgtype_base(riffle_pool *pool, const PgType *type) {
   type = pgtype_underlying(type);
   if (type->kind == PG_ARRAY) return pgtype_array(pool, pgtype_base(pool, type->element));
-  return type->kind < PG_ENUM ? pgtype(type->kind) : type;
+  return type->kind < PG_ENUM && type != &PGTYPE_OID ? pgtype(type->kind) : type;
 }
 
 const PgType *pgtype_find(const char *name) {
   if (strcmp(name, "name") == 0) return pgtype(PG_TEXT);
-  if (strcmp(name, "oid") == 0 || strcmp(name, "xid8") == 0) return pgtype(PG_INT8);
+  if (strcmp(name, "oid") == 0) return &PGTYPE_OID;
+  if (strcmp(name, "xid8") == 0) return pgtype(PG_INT8);
   if (strcmp(name, "char") == 0) return &PGTYPE_CHAR;
   if (strcmp(name, "regproc") == 0 || strcmp(name, "regprocedure") == 0) return &PGTYPE_PROCEDURE;
   for (size_t i = 0; i < G_N_ELEMENTS(BUILT_INS); i++)

@@ -60,10 +60,11 @@ struct PgType {
 };
 
 /*
- * Three types of the system catalogs, each a modifier on another: "char" is a text of one byte,
- * regproc the name of a type's input function, and int2vector an int2[] that counts from 0.
+ * Types of the system catalogs, each a modifier on another: "char" is a text of one byte, oid an
+ * int8 that is sent in four bytes, regproc the name of a type's input function, and int2vector an
+ * int2[] that counts from 0.
  */
-extern const PgType PGTYPE_CHAR, PGTYPE_PROCEDURE, PGTYPE_VECTOR;
+extern const PgType PGTYPE_CHAR, PGTYPE_OID, PGTYPE_PROCEDURE, PGTYPE_VECTOR;
 
 /* The type of a kind before PG_ENUM, with no modifier. */
 const PgType *pgtype(PgKind kind);

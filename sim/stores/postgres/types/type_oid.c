@@ -42,6 +42,7 @@ const BuiltInType *built_in_type_of(int64_t oid) {
 
 static const char *name_of(const PgType *type) {
   if (type == &PGTYPE_CHAR) return "char";
+  if (type == &PGTYPE_OID) return "oid";
   if (type->name) return type->name->text;
   return type->kind < PG_ENUM ? pgtype_catalog_name(type->kind) : "record";
 }

@@ -18,6 +18,7 @@ SELECT sequence_name, start_value, maximum_value, increment FROM information_sch
 SELECT count(*) FROM pg_database WHERE datname = current_database(); --> (1)
 SELECT t.typname FROM pg_class c JOIN pg_type t ON t.oid = c.reltype WHERE c.oid = 'app.t'::regclass; --> (t)
 SELECT word, catcode FROM pg_get_keywords() WHERE word IN ('abort', 'int', 'left', 'null', 'ident', 'nulls_la') ORDER BY 1; --> (abort,U) (int,C) (left,T) (null,R)
+SELECT typelem::regtype::text FROM pg_type WHERE typname = 'mood'; --> (-)
 SELECT extname FROM pg_extension ORDER BY 1; --> (citext) (plpgsql)
 SELECT rolname FROM pg_roles WHERE rolname IN ('postgres', 'nobody_at_all'); --> (postgres)
 SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace AND pg_table_is_visible(oid); --> (v)
