@@ -25,6 +25,7 @@ for name, rest in pairs {
   ["IN"] = "WHERE id IN (1, 2)",
   ["OR"] = "WHERE id = 1 OR id = 2",
   ["IN a subquery"] = "WHERE id IN (SELECT id FROM bins ORDER BY id LIMIT 2)",
+  ["a row IN a subquery"] = "WHERE (aisle, id) IN (SELECT 1, generate_series(1, 2))",
   ["a join to a list"] = "FROM unnest('{1,2}'::int[]) k WHERE id = k",
 } do
   scenario("bug: uncaught error: a volatile SET locks in any order under " .. name,
@@ -34,6 +35,17 @@ for name, rest in pairs {
 end
 scenario("ok: a volatile SET after a sorted lock",
   { a = stamp "WHERE id IN (SELECT id FROM bins WHERE id < 3 ORDER BY id FOR UPDATE)", b = lock_in_order })
+
+for name, sql in pairs {
+  ["a LATERAL subquery"] = "SELECT FROM bins o, LATERAL (SELECT FROM bins WHERE id = o.id FOR UPDATE) i WHERE o.id < 3",
+  ["a subquery in the select list"] = "SELECT (SELECT n FROM bins WHERE id = o.id FOR UPDATE) FROM bins o WHERE id < 3",
+  ["an upsert of groups"] = [[INSERT INTO bins (id, token) SELECT k, gen_random_uuid()
+    FROM unnest('{1,2,1}'::int[]) k GROUP BY k ON CONFLICT (id) DO UPDATE SET n = 1]],
+} do
+  local function run(db) db:exec(sql) end
+  scenario("bug: uncaught error: " .. name .. " locks in any order", { a = run, b = lock_in_order })
+  scenario("ok: two runs of " .. name .. " lock alike", { a = run, b = run })
+end
 
 local function collect(sql) return { a = function(db) return db:query(sql)[1].ids end } end
 local function ascends(results) return results.a == "12" end

@@ -153,11 +153,11 @@ static const PlanVariant *choose_variant(PgExec *exec, const PlanQuery *query) {
     sentences[i] = riffle_string(exec->pool,
                                  variant_sentence(((const PlanVariant *)variants->pdata[i])->kind));
   /* Two runs of one statement must not come to lock in different orders. */
-  const bool scans = ((const PlanVariant *)variants->pdata[0])->kind == VARIANT_SCAN;
-  if (scans && !step_explores(exec->step, ASSUME_KEY_ORDER)) return NULL;
+  const bool orders = variant_is_an_order(((const PlanVariant *)variants->pdata[0])->kind);
+  if (orders && !step_explores(exec->step, ASSUME_KEY_ORDER)) return NULL;
   const int64_t taken = riffle_as_integer(
       EXEC_EFFECT(exec, effect_choose_plan,
-                  .subject = scans ? row_order_name(exec, query->plan, query) : NULL,
+                  .subject = orders ? row_order_name(exec, query->plan, query) : NULL,
                   .value = riffle_list(exec->pool, sentences, variants->len)),
       0);
   return taken ? variants->pdata[taken - 1] : NULL;

@@ -197,7 +197,7 @@ bool locking_push_down(Scope *scope) {
   return !SCOPE_ERROR(scope)->code;
 }
 
-static bool is_correlated(const PlanQuery *query, const Frame *frame) {
+bool locking_is_correlated(const PlanQuery *query, const Frame *frame) {
   for (guint i = 0; i < query->frame->captures->len; i++) {
     if (((const Capture *)query->frame->captures->pdata[i])->owner == frame) return true;
   }
@@ -220,7 +220,7 @@ static bool find_partner(Scope *scope, const Node *term, Partner *partner) {
   partner->kind = negated ? PARTNER_NOT_EXISTS : PARTNER_EXISTS;
   return term->sub_link->sub_link_type == PG_QUERY__SUB_LINK_TYPE__EXISTS_SUBLINK &&
          query->leaves && !query->marks && !query->frame->is_volatile && !select->with_clause &&
-         !select->limit_offset && !select->larg && is_correlated(query, scope->frame);
+         !select->limit_offset && !select->larg && locking_is_correlated(query, scope->frame);
 }
 
 GPtrArray *locking_partners(Scope *scope) {

@@ -25,4 +25,7 @@ GPtrArray *locking_partners(Scope *scope);
  */
 unsigned locking_single_row_flags(Scope *scope);
 
+/* Whether the query reads a column of the query that has this frame. */
+bool locking_is_correlated(const PlanQuery *query, const Frame *frame);
+
 #endif

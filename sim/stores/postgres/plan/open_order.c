@@ -1,5 +1,7 @@
 #include "sim/stores/postgres/plan/open_order.h"
 
+#include "sim/stores/postgres/plan/locking.h"
+
 static void mark(PlanQuery *query, bool shows);
 
 static bool mentions(const char *sql, const Source *source) {
@@ -37,9 +39,24 @@ bool open_order_has_effects(const PlanQuery *query) {
   return false;
 }
 
+/* Whether a subquery that takes locks runs for each of its rows. */
+static bool locks_for_each_row(const PlanQuery *query) {
+  const GPtrArray *sources = query->plan->sources;
+  for (guint i = 0; i < sources->len; i++) {
+    const PlanQuery *inner = ((const Source *)sources->pdata[i])->query;
+    if (inner && locking_is_correlated(inner, query->frame) && open_order_has_effects(inner))
+      return true;
+  }
+  return false;
+}
+
+bool open_order_acts_on_each_row(const PlanQuery *query) {
+  return query->frame->is_volatile && !query->projection;
+}
+
 /* Whether reading all of its rows before the first is used would do more than PostgreSQL does. */
 static bool must_stay_lazy(const PlanQuery *query) {
-  if (query->frame->is_volatile && !query->projection) return true;
+  if (open_order_acts_on_each_row(query)) return true;
   for (guint i = 0; query->limits && !query->order.sorted && i < query->order.inputs->len; i++) {
     const Source *source = query->order.inputs->pdata[i];
     if (source->query && open_order_has_effects(source->query)) return true;
@@ -63,7 +80,7 @@ static void mark_select(PlanQuery *query) {
   RowOrder *order = &query->order;
   const bool locks = query->marks && !query->locks_later;
   const bool lazy = must_stay_lazy(query);
-  if (order->folds || lazy) mark_inputs(order->inputs);
+  if (order->folds || lazy || locks_for_each_row(query)) mark_inputs(order->inputs);
   if (lazy || !(order->shows || locks || query->limits || order->picks)) return;
   if (passes_order_on(order))
     mark_inputs(order->inputs);

@@ -29,7 +29,8 @@ typedef struct Select {
   bool filters_on_volatile;
   size_t sort_start; /* in `tail` */
   bool grouped;
-  size_t grouped_sets; /* set-returning functions in GROUP BY, which run before it */
+  const char *groups_descending; /* their keys, as an ORDER BY would list them; or NULL */
+  size_t grouped_sets;           /* set-returning functions in GROUP BY, which run before it */
   GString *from;
   GString *tail; /* from WHERE on */
 } Select;
@@ -168,6 +169,9 @@ static bool plan_groups(Select *select) {
     /* SQLite would take a number for a position. */
     g_string_append_printf(select->tail, "%s%s", i ? ", " : " GROUP BY ",
                            groups[i]->constant ? "NULL" : key);
+    select->groups_descending =
+        SCOPE_FORMAT(scope, "%s%s%s DESC", i ? select->groups_descending : "", i ? ", " : "",
+                     groups[i]->constant ? "NULL" : key);
   }
   select->grouped_sets = count ? pgexpr_set_count(base) : 0;
   base->groups = groups;
@@ -407,6 +411,7 @@ static PlanQuery *assemble(Select *select) {
   if (SCOPE_ERROR(scope)->code || !check_distinct(select, query, outputs)) return NULL;
   variants_plan_subqueries(scope, query);
   variants_plan_scans(scope, query);
+  if (select->groups_descending) variants_plan_groups(scope, query, select->groups_descending);
   if (select->filters_on_volatile && select->sort_keys->len && is_row_by_row(select))
     variants_plan_index_order(scope, query, select->tail->str + select->sort_start,
                               select->sort_keys->pdata[0]);

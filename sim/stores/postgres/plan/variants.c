@@ -15,7 +15,9 @@ const char *variant_sentence(VariantKind kind) {
       [VARIANT_INDEX_ORDER] = "PostgreSQL may sort by an index and stop at the LIMIT, so that "
                               "later rows are not locked; sort in a subquery",
       [VARIANT_SCAN] = "PostgreSQL may join in the order of the table and not in that of the list; "
-                       "sort by a unique key"};
+                       "sort by a unique key",
+      [VARIANT_GROUPS_BACKWARD] =
+          "no ORDER BY, so PostgreSQL may take the groups in another order; sort by their keys"};
   return SENTENCES[kind];
 }
 
@@ -109,14 +111,35 @@ void variants_plan_subqueries(Scope *scope, PlanQuery *query) {
     plan_term(scope, query, scope->terms->pdata[i]);
 }
 
+/* Orders ------------------------------------------------------------------------------------- */
+
+bool variant_is_an_order(VariantKind kind) {
+  return kind == VARIANT_SCAN || kind == VARIANT_GROUPS_BACKWARD;
+}
+
+/* SQLite answers `(a, b) IN (subquery)` a key at a time, as it does a join. */
+static bool tests_row_in_list(Scope *scope, const PlanTerm *term) {
+  const PgQuery__SubLink *link = NODE_IS(term->node, SUB_LINK) ? term->node->sub_link : NULL;
+  return link && link->sub_link_type == PG_QUERY__SUB_LINK_TYPE__ANY_SUBLINK &&
+         NODE_IS(link->testexpr, ROW_EXPR) &&
+         !open_order_has_effects(scope_find_subquery(scope, link->subselect->select_stmt)->query);
+}
+
+void variants_plan_groups(Scope *scope, PlanQuery *query, const char *descending) {
+  if (query->order.sorted || !open_order_acts_on_each_row(query)) return;
+  const char *sql = SCOPE_FORMAT(scope, "%s ORDER BY %s", query->sql, descending);
+  add_variant(scope, query, (PlanVariant){VARIANT_GROUPS_BACKWARD, sql, NULL});
+}
+
 void variants_plan_scans(Scope *scope, PlanQuery *query) {
-  const bool acts_in_order = query->frame->is_volatile && !query->projection;
-  if (query->order.variants || !(query->order.folds || acts_in_order)) return;
+  if (query->order.variants || !(query->order.folds || open_order_acts_on_each_row(query))) return;
   const GPtrArray *leaves = scope->leaves;
   bool has_list = false;
+  for (guint i = 0; i < scope->terms->len; i++)
+    has_list |= tests_row_in_list(scope, scope->terms->pdata[i]);
   for (guint i = 0; i < leaves->len; i++) {
     const PlanQuery *input = ((const Source *)leaves->pdata[i])->query;
-    if (input && open_order_has_effects(input)) return;
+    if (input && !input->change && open_order_has_effects(input)) return;
     has_list |= input != NULL;
   }
   for (guint i = 0; has_list && i < leaves->len; i++) {

@@ -11,7 +11,8 @@
  * index that gives the order stops at the LIMIT instead.
  *
  * In the usual plan, a table that is joined to a list, such as VALUES, is read in the order of the
- * list. A hash join reads it in its own order.
+ * list. A hash join reads it in its own order. Groups that call a volatile function cannot be read
+ * first and then put in each order, so they are tried backwards too.
  */
 #ifndef SIM_STORES_POSTGRES_PLAN_VARIANTS_H
 #define SIM_STORES_POSTGRES_PLAN_VARIANTS_H
@@ -23,13 +24,14 @@ typedef enum VariantKind {
   VARIANT_INNER,
   VARIANT_OUTER,
   VARIANT_INDEX_ORDER,
-  VARIANT_SCAN
+  VARIANT_SCAN,
+  VARIANT_GROUPS_BACKWARD
 } VariantKind;
 
 typedef struct PlanVariant {
   VariantKind kind;
   const char *sql; /* in place of the query's own */
-  Source *source;  /* over the subquery, or the table to scan; NULL for VARIANT_INDEX_ORDER */
+  Source *source;  /* over the subquery, or the table to scan; else NULL */
 } PlanVariant;
 
 /* Adds the variants for the subqueries that the query joins, in FROM or under IN. */
@@ -47,6 +49,12 @@ void variants_plan_index_order(Scope *scope, PlanQuery *query, const char *sort,
  * its scans. `query->order` must be filled in.
  */
 void variants_plan_scans(Scope *scope, PlanQuery *query);
+
+/* Adds the variant with the groups backwards. `descending` lists their keys, each with DESC. */
+void variants_plan_groups(Scope *scope, PlanQuery *query, const char *descending);
+
+/* Whether it only gives the rows in another order. */
+bool variant_is_an_order(VariantKind kind);
 
 /* What a trace says at a step that takes such a plan. */
 const char *variant_sentence(VariantKind kind);
