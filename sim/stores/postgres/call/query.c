@@ -3,6 +3,7 @@
 #include "sim/stores/postgres/call/statement.h"
 #include "sim/stores/postgres/call/text_rows.h"
 #include "sim/stores/postgres/ddl/ddl.h"
+#include "sim/stores/postgres/engine/clock.h"
 #include "sim/stores/postgres/exec/command.h"
 #include "sim/stores/postgres/exec/id_flow.h"
 #include "sim/stores/postgres/exec/stream.h"
@@ -13,8 +14,16 @@ bool query_handles(const Node *statement) {
          NODE_IS(statement, CALL_STMT);
 }
 
+static bool reads_a_table(const Plan *plan) {
+  size_t tables = 0;
+  for (guint i = 0; i < plan->sources->len; i++)
+    tables += ((const Source *)plan->sources->pdata[i])->table_lock != 0;
+  return tables > (plan->root->kind == QUERY_INSERT);
+}
+
 /* All that comes before the first row, in PostgreSQL's order. */
 static void prepare(PgExec *exec, Plan *plan, const PgStatementKey *key, Datum *parameters) {
+  if (plan->reads_clock && reads_a_table(plan)) EXEC_EFFECT(exec, effect_lag_behind_start);
   command_begin_plan(exec, plan);
   for (size_t i = 0; i < plan->parameter_count; i++) {
     const riffle_value *given = riffle_item(key->parameters, i);

@@ -170,3 +170,23 @@ const void *effect_clock_time(PgStep *step, const Effect *effect) {
   if (!step->self.ticks.transaction) effect_transaction_time(step, effect);
   return reading(step, step->store_step->now, &(uint32_t){0});
 }
+
+const void *effect_lag_behind_start(PgStep *step, const Effect *effect) {
+  static const char LAGS[] =
+      "now() is read before the snapshot is taken, so the statement can see rows "
+      "with a later time; read clock_timestamp() instead";
+  Transaction *transaction = &step->self.transaction;
+  Call *call = &step->self.call;
+  if (step->alone || !step->engine->options.row_granularity || stage_of(step) < CLOCK_SELECTIVE ||
+      transaction->status != TRANSACTION_IMPLICIT || call->statement ||
+      transaction->isolation != ISOLATION_READ_COMMITTED)
+    return NULL;
+  if (!step->begins_transaction) {
+    /* The lag is a matter of ticks, so no db:advance falls within it. */
+    transaction->began = call->began = step->store_step->now;
+  } else if (step_choose(step, 2, LAGS)) {
+    effect_transaction_time(step, effect);
+    if (step->halt == HALT_NONE) step->halt = HALT_SUSPENDED;
+  }
+  return NULL;
+}

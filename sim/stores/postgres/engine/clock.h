@@ -35,4 +35,10 @@ void clock_end_step(PgStep *step, TickUse use, const riffle_value *result);
 /* Answers when the transaction began, the call did, or the time is now. */
 EffectBody effect_transaction_time, effect_statement_time, effect_clock_time;
 
+/*
+ * Comes before all other effects of a statement that reads the clock and a table. If the statement
+ * is a transaction by itself, others may run between its now() and its snapshot.
+ */
+EffectBody effect_lag_behind_start;
+
 #endif
