@@ -221,6 +221,9 @@ void program_run(Activation *call, const PlProgram *program) {
   call->found =
       variable_add(call, "found", call->name, (Typed){pgtype(PG_BOOL), riffle_boolean(false)});
   Flow flow = activation_spend(call, 1) ? statements_run(call, program->block) : FLOW_FAILED;
+  if (call_failed(call) && !call->exec->error.place)
+    call->exec->error.place =
+        activation_place(call, program->block, program->block->line, program->block->head);
   if (flow == FLOW_EXIT || flow == FLOW_CONTINUE)
     CALL_RAISE(call, "42601",
                "EXIT or CONTINUE must be inside the loop or the block that it leaves");

@@ -116,7 +116,8 @@ local POLICIES = {
 local ROLE = "pg_read_all_data"
 
 local function gives_rows(sql)
-  return sql:find "^SELECT" or sql:find "RETURNING" or sql:find "^WITH.*%) SELECT"
+  local outline = sql:gsub("%b()", "()")
+  return outline:find "^SELECT" or outline:find "RETURNING" or outline:find "^WITH.*%) SELECT"
 end
 
 -- The same statement as the body of a function or a DO block.
