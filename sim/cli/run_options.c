@@ -61,7 +61,7 @@ static GStrv parse_words(RunOptions *options, Typed *typed, int argc, char **arg
       "Examples:\n"
       "  riffle run scenarios\n"
       "  riffle run scenarios/withdraw.lua --isolation serializable --outcomes\n\n"
-      "Assumptions: key order, simple plans, frozen clock, one draw.\n"
+      "Assumptions: key order, simple plans, frozen clock, one draw, patient locks.\n"
       "Reductions: symmetry, eager-steps, independence, checkpoints, merged-results,\n"
       "merged-histories, skipped-waits, skipped-pauses,\n"
       "statement-cache, step-cache, still-clock, opaque-ids, split-copies.\n\n"

@@ -39,10 +39,10 @@ Suggests: git, gcc, pkgconf, libpq-dev, lcov
 Section: devel
 Priority: optional
 Description: explores every interleaving of database transaction code
- riffle runs transaction code, in Lua or C, on models of PostgreSQL and
- Firestore. It proves the code's invariants, or prints the shortest schedule
- that breaks one. It also tests Firestore Security Rules, and proves that a
- change to them allows nothing new.
+ riffle runs your own programs, or transaction code in Lua or C, on models of
+ PostgreSQL and Firestore. It proves their invariants, or prints the shortest
+ schedule that breaks one. It also tests and audits Firestore Security Rules,
+ and proves that a change to them allows nothing new.
 CONTROL
 
 dpkg-deb --root-owner-group -Zxz -z1 --build "$root" "$package" >/dev/null

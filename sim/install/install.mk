@@ -39,5 +39,5 @@ deb: all ## build a Debian package in build/ (MAINTAINER="Name <address>")
 	@$(WITH_NAMES) sh sim/install/deb.sh $(DEB)
 
 test-install: deb dist ## use the package's contents as a new project would, away from the sources
-	@sh .ci/install-packages postgresql
+	@sh .ci/install-packages postgresql python3-psycopg2
 	@bash sim/install/tests/new_project.sh $(DEB) $(TARBALL)

@@ -1,4 +1,4 @@
-/* Each file of the gallery shows a bug, proves a fix, and is in the tutorial. */
+/* Each file of the gallery shows a bug, proves a fix, and is in the manual. */
 #include "sim/base/file.h"
 #include "sim/tests/support_command.h"
 
@@ -26,7 +26,7 @@ static void each_bug_is_found_and_each_fix_is_proved(void **state) {
   assert_true(files->len > 0);
   for (guint i = 0; i < files->len; i++) {
     assert_is_a_pair(json_at(finished.json, "scenarios"), files->pdata[i]);
-    assert_contains(content_of("docs/tutorial.md"), (char *)files->pdata[i]);
+    assert_contains(content_of("docs/gallery.md"), (char *)files->pdata[i]);
   }
 }
 

@@ -55,6 +55,15 @@ the_starters_fail_until_they_are_fixed() {
   expect 0 '2 passed' step 'Explore the scenarios'
 }
 
+a_program_is_raced() {
+  mkdir migrations
+  cp "$sources"/scenarios/programs/worker.py .
+  cp "$sources"/scenarios/programs/worker.sql migrations/1_jobs.sql
+  expect 1 'not serial' step 'Race the worker'
+  sed -i 's/^LOCK = .*/LOCK = " FOR UPDATE SKIP LOCKED"/' worker.py
+  expect 0 'proved: every outcome is serial' step 'Race the worker'
+}
+
 the_c_example_is_explored_and_measured() {
   cp -R "$manual/docs/example" shop
   expect 0 'proved: sold once' make -C shop all check CFLAGS='-Wall -Wextra -Wpedantic -Werror'
@@ -103,12 +112,15 @@ the_rules_are_tested_and_compared() {
   git -c user.name=test -c user.email= commit -qm base
   git update-ref refs/remotes/origin/main HEAD
   expect 0 '100.0%' step 'Test and cover the rules'
+  expect 0 '/users/{uid}' step 'Audit the rules'
 
   write_rules "$owner && uid != 'root'"
   expect 0 '/users/{uid}' step 'Prove that the rules allow nothing new'
   write_rules "$owner" "allow delete: if $owner;"
   expect 1 'delete' step 'Prove that the rules allow nothing new'
   expect 1 '50.0%' step 'Test and cover the rules'
+  write_rules "$owner" "allow delete: if true;"
+  expect 1 'delete' step 'Audit the rules'
 }
 
 install_and_uninstall_take_any_path() {
@@ -136,7 +148,7 @@ export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig LD_LIBRARY_P
 mkdir "$scratch/new project"
 cd "$scratch/new project"
 
-for check in the_package_stands_alone the_starters_fail_until_they_are_fixed \
+for check in the_package_stands_alone the_starters_fail_until_they_are_fixed a_program_is_raced \
   the_c_example_is_explored_and_measured the_c_example_runs_on_a_server \
   the_rules_are_tested_and_compared install_and_uninstall_take_any_path \
   the_tarball_holds_the_repository; do
