@@ -10,7 +10,7 @@ local function scenario(name, clock)
     end,
     actors = {
       arrive = function(db) db:exec "INSERT INTO visits VALUES (1)" end,
-      close = function(db) db:exec("UPDATE visits SET went = " .. clock .. " WHERE went IS NULL") end,
+      close = function(db) db:exec("UPDATE visits SET went = " .. clock) end,
     },
   }
 end

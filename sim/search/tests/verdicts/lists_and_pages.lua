@@ -15,7 +15,8 @@ local function scenario(name, actors, holds)
   }
 end
 
-local function lock_in_order(db) db:query "SELECT id FROM bins WHERE id < 3 ORDER BY id FOR UPDATE" end
+local SORTED_LOCK = "SELECT id FROM bins WHERE id < 3 ORDER BY id FOR UPDATE"
+local function lock_in_order(db) db:query(SORTED_LOCK) end
 
 local function stamp(rest)
   return function(db) return db:exec("UPDATE bins SET token = gen_random_uuid() " .. rest) end
@@ -34,11 +35,13 @@ for name, rest in pairs {
     { a = stamp(rest), b = stamp(rest) }, function(results) return results.a == 2 end)
 end
 scenario("ok: a volatile SET after a sorted lock",
-  { a = stamp "WHERE id IN (SELECT id FROM bins WHERE id < 3 ORDER BY id FOR UPDATE)", b = lock_in_order })
+  { a = stamp("WHERE id IN (" .. SORTED_LOCK .. ")"), b = lock_in_order })
 
 for name, sql in pairs {
-  ["a LATERAL subquery"] = "SELECT FROM bins o, LATERAL (SELECT FROM bins WHERE id = o.id FOR UPDATE) i WHERE o.id < 3",
-  ["a subquery in the select list"] = "SELECT (SELECT n FROM bins WHERE id = o.id FOR UPDATE) FROM bins o WHERE id < 3",
+  ["a LATERAL subquery"] =
+    "SELECT FROM bins o, LATERAL (SELECT FROM bins WHERE id = o.id FOR UPDATE) i WHERE o.id < 3",
+  ["a subquery in the select list"] =
+    "SELECT (SELECT n FROM bins WHERE id = o.id FOR UPDATE) FROM bins o WHERE id < 3",
   ["an upsert of groups"] = [[INSERT INTO bins (id, token) SELECT k, gen_random_uuid()
     FROM unnest('{1,2,1}'::int[]) k GROUP BY k ON CONFLICT (id) DO UPDATE SET n = 1]],
 } do
@@ -64,7 +67,8 @@ local function read_pages(order, offsets)
   return { a = function(db)
     local seen, count = {}, 0
     for _, offset in ipairs(offsets) do
-      for _, row in ipairs(db:query("SELECT id FROM bins ORDER BY " .. order .. " LIMIT 2 OFFSET $1", offset)) do
+      local sql = "SELECT id FROM bins ORDER BY " .. order .. " LIMIT 2 OFFSET $1"
+      for _, row in ipairs(db:query(sql, offset)) do
         count = count + (seen[row.id] and 0 or 1)
         seen[row.id] = true
       end

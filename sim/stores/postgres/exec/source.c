@@ -202,6 +202,7 @@ static bool read_key(const Cursor *cursor, sqlite3_value **values, Probe *probe)
   const Source *source = cursor->of.source;
   PgExecutor *executor = cursor->of.executor;
   if (probe->kind == PROBE_ALL) return true;
+  g_assert(source->table || probe->kind != PROBE_KEY);
   const Index *index = probe->kind == PROBE_KEY ? &source->table->indexes[probe->position] : NULL;
   Slots columns = index ? index->columns : (Slots){1, {(int)probe->position}};
   Datum datums[MAX_KEY_COLUMNS] = {NULL};
