@@ -213,8 +213,8 @@ static void write_report(const Audit *audit) {
       assumptions,
       json_string("a stranger has no uid, email address or phone number that is stored or in "
                   "the rules, and no verified address at a private domain"));
-  json_array_append_new(assumptions,
-                        json_string("no promotion rests on the difference between 1 and 1.0"));
+  json_array_append_new(assumptions, json_string("no promotion rests on the difference between 1 "
+                                                 "and 1.0, or on a reference to another database"));
 }
 
 json_t *rules_audit_new(const Ruleset *file, DiffLimits limits) {

@@ -8,17 +8,56 @@
 
 /* Gates --------------------------------------------------------------------------------------- */
 
+/* Ends an outline whose further segments are unknown. No id has a slash. */
+static const char OPEN_END[] = "/";
+
+/* Whether only this part of a path can be a path itself, and then a reference in the data. */
+static bool is_sole_reference(const Note *path, size_t index) {
+  for (size_t i = index + 1; i < path->expr->count; i++) {
+    if (path->operands[i]->types & (TYPE(PATH) | TYPE(PLACEHOLDER))) return false;
+  }
+  unsigned origins = path->operands[index]->origins;
+  return origins && !(origins & ORIGIN_COMPUTED);
+}
+
+/*
+ * For a path into which another is spliced: the strings before that, and the start of a reference,
+ * which is taken to be to this database.
+ */
+static void add_spliced_start(Encoder *encoder, Term path, GPtrArray *segments) {
+  const Note *note = NULL;
+  EACH_NOTE(note, encoder, NOTE_OPAQUE) {
+    if (note->expr->kind != EXPR_PATH || symbol_content(encoder, note->a, RULE_PATH) != path)
+      continue;
+    size_t i = 0;
+    for (; i < note->expr->count && note->operands[i]->types == TYPE(STRING); i++)
+      g_ptr_array_add(segments, (void *)note->operands[i]);
+    if (i < note->expr->count && is_sole_reference(note, i))
+      path_known_segments(encoder,
+                          path_in_database(encoder, term_box(encoder->logic, TAG_PATH_END, NULL)),
+                          segments);
+    return;
+  }
+}
+
 static GStrv outline_new(Encoder *encoder, Term path) {
   g_autoptr(GPtrArray) segments = g_ptr_array_new();
-  bool known =
-      term_tag(encoder->logic, path_known_segments(encoder, path, segments)) == TAG_PATH_END;
+  Term rest = path_known_segments(encoder, path, segments);
+  bool known = term_tag(encoder->logic, rest) == TAG_PATH_END;
+  if (!known) add_spliced_start(encoder, rest, segments);
   g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
-  for (guint i = 0; known && i < segments->len; i++) {
+  for (guint i = 0; i < segments->len; i++) {
     const Symbol *segment = segments->pdata[i];
     bool fixed = i >= RULE_DOCUMENTS_ROOT_SEGMENTS && segment->constant;
-    g_strv_builder_add(ids, fixed ? segment->constant->text : "");
+    g_strv_builder_add(ids,
+                       fixed && *segment->constant->text != '/' ? segment->constant->text : "");
   }
+  if (!known) g_strv_builder_add(ids, OPEN_END);
   return g_strv_builder_end(ids);
+}
+
+static bool is_open(const char *const *ids, size_t length) {
+  return length == 0 || strcmp(ids[length - 1], OPEN_END) == 0;
 }
 
 static void add_outline(Gate *gate, GStrv outline) {
@@ -64,10 +103,19 @@ GArray *promotion_gates_new(Worker *worker) {
   return gates;
 }
 
+static bool may_start_with(const Match *match, const char *const *ids, size_t count) {
+  for (size_t i = 0; i < MIN(count, match_prefix_length(match)); i++) {
+    const Segment *segment = &match->segments[i];
+    if (*ids[i] && segment->kind == SEGMENT_LITERAL && strcmp(segment->text, ids[i]) != 0)
+      return false;
+  }
+  return true;
+}
+
 static bool may_fit(const Match *match, const char *const *ids) {
   size_t length = g_strv_length((char **)ids);
-  if (length == 0) return true;
-  bool recursive = match_prefix_length(match) < match->segment_count;
+  if (is_open(ids, length)) return length == 0 || may_start_with(match, ids, length - 1);
+  bool recursive = match_is_recursive(match);
   if (*ids[length - 1] ||
       (recursive ? length + 1 < match->segment_count : length != match->segment_count))
     return false;
@@ -144,9 +192,11 @@ static bool form_may_fit(Form form, const Gate *gate) {
   for (guint i = 0; i < gate->paths->len; i++) {
     const char *const *ids = gate->paths->pdata[i];
     size_t length = g_strv_length((char **)ids);
-    const char *top =
-        length > RULE_DOCUMENTS_ROOT_SEGMENTS ? ids[RULE_DOCUMENTS_ROOT_SEGMENTS] : "";
-    bool long_enough = length == 0 || length == form.length || (form.gap && length > form.length);
+    bool open = is_open(ids, length);
+    const char *top = length > RULE_DOCUMENTS_ROOT_SEGMENTS + (size_t)open
+                          ? ids[RULE_DOCUMENTS_ROOT_SEGMENTS]
+                          : "";
+    bool long_enough = open || length == form.length || (form.gap && length > form.length);
     if (long_enough && (!form.collection || !*top || strcmp(top, form.collection) == 0))
       return true;
   }

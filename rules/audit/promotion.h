@@ -8,7 +8,8 @@
 /* The requests that a stored document can open: those of a cell whose allows look one up. */
 typedef struct Gate {
   size_t cell;
-  GPtrArray *paths; /* of the lookups, as vectors of ids with "" for any; or an empty one for any */
+  /* Of the lookups, as vectors of ids with "" for any. One that is empty or ends in "/" goes on. */
+  GPtrArray *paths;
 } Gate;
 
 /* The Gates of the worker's new file, those of writes first. */

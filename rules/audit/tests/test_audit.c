@@ -159,6 +159,8 @@ static void finds_the_writes_that_promote(void **state) {
        "get(DOCS/u/$(UID)).data.rank > 3", true},
       {"/u/{id} { allow update: if UID == id && NEW.rank == OLD.rank",
        "get(DOCS/u/$(UID)).data.rank >= OLD.rank", false},
+      {"/t/{t}/m/{id} { allow create: if UID == id", "exists(DOCS/t/$(OLD.t)/m/$(UID))", true},
+      {"/t/{t}/f/{f}/g/{id} { allow create", "UID in get(DOCS/t/$(OLD.t)).data.members", false},
       {"/p/{id} { allow write: if UID == id", ROLE, false}};
   for (size_t i = 0; i < G_N_ELEMENTS(ROWS); i++) {
     const char *body =

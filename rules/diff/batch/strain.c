@@ -73,12 +73,23 @@ static void find_asked_and_read(Survey *survey) {
   }
 }
 
+/* The id of the collection that holds its documents, or NULL if a wildcard may stand for that. */
+static const char *last_collection(const Match *match) {
+  size_t count = match->segment_count;
+  bool named = count >= 2 && match->segments[count - 2].kind == SEGMENT_LITERAL &&
+               match->segments[count - 1].kind != SEGMENT_RECURSIVE;
+  return named ? match->segments[count - 2].text : NULL;
+}
+
+static bool may_be_same(const char *a, const char *b) {
+  return !a || !b || strcmp(a, b) == 0;
+}
+
 /* False only if the cell's requests cannot be part of the batch, or of the query. */
 static bool may_take_part(const Cell *cell, const Match *queried) {
   if (!queried || cell->method != METHOD_LIST) return !queried && cell->method >= METHOD_CREATE;
-  const char *ours = match_collection(cell->match);
-  const char *theirs = match_collection(queried);
-  return (!ours || !theirs || strcmp(ours, theirs) == 0) &&
+  return may_be_same(match_collection(cell->match), match_collection(queried)) &&
+         may_be_same(last_collection(cell->match), last_collection(queried)) &&
          (match_is_recursive(cell->match) || match_is_recursive(queried) ||
           cell->match->segment_count == queried->segment_count);
 }

@@ -140,7 +140,7 @@ const Symbol *path_build(Encoder *encoder, OpaqueCall call) {
   }
   const Symbol *path = symbol_provided(encoder, valid, symbol_path(encoder, steps));
   if (irregular == term_false(z)) return path;
-  solver_prefer(encoder->solver, PRIORITY_READABLE, term_not(z, irregular));
+  solver_prefer(encoder->solver, PRIORITY_BUILDABLE, term_not(z, irregular));
   Types types = TYPE(PATH);
   call.applies = irregular;
   for (size_t i = 0; i < call.expr->count; i++) {
