@@ -23,7 +23,7 @@ static json_t *audit_new(const char *source) {
   json_t *report = rules_audit_new(file, DIFF_DEFAULT_LIMITS);
   if (json_at(report, "unknowns.0")) fail_msg("%s\n%s", source, json_text_at(report, "unknowns.0"));
   size_t index = 0;
-  const json_t *finding = NULL;
+  json_t *finding = NULL;
   json_array_foreach(json_object_get(report, "findings"), index, finding) {
     assert_int_equal(verdict_on(json_at(finding, "witness"), file), RULES_ALLOW);
     if (!json_at(finding, "then")) continue;
