@@ -16,7 +16,7 @@ local function scenario(name, mark_down, expect)
     store = "postgres",
     setup = function(db)
       db:exec "CREATE TABLE prices (id int PRIMARY KEY, cents int NOT NULL)"
-      db:exec "INSERT INTO prices VALUES (1, 100), (2, 100)"
+      db:exec "INSERT INTO prices VALUES (2, 100), (1, 100)"
     end,
     actors = { editor = edit, sale = function(db) db:transaction(mark_down) end },
     invariants = {
