@@ -16,7 +16,11 @@ local function actor(script, goes_on)
     for i, sql in ipairs(script) do
       local done, result = pcall(perform, db, sql)
       results[i] = done and result or "error:" .. result.code
-      if not done and not goes_on then break end
+      if not done and not goes_on then
+        -- Under a savepoint, the error has left the earlier writes standing.
+        if table.concat(script, " ", 1, i):find "SAVEPOINT" then db:exec "ROLLBACK" end
+        break
+      end
     end
     return results
   end
