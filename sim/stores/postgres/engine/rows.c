@@ -242,6 +242,17 @@ const void *effect_was_replaced(PgStep *step, const Effect *effect) {
       is_outdated(grid_get(successors, effect->table->object.oid, effect->row->id), effect->mode));
 }
 
+const void *effect_retired_successor(PgStep *step, const Effect *effect) {
+  Oid table = effect->table->object.oid;
+  const Tree *successors = effect->row->origin ? NULL : step->self.call.snapshot.successors;
+  const RowSuccessor *successor = grid_get(successors, table, effect->row->id);
+  if (!successor || !successor->id ||
+      !grid_get(step->self.transaction.work.writes.removed, table, successor->id))
+    return NULL;
+  step_note(step, table, successor->id, ACCESS_READ);
+  return grid_get(step->database.tables, table, successor->id);
+}
+
 const void *effect_lock_row(PgStep *step, const Effect *effect) {
   const Row *row = effect->row;
   Oid table = effect->table->object.oid;

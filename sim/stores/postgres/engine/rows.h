@@ -24,6 +24,9 @@ EffectBody effect_lock_row;
 /* After that: answers whether the version that it gave is a newer one, though it may look the same.
  */
 EffectBody effect_was_replaced;
+/* If it gave none: answers the newer version of `row` that this transaction has changed, or NULL.
+ */
+EffectBody effect_retired_successor;
 /* Takes `mode` on `row`, a version that the transaction has locked already. */
 EffectBody effect_strengthen_lock;
 

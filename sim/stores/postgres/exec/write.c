@@ -307,12 +307,23 @@ static bool needs_recheck(PgExec *exec, const Revision *revision, const Row *see
                                         .row = seen) == riffle_boolean(true));
 }
 
+/* NULL if the row is gone. It is an error if a function of the statement changed its successor. */
+static const Row *lock_to_revise(PgExec *exec, const TableWrite *write, const Row *seen,
+                                 unsigned mode, unsigned flags) {
+  const Row *locked = EXEC_EFFECT(exec, effect_lock_row, .table = write->table, .row = seen,
+                                  .mode = mode, .flags = flags);
+  if (locked || !exec->retirements) return locked;
+  const Row *newer =
+      EXEC_EFFECT(exec, effect_retired_successor, .table = write->table, .row = seen);
+  if (newer) is_still_there(exec, write, newer);
+  return NULL;
+}
+
 /* A trigger sees the newest version, so the row is locked and re-checked before it fires. */
 static const Row *revise_after_triggers(PgExec *exec, const Revision *revision, const Row *seen,
                                         Datum cells) {
   const TableWrite *write = &revision->write;
-  const Row *locked = EXEC_EFFECT(exec, effect_lock_row, .table = write->table, .row = seen,
-                                  .mode = lock_for_columns(write), .flags = revision->flags);
+  const Row *locked = lock_to_revise(exec, write, seen, lock_for_columns(write), revision->flags);
   if (locked && needs_recheck(exec, revision, seen, locked))
     cells = revision->recheck(exec, revision->context, locked);
   return locked && cells ? write_locked_row(exec, write, revision->policy, locked, cells) : NULL;
@@ -359,8 +370,7 @@ const Row *write_revision(PgExec *exec, const Revision *revision, const Row *see
     bool moves = leaves_partition(exec, write, cells);
     const Row *after = moves ? NULL : build_successor(exec, write, revision->policy, before, cells);
     if (!is_still_there(exec, write, before)) break;
-    const Row *locked = EXEC_EFFECT(exec, effect_lock_row, .table = table, .row = seen,
-                                    .mode = lock_for(table, before, after), .flags = flags);
+    const Row *locked = lock_to_revise(exec, write, seen, lock_for(table, before, after), flags);
     if (!locked) break;
     bool stands = is_first ? !needs_recheck(exec, revision, seen, locked) : locked == before;
     if (stands && moves) return move_row(exec, write, revision->policy, before, cells);

@@ -109,3 +109,7 @@ local SKIP = "RETURN (SELECT id FROM t ORDER BY id FOR UPDATE SKIP LOCKED LIMIT 
 pair("a row's lock is met before an error frees it", FAIL, SKIP, { "P0001 1", "P0001 2" })
 pair("a row's lock is met before a handler frees it",
   FAIL .. " EXCEPTION WHEN OTHERS THEN RETURN 0;", SKIP, { "0 1", "0 2" })
+
+scenario("a function changes the row of its UPDATE, before or after another's commit",
+  function_of("bump() RETURNS int", "UPDATE t SET v = v + 1 WHERE id = 1; RETURN 1;"),
+  "UPDATE t SET v = v + bump() WHERE id = 1 RETURNING v AS r", WRITE, { "27000 1" })
