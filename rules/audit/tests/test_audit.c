@@ -36,7 +36,7 @@ static json_t *audit_new(const char *source) {
   return report;
 }
 
-static bool finds(const json_t *report, const char *kind) {
+static bool finds(json_t *report, const char *kind) {
   return strstr(json_text_at(report, "findings"), text_of("\"kind\":\"%s\"", kind)) != NULL;
 }
 
