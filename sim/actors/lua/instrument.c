@@ -94,14 +94,26 @@ static void refuse_repeated_keys(const Rewriter *rewriter, const WrittenField *f
   }
 }
 
+/* The first entry with no key, in a table that is named as one of actors or checks. */
+static const LuaToken *unnamed_routine(const LuaToken *brace) {
+  if (!token_is(brace - 1, "=") ||
+      !token_is(brace - 2, "actors invariants always reachable triggers"))
+    return NULL;
+  const LuaToken *token = brace + 1;
+  while (token < brace + brace->span && is_key(token)) token = next_field(token);
+  return token < brace + brace->span ? token : NULL;
+}
+
 static void mark_table(Rewriter *rewriter, const LuaToken *brace) {
   const LuaToken *end = brace + brace->span;
-  size_t count = 0;
+  const LuaToken *unnamed = unnamed_routine(brace);
+  size_t count = unnamed != NULL;
   for (const LuaToken *token = brace + 1; token < end; token = next_field(token))
     count += is_key(token);
   if (count == 0) return;
   WrittenField *fields = ARENA_NEW(pool_arena(rewriter->host->pool), WrittenField, count);
   WrittenField *field = fields;
+  if (unnamed) *field++ = (WrittenField){{rewriter->path, unnamed->line}, .key = UNNAMED_KEY};
   for (const LuaToken *token = brace + 1; token < end; token = next_field(token)) {
     if (!is_key(token)) continue;
     *field = read_field(rewriter, token);

@@ -15,6 +15,8 @@
  */
 static const char WRITTEN, REPEATED, KEYS, DECLARED, READER, FILLED;
 
+const char UNNAMED_KEY[] = "(unnamed)";
+
 enum { SITE = 1, SUBJECT, KEY };
 
 static void push_register(lua_State *lua, const char *which) {
@@ -212,6 +214,8 @@ static void refuse_nil_fields(lua_State *lua, int index, TableRole role) {
     const char *key = lua_tostring(lua, -1);
     const WrittenField *field = writer_of(lua, index, key);
     const bool filled = lua_getfield(lua, index, key) != LUA_TNIL;
+    if (field->key == UNNAMED_KEY)
+      refuse_at(lua, field->position, "this entry has no name; write it as name = value");
     if (!filled && !may_be_nil(host_of(lua), field, key, role)) refuse_nil(lua, field, key, "");
     if (role == TABLE_OF_SECTIONS) note_handed_on(lua, field, filled);
     lua_pop(lua, 2);

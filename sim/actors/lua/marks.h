@@ -18,6 +18,9 @@
 /* In the order of the examples above. */
 typedef enum SiteKind { SITE_TABLE, SITE_KEY, SITE_ASSIGNMENT, SITE_TARGET, SITE_COUNT } SiteKind;
 
+/* Stands for the key of an entry that needs one and has none. Its value may have vanished. */
+extern const char UNNAMED_KEY[];
+
 /* One `key = value` of the source. */
 typedef struct WrittenField {
   LuaPosition position;

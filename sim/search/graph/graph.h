@@ -103,8 +103,6 @@ const CachedStep *graph_step(Graph *graph, WorldNode *world_node, size_t slot, c
 /* Appends the moves that make up a path of edges from the first state. */
 bool graph_retrace(Graph *graph, const Edge *path, size_t count, GArray *moves);
 
-size_t graph_state_length(const Graph *graph, const uint32_t *state);
-
 static inline WorldNode *graph_world(const Graph *graph, const uint32_t *state) {
   return graph->worlds_by_id->pdata[*state];
 }

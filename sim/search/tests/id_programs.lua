@@ -134,12 +134,20 @@ local function declare(seed)
     actors["a" .. who] = make_actor(who, operations, atomic and count == 2 and chance(40))
   end
   if atomic and count == 2 and chance(20) then actors = { a = riffle.times(2, actors.a1) } end
+  local most_lines = 1
+  -- Enough copies to be split.
+  if riffle.params.many then
+    local operations = { pick(OPEN), chance(50) and (curious or pick(BLIND)) or nil }
+    actors = { a = riffle.times(6, make_actor(1, operations, false)) }
+    atomic, most_lines = true, pick { 5, 99, 99 }
+    if chance(70) then view = "SELECT count(*) AS who FROM orders WHERE who <> 1" end
+  end
   local function observe(db) return { db:query(view), db:emitted "id" } end
   riffle.scenario {
     name = "seed " .. seed,
     store = "postgres",
     granularity = atomic and "statement" or "row",
-    serial = chance(15),
+    serial = chance(15) and not riffle.params.many,
     setup = function(db) db:exec(SCHEMA .. ";" .. start) end,
     actors = actors,
     observe = observe,
@@ -148,7 +156,12 @@ local function declare(seed)
         local first = db:query(view)[1]
         return not first or first.who ~= 2
       end,
-      ["few lines"] = function(db) return db:query("SELECT count(*) AS n FROM lines")[1].n < 2 end,
+      ["copies see the same"] = riffle.params.many and function(_, results)
+        return results.a[1][2] == results.a[6][2]
+      end,
+      ["few lines"] = function(db)
+        return db:query("SELECT count(*) AS n FROM lines")[1].n <= most_lines
+      end,
     },
   }
 end

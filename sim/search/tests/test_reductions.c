@@ -15,14 +15,19 @@ enum { DEFAULT_PROGRAMS = 60 };
 
 static const char GENERAL[] = "sim/search/tests/programs.lua";
 static const char OF_IDS[] = "sim/search/tests/id_programs.lua";
-static const char LARGE[] = "--set large=true";
-static const char WHOLE_GRAPH[] = "--set large=true --without independence --without skipped-waits "
-                                  "--without skipped-pauses --without merged-histories";
+static const char REDUCED[] = "--outcomes";
+static const char UNREDUCED[] = "--outcomes --no-reduce";
+static const char LARGE[] = "--outcomes --set large=true";
+/* Copies are split only where no outcomes are asked for. */
+static const char MANY[] = "--set many=true";
+static const char WHOLE_GRAPH[] =
+    "--outcomes --set large=true --without independence --without skipped-waits "
+    "--without skipped-pauses --without merged-histories";
 
 static json_t *run_batch(const char *program, const char *generator, int batch,
                          const char *options) {
   const char *command =
-      text_of("\"$0\" run %s --json --outcomes --set first=%d "
+      text_of("\"$0\" run %s --json --set first=%d "
               "--set last=%d --max-states %d %s",
               generator, batch * BATCH + 1, (batch + 1) * BATCH, ORACLE_STATES, options);
   Finished finished = RUN("sh", "-c", command, built(program));
@@ -108,7 +113,7 @@ static void compare(const char *generator, const char *oracle_options, const cha
 }
 
 static void reductions_change_nothing(void **state) {
-  compare(GENERAL, "--no-reduce", "");
+  compare(GENERAL, UNREDUCED, REDUCED);
 }
 
 static void nor_do_they_in_larger_programs(void **state) {
@@ -116,14 +121,33 @@ static void nor_do_they_in_larger_programs(void **state) {
 }
 
 static void nor_where_ids_and_times_are_generated(void **state) {
-  compare(OF_IDS, "--no-reduce", "");
+  compare(OF_IDS, UNREDUCED, REDUCED);
+}
+
+static void nor_does_splitting_copies(void **state) {
+  const int batches = MAX(number_from("RIFFLE_TEST_PROGRAMS", DEFAULT_PROGRAMS) / BATCH / 6, 1);
+  int smaller = 0;
+  for (int batch = 0; batch < batches; batch++) {
+    json_t *oracles =
+        run_batch("riffle", OF_IDS, batch, text_of("%s --without split-copies", MANY));
+    json_t *split = run_batch("riffle", OF_IDS, batch, MANY);
+    for (size_t i = 0; i < BATCH; i++) {
+      json_t *oracle = json_array_get(oracles, i);
+      json_t *report = json_array_get(split, i);
+      if (g_str_equal(json_text(oracle, "verdict"), "inconclusive")) continue;
+      assert_string_equal(json_text(report, "verdict"), json_text(oracle, "verdict"));
+      smaller += !json_equal(json_at(report, "schedules"), json_at(oracle, "schedules"));
+    }
+  }
+  print_message("%d programs were proved with their copies split\n", smaller);
+  assert_true(smaller > 0);
 }
 
 /* riffle-broken is built with broken_footprint.c. */
 static void the_comparison_catches_a_broken_reduction(void **state) {
   for (int batch = 0; batch < BATCHES_TO_CATCH_A_FAULT; batch++) {
-    json_t *oracles = run_batch("riffle", GENERAL, batch, "--no-reduce");
-    json_t *broken = run_batch("riffle-broken", GENERAL, batch, "");
+    json_t *oracles = run_batch("riffle", GENERAL, batch, UNREDUCED);
+    json_t *broken = run_batch("riffle-broken", GENERAL, batch, REDUCED);
     for (size_t i = 0; i < BATCH; i++) {
       json_t *oracle = json_array_get(oracles, i);
       if (json_is_true(json_at(oracle, "exhaustive")) &&
@@ -138,6 +162,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(reductions_change_nothing),
                                      cmocka_unit_test(nor_do_they_in_larger_programs),
                                      cmocka_unit_test(nor_where_ids_and_times_are_generated),
+                                     cmocka_unit_test(nor_does_splitting_copies),
                                      cmocka_unit_test(the_comparison_catches_a_broken_reduction)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

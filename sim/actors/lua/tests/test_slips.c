@@ -45,6 +45,7 @@ static void refuses_these_at_line_two(void **state) {
        "firestore{actors = {a = function(db) db:set('c/1', {}) end}, triggers = {['c/{id}'] = "
        "function()\npcall(function() m.g() end) end}}",
        "a pcall hides"},
+      {WITH("invariants = {i = f, m.g}"), "has no name"},
       {WITH("setup = m.setpu"), "'setup' is nil"},
       {WITH("faults = m.faults"), "'faults' is nil"},
       {WITH("faults = {crashes = m.crashes}"), "'crashes' is nil"},
