@@ -63,7 +63,7 @@ struct Commands {
   GQueue parked;      /* oldest first */
   uint64_t parked_bytes;
   unsigned runs;
-  bool has_server, has_allowed, has_seeds, has_concurrent_calls;
+  bool has_server, has_allowed, has_seeds, has_concurrent_calls, omits_output;
 };
 
 /* Twins -------------------------------------------------------------------------------------- */
@@ -219,6 +219,7 @@ static const History *extend(Commands *commands, Actor *actor, Event wanted) {
   }
   commands->has_seeds |= history->needs_seed;
   commands->has_concurrent_calls |= history->turn.call_count > 1;
+  commands->omits_output |= replica_omits_output(twins->replicas[0]);
   if (!history->needs_seed && history->turn.kind == TURN_CALL)
     park(commands, g_steal_pointer(&twins), history);
   return *blob_memo(event) = history;
@@ -298,6 +299,8 @@ void commands_free(Commands *commands) {
 void commands_assumptions(const Commands *commands, GPtrArray *sentences) {
   g_ptr_array_add(sentences, "programs share nothing but the store, and no timeout of theirs "
                              "comes before an answer");
+  if (commands->omits_output)
+    g_ptr_array_add(sentences, "the lines that a program prints before its last one do not matter");
   if (commands->has_concurrent_calls)
     g_ptr_array_add(sentences, "a program gets its answers in the order in which its calls ran");
   if (commands->has_seeds)

@@ -37,12 +37,49 @@ static size_t trimmed_length(const GByteArray *output) {
   return length;
 }
 
+/* How many more braces and square brackets a line closes than it opens, outside JSON's strings. */
+static long count_closings(const char *at, const char *end) {
+  long count = 0;
+  for (bool quoted = false; at < end; at++) {
+    if (quoted && *at == '\\' && at + 1 < end)
+      at++;
+    else if (*at == '"')
+      quoted = !quoted;
+    else if (!quoted)
+      count += (*at == '}' || *at == ']') - (*at == '{' || *at == '[');
+  }
+  return count;
+}
+
+static const char *line_start(const char *text, const char *end) {
+  const char *before = memrchr(text, '\n', (size_t)(end - text));
+  return before ? before + 1 : text;
+}
+
+/* The start of the last line, or of the earlier one that opens the brackets which it closes. */
+static const char *result_start(const char *text, const char *end) {
+  const char *last = line_start(text, end);
+  const char *line = last;
+  long unopened = count_closings(line, end);
+  while (unopened > 0 && line > text) {
+    end = line - 1;
+    line = line_start(text, end);
+    unopened += count_closings(line, end);
+  }
+  return unopened > 0 ? last : line;
+}
+
+bool outcome_omits_output(const GByteArray *output) {
+  const size_t end = trimmed_length(output);
+  const char *text = (const char *)output->data;
+  return end && result_start(text, text + end) > text;
+}
+
 const riffle_value *outcome_of_output(riffle_pool *pool, const GByteArray *output) {
   const size_t end = trimmed_length(output);
   if (!end) return NULL;
   const char *text = (const char *)output->data;
-  const char *before = memrchr(text, '\n', end);
-  const char *line = before ? before + 1 : text;
+  const char *line = result_start(text, text + end);
   const size_t length = (size_t)(text + end - line);
   const riffle_value *json = parse_json(pool, line, length);
   return json ? json : riffle_text(pool, RIFFLE_STRING, line, length);

@@ -5,9 +5,14 @@
 #include "riffle.h"
 #include "sim/base/problem.h"
 
-/* The last line that is not blank: as JSON if that parses, else as a string. NULL if there is none.
+/*
+ * The last line that is not blank, or all the lines of an object or a list that ends there: as JSON
+ * if that parses, else as a string. NULL if there is none.
  */
 const riffle_value *outcome_of_output(riffle_pool *pool, const GByteArray *output);
+
+/* Whether other lines come before those. */
+bool outcome_omits_output(const GByteArray *output);
 
 /* The last few lines, for a message. The caller frees them. */
 char *outcome_new_excerpt(const GByteArray *output);

@@ -106,6 +106,11 @@ void replica_answer(Replica *replica, size_t connection, const riffle_answer *an
   begin_turn(replica);
 }
 
+bool replica_omits_output(const Replica *replica) {
+  return replica_turn(replica)->kind == TURN_ENDED && !replica->has_request &&
+         outcome_omits_output(replica->process->out.socket.input);
+}
+
 uint64_t replica_bytes(Replica *replica) {
   return family_usage(replica->process->family).bytes;
 }

@@ -35,6 +35,9 @@ bool replica_turns_equal(const Turn *a, const Turn *b);
 void replica_answer(Replica *replica, size_t connection, const riffle_answer *answer,
                     riffle_time now);
 
+/* Whether a command has ended with more output than its result. */
+bool replica_omits_output(const Replica *replica);
+
 uint64_t replica_bytes(Replica *replica);
 
 #endif

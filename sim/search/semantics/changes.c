@@ -6,19 +6,27 @@
 #include <math.h>
 #include <string.h>
 
+/* Each puts in its one group what is left of a time without its tick. */
+#define TICK_AS_FRACTION "((?::\\d\\d|\\b1\\d{9})\\.\\d{3})[1-4]\\d{0,2}0*(?!\\d)"
+#define TICK_AFTER_MILLISECONDS "(\\b1\\d{12}\\.)[1-4]\\d*"
+#define TICK_IN_PYTHON "(datetime\\((?:\\d+, ){6}\\d*)[1-4]\\d\\d(?!\\d)"
+
 static const riffle_value *text_without_ticks(riffle_pool *pool, const riffle_value *value) {
   if (!strchr(value->text, '.') || strlen(value->text) != value->length) return value;
   g_autoptr(GRegex) regex =
-      g_regex_new("((?::\\d\\d|\\b1\\d{9})\\.\\d{3})[1-4]\\d{0,2}0*(?!\\d)", G_REGEX_RAW, 0, NULL);
+      g_regex_new("(?|" TICK_AS_FRACTION "|" TICK_AFTER_MILLISECONDS "|" TICK_IN_PYTHON ")",
+                  G_REGEX_RAW, 0, NULL);
   g_autofree char *plain = g_regex_replace(regex, value->text, -1, 0, "\\1", 0, NULL);
   return plain ? riffle_string(pool, plain) : value;
 }
 
 const riffle_value *changes_without_ticks(riffle_pool *pool, const riffle_value *value) {
   if (riffle_is(value, RIFFLE_STRING)) return text_without_ticks(pool, value);
-  /* Seconds since 1970. */
+  /* Seconds or milliseconds since 1970. */
   if (riffle_is(value, RIFFLE_FLOAT) && value->number > 1e9 && value->number < 2e9)
     return riffle_float(pool, round(value->number * 1000) / 1000);
+  if (riffle_is(value, RIFFLE_FLOAT) && value->number > 1e12 && value->number < 2e12)
+    return riffle_float(pool, round(value->number));
   if (riffle_is(value, RIFFLE_LIST)) {
     g_autofree const riffle_value **items = g_new(const riffle_value *, value->length);
     for (size_t i = 0; i < value->length; i++)
@@ -111,6 +119,18 @@ static void add_facts(riffle_pool *pool, const riffle_value *place, const riffle
     g_ptr_array_add(facts, (void *)RIFFLE_LIST_OF(pool, place, list->items[i]));
 }
 
+/* The place of a row is its table, and that of a document is its path. */
+static void add_row_facts(riffle_pool *pool, const riffle_value *table, const char *verb,
+                          const riffle_value *rows, GPtrArray *facts) {
+  for (size_t i = 0; rows && i < rows->length; i++) {
+    const riffle_value *row = rows->items[i];
+    const bool is_document = row->type == RIFFLE_LIST;
+    const riffle_value *place =
+        riffle_format(pool, "%s %s", (is_document ? row->items[0] : table)->text, verb);
+    g_ptr_array_add(facts, (void *)RIFFLE_LIST_OF(pool, place, is_document ? row->items[1] : row));
+  }
+}
+
 GPtrArray *changes_to_new_facts(riffle_pool *pool, const riffle_value *changes,
                                 const riffle_value *results) {
   GPtrArray *facts = g_ptr_array_new();
@@ -119,10 +139,8 @@ GPtrArray *changes_to_new_facts(riffle_pool *pool, const riffle_value *changes,
               results->fields[i].value, facts);
   for (size_t i = 0; i < changes->length; i++) {
     const riffle_field *table = &changes->fields[i];
-    add_facts(pool, riffle_format(pool, "%s has", table->key->text),
-              riffle_find(table->value, "new"), facts);
-    add_facts(pool, riffle_format(pool, "%s no longer has", table->key->text),
-              riffle_find(table->value, "gone"), facts);
+    add_row_facts(pool, table->key, "has", riffle_find(table->value, "new"), facts);
+    add_row_facts(pool, table->key, "no longer has", riffle_find(table->value, "gone"), facts);
   }
   return facts;
 }

@@ -9,12 +9,12 @@
 #define PIECE_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS
 #define WORD_CHARACTERS PIECE_CHARACTERS "-_"
 
-/* A random word is taken for an id only if it is too long to be a number or a choice of a few. */
+/* A word is taken for an id only if it is too long to be an amount or a choice of a few. */
 enum { SHORTEST_MIXED_ID = 6, SHORTEST_ID = 16, SHORTEST_LABEL = 3, MAX_STEPS = 10000000 };
 
 struct Renaming {
   riffle_pool *pool;
-  GHashTable *seen[ID_SUPPLIES]; /* sets of the words, and of their pieces between - and _ */
+  GHashTable *seen[ID_SUPPLIES]; /* sets of the words, their pieces, numbers and forms */
 };
 
 Renaming *renaming_new(riffle_pool *pool) {
@@ -37,10 +37,23 @@ static const char *text_of(riffle_pool *pool, const riffle_value *value) {
   return is_text && strlen(value->text) == value->length ? value->text : NULL;
 }
 
-static void note_runs(GHashTable *seen, const char *text, const char *characters) {
+/* The word with # for each of its numbers, as INV# is the form of INV12. */
+static char *form_new(const char *word, size_t length) {
+  GString *form = g_string_new(NULL);
+  for (size_t i = 0; i < length; i++) {
+    if (!g_ascii_isdigit(word[i]))
+      g_string_append_c(form, word[i]);
+    else if (i == 0 || !g_ascii_isdigit(word[i - 1]))
+      g_string_append_c(form, '#');
+  }
+  return g_string_free(form, false);
+}
+
+static void note_runs(GHashTable *seen, const char *text, const char *characters,
+                      char *(*copy)(const char *, size_t)) {
   while (text && *(text += strcspn(text, characters))) {
     const size_t length = strspn(text, characters);
-    g_hash_table_add(seen, g_strndup(text, length));
+    g_hash_table_add(seen, copy(text, length));
     text += length;
   }
 }
@@ -48,8 +61,11 @@ static void note_runs(GHashTable *seen, const char *text, const char *characters
 void renaming_note(Renaming *renaming, IdSupply supply, const riffle_value *value) {
   GHashTable **seen = &renaming->seen[supply];
   if (!*seen) *seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  note_runs(*seen, text_of(renaming->pool, value), WORD_CHARACTERS);
-  note_runs(*seen, text_of(renaming->pool, value), PIECE_CHARACTERS);
+  const char *text = text_of(renaming->pool, value);
+  note_runs(*seen, text, WORD_CHARACTERS, g_strndup);
+  note_runs(*seen, text, PIECE_CHARACTERS, g_strndup);
+  note_runs(*seen, text, G_CSET_DIGITS, g_strndup);
+  note_runs(*seen, text, WORD_CHARACTERS, form_new);
   for (size_t i = 0; value->type == RIFFLE_LIST && i < value->length; i++)
     renaming_note(renaming, supply, value->items[i]);
   for (size_t i = 0; value->type == RIFFLE_MAP && i < value->length; i++) {
@@ -83,9 +99,20 @@ static bool is_label(const Renaming *renaming, const char *piece, size_t length)
   return length >= SHORTEST_LABEL && !strpbrk(text, G_CSET_DIGITS) && is_constant(renaming, text);
 }
 
+/* Whether a pattern's word is fixed text around numbers, of which a sequence gave at least one. */
+static bool is_numbered(const Renaming *renaming, const char *word) {
+  if (is_number(word) || !is_missing(renaming, IDS_USUAL, word)) return false;
+  bool has_moved = false;
+  for (const char *at = word; *(at += strcspn(at, G_CSET_DIGITS)); at += strspn(at, G_CSET_DIGITS))
+    has_moved |= g_ascii_strtoull(at, NULL, 10) > STORE_ID_GAP;
+  g_autofree char *form = form_new(word, strlen(word));
+  return has_moved && !is_missing(renaming, IDS_USUAL, form);
+}
+
 /* The generated part of a pattern's word, or NULL. `before` and `after` count what is around it. */
 static char *id_in_new(const Renaming *renaming, const char *word, size_t *before, size_t *after) {
-  if (is_constant(renaming, word)) return NULL;
+  if (is_constant(renaming, word) || (is_number(word) && strlen(word) < SHORTEST_MIXED_ID))
+    return NULL;
   const char *start = word;
   const char *end = word + strlen(word);
   for (size_t length;
@@ -117,12 +144,17 @@ static void unbind_to(Fit *fit, guint length) {
     g_hash_table_remove(fit->bound, g_ptr_array_steal_index(fit->trail, fit->trail->len - 1));
 }
 
+/* Random words of one kind vary a little in length. One that lacks a whole id has lost it. */
+static bool may_rename(const Renaming *renaming, const char *id, const char *name) {
+  if (is_number(id) || is_number(name)) return is_number(id) && is_number(name);
+  if (is_constant(renaming, name) || (looks_random(id) && !looks_random(name))) return false;
+  return MAX(strlen(id), strlen(name)) - MIN(strlen(id), strlen(name)) < SHORTEST_MIXED_ID;
+}
+
 /* Two sequences may give the same number, but one never does. */
 static bool bind_id(Fit *fit, const char *id, const char *name) {
   riffle_pool *pool = fit->renaming->pool;
-  if (is_number(id) != is_number(name) ||
-      (looks_random(id) && (!looks_random(name) || is_constant(fit->renaming, name))))
-    return false;
+  if (!may_rename(fit->renaming, id, name)) return false;
   const uint64_t family =
       is_number(id) ? g_ascii_strtoull(id, NULL, 10) / STORE_ID_GAP : UINT64_MAX;
   const void *from = riffle_string(pool, id + strspn(id, "0"));
@@ -136,7 +168,10 @@ static bool bind_id(Fit *fit, const char *id, const char *name) {
   return true;
 }
 
+static bool fit_text(Fit *fit, const char *pattern, const char *text, const char *characters);
+
 static bool fit_word(Fit *fit, const char *pattern, const char *word) {
+  if (is_numbered(fit->renaming, pattern)) return fit_text(fit, pattern, word, G_CSET_DIGITS);
   size_t before = 0;
   size_t after = 0;
   g_autofree char *id = id_in_new(fit->renaming, pattern, &before, &after);
@@ -148,9 +183,10 @@ static bool fit_word(Fit *fit, const char *pattern, const char *word) {
   return bind_id(fit, id, name);
 }
 
-static bool fit_text(Fit *fit, const char *pattern, const char *text) {
+/* Runs of `characters` are fitted as words, and all between them must be equal. */
+static bool fit_text(Fit *fit, const char *pattern, const char *text, const char *characters) {
   while (*pattern && *text) {
-    const size_t lengths[] = {strspn(pattern, WORD_CHARACTERS), strspn(text, WORD_CHARACTERS)};
+    const size_t lengths[] = {strspn(pattern, characters), strspn(text, characters)};
     if (!lengths[0]) {
       if (*pattern++ != *text++) return false;
       continue;
@@ -188,7 +224,7 @@ static bool fit_value(Fit *fit, const riffle_value *pattern, const riffle_value 
   if (pattern->type != value->type) return false;
   const char *wanted = text_of(fit->renaming->pool, pattern);
   const char *text = text_of(fit->renaming->pool, value);
-  if (wanted && text) return fit_text(fit, wanted, text);
+  if (wanted && text) return fit_text(fit, wanted, text, WORD_CHARACTERS);
   if (pattern->type != RIFFLE_LIST && pattern->type != RIFFLE_MAP) return pattern == value;
   if (pattern->length != value->length) return false;
   if (pattern->type == RIFFLE_MAP) return fit_map(fit, pattern, value);
@@ -204,16 +240,24 @@ static void swap(GPtrArray *items, guint a, guint b) {
   items->pdata[b] = first;
 }
 
-/* Whether the value has an id at all, or with `bound` one that has been given its new name. */
-static bool has_id(const Fit *fit, const riffle_value *value, bool bound) {
-  const char *text = text_of(fit->renaming->pool, value);
-  for (size_t length = 0; text && *(text += strcspn(text, WORD_CHARACTERS)); text += length) {
-    g_autofree char *word = g_strndup(text, length = strspn(text, WORD_CHARACTERS));
+static bool text_has_id(const Fit *fit, const char *text, const char *characters, bool bound) {
+  for (size_t length = 0; text && *(text += strcspn(text, characters)); text += length) {
+    g_autofree char *word = g_strndup(text, length = strspn(text, characters));
+    if (is_numbered(fit->renaming, word)) {
+      if (text_has_id(fit, word, G_CSET_DIGITS, bound)) return true;
+      continue;
+    }
     g_autofree char *id = id_in_new(fit->renaming, word, &(size_t){0}, &(size_t){0});
     if (id && (!bound || g_hash_table_contains(
                              fit->bound, riffle_string(fit->renaming->pool, id + strspn(id, "0")))))
       return true;
   }
+  return false;
+}
+
+/* Whether the value has an id at all, or with `bound` one that has been given its new name. */
+static bool has_id(const Fit *fit, const riffle_value *value, bool bound) {
+  if (text_has_id(fit, text_of(fit->renaming->pool, value), WORD_CHARACTERS, bound)) return true;
   for (size_t i = 0; value->type == RIFFLE_LIST && i < value->length; i++) {
     if (has_id(fit, value->items[i], bound)) return true;
   }

@@ -9,6 +9,7 @@ const char *schema_path(void) {
   return scratch_file(
       "my caf\u00e9/schema.sql",
       "CREATE TABLE t (n int); INSERT INTO t VALUES (0);"
+      "CREATE TABLE tag (note text); INSERT INTO tag VALUES ('');"
       "CREATE TABLE log (id serial, token uuid DEFAULT gen_random_uuid(), note text)");
 }
 

@@ -10,7 +10,10 @@
 /* Puts the test's programs on PATH. It is a group set-up of cmocka. */
 int find_programs(void **state);
 
-/* The path of a schema with t (n), which holds one 0, and log (id serial, token uuid, note). */
+/*
+ * The path of a schema with t (n), which holds one 0, tag (note), which holds one empty text, and
+ * log (id serial, token uuid, note).
+ */
 const char *schema_path(void);
 
 /* `riffle race --json` on a script. The options come last, and end with NULL. */

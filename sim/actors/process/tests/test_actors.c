@@ -40,6 +40,40 @@ static void serial_takes_no_number_for_an_id(void **state) {
     assert_string_equal(violation_of(RACE(NOT_SERIAL[i])), "not serial");
 }
 
+static void serial_finds_ids_and_times_in_other_forms(void **state) {
+  static const char *const FORMS[] = {
+      "'INV' || \\$1", "'A-' || \\$1 || '-2026'", "extract(epoch FROM now()) * 1000",
+      "'datetime.datetime(2026, 1, 1, 0, 0, 0, ' || extract(microseconds FROM now()) || ')'"};
+  for (size_t i = 0; i < G_N_ELEMENTS(FORMS); i++) {
+    const char *script = text_of("client 'INSERT INTO log DEFAULT VALUES RETURNING id' "
+                                 "\"INSERT INTO log (note) VALUES (%s)\"",
+                                 FORMS[i]);
+    assert_status(RACE(script), 0);
+  }
+}
+
+static void serial_takes_no_lost_update_for_an_id(void **state) {
+  static const char *const NOT_SERIAL[] = {
+      "client \"SELECT note || '_' || gen_random_uuid() FROM tag\" 'UPDATE tag SET note = $1'",
+      "client 'INSERT INTO log DEFAULT VALUES RETURNING length(id::text)' "
+      "'SELECT n + $1::int + 20 FROM t' 'UPDATE t SET n = $1::int' 'SELECT 0'"};
+  for (size_t i = 0; i < G_N_ELEMENTS(NOT_SERIAL); i++)
+    assert_string_equal(violation_of(RACE(text_of("%s >/dev/null", NOT_SERIAL[i]))), "not serial");
+}
+
+static void a_result_may_take_several_lines(void **state) {
+  const char *claim = "n=$(client 'SELECT n FROM t' 'UPDATE t SET n = 1'); ";
+  assert_status(RACE(text_of("%s printf 'Result {\\n  saw: %%s\\n}\\n' $n", claim)), 1);
+  Finished nested =
+      RACE("client 'SELECT 1'; printf '{\\n\"a\": [\\n\"\\\\\"{\"\\n]\\n}\\n'", "--outcomes");
+  assert_string_equal(json_text_at(nested.json, "scenarios.0.outcomes.0.results.copy.0.a.0"),
+                      "\"{");
+  assert_contains(nested.out, "before its last one");
+  Finished unopened = RACE("client 'SELECT 1'; echo 'done :]'", "--outcomes");
+  assert_string_equal(json_text_at(unopened.json, "scenarios.0.outcomes.0.results.copy.0"),
+                      "done :]");
+}
+
 static void programs_mix_with_lua_and_always(void **state) {
   const char *actors = "actors = { program = sh [[" LOSE_UPDATE "]],"
                        "  lua = function(db) db:exec 'UPDATE t SET n = n + 5' end },";
@@ -132,6 +166,9 @@ int main(void) {
       cmocka_unit_test(a_race_is_found_and_replayed_and_its_fix_is_proved),
       cmocka_unit_test(serial_compares_up_to_generated_ids_and_times),
       cmocka_unit_test(serial_takes_no_number_for_an_id),
+      cmocka_unit_test(serial_finds_ids_and_times_in_other_forms),
+      cmocka_unit_test(serial_takes_no_lost_update_for_an_id),
+      cmocka_unit_test(a_result_may_take_several_lines),
       cmocka_unit_test(programs_mix_with_lua_and_always),
       cmocka_unit_test(the_connections_of_one_program_race_each_other),
       cmocka_unit_test(a_retry_after_a_lost_reply_counts_twice),
