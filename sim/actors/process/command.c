@@ -21,6 +21,9 @@
 
 enum { TWINS = 2, MAX_PARKED = 12, MAX_PARKED_BYTES = 1 << 30, SEED_TRIES = 16, MAX_SPARES = 7 };
 
+/* Each poll may cost a run, so it counts as this many of an actor's calls. */
+enum { CALLS_PER_POLL = 50, FEWEST_POLLS = 10 };
+
 typedef struct Twins {
   Replica *replicas[TWINS];
   ProcessStart starts[TWINS];
@@ -42,6 +45,7 @@ typedef struct History {
   Turn turn;
   bool needs_seed; /* in place of a turn */
   bool has_seed;
+  unsigned polls; /* the pauses since its last new call or answer */
   ProcessStart start;
   Twins *parked;
 } History;
@@ -63,7 +67,7 @@ struct Commands {
   GQueue parked;      /* oldest first */
   uint64_t parked_bytes;
   unsigned runs;
-  bool has_server, has_allowed, has_seeds, has_concurrent_calls, omits_output;
+  bool has_server, has_allowed, has_concurrent_calls, omits_output;
 };
 
 /* Twins -------------------------------------------------------------------------------------- */
@@ -202,6 +206,34 @@ static History begin_history(const Event *event) {
   return history;
 }
 
+/* Whether an earlier part of the history had the same answer, and then the same calls. */
+static bool is_repetition(const History *history) {
+  const riffle_answer *answer = &history->event->answer;
+  for (const History *earlier = history; (earlier = earlier->event->after);) {
+    if (earlier->turn.calls == history->turn.calls &&
+        earlier->event->answer.value == answer->value &&
+        earlier->event->answer.code == answer->code)
+      return true;
+  }
+  return false;
+}
+
+/* Halts if the program polls without end. riffle cannot see that it is back where it was. */
+static bool count_polls(const Actor *actor, History *history, bool has_paused) {
+  if (history->turn.kind != TURN_CALL || !is_repetition(history)) return true;
+  history->polls = history->event->after->polls + has_paused;
+  SearchControl *control = actor->context.control;
+  if (history->polls < MAX(control->max_calls / CALLS_PER_POLL, FEWEST_POLLS)) return true;
+  const Routine *routine = actor->context.routine;
+  g_autofree char *turn = describe_turn_new(&history->turn);
+  return control_halt(
+      control, STATUS_INCONCLUSIVE, routine->file, routine->line,
+      "%s polls: it has paused %u times with no new answer (--max-calls), and again "
+      "it %s. Give the loop a few tries, or wait on a lock; a deadline by the time "
+      "of day never comes",
+      routine->title, history->polls, turn);
+}
+
 /* The history that an event leads to, or NULL if running it halts. */
 static const History *extend(Commands *commands, Actor *actor, Event wanted) {
   const Event *event = pool_blob(commands->events, &wanted, sizeof wanted);
@@ -217,7 +249,7 @@ static const History *extend(Commands *commands, Actor *actor, Event wanted) {
     refuse_difference(actor, &history->turn, other);
     return NULL;
   }
-  commands->has_seeds |= history->needs_seed;
+  if (!count_polls(actor, history, replica_has_paused(twins->replicas[0]))) return NULL;
   commands->has_concurrent_calls |= history->turn.call_count > 1;
   commands->omits_output |= replica_omits_output(twins->replicas[0]);
   if (!history->needs_seed && history->turn.kind == TURN_CALL)
@@ -303,9 +335,9 @@ void commands_assumptions(const Commands *commands, GPtrArray *sentences) {
     g_ptr_array_add(sentences, "the lines that a program prints before its last one do not matter");
   if (commands->has_concurrent_calls)
     g_ptr_array_add(sentences, "a program gets its answers in the order in which its calls ran");
-  if (commands->has_seeds)
-    g_ptr_array_add(sentences,
-                    "a program's random numbers are one fixed sequence, or its mirror image");
+  /* Twins that agree may both have missed a branch that few seeds take. */
+  g_ptr_array_add(sentences,
+                  "a program's random numbers are one fixed sequence, or its mirror image");
   if (commands->has_server)
     g_ptr_array_add(sentences, "each request has a server process of its own, which starts nothing "
                                "more than 250 ms after its last call and its response");

@@ -43,6 +43,7 @@ struct Replica {
   /* Since the last answer. */
   int64_t since; /* on the monotonic clock: when it was last found with no call to wait for */
   int firings;
+  bool has_paused;
   double first_cpu_seconds;             /* or -1 */
   int64_t began, usage_due, idle_since; /* in real time */
 };
@@ -51,6 +52,7 @@ static void begin_turn(Replica *replica) {
   replica->settled = false;
   replica->since = replica->process->page->monotonic_clock;
   replica->firings = 0;
+  replica->has_paused = false;
   replica->first_cpu_seconds = -1;
   replica->began = replica->idle_since = 0;
 }
@@ -104,6 +106,10 @@ void replica_answer(Replica *replica, size_t connection, const riffle_answer *an
   replica->sleep = NULL;
   if (!sleeps) replica->context->wire->answer(replica->wire, connection, answer, now);
   begin_turn(replica);
+}
+
+bool replica_has_paused(const Replica *replica) {
+  return replica->has_paused;
 }
 
 bool replica_omits_output(const Replica *replica) {
@@ -310,6 +316,7 @@ static void attend(Replica *replica) {
     if (process->went_outside ||
         !fire_timer_before(replica, process->page->monotonic_clock + LONGEST_WAIT))
       wait_in_real_time(replica);
+    replica->has_paused |= process->page->monotonic_clock > replica->since;
     replica->since = process->page->monotonic_clock;
   }
 }

@@ -35,6 +35,8 @@ bool replica_turns_equal(const Turn *a, const Turn *b);
 void replica_answer(Replica *replica, size_t connection, const riffle_answer *answer,
                     riffle_time now);
 
+/* Whether it came to that turn only after waiting for a timer, with no call under way. */
+bool replica_has_paused(const Replica *replica);
 /* Whether a command has ended with more output than its result. */
 bool replica_omits_output(const Replica *replica);
 

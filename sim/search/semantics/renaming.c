@@ -8,6 +8,7 @@
 
 #define PIECE_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS
 #define WORD_CHARACTERS PIECE_CHARACTERS "-_"
+#define BASE64_CHARACTERS PIECE_CHARACTERS "+/"
 
 /* A word is taken for an id only if it is too long to be an amount or a choice of a few. */
 enum { SHORTEST_MIXED_ID = 6, SHORTEST_ID = 16, SHORTEST_LABEL = 3, MAX_STEPS = 10000000 };
@@ -183,17 +184,42 @@ static bool fit_word(Fit *fit, const char *pattern, const char *word) {
   return bind_id(fit, id, name);
 }
 
+/* The length of the random bytes in base64 with which a text begins, or 0. A path is none. */
+static size_t base64_length(const Renaming *renaming, const char *text) {
+  const size_t length = strspn(text, BASE64_CHARACTERS);
+  if (length < SHORTEST_ID || (length + strspn(text + length, "=")) % 4 != 0) return 0;
+  g_autofree char *token = g_strndup(text, length);
+  g_auto(GStrv) pieces = g_strsplit_set(token, "+/", -1);
+  for (GStrv piece = pieces; *piece; piece++) {
+    if (is_constant(renaming, *piece) || is_numbered(renaming, *piece) ||
+        (is_number(*piece) && strlen(*piece) >= SHORTEST_MIXED_ID))
+      return 0;
+  }
+  return length;
+}
+
+/* The length of the two texts' tokens in base64, if a + or a / keeps one from being a word. */
+static size_t split_token_length(const Renaming *renaming, const char *pattern, const char *text) {
+  const size_t length = strspn(pattern, BASE64_CHARACTERS);
+  if (strcspn(pattern, "+/") >= length && strcspn(text, "+/") >= length) return 0;
+  return base64_length(renaming, pattern) == length && base64_length(renaming, text) == length
+             ? length
+             : 0;
+}
+
 /* Runs of `characters` are fitted as words, and all between them must be equal. */
 static bool fit_text(Fit *fit, const char *pattern, const char *text, const char *characters) {
   while (*pattern && *text) {
-    const size_t lengths[] = {strspn(pattern, characters), strspn(text, characters)};
+    const size_t token = split_token_length(fit->renaming, pattern, text);
+    const size_t lengths[] = {token ? token : strspn(pattern, characters),
+                              token ? token : strspn(text, characters)};
     if (!lengths[0]) {
       if (*pattern++ != *text++) return false;
       continue;
     }
     g_autofree char *wanted = g_strndup(pattern, lengths[0]);
     g_autofree char *word = g_strndup(text, lengths[1]);
-    if (!fit_word(fit, wanted, word)) return false;
+    if (!(token ? bind_id : fit_word)(fit, wanted, word)) return false;
     pattern += lengths[0];
     text += lengths[1];
   }

@@ -52,6 +52,22 @@ static void serial_finds_ids_and_times_in_other_forms(void **state) {
   }
 }
 
+static void a_token_in_base64_may_be_drawn_again(void **state) {
+  assert_status(RACE("until [ \"$(client 'SELECT n FROM t' \"WITH won AS (UPDATE t SET n = n + 1 "
+                     "WHERE n = \\$1::int RETURNING n) INSERT INTO tag SELECT "
+                     "'$(head -c 47 /dev/urandom | base64)' FROM won RETURNING 'won'\")\" = won ]; "
+                     "do :; done"),
+                0);
+}
+
+static void a_program_that_polls_for_ever_is_told_so(void **state) {
+  const char *form = "for try in $(seq %d); do client 'SELECT n FROM t'; sleep 1; done";
+  Finished endless = RACE(text_of(form, 99), "--times", "1", "--max-calls", "500");
+  assert_status(endless, 3);
+  assert_contains(endless.out, "polls: it has paused 10 times");
+  assert_status(RACE(text_of(form, 4), "--times", "1", "--max-calls", "500"), 0);
+}
+
 static void serial_takes_no_lost_update_for_an_id(void **state) {
   static const char *const NOT_SERIAL[] = {
       "client \"SELECT note || '_' || gen_random_uuid() FROM tag\" 'UPDATE tag SET note = $1'",
@@ -169,6 +185,8 @@ int main(void) {
       cmocka_unit_test(serial_finds_ids_and_times_in_other_forms),
       cmocka_unit_test(serial_takes_no_lost_update_for_an_id),
       cmocka_unit_test(a_result_may_take_several_lines),
+      cmocka_unit_test(a_token_in_base64_may_be_drawn_again),
+      cmocka_unit_test(a_program_that_polls_for_ever_is_told_so),
       cmocka_unit_test(programs_mix_with_lua_and_always),
       cmocka_unit_test(the_connections_of_one_program_race_each_other),
       cmocka_unit_test(a_retry_after_a_lost_reply_counts_twice),
