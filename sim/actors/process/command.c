@@ -103,7 +103,8 @@ static Twins *take_twins(Commands *commands, Actor *actor, const History *histor
   Twins *twins = spare ? spare->data : twins_new(commands, actor, starts);
   if (spare) g_queue_delete_link(&actor->spares, spare);
   const guint cores = g_get_num_processors();
-  const guint wanted = MIN(MIN(actor->launches++, MAX_SPARES), (MAX(cores, TWINS) - 1) / TWINS);
+  const guint wanted = MIN(MIN(actor->launches, MAX_SPARES), (MAX(cores, TWINS) - 1) / TWINS);
+  actor->launches++;
   if (!spare && wanted && actor->spares.length >= wanted)
     twins_free(g_queue_pop_head(&actor->spares));
   for (Twins *more = twins; more && actor->spares.length < wanted;) {

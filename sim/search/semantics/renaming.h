@@ -21,8 +21,8 @@ typedef struct Renaming Renaming;
 Renaming *renaming_new(riffle_pool *pool);
 void renaming_free(Renaming *renaming);
 
-/* Notes the words of an outcome of the serial runs. All must be noted before anything is fitted. */
-void renaming_note(Renaming *renaming, IdSupply supply, const riffle_value *outcome);
+/* Notes the words of a serial outcome. All must be noted before anything is fitted. */
+void renaming_note(Renaming *renaming, IdSupply supply, const riffle_value *value);
 
 /* `pattern` holds the facts of a run with IDS_OF_STORE_MOVED. Both arrays are changed. */
 bool renaming_fits(const Renaming *renaming, GPtrArray *pattern, GPtrArray *facts);
