@@ -1,7 +1,8 @@
 -- Two guests book one room for stays that overlap.
 local riffle = require "riffle"
 
-local STAYS = "CREATE TABLE stays (id serial PRIMARY KEY, room int NOT NULL, nights daterange NOT NULL)"
+local STAYS =
+  "CREATE TABLE stays (id serial PRIMARY KEY, room int NOT NULL, nights daterange NOT NULL)"
 local INSERT = "INSERT INTO stays (room, nights) VALUES (7, $1)"
 
 ---@param name string
@@ -33,7 +34,8 @@ end
 -- Neither SELECT sees the other's stay, and no unique key can tell that two ranges overlap.
 scenario("bug", nil, function(db, nights)
   return db:transaction(function(tx)
-    if #tx:query("SELECT id FROM stays WHERE room = 7 AND nights && $1", nights) > 0 then return "taken" end
+    local overlapping = tx:query("SELECT id FROM stays WHERE room = 7 AND nights && $1", nights)
+    if #overlapping > 0 then return "taken" end
     tx:exec(INSERT, nights)
     return "booked"
   end)

@@ -186,3 +186,21 @@ const riffle_value *value_from_json(riffle_pool *pool, const json_t *json, Probl
   default: return riffle_boolean(json_is_true(json));
   }
 }
+
+const riffle_value *value_from_plain_json(riffle_pool *pool, json_t *json) {
+  g_auto(Problem) none = {0};
+  if (!json_is_array(json) && !json_is_object(json)) return value_from_json(pool, json, &none);
+  g_autoptr(GPtrArray) items = g_ptr_array_new();
+  for (size_t i = 0; i < json_array_size(json); i++)
+    g_ptr_array_add(items, (void *)value_from_plain_json(pool, json_array_get(json, i)));
+  if (json_is_array(json))
+    return riffle_list(pool, (const riffle_value **)items->pdata, items->len);
+  g_autoptr(GArray) fields = g_array_new(false, false, sizeof(riffle_field));
+  const char *key = NULL;
+  json_t *member = NULL;
+  json_object_foreach(json, key, member) {
+    const riffle_field field = {riffle_string(pool, key), value_from_plain_json(pool, member)};
+    g_array_append_val(fields, field);
+  }
+  return riffle_map(pool, (const riffle_field *)fields->data, fields->len);
+}

@@ -21,6 +21,8 @@ json_t *value_to_new_json(const riffle_value *value);
 
 /* NULL, with a problem that has no position, if a typed value is malformed. */
 const riffle_value *value_from_json(riffle_pool *pool, const json_t *json, Problem *problem);
+/* For other people's JSON, in which a key such as "$ref" has no meaning. */
+const riffle_value *value_from_plain_json(riffle_pool *pool, json_t *json);
 
 /* A JSON string of any C string, with U+FFFD for bytes that are not UTF-8; null for NULL. */
 json_t *text_to_new_json(const char *text);

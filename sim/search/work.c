@@ -86,6 +86,8 @@ void work_add_assumptions(Work *work, const System *system, const char *own) {
     g_ptr_array_add(sentences, system->scenario->assume & ASSUME_ONE_DRAW
                                    ? "nothing depends on how generated ids sort"
                                    : "generated ids sort in one order or its reverse");
+  if (scenario_compares_data(system->scenario))
+    g_ptr_array_add(sentences, "it does not matter which actor got which generated id or time");
   if (own) g_ptr_array_add(sentences, (char *)own);
   for (guint i = 0; i < sentences->len; i++)
     verdict_add_sentence(work->report, "assumptions", sentences->pdata[i]);

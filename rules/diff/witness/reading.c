@@ -1,7 +1,6 @@
 #include "rules/diff/witness/reading.h"
 
 #include "rules/diff/encode/collections.h"
-
 #include "sim/base/timestamp.h"
 
 #include <math.h>

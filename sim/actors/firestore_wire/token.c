@@ -13,8 +13,7 @@ static const riffle_value *read_claims(riffle_pool *pool, const char *token) {
   if (!payload) return NULL;
   g_autoptr(json_t) claims =
       json_loadb(g_bytes_get_data(payload, NULL), g_bytes_get_size(payload), 0, NULL);
-  g_auto(Problem) malformed = {0};
-  return claims ? value_from_json(pool, claims, &malformed) : NULL;
+  return claims ? value_from_plain_json(pool, claims) : NULL;
 }
 
 bool token_read(riffle_pool *pool, const char *header, const riffle_value **auth) {

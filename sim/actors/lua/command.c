@@ -1,10 +1,10 @@
 /* riffle.command and riffle.server: from Lua tables to Commands. */
+#include "sim/actors/firestore_wire/actor.h"
 #include "sim/actors/lua/binding.h"
 #include "sim/actors/postgres_wire/postgres_wire.h"
 #include "sim/actors/process/http_request.h"
 #include "sim/base/pool.h"
 
-#include "sim/actors/firestore_wire/actor.h"
 #include <string.h>
 
 static const char *const *keep_list(lua_State *lua, int index, const char *what) {

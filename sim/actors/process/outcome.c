@@ -7,28 +7,9 @@
 
 enum { EXCERPT_LINES = 24, EXCERPT_BYTES = 2000 };
 
-/* Unlike value_from_json, this gives no meaning to keys such as "$ref". */
-static const riffle_value *plain_value(riffle_pool *pool, json_t *json) {
-  g_auto(Problem) none = {0};
-  if (!json_is_array(json) && !json_is_object(json)) return value_from_json(pool, json, &none);
-  g_autoptr(GPtrArray) items = g_ptr_array_new();
-  for (size_t i = 0; i < json_array_size(json); i++)
-    g_ptr_array_add(items, (void *)plain_value(pool, json_array_get(json, i)));
-  if (json_is_array(json))
-    return riffle_list(pool, (const riffle_value **)items->pdata, items->len);
-  g_autoptr(GArray) fields = g_array_new(false, false, sizeof(riffle_field));
-  const char *key = NULL;
-  json_t *member = NULL;
-  json_object_foreach(json, key, member) {
-    const riffle_field field = {riffle_string(pool, key), plain_value(pool, member)};
-    g_array_append_val(fields, field);
-  }
-  return riffle_map(pool, (const riffle_field *)fields->data, fields->len);
-}
-
 static const riffle_value *parse_json(riffle_pool *pool, const char *text, size_t length) {
   g_autoptr(json_t) json = json_loadb(text, length, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-  return json ? plain_value(pool, json) : NULL;
+  return json ? value_from_plain_json(pool, json) : NULL;
 }
 
 static size_t trimmed_length(const GByteArray *output) {

@@ -1,8 +1,8 @@
 /* riffle_open_postgres: the driver for programs, on a libpq connection and the system's clock. */
 #include "sim/client/handle.h"
 #include "sim/stores/postgres_server/backend.h"
-
 #include "sim/stores/postgres_server/tokens.h"
+
 #include <string.h>
 
 enum { ID_LENGTH = 20, POLL_MICROSECONDS = 900000 };

@@ -79,7 +79,10 @@
 ---|"array-contains"|"array-contains-any"
 
 ---{ field, operator, value }, or filters of which one or each must hold.
----@alias riffle.Filter [string, riffle.Operator, any]|{ any: riffle.Filter[] }|{ all: riffle.Filter[] }
+---@alias riffle.Filter
+---| [string, riffle.Operator, any]
+---| { any: riffle.Filter[] }
+---| { all: riffle.Filter[] }
 
 ---@class (exact) riffle.GetOptions
 ---@field select? string[] the only fields wanted
@@ -256,7 +259,7 @@ function riffle.times(count, actor) end
 ---@field [integer] string|number
 ---@field dir? string where it runs, relative to the scenario
 ---@field env? table<string, string|number> added to its environment
----@field allow? string[] other addresses that it may connect to, each as HOST:PORT or a socket's path
+---@field allow? string[] other addresses that it may reach, as HOST:PORT or a socket's path
 
 ---@class (exact) riffle.Request
 ---@field method? string "GET", or "POST" if there is a body
@@ -271,12 +274,14 @@ function riffle.times(count, actor) end
 ---@class riffle.Server
 local Server = {}
 
----An actor that starts the server and sends one request. It gives { status, json } or { status, body }.
+---An actor that starts the server and sends one request.
+---It gives { status, json } or { status, body }.
 ---@param request riffle.Request
 ---@return riffle.Command
 function Server:request(request) end
 
----An actor that runs your own program. Its result is the last line that it prints, as JSON if it can be.
+---An actor that runs your own program.
+---Its result is the last line that it prints, as JSON if it can be.
 ---@param program riffle.Program
 ---@return riffle.Command
 function riffle.command(program) end
@@ -291,7 +296,7 @@ function riffle.server(program) end
 ---@return string
 function riffle.read_file(path) end
 
----The value of a JSON file that lies relative to the scenario, with typed values such as $timestamp.
+---The value of a JSON file beside the scenario, with typed values such as $timestamp.
 ---@param path string
 ---@return any
 function riffle.read_json(path) end

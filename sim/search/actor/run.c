@@ -156,7 +156,8 @@ static bool accept_call(const Run *run) {
   if (run->answers->len < limit) return true;
   return control_halt(control, STATUS_INCONCLUSIVE, request->file, request->line,
                       "%s has made %u calls and not finished (--max-calls); bound its loop%s",
-                      routine->title, limit, races ? ", or put db:checkpoint in it" : "");
+                      routine->title, limit,
+                      races && !routine->command ? ", or put db:checkpoint in it" : "");
 }
 
 const Turn *run_repeat(Run *run, const riffle_answer *answer) {

@@ -224,14 +224,17 @@ local function declare(seed)
   end
   if scenario.triggers and not scenario.faults then scenario.faults = {} end
   if scenario.triggers then scenario.faults.redeliveries = scenario.faults.redeliveries or 0 end
-  local costly = scenario.faults or scenario.triggers or (store == postgres and not scenario.granularity)
+  local costly = scenario.faults or scenario.triggers
+    or (store == postgres and not scenario.granularity)
   local count = chance(costly and 10 or 45) and 3 or 2
   local budget = count == 3 and (costly and 1 or random(2, 3)) or (costly and 3 or 5)
   if params.large then count, budget = random(3, scenario.triggers and 3 or 4), random(3, 5) end
   local apart = chance(40)
   local copies = chance(40) and random(2, count) or 1
   for i = copies, count do
-    local actor = make_actor(store, apart and { (i - 1) % 3 + 1, chance(50) and (i - 1) % 3 + 1 or i % 3 + 1 } or { 1, 1, 2, 3 }, budget)
+    local own = (i - 1) % 3 + 1
+    local keys = apart and { own, chance(50) and own or i % 3 + 1 } or { 1, 1, 2, 3 }
+    local actor = make_actor(store, keys, budget)
     scenario.actors["a" .. i] = i == copies and i > 1 and riffle.times(i, actor) or actor
     if i >= (params.large and 3 or 2) and i < count then budget = math.min(budget, 2) end
   end
@@ -240,7 +243,9 @@ local function declare(seed)
   if chance(25) then
     local last, a, b = random(3), random(3), random(3)
     scenario.always = pick {
-      { rising = function(db, previous) return store.total(db, last) >= store.total(previous, last) end },
+      { rising = function(db, previous)
+        return store.total(db, last) >= store.total(previous, last)
+      end },
       { ordered = function(db) return store.value(db, a, 0) <= store.value(db, b, 0) + 1 end },
     }
   end

@@ -154,6 +154,10 @@ static void rules_bind_users_and_explain(void **state) {
   assert_like(rest_as(server, ADA, "POST /v1/^:runQuery",
                       "{'structuredQuery': {'from': [{'allDescendants': true}]}}"),
               "* 403 *");
+  /* A claim is plain JSON: {"sub": "ada", "m": {"$timestamp": 1}}. */
+  assert_like(
+      rest_as(server, "e30.eyJzdWIiOiJhZGEiLCJtIjp7IiR0aW1lc3RhbXAiOjF9fQ.", "GET /v1/^/c/ada", ""),
+      "* 200 *");
   assert_like(rest_as(server, "e30.e30.", "GET /v1/^/c/ada", ""), "* 400 *JWT*");
   TestCall *nobody = test_call_new(test_client_new(server, true), "GetDocument", NULL);
   assert_like(test_call_heard(send_on(nobody, "{'name': '^/c/ada'}", true)),

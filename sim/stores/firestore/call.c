@@ -1,10 +1,10 @@
 #include "sim/stores/firestore/call.h"
 
+#include "rules/documents/mask.h"
 #include "rules/documents/path.h"
 #include "sim/base/pool.h"
 #include "sim/base/value_order.h"
 
-#include "rules/documents/mask.h"
 #include <string.h>
 
 #define SQL_CALL "this is an SQL call, but the store is Firestore"

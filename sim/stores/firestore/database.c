@@ -2,8 +2,8 @@
 
 #include "rules/documents/mask.h"
 #include "sim/base/pool.h"
-
 #include "sim/base/value_order.h"
+
 #include <string.h>
 
 const riffle_value *database_get(const FirestoreDatabase *database, const WriteTarget *target) {

@@ -9,9 +9,9 @@
 
 #include "sim/base/pool.h"
 #include "sim/stores/postgres_server/connection.h"
+#include "sim/stores/postgres_server/data.h"
 #include "sim/stores/postgres_server/setup_log.h"
 
-#include "sim/stores/postgres_server/data.h"
 #include <string.h>
 
 #define NO_TIMEOUTS "-c riffle.lock_timeout=0 -c riffle.statement_timeout=0"

@@ -63,3 +63,33 @@ end
 scenario("bug: uncaught error: an upsert meets its twin in a second unique index",
   upsert "(id)", upsert "(id)")
 scenario("ok: an upsert with every index as its arbiter", upsert "", upsert "")
+
+-- The claim stops at job 2, so it has no conflict with job 3, and nothing forces a 40001.
+local function claim_beside_a_count(name, order)
+  local function serializable(work)
+    return function(db)
+      local ok, result = pcall(db.transaction, db, work, { isolation = "serializable" })
+      return ok and result
+    end
+  end
+  riffle.scenario {
+    name = name, store = "postgres",
+    setup = function(db) db:exec(SCHEMA) end,
+    actors = {
+      count = serializable(function(tx)
+        tx:exec "INSERT INTO jobs VALUES (3); SELECT FROM jobs WHERE id = 1 FOR SHARE"
+        return tx:query("SELECT sum(done) AS n FROM jobs")[1].n
+      end),
+      claim = serializable(function(tx)
+        local job = tx:query((NEXT:gsub("BY id", "BY " .. order)))[1]
+        tx:exec("UPDATE jobs SET done = 1 WHERE id = $1", job.id)
+        return job.id
+      end),
+    },
+    invariants = {
+      holds = function(_, results) return results.count ~= 0 or results.claim ~= 2 end,
+    },
+  }
+end
+claim_beside_a_count("bug: holds: a serializable scan stops early in an index", "id")
+claim_beside_a_count("ok: a serializable sort reads every row", "done, id")

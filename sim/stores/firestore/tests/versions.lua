@@ -29,7 +29,7 @@ local function there_and_back(db)
   db:update("jars/a", { coins = 5 })
 end
 
-scenario("a precondition loses no update", { adders = riffle.times(3, add_one) }, function(db, results)
+scenario("no update is lost", { adders = riffle.times(3, add_one) }, function(db, results)
   local added = 0
   for _, landed in ipairs(results.adders) do added = added + (landed and 1 or 0) end
   return db:get("jars/a").coins == 5 + added
@@ -61,7 +61,9 @@ scenario("a snapshot cannot", {
 }, is_whole)
 scenario("nor can a sum", {
   pour = pour,
-  audit = function(db) return db:query("jars", { aggregate = { all = { "sum", "coins" } } }).all end,
+  audit = function(db)
+    return db:query("jars", { aggregate = { all = { "sum", "coins" } } }).all
+  end,
 }, is_whole)
 
 scenario("a snapshot can come before a write to another document", {

@@ -1,10 +1,10 @@
 #include "sim/stores/postgres/catalog/catalog.h"
 
 #include "sim/base/pool.h"
-#include "sim/stores/postgres/catalog/grid.h"
-
 #include "sim/stores/postgres/catalog/function.h"
+#include "sim/stores/postgres/catalog/grid.h"
 #include "sim/stores/postgres/catalog/privileges.h"
+
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,11 +1,11 @@
 #include "sim/stores/postgres/catalog/system.h"
 
+#include "sim/stores/postgres/catalog/definitions.h"
 #include "sim/stores/postgres/catalog/function.h"
 #include "sim/stores/postgres/catalog/privileges.h"
+#include "sim/stores/postgres/catalog/system_types.h"
 #include "sim/stores/postgres/types/type_oid.h"
 
-#include "sim/stores/postgres/catalog/definitions.h"
-#include "sim/stores/postgres/catalog/system_types.h"
 #include <string.h>
 
 /* Numbers ----------------------------------------------------------------------------------------

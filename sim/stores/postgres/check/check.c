@@ -2,10 +2,10 @@
 
 #include "sim/base/pool.h"
 #include "sim/stores/postgres/check/refusals.h"
+#include "sim/stores/postgres/function/interpreter.h"
 #include "sim/stores/postgres/postgres.h"
 #include "sim/stores/postgres/sql/script.h"
 
-#include "sim/stores/postgres/function/interpreter.h"
 #include <stdio.h>
 #include <string.h>
 

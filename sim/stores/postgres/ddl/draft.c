@@ -3,11 +3,10 @@
  * again, which gives them their keys and holds them to the constraints as they now stand.
  */
 #include "sim/stores/postgres/ddl/code.h"
-
 #include "sim/stores/postgres/exec/after_triggers.h"
+#include "sim/stores/postgres/exec/command.h"
 #include "sim/stores/postgres/exec/write.h"
 
-#include "sim/stores/postgres/exec/command.h"
 #include <string.h>
 
 /* An array has room up to the next power of two above its count. */

@@ -1,8 +1,8 @@
 /* Finding, naming and replacing the objects of the catalog. */
-#include "sim/stores/postgres/ddl/code.h"
-
 #include "sim/stores/postgres/catalog/privileges.h"
+#include "sim/stores/postgres/ddl/code.h"
 #include "sim/stores/postgres/ddl/ddl.h"
+
 #include <string.h>
 
 void ddl_set_catalog(Ddl *ddl, const Catalog *catalog) {

@@ -2,8 +2,8 @@
 
 #include "sim/stores/postgres/catalog/grid.h"
 #include "sim/stores/postgres/engine/settings.h"
-
 #include "sim/stores/postgres/engine/shortcuts.h"
+
 #include <string.h>
 
 /* The modes of one family from `mode` up to its strongest, `last`. */

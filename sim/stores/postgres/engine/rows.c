@@ -84,15 +84,37 @@ static void keep_rows(PgStep *step, const Table *table, const GPtrArray *rows) {
   }
 }
 
-static void read_whole(PgStep *step, const Table *table) {
-  serializable_note(step, table, WHOLE_TABLE, ACCESS_READ);
+/* Among a transaction's reads, a scan whose extent is not yet known. Nothing writes it. */
+#define OPEN_SCAN riffle_boolean(true)
+
+static bool has_open_scan(const PgStep *step, const Table *table) {
+  return grid_get(step->self.transaction.reads, table->object.oid, OPEN_SCAN) &&
+         !serializable_has_read(step, table);
+}
+
+static void read_whole(PgStep *step, const Effect *effect) {
+  serializable_note(step, effect->table, effect->flags & EFFECT_MAY_STOP ? OPEN_SCAN : WHOLE_TABLE,
+                    ACCESS_READ);
   serializable_check(step);
+}
+
+const void *effect_cover(PgStep *step, const Effect *effect) {
+  const Table *table = effect->table;
+  if (!has_open_scan(step, table)) return NULL;
+  const bool is_narrow = effect->mode != COVER_ALL && id_is_key(effect->row->id) &&
+                         (effect->mode == COVER_SKIPPED ||
+                          step_choose(step, 2,
+                                      "PostgreSQL may go through an index and stop here, and then "
+                                      "sees no conflict with later rows"));
+  serializable_note(step, table, is_narrow ? effect->row->id : WHOLE_TABLE, ACCESS_READ);
+  serializable_check(step);
+  return NULL;
 }
 
 const void *effect_scan(PgStep *step, const Effect *effect) {
   Rows rows;
   if (!read_snapshot(step, effect->table, NULL, ASPECT_DATA, &rows)) return NULL;
-  read_whole(step, effect->table);
+  read_whole(step, effect);
   return pool_blob(step->pool, &rows, sizeof rows);
 }
 
@@ -121,7 +143,9 @@ const void *effect_fetch(PgStep *step, const Effect *effect) {
              step_choose(step, 2, wide ? NULL : SCANS_TABLE) != wide;
 
     serializable_note(step, table, wide ? WHOLE_TABLE : effect->value, ACCESS_READ);
-    serializable_note(step, table, effect->value->items[0], ACCESS_READ);
+    /* After a scan that stopped early, the inserts that it missed are on other pages or earlier. */
+    if (!has_open_scan(step, table))
+      serializable_note(step, table, effect->value->items[0], ACCESS_READ);
     serializable_check(step);
   }
   const GPtrArray *found = rows_with_key(step, effect, PROBE_KEY, rows);
@@ -179,7 +203,7 @@ const void *effect_match(PgStep *step, const Effect *effect) {
   if (!read_snapshot(step, table, effect->value, ASPECT_FIRST_COLUMN + effect->mode, &rows))
     return NULL;
   const Index *index = is_serializable(&step->self) ? index_for_match(step, effect) : NULL;
-  if (!index) read_whole(step, table);
+  if (!index) read_whole(step, effect);
   const void *found =
       lookups_match(step->engine->lookups, table, &rows, effect->mode, effect->value);
   if (index) read_through(step, table, index, found);

@@ -12,6 +12,13 @@ EffectBody effect_scan;
 EffectBody effect_fetch;
 /* Answers a blob of the Row pointers of `table` whose slot `mode` has the datum key `value`. */
 EffectBody effect_match;
+/*
+ * Follows a read with EFFECT_MAY_STOP, for each `row` that the query comes to and with none at its
+ * end. A serializable scan that has skipped a locked row may cover only the rows up to where it
+ * stops.
+ */
+typedef enum CoverMode { COVER_ALL, COVER_SKIPPED, COVER_AFTER_SKIP } CoverMode;
+EffectBody effect_cover;
 /* Notes in the footprint that a commit adds or removes this row. */
 void rows_note_change(PgStep *step, Oid table, const Row *row);
 

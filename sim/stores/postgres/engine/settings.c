@@ -1,6 +1,7 @@
 #include "sim/stores/postgres/engine/settings.h"
 
 #include "sim/stores/postgres/catalog/privileges.h"
+
 #include <math.h>
 #include <string.h>
 

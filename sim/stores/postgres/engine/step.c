@@ -1,11 +1,11 @@
 #include "sim/stores/postgres/engine/step.h"
 
 #include "sim/base/pool.h"
+#include "sim/stores/postgres/catalog/privileges.h"
 #include "sim/stores/postgres/engine/locks.h"
 #include "sim/stores/postgres/engine/settings.h"
-
-#include "sim/stores/postgres/catalog/privileges.h"
 #include "sim/stores/postgres/engine/temporary.h"
+
 #include <string.h>
 
 void step_open(PgStep *step, Engine *engine, StoreStep *store_step) {

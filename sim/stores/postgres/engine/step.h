@@ -133,7 +133,8 @@ typedef enum EffectFlag {
   EFFECT_READS_CLOCK = 1 << 3, /* ...but only inside a transaction block */
   EFFECT_LATEST = 1 << 4,      /* looks past the transaction's snapshot, as foreign keys do */
   EFFECT_WIDE = 1 << 5,        /* PostgreSQL may do this read or write through other indexes too */
-  EFFECT_LASTING = 1 << 6      /* outlives the transaction */
+  EFFECT_LASTING = 1 << 6,     /* outlives the transaction */
+  EFFECT_MAY_STOP = 1 << 7     /* effect_cover will say how much of the table this read covers */
 } EffectFlag;
 
 void step_open(PgStep *step, Engine *engine, StoreStep *store_step);

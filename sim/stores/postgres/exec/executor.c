@@ -134,9 +134,11 @@ static bool find_rows(PgExec *exec, const Table *table, Probe probe, unsigned fl
       g_ptr_array_add(found, matches[i]);
     return matches;
   }
-  if (!rows) rows = EXEC_EFFECT(exec, effect_scan, .table = table);
+  if (!rows)
+    rows = EXEC_EFFECT(exec, effect_scan, .table = table, .flags = flags & EFFECT_MAY_STOP);
   if (!rows) return false;
-  g_hash_table_insert(exec->command->scans, (void *)table, (void *)rows);
+  if (!(flags & EFFECT_MAY_STOP))
+    g_hash_table_insert(exec->command->scans, (void *)table, (void *)rows);
   lookups_find(exec->step->engine->lookups, table, rows, probe, found);
   return true;
 }

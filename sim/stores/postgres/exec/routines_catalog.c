@@ -1,13 +1,13 @@
 /* The routines that look names and oids up in the catalog. */
+#include "sim/stores/postgres/catalog/definitions.h"
+#include "sim/stores/postgres/catalog/function.h"
 #include "sim/stores/postgres/catalog/system.h"
 #include "sim/stores/postgres/exec/executor.h"
 #include "sim/stores/postgres/exec/routines.h"
 #include "sim/stores/postgres/plan/scope.h"
 #include "sim/stores/postgres/sql/script.h"
-
-#include "sim/stores/postgres/catalog/definitions.h"
-#include "sim/stores/postgres/catalog/function.h"
 #include "sim/stores/postgres/types/type_oid.h"
+
 #include <string.h>
 
 static PgExec *exec_of(const RoutineCall *call) {

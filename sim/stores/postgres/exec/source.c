@@ -1,10 +1,10 @@
 #include "sim/stores/postgres/exec/source.h"
 
+#include "sim/stores/postgres/catalog/partition.h"
+#include "sim/stores/postgres/catalog/system.h"
 #include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/stream.h"
 
-#include "sim/stores/postgres/catalog/partition.h"
-#include "sim/stores/postgres/catalog/system.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -221,6 +221,10 @@ static Probe probe_of(int plan) {
   return (Probe){plan & PLAN_KIND, (size_t)plan >> PLAN_POSITION_SHIFT, NULL};
 }
 
+bool source_may_stop(const PgExec *exec, const Source *source) {
+  return source->may_stop_early && step_explores(exec->step, ASSUME_SIMPLE_PLANS);
+}
+
 /* Adds the table's rows for each value of each list among the parts of the key from `part` on. */
 static void read_table(Cursor *cursor, int plan, sqlite3_value **values, int part) {
   const Source *source = cursor->of.source;
@@ -230,8 +234,9 @@ static void read_table(Cursor *cursor, int plan, sqlite3_value **values, int par
     Probe probe = probe_of(plan);
     if (!read_key(cursor, values, &probe)) return;
     g_autoptr(GPtrArray) more = cursor->handles->len ? g_ptr_array_new() : NULL;
-    exec_read(exec, source->table, probe, source->plan->joins ? EFFECT_WIDE : 0,
-              more ? more : cursor->handles);
+    const unsigned flags = (source->plan->joins ? EFFECT_WIDE : 0U) |
+                           (source_may_stop(exec, source) ? EFFECT_MAY_STOP : 0U);
+    exec_read(exec, source->table, probe, flags, more ? more : cursor->handles);
     if (more) g_ptr_array_extend(cursor->handles, more, NULL, NULL);
     return;
   }

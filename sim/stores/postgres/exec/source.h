@@ -18,4 +18,7 @@ static inline const void *handle_of(int64_t number) {
   return (const void *)(intptr_t)number; // NOLINT(performance-no-int-to-ptr)
 }
 
+/* Whether its table is read with EFFECT_MAY_STOP, so that its query owes an effect_cover. */
+bool source_may_stop(const PgExec *exec, const Source *source);
+
 #endif

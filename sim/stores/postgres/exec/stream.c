@@ -1,5 +1,6 @@
 #include "sim/stores/postgres/exec/stream.h"
 
+#include "sim/stores/postgres/engine/rows.h"
 #include "sim/stores/postgres/exec/change.h"
 #include "sim/stores/postgres/exec/recheck.h"
 #include "sim/stores/postgres/exec/select_rows.h"
@@ -20,6 +21,7 @@ struct Stream {
   const void **handles;
   int64_t offset, limit; /* what is left of each; the limit is negative if there is none */
   Datum last_tie;
+  bool has_skipped; /* a row that is locked */
   /* The other kinds */
   Stream *input;
   bool on_right;
@@ -99,14 +101,31 @@ static Datum lock_row(Stream *stream, Datum row) {
   return recheck_locking(stream->exec, query, stream->arguments, row, stream->handles);
 }
 
+/* Says that the scan has come to `row`, which it has or has not taken, or with NULL to its end. */
+static void cover_scan(Stream *stream, const Row *row, bool is_taken) {
+  const Source *source = stream->query->leaves->pdata[0];
+  if (!source_may_stop(stream->exec, source)) return;
+  CoverMode mode = row && stream->has_skipped ? COVER_AFTER_SKIP : COVER_ALL;
+  if (row && !is_taken) mode = COVER_SKIPPED;
+  stream->has_skipped |= !is_taken;
+  EXEC_EFFECT(stream->exec, effect_cover, .table = source->table, .row = row, .mode = mode);
+}
+
 /* The next row before OFFSET and LIMIT. */
 static Datum next_candidate(Stream *stream) {
   PgExec *exec = stream->exec;
   PlanQuery *query = stream->query;
   while (!exec_failed(exec)) {
     Datum row = select_rows_next(stream->rows, stream->handles);
-    if (!row) break;
-    if (query->marks) row = lock_row(stream, row);
+    if (!row) {
+      if (query->marks) cover_scan(stream, NULL, false);
+      break;
+    }
+    if (query->marks) {
+      const void *reached = stream->handles[0];
+      row = lock_row(stream, row);
+      cover_scan(stream, reached, row);
+    }
     if (row && query->projection)
       return query_project(exec, query->projection, stream->arguments, stream->handles);
     if (row && !is_repeat(stream, row)) return row;

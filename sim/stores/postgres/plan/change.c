@@ -7,11 +7,11 @@
 #include "sim/stores/postgres/plan/schema.h"
 #include "sim/stores/postgres/plan/select.h"
 #include "sim/stores/postgres/plan/values.h"
+#include "sim/stores/postgres/plan/variables.h"
 #include "sim/stores/postgres/plan/variants.h"
 #include "sim/stores/postgres/plan/where.h"
 #include "sim/stores/postgres/plan/with.h"
 
-#include "sim/stores/postgres/plan/variables.h"
 #include <string.h>
 
 /* Finds the table, and makes it the first leaf of `scope`. */

@@ -1,8 +1,8 @@
 #include "sim/stores/postgres/plan/locking.h"
 
 #include "sim/stores/postgres/engine/locks.h"
-
 #include "sim/stores/postgres/plan/variables.h"
+
 #include <string.h>
 
 /* Locking clauses ---------------------------------------------------------------------------- */

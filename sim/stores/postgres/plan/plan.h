@@ -33,6 +33,7 @@ typedef struct Source {
   const PgQuery__SelectStmt *written; /* for a subquery in an expression */
   size_t width;
   const PgType *const *types;
+  bool may_stop_early;      /* an index may sort this scan, which skips locked rows */
   bool scans_in_open_order; /* each scan of `table` is a choice of order */
   unsigned table_lock;      /* the LockMode that the statement takes on `table`, or 0 */
   Role user;                /* whose privileges and policies hold, for a view or a table_lock */

@@ -415,7 +415,9 @@ static PlanQuery *assemble(Select *select) {
   if (select->filters_on_volatile && select->sort_keys->len && is_row_by_row(select))
     variants_plan_index_order(scope, query, select->tail->str + select->sort_start,
                               select->sort_keys->pdata[0]);
-  return !scope->rechecks || plan_locks(select, query) ? query : NULL;
+  if (scope->rechecks && !plan_locks(select, query)) return NULL;
+  if (select->sort_keys->len) variants_plan_early_stop(scope, query, select->sort_keys->pdata[0]);
+  return query;
 }
 
 static bool plan_clauses(Select *select) {

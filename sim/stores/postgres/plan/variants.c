@@ -177,3 +177,11 @@ void variants_plan_index_order(Scope *scope, PlanQuery *query, const char *sort,
     add_variant(scope, query,
                 (PlanVariant){VARIANT_INDEX_ORDER, SCOPE_FORMAT(scope, "%s", sql->str), NULL});
 }
+
+void variants_plan_early_stop(Scope *scope, const PlanQuery *query, const PgExpr *first_key) {
+  if (scope->leaves->len != 1 || !query->marks || query->locks_later) return;
+  Source *source = scope->leaves->pdata[0];
+  const RowMark *mark = query->marks->pdata[0];
+  source->may_stop_early = source->table && !source->table->partition_key &&
+                           mark->flags & EFFECT_SKIP_LOCKED && is_indexed(scope, source, first_key);
+}

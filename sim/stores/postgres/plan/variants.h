@@ -50,6 +50,9 @@ void variants_plan_index_order(Scope *scope, PlanQuery *query, const char *sort,
  */
 void variants_plan_scans(Scope *scope, PlanQuery *query);
 
+/* Sets `may_stop_early` on the only table of a sorted query, whose row marks have been planned. */
+void variants_plan_early_stop(Scope *scope, const PlanQuery *query, const PgExpr *first_key);
+
 /* Adds the variant with the groups backwards. `descending` lists their keys, each with DESC. */
 void variants_plan_groups(Scope *scope, PlanQuery *query, const char *descending);
 

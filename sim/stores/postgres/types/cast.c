@@ -1,11 +1,11 @@
 #include "sim/stores/postgres/types/cast.h"
 
+#include "sim/stores/postgres/types/bits.h"
 #include "sim/stores/postgres/types/interval.h"
 #include "sim/stores/postgres/types/json.h"
+#include "sim/stores/postgres/types/network.h"
 #include "sim/stores/postgres/types/numeric.h"
 
-#include "sim/stores/postgres/types/bits.h"
-#include "sim/stores/postgres/types/network.h"
 #include <float.h>
 #include <math.h>
 

@@ -4,10 +4,10 @@
 #include "sim/base/value_order.h"
 #include "sim/stores/postgres/types/interval.h"
 #include "sim/stores/postgres/types/json.h"
-#include "sim/stores/postgres/types/numeric.h"
-
 #include "sim/stores/postgres/types/network.h"
+#include "sim/stores/postgres/types/numeric.h"
 #include "sim/stores/postgres/types/range.h"
+
 #include <math.h>
 #include <string.h>
 

@@ -1,14 +1,14 @@
 /* The input and output function of each type. */
+#include "sim/stores/postgres/types/bits.h"
 #include "sim/stores/postgres/types/bytes.h"
 #include "sim/stores/postgres/types/cast.h"
 #include "sim/stores/postgres/types/interval.h"
 #include "sim/stores/postgres/types/json.h"
 #include "sim/stores/postgres/types/list_text.h"
-#include "sim/stores/postgres/types/numeric.h"
-
-#include "sim/stores/postgres/types/bits.h"
 #include "sim/stores/postgres/types/network.h"
+#include "sim/stores/postgres/types/numeric.h"
 #include "sim/stores/postgres/types/range.h"
+
 #include <string.h>
 
 Datum datum_malformed(riffle_pool *pool, const PgType *type, const char *text, PgError *error) {

@@ -1,8 +1,8 @@
 /* Encodings, digests and hashes. */
 #include "sim/stores/postgres/types/builtin.h"
 #include "sim/stores/postgres/types/bytes.h"
-
 #include "sim/stores/postgres/types/hash.h"
+
 #include <nettle/hmac.h>
 #include <string.h>
 

@@ -1,6 +1,7 @@
 -- A scenario for each of `count` random programs of `grammar` from `seed` on. `show` prints
 -- their SQL.
 -- With `alone`, the model cannot run them, so a search on a server gets no help from it.
+-- With `open`, every order and plan is tried.
 local riffle = require "riffle"
 local generate = require(riffle.params.grammar or "grammar")
 local granularity = riffle.params.granularity or "statement"
@@ -40,7 +41,7 @@ for seed = first, first + (riffle.params.count or 1) - 1 do
     store = "postgres",
     isolation = program.isolation,
     granularity = granularity,
-    assume = { "key order", "simple plans" },
+    assume = riffle.params.open and {} or { "key order", "simple plans" },
     setup = function(db)
       if alone then db:exec "SELECT FROM pg_stat_activity" end
       for _, sql in ipairs(program.setup) do db:exec(sql) end

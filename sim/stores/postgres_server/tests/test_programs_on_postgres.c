@@ -12,6 +12,8 @@ enum { SLICE = 6, BATCH = 20 };
 typedef struct Tally {
   int agreed;
   int unsettled; /* not counted, because the search of the server was inconclusive */
+  int covered;   /* not counted: the server needed a plan or a stop that only the default search has
+                  */
   int differed;
 } Tally;
 
@@ -23,7 +25,19 @@ static void compare_outcomes(GString *faults, json_t *server, json_t *model, boo
                    g_str_has_suffix(json_text(server, "name"), "serializable"));
 }
 
-static void compare(Tally *tally, json_t *server, json_t *model) {
+static bool default_search_covers(json_t *server, const char *grammar, int seed) {
+  json_t *model = RIFFLE(RUN_PROGRAMS, grammar, text_of("--set=seed=%d", seed),
+                         "--set=granularity=row", "--set=open=true")
+                      .json;
+  json_auto_t *wanted = outcomes_new_set(json_object_get(server, "outcomes"));
+  json_auto_t *found = outcomes_new_set(json_at(model, "scenarios.0.outcomes"));
+  const size_t count = json_object_size(found);
+  json_object_update(found, wanted);
+  return json_object_size(found) == count;
+}
+
+static void compare(Tally *tally, json_t *server, json_t *model, const char *grammar, int seed) {
+  json_auto_t *shown = json_deep_copy(server);
   const char *name = json_text(server, "name");
   g_autoptr(GString) faults = g_string_new(NULL);
   bool settled = g_str_equal(json_text(server, "verdict"), "pass");
@@ -34,7 +48,13 @@ static void compare(Tally *tally, json_t *server, json_t *model) {
   else
     compare_outcomes(faults, server, model, settled);
   fputs(faults->str, stderr);
-  ++*(faults->len ? &tally->differed : settled ? &tally->agreed : &tally->unsettled);
+  if (!faults->len)
+    ++*(settled ? &tally->agreed : &tally->unsettled);
+  else if (strstr(faults->str, " misses ") && !strstr(faults->str, " invents ") &&
+           default_search_covers(shown, grammar, seed))
+    tally->covered++;
+  else
+    tally->differed++;
 }
 
 static void compare_batch(Tally *tally, const char *grammar, const char *granularity, int seed,
@@ -50,7 +70,8 @@ static void compare_batch(Tally *tally, const char *grammar, const char *granula
   json_t *on_model = json_at(RIFFLE(RUN_PROGRAMS, grammar, seeds, counts, grain).json, "scenarios");
   assert_int_equal(json_array_size(on_server), count);
   for (size_t i = 0; i < count; i++)
-    compare(tally, json_array_get(on_server, i), json_array_get(on_model, i));
+    compare(tally, json_array_get(on_server, i), json_array_get(on_model, i), grammar,
+            seed + (int)i);
 }
 
 static void compare_programs(const char *grammar, const char *granularity) {
@@ -61,10 +82,11 @@ static void compare_programs(const char *grammar, const char *granularity) {
     int count = MIN(BATCH, wanted - tally.agreed - tally.differed);
     compare_batch(&tally, text_of("--set=grammar=%s", grammar), granularity, seed, count);
     seed += count;
-    print_message("before seed %d: %d agree, %d differ, %d inconclusive\n", seed, tally.agreed,
-                  tally.differed, tally.unsettled);
+    print_message(
+        "before seed %d: %d agree, %d differ, %d need the default search, %d inconclusive\n", seed,
+        tally.agreed, tally.differed, tally.covered, tally.unsettled);
     fflush(stdout);
-    assert_true(tally.unsettled <= wanted);
+    assert_true(tally.unsettled + tally.covered <= wanted);
   }
   assert_int_equal(tally.differed, 0);
 }
