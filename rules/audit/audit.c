@@ -36,7 +36,7 @@ typedef struct Audit {
 /* The questions ------------------------------------------------------------------------------- */
 
 /* A get of a missing document shows nothing, and a stranger's delete of one does no harm. */
-static Question question_of(Worker *worker, const Cell *cell, Privilege privilege) {
+static Question question_of(Worker *worker, const Cell *cell, CallerRank privilege) {
   bool existing = cell->method == METHOD_GET
                       ? privilege != PRIVILEGE_CLAIMS
                       : cell->method == METHOD_DELETE && privilege == PRIVILEGE_STRANGER;
@@ -86,7 +86,7 @@ static GPtrArray *row_grants_new(const Cell *cell, bool *own_only) {
 }
 
 /* The answer to the same question from the search for holes, or NULL. */
-static const DiffFinding *known_answer(const Answer *answer, Method method, Privilege privilege) {
+static const DiffFinding *known_answer(const Answer *answer, Method method, CallerRank privilege) {
   if (privilege == PRIVILEGE_SIGNED_OUT && method >= METHOD_CREATE)
     return &answer->holes[HOLE_SIGNED_OUT_WRITE];
   return privilege == PRIVILEGE_STRANGER && method > METHOD_CREATE
@@ -96,7 +96,7 @@ static const DiffFinding *known_answer(const Answer *answer, Method method, Priv
 
 static void ask_who(Worker *worker, size_t index, void *context) {
   static const struct {
-    Privilege privilege;
+    CallerRank privilege;
     const char *who;
   } LEVELS[] = {{PRIVILEGE_SIGNED_OUT, "anyone"},
                 {PRIVILEGE_STRANGER, "any user"},
@@ -188,7 +188,9 @@ static void add_entry(const Audit *audit, size_t index, const char *kind,
 static int rank_of_finding(const json_t *finding) {
   enum { OF_A_KIND = 100 };
   int kind = 0;
-  while (strcmp(KINDS[kind], json_text(finding, "kind")) != 0) kind++;
+  while (kind + 1 < (int)G_N_ELEMENTS(KINDS) &&
+         strcmp(KINDS[kind], json_text(finding, "kind")) != 0)
+    kind++;
   return kind * OF_A_KIND + entries_rank(finding);
 }
 

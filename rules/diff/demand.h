@@ -5,12 +5,12 @@
 #include "rules/syntax/ruleset.h"
 
 /* From the least to the most. */
-typedef enum Privilege {
+typedef enum CallerRank {
   PRIVILEGE_SIGNED_OUT,
   PRIVILEGE_STRANGER, /* has no custom claim, and is named by no path, stored document or rule */
   PRIVILEGE_MEMBER,   /* has no custom claim */
   PRIVILEGE_CLAIMS
-} Privilege;
+} CallerRank;
 
 /* One of the alternatives by which an allow can hold. */
 typedef struct Way {
@@ -20,10 +20,10 @@ typedef struct Way {
 } Way;
 
 typedef struct Demand {
-  Privilege privilege; /* the most that the caller may have */
-  bool existing;       /* the document is stored */
-  bool upcoming;       /* the clock does not stand before its default */
-  const Way *way;      /* or NULL */
+  CallerRank privilege; /* the most that the caller may have */
+  bool existing;        /* the document is stored */
+  bool upcoming;        /* the clock does not stand before its default */
+  const Way *way;       /* or NULL */
 } Demand;
 
 #define DEMAND_NOTHING ((Demand){.privilege = PRIVILEGE_CLAIMS})

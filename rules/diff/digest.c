@@ -77,7 +77,7 @@ static unsigned traits_of_node(const Match *match, const Expr *expr) {
   if (expr->kind == EXPR_REQUEST) return traits_of_request(NULL);
   if (lookup_is_called(expr))
     return TRAIT_LOOKUP | (g_str_has_suffix(expr->name, "After") ? TRAIT_COMMIT : 0);
-  if (expr->kind == EXPR_METHOD && strcmp(expr->name, "bind") == 0)
+  if (expr->kind == EXPR_METHOD && g_strcmp0(expr->name, "bind") == 0)
     return TRAIT_BINDING | TRAIT_DATABASE;
   const char *word = expr->kind == EXPR_LITERAL ? riffle_as_string(expr->literal, "") : expr->name;
   bool shows_database = (word && g_strv_contains(SHOW_PATHS, word)) ||

@@ -99,7 +99,7 @@ static json_t *graver_new(Worker *worker, Question question, const json_t *known
     best = ask_new(worker, question);
     question.demand.existing = best != NULL;
   }
-  Privilege needed = witness_privilege(question_claim(question), best ? best : known);
+  CallerRank needed = witness_privilege(question_claim(question), best ? best : known);
   for (question.demand.privilege = 0; question.demand.privilege < needed;
        question.demand.privilege++) {
     json_t *witness = ask_new(worker, question);

@@ -5,7 +5,7 @@
 #include <time.h>
 
 #define MILLISECOND (RULE_SECOND / 1000)
-#define MINUTE (60 * RULE_SECOND)
+#define MINUTE ((Nanoseconds)60 * RULE_SECOND)
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 

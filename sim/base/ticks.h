@@ -17,10 +17,10 @@ static inline int64_t time_tick(riffle_time time) {
   return (time % TICKS_PER_MILLISECOND + TICKS_PER_MILLISECOND) % TICKS_PER_MILLISECOND;
 }
 
-/* Whether the value is a time with an actor's tick. It may be NULL. */
+/* Whether the value is a time with an actor's tick, as -infinity is not. It may be NULL. */
 static inline bool value_is_ticked(const riffle_value *value) {
-  return value && value->type == RIFFLE_TIMESTAMP && time_tick(value->time) >= FIRST_ACTOR_TICK &&
-         time_tick(value->time) < CHECK_TICK;
+  return value && value->type == RIFFLE_TIMESTAMP && value->time != INT64_MIN &&
+         time_tick(value->time) >= FIRST_ACTOR_TICK && time_tick(value->time) < CHECK_TICK;
 }
 
 /* Whether it is such a time, or holds one at any depth. */

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-struct Worker {
+struct ScenarioWorker {
   const RunOptions *options;
   const Servers *servers;
   riffle_pool *pool;
@@ -25,7 +25,7 @@ static void nudge(G_GNUC_UNUSED int number) {
   if (nudged_host) host_interrupt(nudged_host);
 }
 
-static PostgresOptions postgres_options(const Worker *worker, StoreShortcuts shortcuts) {
+static PostgresOptions postgres_options(const ScenarioWorker *worker, StoreShortcuts shortcuts) {
   int chosen = worker->options->isolation;
   const Declaration *declaration = worker->declaration;
   return (PostgresOptions){.isolation = (Isolation)(chosen >= 0 ? chosen : declaration->isolation),
@@ -34,7 +34,7 @@ static PostgresOptions postgres_options(const Worker *worker, StoreShortcuts sho
                            .shortcuts = shortcuts};
 }
 
-static FirestoreOptions firestore_options(const Worker *worker, StoreShortcuts shortcuts) {
+static FirestoreOptions firestore_options(const ScenarioWorker *worker, StoreShortcuts shortcuts) {
   const Routines *triggers = &worker->declaration->scenario.routines[TASK_TRIGGER];
   const char **patterns = ARENA_NEW(pool_arena(worker->pool), const char *, triggers->count);
   for (size_t i = 0; i < triggers->count; i++) patterns[i] = triggers->items[i].name;
@@ -49,7 +49,7 @@ static FirestoreOptions firestore_options(const Worker *worker, StoreShortcuts s
 }
 
 static Store *open_model(void *context, StoreShortcuts shortcuts, Problem *problem) {
-  const Worker *worker = context;
+  const ScenarioWorker *worker = context;
   if (worker->declaration->store == RIFFLE_POSTGRES) {
     PostgresOptions options = postgres_options(worker, shortcuts);
     return postgres_new(worker->pool, &options);
@@ -59,7 +59,7 @@ static Store *open_model(void *context, StoreShortcuts shortcuts, Problem *probl
 }
 
 static Store *open_server(void *context, Problem *problem) {
-  Worker *worker = context;
+  ScenarioWorker *worker = context;
   if (worker->server) return worker->server;
   const char *url = worker->options->server;
   bool is_postgres = g_str_has_prefix(url, "postgresql://") || g_str_has_prefix(url, "postgres://");
@@ -103,7 +103,7 @@ static void apply_defaults(Declaration *declaration, const RunOptions *options) 
     scenario->faults[FAULT_REDELIVERY] = 1;
 }
 
-static void search_named(Worker *worker, const WorkItem *item, SearchControl *control,
+static void search_named(ScenarioWorker *worker, const WorkItem *item, SearchControl *control,
                          json_t *reply) {
   Declaration *declaration = host_find(worker->host, item->name);
   if (declaration) apply_defaults(declaration, worker->options);
@@ -139,12 +139,12 @@ static json_t *list_keys(GHashTable *set) {
   return list;
 }
 
-Worker *worker_new(const RunOptions *options, const Servers *servers, const char *file,
-                   SearchControl *control) {
+ScenarioWorker *worker_new(const RunOptions *options, const Servers *servers, const char *file,
+                           SearchControl *control) {
   /* os.date and os.time then read the same everywhere. */
   g_setenv("TZ", "UTC0", TRUE);
-  Worker *worker = g_new(Worker, 1);
-  *worker = (Worker){.options = options, .servers = servers, .pool = riffle_pool_new()};
+  ScenarioWorker *worker = g_new(ScenarioWorker, 1);
+  *worker = (ScenarioWorker){.options = options, .servers = servers, .pool = riffle_pool_new()};
   worker->host = nudged_host =
       host_new(worker->pool, control, (const char *const *)options->settings);
   sigaction(SUPERVISOR_NUDGE, &(struct sigaction){.sa_handler = nudge, .sa_flags = SA_RESTART},
@@ -154,14 +154,14 @@ Worker *worker_new(const RunOptions *options, const Servers *servers, const char
   return worker;
 }
 
-void worker_free(Worker *worker) {
+void worker_free(ScenarioWorker *worker) {
   nudged_host = NULL;
   host_free(worker->host);
   riffle_pool_free(worker->pool);
   g_free(worker);
 }
 
-json_t *worker_new_reply(Worker *worker, const WorkItem *item, SearchControl *control) {
+json_t *worker_new_reply(ScenarioWorker *worker, const WorkItem *item, SearchControl *control) {
   const Host *host = worker->host;
   json_t *reply = json_object();
   if (!control->halt && item->name) search_named(worker, item, control, reply);

@@ -14,12 +14,12 @@ typedef struct Servers {
                       Problem *problem);
 } Servers;
 
-typedef struct Worker Worker;
+typedef struct ScenarioWorker ScenarioWorker;
 
 /* Loads the file. If that fails, the control has halted. */
-Worker *worker_new(const RunOptions *options, const Servers *servers, const char *file,
-                   SearchControl *control);
-void worker_free(Worker *worker);
+ScenarioWorker *worker_new(const RunOptions *options, const Servers *servers, const char *file,
+                           SearchControl *control);
+void worker_free(ScenarioWorker *worker);
 
 /*
  * An object with the keys of riffle.params that were `read` and the `modules` that were loaded, and
@@ -27,6 +27,6 @@ void worker_free(Worker *worker);
  * and `line`, or a `report` and the `lcov` of its rules. A file that cannot be loaded gives a
  * report.
  */
-json_t *worker_new_reply(Worker *worker, const WorkItem *item, SearchControl *control);
+json_t *worker_new_reply(ScenarioWorker *worker, const WorkItem *item, SearchControl *control);
 
 #endif

@@ -11,7 +11,7 @@ lint-scripts: sdks ## run ESLint, flake8 and ShellCheck, which it installs
 	@sh .ci/install-packages flake8 shellcheck
 	@NODE_PATH=$(CURDIR)/$(SDKS) $(SDKS)/.bin/eslint --config .ci/eslint.config.cjs .
 	@flake8 --max-line-length 100 $(call find,scenarios,*.py)
-	@shellcheck $$(grep -rlE '^#(!/bin/(ba)?sh| shellcheck shell)' .ci sim rules reference scenarios)
+	@shellcheck --severity=warning $$(grep -rlE '^#(!/bin/(ba)?sh| shellcheck shell)' .ci sim rules reference scenarios)
 
 test-sdks: all sdks ## run Google's SDKs on riffle, as actors and in tests of rules
 	@NODE_PATH=$(CURDIR)/$(SDKS) $(OFFLINE) $(BUILD)/riffle serve firestore -- \

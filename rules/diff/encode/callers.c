@@ -111,7 +111,7 @@ static Term restrict_provider(Encoder *encoder, const Symbol *firebase, bool sta
   return is_text(encoder, provider, "anonymous");
 }
 
-static void restrict_token(Encoder *encoder, const Caller *caller, Privilege privilege) {
+static void restrict_token(Encoder *encoder, const Caller *caller, CallerRank privilege) {
   Logic *z = encoder->logic;
   bool standard = privilege < PRIVILEGE_CLAIMS;
   for (size_t i = 0, count = encoder->notes[NOTE_ENTRY]->len; i < count; i++) {

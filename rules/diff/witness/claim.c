@@ -72,7 +72,7 @@ static bool is_named(Claim claim, const json_t *request, json_t *stored) {
   return false;
 }
 
-Privilege witness_privilege(Claim claim, const json_t *witness) {
+CallerRank witness_privilege(Claim claim, const json_t *witness) {
   const json_t *request = witness_case(witness);
   const json_t *auth = json_object_get(request, "auth");
   if (!json_is_object(auth)) return PRIVILEGE_SIGNED_OUT;
@@ -91,8 +91,8 @@ Privilege witness_privilege(Claim claim, const json_t *witness) {
 }
 
 static bool meets_demand(Claim claim, const json_t *witness) {
-  Privilege most = claim.demand.privilege;
-  Privilege found = most == PRIVILEGE_CLAIMS ? most : witness_privilege(claim, witness);
+  CallerRank most = claim.demand.privilege;
+  CallerRank found = most == PRIVILEGE_CLAIMS ? most : witness_privilege(claim, witness);
   return (most == PRIVILEGE_STRANGER ? found == most : found <= most) &&
          (!claim.demand.existing || witness_meets_document(witness));
 }

@@ -31,7 +31,7 @@ json_t *witness_case(const json_t *witness);
 bool witness_confirm(Claim claim, const json_t *candidate);
 
 /* The least privilege that the caller of a witness has, under the files of the claim. */
-Privilege witness_privilege(Claim claim, const json_t *witness);
+CallerRank witness_privilege(Claim claim, const json_t *witness);
 
 /* Whether the request concerns a stored document. A query is taken to. */
 bool witness_meets_document(const json_t *witness);

@@ -72,7 +72,7 @@ static const riffle_value *joined(riffle_pool *pool, const riffle_value *map,
 }
 
 static bool masks_inside(const riffle_value *mask, const riffle_value *path) {
-  for (size_t i = 0; riffle_item(mask, i); i++) {
+  for (size_t i = 0; mask && i < mask->length; i++) {
     if (field_path_starts_with(mask->items[i], path)) return true;
   }
   return false;

@@ -55,7 +55,7 @@ static void send_loss(Rpc *rpc, const ListenTarget *target, const char *kind,
 static void send_difference(Rpc *rpc, const ListenTarget *target, const riffle_value *entries) {
   g_autoptr(GHashTable) earlier = g_hash_table_new(NULL, NULL);
   const riffle_value *shown = target->shown;
-  for (size_t i = 0; riffle_item(shown, i); i++)
+  for (size_t i = 0; shown && i < shown->length; i++)
     g_hash_table_insert(earlier, (void *)riffle_find(shown->items[i], "path"),
                         (void *)shown->items[i]);
   for (size_t i = 0; i < entries->length; i++) {

@@ -98,7 +98,7 @@ static int make_request(lua_State *lua) {
   const LuaCommand *server = luaL_testudata(lua, 1, META_SERVER);
   if (!server) refuse(lua, "call request with a colon, as in server:request { path = \"/\" }");
   check_keys(lua, 2, "request", KEYS);
-  HttpRequest request = {.body = read_body(lua), .headers = read_pairs(lua, 2, "headers", ": ")};
+  ServerRequest request = {.body = read_body(lua), .headers = read_pairs(lua, 2, "headers", ": ")};
   request.is_json = lua_getfield(lua, 2, "json") != LUA_TNIL;
   request.method = request.body ? "POST" : "GET";
   if (lua_getfield(lua, 2, "method") != LUA_TNIL) request.method = check_text(lua, -1, "method");

@@ -16,6 +16,6 @@ bool binary_from_text(riffle_pool *pool, const PgType *type, uint32_t element_oi
                       GByteArray *bytes);
 
 /* An interval as `IntervalStyle = iso_8601` prints it. */
-void interval_print_iso(GString *text, Datum interval);
+void interval_print_iso(GString *text, Datum datum);
 
 #endif

@@ -123,7 +123,7 @@ void pg_reply_rows(WireSession *session, Portal *portal, size_t limit) {
   const riffle_value *columns = riffle_find(portal->result, "columns");
   const riffle_value *rows = columns ? riffle_find(portal->result, "rows") : NULL;
   size_t count = 0;
-  for (; riffle_item(rows, portal->rows_sent) && (!limit || count < limit); count++) {
+  for (; rows && portal->rows_sent < rows->length && (!limit || count < limit); count++) {
     const riffle_value *row = rows->items[portal->rows_sent++];
     const size_t place = write_message(bytes, 'D');
     write_integer(bytes, (int64_t)columns->length, 2);

@@ -32,7 +32,7 @@ static void add_default(GString *text, const char *name, const char *value) {
   if (!strcasestr(text->str, start)) g_string_append_printf(text, "%s: %s\r\n", name, value);
 }
 
-const riffle_value *http_request_text(riffle_pool *pool, const HttpRequest *request,
+const riffle_value *http_request_text(riffle_pool *pool, const ServerRequest *request,
                                       Problem *problem) {
   if (!g_regex_match_simple("^[A-Za-z-]+\\z", request->method, G_REGEX_RAW, 0))
     problem_set(problem, "`method` must be a word such as \"POST\"");

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   WorkItem item = {.file = "sim/cli/tests/fuzz_schedule.lua", .name = "fuzz"};
   Heartbeat heartbeat = {0};
   SearchControl control = {.heartbeat = &heartbeat, .max_calls = 100};
-  Worker *worker = worker_new(&options, NULL, item.file, &control);
+  ScenarioWorker *worker = worker_new(&options, NULL, item.file, &control);
   g_autoptr(json_t) reply = worker_new_reply(worker, &item, &control);
   worker_free(worker);
   const char *verdict = json_text(json_object_get(reply, "report"), "verdict");

@@ -93,7 +93,10 @@ static GPtrArray *pages_new(void) {
 
 static void the_tutorial_prints_what_it_shows(void **state) {
   const char *modules = g_getenv("RIFFLE_TEST_NODE_MODULES");
-  if (!modules) skip();
+  if (!modules) {
+    skip();
+    return;
+  }
   scratch_file("tutorial/package.json", "{}");
   assert_int_equal(symlink(modules, scratch_path("tutorial/node_modules")), 0);
   for (const char *const *page = FIRST_PAGES; *page; page++)

@@ -107,7 +107,8 @@ char *describe_call_new(const riffle_request *request) {
 }
 
 char *describe_turn_new(const Turn *turn) {
-  if (turn_is_error(turn)) return g_strconcat("raises ", turn->ending.message->text, NULL);
+  if (turn_is_error(turn))
+    return g_strconcat("raises ", riffle_as_string(turn->ending.message, ""), NULL);
   GString *text = g_string_new(NULL);
   if (turn->kind == TURN_CALL) {
     g_autofree char *call = describe_call_new(&turn->request);

@@ -10,7 +10,7 @@ typedef struct LoggedEdge {
   uint32_t source, route, target;
 } LoggedEdge;
 
-/* A Route as it is interned. The answers come first, and then the origins. */
+/* An EdgeRoute as it is interned. The answers come first, and then the origins. */
 typedef struct StoredRoute {
   uint8_t mover, twins;
   uint16_t slots;
@@ -66,7 +66,7 @@ static uint32_t keep_scratch(const ClassCheck *check, riffle_pool *pool, GPtrArr
   return id;
 }
 
-uint32_t class_check_route(ClassCheck *check, const Route *route) {
+uint32_t class_check_route(ClassCheck *check, const EdgeRoute *route) {
   const size_t answers = route->answer_count * sizeof(void *);
   const size_t size = sizeof(StoredRoute) + answers + route->slots * sizeof(uint32_t);
   StoredRoute *stored =

@@ -18,21 +18,21 @@ ClassCheck *class_check_new(Trie *trie);
 void class_check_free(ClassCheck *check);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClassCheck, class_check_free)
 
-/* In a Route's origins: the slot has the trie node of this id, whatever there was before. */
+/* In an EdgeRoute's origins: the slot has the trie node of this id, whatever there was before. */
 #define ORIGIN_NODE UINT32_C(0x80000000)
 
 /* What an edge does to the actors. */
-typedef struct Route {
+typedef struct EdgeRoute {
   size_t mover;
   size_t twins;                        /* how many slots from `mover` on it stands for */
   const riffle_answer *const *answers; /* that the mover gets */
   size_t answer_count;
   const uint32_t *origins; /* for each slot of the target, its slot in the source */
   size_t slots;
-} Route;
+} EdgeRoute;
 
 /* A small number that stands for the route. */
-uint32_t class_check_route(ClassCheck *check, const Route *route);
+uint32_t class_check_route(ClassCheck *check, const EdgeRoute *route);
 
 /*
  * Records an edge. States are named by numbers that are at least their count of slots apart, and

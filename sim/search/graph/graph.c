@@ -203,7 +203,7 @@ static const CachedStep *step_in_run(Graph *graph, Cursor *cursor) {
   TrieNode *node = node_of(graph, cursor->nodes[cursor->slot]);
   const CachedStep *cached = eager_step(graph, world_node, cursor->slot, node);
   if (cached) return cached->count == 1 ? cached : NULL;
-  const Policy *policy = &graph->policy;
+  const EdgePolicy *policy = &graph->policy;
   if (!policy->eager || !policy->stubborn || !node->call || node->is_merge ||
       world_node->has_faults || world_node->has_urgent)
     return NULL;
@@ -250,11 +250,11 @@ static uint32_t route_of(const Graph *graph, const Cursor *cursor, const Edge *e
     origins[slot] = is_new ? ORIGIN_NODE | cursor->nodes[slot] : tracker->actors[slot];
   }
   const GPtrArray *answers = tracker->answers;
-  return class_check_route(graph->class_check,
-                           &(Route){edge->slot, known ? edge->weight : 0,
-                                    answers ? (const riffle_answer *const *)answers->pdata : NULL,
-                                    answers ? answers->len : 0, origins,
-                                    slot_count(cursor->world_node)});
+  return class_check_route(
+      graph->class_check,
+      &(EdgeRoute){edge->slot, known ? edge->weight : 0,
+                   answers ? (const riffle_answer *const *)answers->pdata : NULL,
+                   answers ? answers->len : 0, origins, slot_count(cursor->world_node)});
 }
 
 static void push_edge(const Graph *graph, Edges *edges, const Cursor *cursor, Edge edge) {

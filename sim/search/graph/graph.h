@@ -21,12 +21,12 @@
 #include "sim/search/semantics/schedule.h"
 
 /* Which edges to follow. It may change between searches of one graph. */
-typedef struct Policy {
+typedef struct EdgePolicy {
   bool eager;
   bool clock_moves; /* the graph sets this on seeing an `advance` */
   bool serial;      /* an actor that has begun runs to its end */
   bool stubborn;
-} Policy;
+} EdgePolicy;
 
 typedef struct Graph {
   System *system;
@@ -39,7 +39,7 @@ typedef struct Graph {
   const GPtrArray *nodes_by_id; /* the trie's and the world nodes' own, kept at hand */
   const GPtrArray *worlds_by_id;
   GPtrArray *answers; /* scratch for the class check */
-  Policy policy;
+  EdgePolicy policy;
   bool assumed_still_clock;
   bool must_repeat;       /* the search, on the same graph: its futures or its classes were wrong */
   bool classes_misled;    /* the search, in a way that a better guess may not mend */

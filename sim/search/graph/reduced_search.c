@@ -58,10 +58,10 @@ static void reset_graph(ReducedSearch *reduced, bool serial, bool stubborn) {
                           .cache = !without[REDUCTION_STEP_CACHE],
                           .conflicts = stubborn ? futures_conflicts(graph->futures) : NULL});
   graph->worlds_by_id = world_cache_nodes(graph->worlds);
-  graph->policy = (Policy){.eager = !without[REDUCTION_EAGER_STEPS] && !serial,
-                           .clock_moves = graph->policy.clock_moves,
-                           .serial = serial,
-                           .stubborn = stubborn};
+  graph->policy = (EdgePolicy){.eager = !without[REDUCTION_EAGER_STEPS] && !serial,
+                               .clock_moves = graph->policy.clock_moves,
+                               .serial = serial,
+                               .stubborn = stubborn};
   checker_forget(graph->checker);
   graph->assumed_still_clock = false;
   graph->system->restart = false;

@@ -129,7 +129,7 @@ void shortest_improve(Graph *graph, Findings *findings, size_t max_states, bool 
   g_autoptr(GArray) odd = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(Target));
   g_autoptr(GArray) violations = g_array_new(FALSE, FALSE, sizeof(Violation));
-  const Policy policy = graph->policy;
+  const EdgePolicy policy = graph->policy;
   /* Every call must count. */
   graph->policy.eager = false;
   graph->policy.stubborn = stubborn;

@@ -127,6 +127,7 @@ const Violations *checker_check_step(Checker *checker, const World *before, cons
   if (!verdict || (footprint && (!verdict->reads || verdict->era != checker->era)))
     *memo = verdict = judge_step(checker, before, after, footprint != NULL);
   if (!verdict) return NULL;
+  g_assert(!footprint || verdict->reads);
   for (size_t i = 0; footprint && i < blob_size(verdict->reads) / sizeof(Touch); i++)
     footprint_touch(footprint, verdict->reads[i].resource, ACCESS_READ);
   return verdict->violations;

@@ -16,7 +16,7 @@ static bool parse_one(riffle_pool *pool, riffle_field given, QueryAggregate *agg
   if (!g_strv_contains(AGGREGATE_NAMES, name->text))
     return problem_unknown(problem, "aggregation", name->text, AGGREGATE_NAMES);
   *aggregation = (QueryAggregate){.alias = given.key, .most = INT64_MAX};
-  while (!g_str_equal(AGGREGATE_NAMES[aggregation->kind], name->text)) aggregation->kind++;
+  while (g_strcmp0(AGGREGATE_NAMES[aggregation->kind], name->text) != 0) aggregation->kind++;
   if (aggregation->kind != AGGREGATE_COUNT) {
     aggregation->field = field_path_parse(pool, operand, problem);
     return aggregation->field != NULL;

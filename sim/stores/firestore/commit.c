@@ -120,7 +120,7 @@ static void try_commit(FirestoreStep *move) {
   const FirestoreCall *call = move->call;
   const StoreStep *step = move->step;
   if (call->transactional) move_note_reads(move, &move->own);
-  size_t won = locks_won(move->pool, step->state, (Claim){step->slot, call, move->time});
+  size_t won = locks_won(move->pool, step->state, (LockClaim){step->slot, call, move->time});
   if (won < call->target_count) {
     move_wait(move, won);
     return;

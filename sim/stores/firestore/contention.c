@@ -24,10 +24,10 @@ static const riffle_value *path_at_stake(const FirestoreStep *move, size_t slot)
   if (slot == move->step->slot || rival->attempt != ATTEMPT_LOCKING) return NULL;
   const riffle_value *awaited_by_rival =
       rival->waiting && rival->waiting->transactional
-          ? locks_contested(move->pool, state, (Claim){slot, rival->waiting, rival->arrived},
+          ? locks_contested(move->pool, state, (LockClaim){slot, rival->waiting, rival->arrived},
                             rival->held, move->step->slot)
           : NULL;
-  const Claim claim = {move->step->slot, move->call, move->time};
+  const LockClaim claim = {move->step->slot, move->call, move->time};
   const size_t won = locks_won(move->pool, state, claim);
   const riffle_value *awaited = locks_contested(move->pool, state, claim, won, slot);
   /* A deadlock has its own choice of victims. */

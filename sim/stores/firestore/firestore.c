@@ -117,7 +117,7 @@ static void model_blockers(Store *store, StoreState state, size_t slot,
   bool deferred = fairness_defers(session, call);
   bool commits = call->op == RIFFLE_OP_COMMIT;
   if (!deferred && !commits && read_attempt(model, session, call) != ATTEMPT_LOCKING) return;
-  Claim claim = {slot, call, session->arrived};
+  LockClaim claim = {slot, call, session->arrived};
   size_t won = commits ? locks_won(model->pool, state, claim) : 0;
   for (size_t other = 0; other < state.count; other++) {
     if (deferred ? session_at(state, other)->leads == session->follows

@@ -20,7 +20,7 @@ static void versions_of(riffle_pool *pool, StoreState state, const WriteTarget *
   versions[1] = (Document){target->path, target_apply(pool, target, before, time)};
 }
 
-static bool shared_lock_stops(riffle_pool *pool, StoreState state, Claim claim,
+static bool shared_lock_stops(riffle_pool *pool, StoreState state, LockClaim claim,
                               const WriteTarget *target, size_t slot) {
   const FirestoreSession *holder = session_at(state, slot);
   if (holder->attempt != ATTEMPT_LOCKING || (slot == claim.slot && claim.call->transactional))
@@ -32,13 +32,13 @@ static bool shared_lock_stops(riffle_pool *pool, StoreState state, Claim claim,
   return session_ranges_hold(holder, versions[0]) || session_ranges_hold(holder, versions[1]);
 }
 
-static bool stops_write(riffle_pool *pool, StoreState state, Claim claim, const WriteTarget *target,
-                        size_t slot) {
+static bool stops_write(riffle_pool *pool, StoreState state, LockClaim claim,
+                        const WriteTarget *target, size_t slot) {
   return shared_lock_stops(pool, state, claim, target, slot) ||
          (slot != claim.slot && holds_write_lock(session_at(state, slot), target->path));
 }
 
-size_t locks_won(riffle_pool *pool, StoreState state, Claim claim) {
+size_t locks_won(riffle_pool *pool, StoreState state, LockClaim claim) {
   for (size_t i = 0; i < claim.call->target_count; i++) {
     for (size_t slot = 0; slot < state.count; slot++) {
       if (state.sessions[slot] && stops_write(pool, state, claim, &claim.call->targets[i], slot))
@@ -68,8 +68,8 @@ static const riffle_value *contested_by_gets(const FirestoreCall *call,
   return NULL;
 }
 
-const riffle_value *locks_contested(riffle_pool *pool, StoreState state, Claim claim, size_t won,
-                                    size_t holder) {
+const riffle_value *locks_contested(riffle_pool *pool, StoreState state, LockClaim claim,
+                                    size_t won, size_t holder) {
   const FirestoreCall *call = claim.call;
   const FirestoreSession *session = session_at(state, holder);
   if (call->op == RIFFLE_OP_SELECT)
@@ -80,16 +80,16 @@ const riffle_value *locks_contested(riffle_pool *pool, StoreState state, Claim c
   return stops_write(pool, state, claim, target, holder) ? target->path : NULL;
 }
 
-bool locks_stop_read(riffle_pool *pool, StoreState state, Claim claim) {
+bool locks_stop_read(riffle_pool *pool, StoreState state, LockClaim claim) {
   for (size_t slot = 0; slot < state.count; slot++) {
     if (state.sessions[slot] && locks_contested(pool, state, claim, 0, slot)) return true;
   }
   return false;
 }
 
-static Claim claim_of(StoreState state, size_t slot) {
+static LockClaim claim_of(StoreState state, size_t slot) {
   const FirestoreSession *session = session_at(state, slot);
-  return (Claim){slot, session->waiting, session->arrived};
+  return (LockClaim){slot, session->waiting, session->arrived};
 }
 
 static const riffle_value *waits_for(riffle_pool *pool, StoreState state, size_t waiter,
@@ -113,7 +113,7 @@ static void reach_waiters(riffle_pool *pool, StoreState state, size_t from, bool
  */
 static bool gains_from(riffle_pool *pool, StoreState state, size_t winner, size_t victim) {
   if (session_at(state, victim)->waiting->transactional) return true;
-  Claim claim = claim_of(state, winner);
+  LockClaim claim = claim_of(state, winner);
   if (claim.call->op != RIFFLE_OP_COMMIT) return false;
   const WriteTarget *target = &claim.call->targets[session_at(state, winner)->held];
   return shared_lock_stops(pool, state, claim, target, victim);

@@ -12,24 +12,24 @@
 #include "sim/stores/firestore/session.h"
 
 /* A call that needs locks. */
-typedef struct Claim {
+typedef struct LockClaim {
   size_t slot;
   const FirestoreCall *call;
   riffle_time arrived;
-} Claim;
+} LockClaim;
 
 /* The index of the first target that a commit cannot lock, or the number of its targets. */
-size_t locks_won(riffle_pool *pool, StoreState state, Claim claim);
+size_t locks_won(riffle_pool *pool, StoreState state, LockClaim claim);
 
 /*
  * The path of a document over which the claim waits for `holder`, or NULL. `won` is the result of
  * locks_won for a commit. A call outside a transaction can wait for its own session.
  */
-const riffle_value *locks_contested(riffle_pool *pool, StoreState state, Claim claim, size_t won,
-                                    size_t holder);
+const riffle_value *locks_contested(riffle_pool *pool, StoreState state, LockClaim claim,
+                                    size_t won, size_t holder);
 
 /* Whether a transaction's read must wait. */
-bool locks_stop_read(riffle_pool *pool, StoreState state, Claim claim);
+bool locks_stop_read(riffle_pool *pool, StoreState state, LockClaim claim);
 
 /* One way out of a deadlock for a victim: a session that goes on when the victim gives up. */
 typedef struct Winner {

@@ -80,7 +80,7 @@ void read_step(FirestoreStep *move) {
   Attempt attempt = read_attempt(move->model, &move->own, move->call);
   if (attempt == ATTEMPT_LOCKING) {
     move->model->assumes[ASSUMES_PATIENCE] |= step->role == STORE_ACTOR;
-    if (locks_stop_read(move->pool, step->state, (Claim){step->slot, move->call, move->time})) {
+    if (locks_stop_read(move->pool, step->state, (LockClaim){step->slot, move->call, move->time})) {
       move_wait(move, 0);
       return;
     }

@@ -110,7 +110,7 @@ static void refuses_these_at_line_two(void **state) {
       {"\nriffle.times(0, print)", "whole number from 1 to 200, not 0"},
       {"\nriffle.timestamp 'noon'", "not an RFC 3339 timestamp"},
       {"\nfirestore{actors = {}}", "at least one actor"},
-      {"\nfirestore{actors = {print}}", "must map names to functions"},
+      {"\nfirestore{actors = {[1] = print}}", "must map names to functions"},
       {"\nfirestore{actors = {a = 1}}", "actor 'a' must be a function, not number"},
       {"\nfirestore{actors = {a = riffle.times(200, print), b = print}}", "over the limit of 200"},
       {"\nfirestore{actors = {a = riffle.times(2, print), ['a#1'] = print}}",

@@ -23,7 +23,8 @@ SharedPage *shared_page(void) {
   void *mapped = mmap(NULL, sizeof(SharedPage), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (mapped == MAP_FAILED) abort();
   close(file);
-  return page = mapped;
+  page = (SharedPage *)mapped;
+  return mapped;
 }
 
 EXPORTED long syscall(long number, ...) {

@@ -10,7 +10,7 @@
 #include "sim/stores/postgres/exec/language.h"
 
 static bool in_block(PgExec *exec, const Statement *statement) {
-  return exec->depth > 0 || statement->batch->script.count > 1 ||
+  return exec->depth > 0 || (statement->batch && statement->batch->script.count > 1) ||
          EXEC_EFFECT(exec, effect_in_block) == riffle_boolean(true);
 }
 

@@ -86,6 +86,7 @@ static void list_class(const Listing *list, const Object *object) {
                                       [OBJECT_SEQUENCE] = "S",
                                       [OBJECT_INDEX] = "i",
                                       [OBJECT_COMPOSITE] = "c"};
+  g_assert(object->kind < G_N_ELEMENTS(KINDS));
   const Table *table = as_table(object);
   const Table *indexed =
       object->kind == OBJECT_INDEX ? catalog_get(list->catalog, object->owner) : table;
@@ -435,8 +436,8 @@ const PgType *system_table_type(riffle_pool *pool, const SystemTable *table) {
     names[i] = riffle_string(pool, parts[0]);
     types[i] = pgtype_find(parts[1] ? parts[1] : "text");
     if (!types[i])
-      types[i] = g_str_equal(parts[1], "int2vector") ? &PGTYPE_VECTOR
-                                                     : pgtype_array(pool, pgtype(PG_INT2));
+      types[i] = g_strcmp0(parts[1], "int2vector") == 0 ? &PGTYPE_VECTOR
+                                                        : pgtype_array(pool, pgtype(PG_INT2));
   }
   return pgtype_record(pool, riffle_list(pool, names, count), types);
 }
@@ -462,7 +463,7 @@ static bool list_object(void *context, G_GNUC_UNUSED Oid oid, const void *entry)
 
 void system_table_read(riffle_pool *pool, const Catalog *catalog, const SystemTable *table,
                        size_t column, Datum key, GPtrArray *rows) {
-  char mark = key ? mark_of(table, column) : '\0';
+  const int mark = key ? mark_of(table, column) : '\0';
   Listing list = {pool, catalog, table, mark == '@' ? key->text : NULL, rows};
   if (table->kinds & BUILT_IN) table->list(&list, NULL);
   const Object *numbered = mark == '#' ? system_object(pool, catalog, key) : NULL;

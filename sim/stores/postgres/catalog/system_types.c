@@ -6,7 +6,7 @@
 typedef struct TypeRow {
   int64_t oid, element, array, base, relation;
   const char *name, *input;
-  char kind, category;
+  int kind, category; /* letters */
   int length, modifier;
   bool not_null;
 } TypeRow;
@@ -86,7 +86,7 @@ void system_types_list(riffle_pool *pool, const Catalog *catalog, const Object *
     row = (TypeRow){oid,         .array = row.array, .name = row.name, .input = "enum_in",
                     .kind = 'e', .category = 'E',    .length = 4,      .modifier = -1};
   } else if (object->kind == OBJECT_BASE_TYPE) {
-    const bool is_range = type->kind == PG_RANGE;
+    const bool is_range = type && type->kind == PG_RANGE;
     row.input = is_range ? "range_in" : "";
     row.kind = is_range ? 'r' : 'b';
     row.category = is_range ? 'R' : 'U';

@@ -26,7 +26,7 @@ static PseudoType pseudo_type_of(const char *word) {
                {"record", PSEUDO_RECORD},        {"trigger", PSEUDO_TRIGGER},
                {"event_trigger", PSEUDO_TRIGGER}};
   for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++) {
-    if (g_str_equal(WORDS[i].word, word)) return WORDS[i].pseudo;
+    if (g_strcmp0(WORDS[i].word, word) == 0) return WORDS[i].pseudo;
   }
   return PSEUDO_NONE;
 }
@@ -38,7 +38,7 @@ static DeclaredType declare_type(Ddl *ddl, const PgQuery__TypeName *written, con
   const char *word = name_of_parts(name.names, name.n_names).name;
   PseudoType pseudo = name.pct_type || name.n_array_bounds ? PSEUDO_NONE : pseudo_type_of(word);
   if (pseudo || ddl_failed(ddl)) return (DeclaredType){pseudo, pseudo ? NULL : pgtype(PG_VOID)};
-  if (g_str_equal(word, "void")) return (DeclaredType){PSEUDO_NONE, pgtype(PG_VOID)};
+  if (g_strcmp0(word, "void") == 0) return (DeclaredType){PSEUDO_NONE, pgtype(PG_VOID)};
   g_auto(Trial) trial = {0};
   trial_open(&trial, ddl, NULL);
   const PgType *type =

@@ -33,7 +33,7 @@ void partition_key_define(Ddl *ddl, Table *table, const PgQuery__PartitionSpec *
                       &(PgQuery__IndexElem){.name = element->name, .expr = element->expr});
   }
   table->partition_key = key;
-  const PgType *types[MAX_KEY_COLUMNS];
+  const PgType *types[MAX_KEY_COLUMNS] = {NULL};
   for (size_t i = 0; i < spec->n_part_params && !ddl_failed(ddl) && key_types(ddl, table, types);
        i++) {
     if (key->strategy == PARTITION_HASH && !hash_supports(types[i]))

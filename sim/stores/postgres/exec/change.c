@@ -118,7 +118,7 @@ static const Row *upsert(PgExec *exec, const Change *change, const Table *table,
                query_evaluate(exec, change->upsert, NULL, (const void *[]){shown, excluded}));
   const TableWrite named = write_of(change, QUERY_UPDATE);
   if (!cells || !row_obeys_policy(exec, &named, change->conflict_policy, shown->cells)) return NULL;
-  Route route = {&named, table, true};
+  TriggerRoute route = {&named, table, true};
   const TableWrite write = partition_write(exec, &route);
   return write_locked_row(exec, &write, change->update_policy, existing,
                           partition_cells(exec, change->table, table, cells));
@@ -128,7 +128,7 @@ static Datum apply_insert(PgExec *exec, const Change *change, Datum cells) {
   const TableWrite named = write_of(change, QUERY_INSERT);
   const Table *table = partition_route(exec, change->table, cells);
   if (!table) return NULL;
-  Route route = {&named, table, true};
+  TriggerRoute route = {&named, table, true};
   const TableWrite write = partition_write(exec, &route);
   cells =
       triggers_before_row(exec, &write, NULL, partition_cells(exec, change->table, table, cells));

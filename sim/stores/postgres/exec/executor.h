@@ -22,9 +22,9 @@ typedef struct PgExecutor {
   GHashTable *sources;   /* those of live plans, by the number in their names */
   GHashTable *rules;     /* Table to TableRules, for `catalog` */
   const Catalog *catalog;
-  GPtrArray *stale_plans;          /* of rules, which a command that is under way may still hold */
-  const struct Language *language; /* runs functions */
-  uint64_t work;                   /* by the functions of the statement in progress */
+  GPtrArray *stale_plans; /* of rules, which a command that is under way may still hold */
+  const struct FunctionLanguage *language; /* runs functions */
+  uint64_t work;                           /* by the functions of the statement in progress */
 } PgExecutor;
 
 /* A statement is a stack of commands: its own, and those of the functions and triggers in it. */

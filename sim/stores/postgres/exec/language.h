@@ -16,13 +16,13 @@ typedef struct TriggerCall {
   const GPtrArray *old_rows, *new_rows; /* the cells for its transition tables; may be NULL */
 } TriggerCall;
 
-typedef struct Language {
+typedef struct FunctionLanguage {
   RoutineBody *call; /* see PlanContext */
   /* Whether the trigger's WHEN holds. */
   bool (*test)(PgExec *exec, const TriggerCall *call);
   /* Runs the trigger's function, and returns the cells of the row that it returns, or NULL. */
   Datum (*fire)(PgExec *exec, const TriggerCall *call);
   void (*run_block)(PgExec *exec, const PgQuery__DoStmt *block);
-} Language;
+} FunctionLanguage;
 
 #endif

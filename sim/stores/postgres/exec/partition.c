@@ -94,7 +94,7 @@ bool partition_holds(PgExec *exec, const Table *table, Datum cells) {
   return partition_for_cells(exec, parent, cells) == table && partition_holds(exec, parent, cells);
 }
 
-TableWrite partition_write(PgExec *exec, Route *route) {
+TableWrite partition_write(PgExec *exec, TriggerRoute *route) {
   const TableWrite *named = route->named;
   if (route->partition == named->table) return *named;
   EXEC_EFFECT(exec, effect_lock_table, .table = route->partition, .mode = LOCK_ROW_EXCLUSIVE);

@@ -32,6 +32,6 @@ const Table *partition_route(PgExec *exec, const Table *table, Datum cells);
 /* Whether the cells of a table are within its bounds, and those of its ancestors. */
 bool partition_holds(PgExec *exec, const Table *table, Datum cells);
 /* What a write to a partitioned table is to the partition of its route, which this locks. */
-TableWrite partition_write(PgExec *exec, Route *route);
+TableWrite partition_write(PgExec *exec, TriggerRoute *route);
 
 #endif

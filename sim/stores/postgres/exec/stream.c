@@ -95,8 +95,9 @@ static Datum lock_row(Stream *stream, Datum row) {
   PlanQuery *query = stream->query;
   if (query->locks_later) return recheck_later(stream->exec, query, row, stream->handles);
   for (guint i = 0; query->filters && i < query->filters->len; i++) {
-    if (!query_evaluate(stream->exec, query->filters->pdata[i], NULL, (const void *[]){row}))
-      return NULL;
+    PlanQuery *filter = query->filters->pdata[i];
+    g_assert(!filter->leaves || filter->leaves->len == 1);
+    if (!query_evaluate(stream->exec, filter, NULL, (const void *[]){row})) return NULL;
   }
   return recheck_locking(stream->exec, query, stream->arguments, row, stream->handles);
 }

@@ -11,15 +11,15 @@ typedef struct TableWrite {
   TriggerEvent event;
   const int *slots; /* that an UPDATE sets */
   size_t slot_count;
-  struct Route *route; /* if the command names a partitioned table above `table` */
+  struct TriggerRoute *route; /* if the command names a partitioned table above `table` */
 } TableWrite;
 
 /* The way of one row from the table that a command names to a partition. */
-typedef struct Route {
+typedef struct TriggerRoute {
   const TableWrite *named;
   const Table *partition; /* an UPDATE that moves the row changes this */
   bool stays;             /* the row may not move */
-} Route;
+} TriggerRoute;
 
 /* Fires the triggers BEFORE the statement, unless the command has done so for this kind of write.
  */

@@ -331,7 +331,7 @@ static const Row *revise_after_triggers(PgExec *exec, const Revision *revision, 
 
 /* Re-checks a partition's row for the Revision of the table that was named. */
 static Datum recheck_proxy(PgExec *exec, void *context, const Row *latest) {
-  const Route *route = context;
+  const TriggerRoute *route = context;
   const Revision *revision = (const Revision *)route->named;
   const Table *named = revision->write.table;
   const Row *proxy = partition_proxy(exec, named, (StoredRow){route->partition, latest});
@@ -343,7 +343,7 @@ static const Row *revise_in_partition(PgExec *exec, const Revision *revision, co
                                       Datum cells) {
   const Table *named = revision->write.table;
   StoredRow seen = partition_stored(named, proxy);
-  Route route = {&revision->write, seen.table, false};
+  TriggerRoute route = {&revision->write, seen.table, false};
   Revision own = {
       partition_write(exec, &route), revision->policy, revision->flags, recheck_proxy, &route,
       revision->is_volatile};

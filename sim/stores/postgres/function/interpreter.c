@@ -152,6 +152,7 @@ void activation_run(Activation *call) {
 /* The language --------------------------------------------------------------------------------- */
 
 static Datum invoke(PgExec *exec, const PgFunction *function, const RoutineCall *routine) {
+  g_assert(function);
   if (!role_require(exec->names.catalog, exec->names.role, PRIVILEGE_EXECUTE, &function->object,
                     NO_SLOT, &exec->error))
     return NULL;

@@ -95,7 +95,7 @@ static void provide_snapshot(Activation *call) {
   if (!lender) exec_command(call->exec, 0);
 }
 
-static void start_query(Portal *portal, Fragment *fragment, const Variables *variables) {
+static void start_query(CursorPortal *portal, Fragment *fragment, const Variables *variables) {
   Activation *call = portal->call;
   PgExec *exec = call->exec;
   CachedPlan *cached = fragment_plan(call, fragment, variables);
@@ -111,10 +111,10 @@ static void start_query(Portal *portal, Fragment *fragment, const Variables *var
   portal->stream = stream_new(exec, plan->root, NULL);
 }
 
-void portal_open_one(Portal *portal, Activation *call, Piece *piece, size_t index,
+void portal_open_one(CursorPortal *portal, Activation *call, Piece *piece, size_t index,
                      const Variables *variables) {
   PgExec *exec = call->exec;
-  *portal = (Portal){.call = call};
+  *portal = (CursorPortal){.call = call};
   command_open(exec, &portal->command);
   if (call_failed(call) || index >= piece->count) return;
   Fragment *fragment = &piece->fragments[index];
@@ -127,7 +127,7 @@ void portal_open_one(Portal *portal, Activation *call, Piece *piece, size_t inde
     portal->count = utility_in_function(exec, fragment->node);
 }
 
-void portal_open(Portal *portal, Activation *call, Piece *piece, const Variables *variables) {
+void portal_open(CursorPortal *portal, Activation *call, Piece *piece, const Variables *variables) {
   g_assert(piece || call_failed(call));
   size_t last = piece && piece->count ? piece->count - 1 : 0;
   for (size_t i = 0; i < last; i++) {
@@ -138,22 +138,22 @@ void portal_open(Portal *portal, Activation *call, Piece *piece, const Variables
   portal_open_one(portal, call, piece, last, variables);
 }
 
-Datum portal_next(Portal *portal) {
+Datum portal_next(CursorPortal *portal) {
   Datum row = portal->stream ? stream_next(portal->stream) : NULL;
   portal->count += row != NULL;
   return row;
 }
 
-void portal_drain(Portal *portal) {
+void portal_drain(CursorPortal *portal) {
   while (portal_next(portal)) {
   }
 }
 
-bool portal_writes(const Portal *portal) {
+bool portal_writes(const CursorPortal *portal) {
   return portal->cached && portal->cached->plan->root->change;
 }
 
-void portal_close(Portal *portal) {
+void portal_close(CursorPortal *portal) {
   PgExec *exec = portal->call->exec;
   g_assert(exec->command == &portal->command);
   if (portal_writes(portal)) portal_drain(portal);
@@ -167,7 +167,7 @@ void portal_close(Portal *portal) {
 /* Expressions ---------------------------------------------------------------------------------- */
 
 Typed piece_evaluate(Activation *call, Piece *piece) {
-  Portal portal;
+  CursorPortal portal;
   portal_open(&portal, call, piece, NULL);
   const PgType *type = portal.row_type;
   if (!type || type->labels->length != 1)

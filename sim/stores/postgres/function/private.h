@@ -20,7 +20,7 @@ enum {
 
 /* All that it keeps lasts as long as it does. */
 struct Interpreter {
-  Language language;
+  FunctionLanguage language;
   PgExecutor *executor;
   Arena *arena;
   GHashTable *programs; /* a PgFunction, or the text of a DO block, to its PlProgram */
@@ -135,7 +135,7 @@ CachedPlan *fragment_plan(Activation *call, Fragment *fragment, const Variables 
 void fragment_forget_plans(PgExecutor *executor, Fragment *fragment);
 
 /* A statement that is under way, as the innermost command. */
-typedef struct Portal {
+typedef struct CursorPortal {
   Activation *call;
   PgCommand command;
   CachedPlan *cached; /* NULL for a statement that is no query */
@@ -143,23 +143,23 @@ typedef struct Portal {
   Datum *parameters;
   const PgType *row_type; /* NULL if it gives no rows */
   int64_t count;          /* of the rows so far */
-} Portal;
+} CursorPortal;
 
 /*
  * Runs all but the last statement of the piece, and starts that. `variables` is NULL for those of
  * the call. It must be closed even if this fails, and the piece may be NULL after an error.
  */
-void portal_open(Portal *portal, Activation *call, Piece *piece, const Variables *variables);
+void portal_open(CursorPortal *portal, Activation *call, Piece *piece, const Variables *variables);
 /* The same for one of its statements. */
-void portal_open_one(Portal *portal, Activation *call, Piece *piece, size_t index,
+void portal_open_one(CursorPortal *portal, Activation *call, Piece *piece, size_t index,
                      const Variables *variables);
 /* NULL at the end. */
-Datum portal_next(Portal *portal);
-void portal_drain(Portal *portal);
+Datum portal_next(CursorPortal *portal);
+void portal_drain(CursorPortal *portal);
 /* Whether its statement is an INSERT, an UPDATE or a DELETE. */
-bool portal_writes(const Portal *portal);
+bool portal_writes(const CursorPortal *portal);
 /* Ends it as a statement ends. Its row_type and count stay. */
-void portal_close(Portal *portal);
+void portal_close(CursorPortal *portal);
 
 /* The value of a piece that gives one. */
 Typed piece_evaluate(Activation *call, Piece *piece);

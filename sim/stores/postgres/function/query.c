@@ -7,7 +7,7 @@ enum { FIRST_BATCH_ROWS = 10, LATER_BATCH_ROWS = 50 };
 /* Opening -------------------------------------------------------------------------------------- */
 
 /* EXECUTE sees only the values of its USING, and a trigger's transition tables. */
-static void open_dynamic(Portal *portal, Activation *call, const PlStatement *statement) {
+static void open_dynamic(CursorPortal *portal, Activation *call, const PlStatement *statement) {
   Datum text = expression_as(call, statement->sql, PG_TEXT);
   if (!text) CALL_RAISE(call, "22004", "query string argument of EXECUTE is null");
   g_autoptr(GArray) given = g_array_new(false, false, sizeof(Variable));
@@ -34,7 +34,7 @@ static size_t find_cursor(Activation *call, const PlStatement *statement) {
 }
 
 /* A cursor's query sees the variables that were declared before it, and its own. */
-static void open_declared(Portal *portal, Activation *call, const PlStatement *statement) {
+static void open_declared(CursorPortal *portal, Activation *call, const PlStatement *statement) {
   size_t position = find_cursor(call, statement);
   const PlDeclaration *cursor = variable_at(call, position)->cursor;
   if (!cursor) CALL_RAISE(call, "42601", "\"%s\" is not a cursor with a query", statement->word);
@@ -55,7 +55,7 @@ static void open_declared(Portal *portal, Activation *call, const PlStatement *s
               &(Variables){(Variable *)seen->data, seen->len, call->numbered, call->conflict});
 }
 
-static void open_query(Portal *portal, Activation *call, const PlStatement *statement) {
+static void open_query(CursorPortal *portal, Activation *call, const PlStatement *statement) {
   if (statement->is_dynamic)
     open_dynamic(portal, call, statement);
   else if (statement->sql)
@@ -64,7 +64,7 @@ static void open_query(Portal *portal, Activation *call, const PlStatement *stat
     open_declared(portal, call, statement);
 }
 
-static bool require_rows(const Portal *portal) {
+static bool require_rows(const CursorPortal *portal) {
   return portal->row_type
              ? !call_failed(portal->call)
              : (bool)CALL_RAISE(portal->call, "42601", "this command cannot return data");
@@ -104,7 +104,7 @@ static void assign_outputs(Activation *call, const Plan *plan, const PgType *typ
 
 /* A SELECT INTO reads only as far as it needs to, and so locks no more. */
 Flow query_run(Activation *call, const PlStatement *statement) {
-  Portal portal;
+  CursorPortal portal;
   open_query(&portal, call, statement);
   const Plan *plan = portal.cached ? portal.cached->plan : NULL;
   bool takes_one = statement->is_strict || (portal_writes(&portal) && !statement->is_dynamic);
@@ -132,7 +132,7 @@ Flow query_run(Activation *call, const PlStatement *statement) {
 Flow query_perform_only(Activation *call, const PlStatement *statement) {
   Piece *piece = piece_of_text(call, statement->sql, statement->sql->text);
   if (piece) piece->fragments->ignores_order = true;
-  Portal portal;
+  CursorPortal portal;
   portal_open(&portal, call, piece, NULL);
   portal_drain(&portal);
   portal_close(&portal);
@@ -144,7 +144,7 @@ Flow query_perform_only(Activation *call, const PlStatement *statement) {
 
 /* Sets ----------------------------------------------------------------------------------------- */
 
-static void read_batch(Portal *portal, GPtrArray *rows, size_t most) {
+static void read_batch(CursorPortal *portal, GPtrArray *rows, size_t most) {
   g_ptr_array_set_size(rows, 0);
   for (Datum row; rows->len < most && (row = portal_next(portal));)
     g_ptr_array_add(rows, (void *)row);
@@ -152,7 +152,7 @@ static void read_batch(Portal *portal, GPtrArray *rows, size_t most) {
 
 /* A statement that writes has ended, and fired its triggers, before the loop's body first runs. */
 Flow query_loop(Activation *call, const PlStatement *loop) {
-  Portal portal;
+  CursorPortal portal;
   open_query(&portal, call, loop);
   if (!loop->sql) variable_add(call, loop->targets->names[0], loop->label, (Typed){0});
   bool is_open = require_rows(&portal) && !portal.cached->plan->changes_rows;
@@ -190,7 +190,7 @@ static bool has_structure(riffle_pool *pool, const PgType *row, const PgType *re
 Flow query_return(Activation *call, const PlStatement *statement) {
   if (!call->rows) CALL_RAISE(call, "42804", "cannot use RETURN QUERY in a non-SETOF function");
   const PgType *result = call->result_type;
-  Portal portal;
+  CursorPortal portal;
   open_query(&portal, call, statement);
   const PgType *type = portal.row_type;
   if (require_rows(&portal) && !has_structure(call->exec->pool, type, result))
@@ -229,7 +229,7 @@ static void *cursor_key(Activation *call, const PlStatement *statement) {
 
 Flow cursor_open(Activation *call, const PlStatement *statement) {
   void *key = cursor_key(call, statement);
-  Portal portal;
+  CursorPortal portal;
   open_query(&portal, call, statement);
   if (require_rows(&portal) &&
       (portal.cached->plan->write_command || portal.cached->plan->root->frame->is_volatile))

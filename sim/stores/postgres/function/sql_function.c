@@ -26,7 +26,7 @@ static bool gives_fields(const Activation *call, const PgType *row) {
   return !gives_one_row || (result->labels->length == 1 && result->fields[0]->kind == PG_RECORD);
 }
 
-static void read_result(Activation *call, Portal *portal) {
+static void read_result(Activation *call, CursorPortal *portal) {
   const PgType *type = portal->row_type;
   bool as_fields = type && gives_fields(call, type);
   if (!type || type->labels->length != (as_fields ? call->result_type->labels->length : 1)) {
@@ -53,7 +53,7 @@ void sql_function_run(Activation *call) {
     exec->place = place_of(call, body, i);
     body->fragments[i].ignores_order = !gives_result;
     activation_spend(call, 1);
-    Portal portal;
+    CursorPortal portal;
     portal_open_one(&portal, call, body, i, NULL);
     if (gives_result)
       read_result(call, &portal);

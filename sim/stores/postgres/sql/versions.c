@@ -45,7 +45,8 @@ bool node_normalize(G_GNUC_UNUSED Arena *arena, G_GNUC_UNUSED Node *statement,
 
 char partition_spec_strategy(const PgQuery__PartitionSpec *spec) {
   g_autofree char *word = g_ascii_strdown(spec->strategy, -1);
-  return g_strv_contains((const char *[]){"list", "range", "hash", NULL}, word) ? *word : '\0';
+  if (!g_strv_contains((const char *[]){"list", "range", "hash", NULL}, word)) return '\0';
+  return *word;
 }
 
 bool role_grant_has_admin_option(const PgQuery__GrantRoleStmt *grant) {

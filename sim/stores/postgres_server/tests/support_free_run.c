@@ -159,6 +159,7 @@ static json_t *run_actors(PGconn *const *links, json_t *program, const char *set
   pthread_barrier_t start;
   pthread_barrier_init(&start, NULL, count);
   for (size_t i = 0; i < count; i++) {
+    g_assert(i < G_N_ELEMENTS(ACTOR_NAMES));
     char *sql =
         g_strdup_printf("%s; SET deadlock_timeout = %d", settings, g_rand_int_range(random, 2, 20));
     actors[i] = (FreeActor){sql,
