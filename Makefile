@@ -21,7 +21,8 @@ SYSTEM_INCLUDES = $(call once,SYSTEM_INCLUDES,$(patsubst -I%,-isystem %,\
                     $(shell pkg-config --cflags $(PKG_LIBRARIES))))
 LIBS = $(call once,LIBS,-Xlinker --as-needed $(shell pkg-config --libs $(PKG_LIBRARIES)) \
          -lpg_query -lhttp_parser -lz3 -lm)
-LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -Isim/include $(SYSTEM_INCLUDES) $(CPPFLAGS)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 \
+           -I. -Isim/include $(SYSTEM_INCLUDES) $(CPPFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(CFLAGS_$(MODE)) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP
 LINK = $(CC) $(CFLAGS_$(MODE)) $(CFLAGS) $(LDFLAGS)
 
