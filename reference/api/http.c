@@ -7,6 +7,7 @@
 #include <microhttpd.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
   MAX_HEAD_BYTES = 16 << 10,
@@ -173,14 +174,20 @@ HttpServer *http_listen(const HttpOptions *options, Problem *problem) {
   server->options = *options;
   server->clients = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   server->capacity = claim_capacity();
-  server->daemon = MHD_start_daemon(
-      MHD_USE_EPOLL, 0, NULL, NULL, on_request, server, MHD_OPTION_SOCK_ADDR, &address,
-      MHD_OPTION_NOTIFY_CONNECTION, on_connection, server, MHD_OPTION_UNESCAPE_CALLBACK,
-      keep_encoded, NULL, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)BUFFER_BYTES,
-      MHD_OPTION_CONNECTION_LIMIT, server->capacity, MHD_OPTION_END);
+  /* libmicrohttpd could bind it too, but may lose the cause of a failure. */
+  const int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+  if (bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
+      listen(listener, SOMAXCONN) == 0)
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL, 0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server, MHD_OPTION_UNESCAPE_CALLBACK,
+        keep_encoded, NULL, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)BUFFER_BYTES,
+        MHD_OPTION_CONNECTION_LIMIT, server->capacity, MHD_OPTION_END);
   if (server->daemon) return server;
   problem_set(problem, "cannot listen on %s:%d: %s", options->address, options->port,
               g_strerror(errno));
+  close(listener);
   http_close(server);
   return NULL;
 }

@@ -59,7 +59,7 @@ static const riffle_value *stored_path(const Lookups *lookups, const RuleValue *
     if (i > root->length) g_string_append_c(text, '/');
     for (size_t j = 0; i >= root->length && j < segment->length; j++) {
       char byte = segment->text[j];
-      g_string_append(text, byte == '/' || !byte ? NONCHARACTER : (char[]){byte, 0});
+      g_string_append(text, byte == '/' || !byte ? NONCHARACTER : ((char[]){byte, 0}));
     }
   }
   return riffle_string(lookups->request->pool, text->str);

@@ -80,3 +80,10 @@ local function saw(count) return function(results) return results.a == count end
 scenario("bug: holds: pages of rows that tie", read_pages("n", { 0, 2, 4 }), saw(5))
 scenario("ok: pages by a unique key", read_pages("n, id", { 0, 2, 4 }), saw(5))
 scenario("ok: one page twice", read_pages("n", { 0, 0 }), saw(2))
+
+local BOTH = "SELECT id FROM bins WHERE id = 1 UNION ALL SELECT id FROM bins WHERE id = 2"
+local function first_of(sql) return { a = function(db) return db:query(sql)[1].id end } end
+scenario("bug: holds: the branches of UNION ALL", first_of(BOTH .. " LIMIT 1"), saw(1))
+scenario("ok: sorted branches", first_of(BOTH .. " ORDER BY id LIMIT 1"), saw(1))
+scenario("ok: a statement that writes is never parallel",
+  first_of("WITH w AS (UPDATE bins SET n = 1 WHERE id = 3) " .. BOTH .. " LIMIT 1"), saw(1))

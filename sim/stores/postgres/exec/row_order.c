@@ -2,6 +2,7 @@
 
 #include "sim/stores/postgres/exec/id_flow.h"
 #include "sim/stores/postgres/exec/partition.h"
+#include "sim/stores/postgres/plan/open_order.h"
 
 #include <xxhash.h>
 
@@ -173,4 +174,17 @@ void row_order_scan(PgExec *exec, const Source *source, OrderChoices *choices, G
 void row_order_children(PgExec *exec, const Table *table, const ForeignKey *key, GPtrArray *rows) {
   if (rows->len < 2 || !row_order_is_open(exec)) return;
   order_rows(exec, key->constraint.oid, table, ORDER_LOCKS, &(OrderChoices){0}, rows);
+}
+
+bool row_order_swaps_sides(PgExec *exec, PlanQuery *query) {
+  if (query->deduplicates || !query->order.shows || query->plan->write_command ||
+      !step_explores(exec->step, ASSUME_KEY_ORDER) || !open_order_may_be_parallel(query))
+    return false;
+  Datum sentence =
+      riffle_string(exec->pool, "no ORDER BY, so a parallel plan may give the later branch of "
+                                "UNION ALL first; sort by a column that numbers the branches");
+  return riffle_as_integer(EXEC_EFFECT(exec, effect_choose_plan,
+                                       .subject = row_order_name(exec, query->plan, query),
+                                       .value = RIFFLE_LIST_OF(exec->pool, sentence)),
+                           0);
 }

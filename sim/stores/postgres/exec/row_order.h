@@ -32,4 +32,7 @@ void row_order_scan(PgExec *exec, const Source *source, OrderChoices *choices, G
 /* Reorders the Rows that a foreign key's action will lock. */
 void row_order_children(PgExec *exec, const Table *table, const ForeignKey *key, GPtrArray *rows);
 
+/* Chooses whether a UNION ALL gives the rows of its right side first, as a parallel plan may. */
+bool row_order_swaps_sides(PgExec *exec, PlanQuery *query);
+
 #endif

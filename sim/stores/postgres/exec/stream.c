@@ -3,6 +3,7 @@
 #include "sim/stores/postgres/engine/rows.h"
 #include "sim/stores/postgres/exec/change.h"
 #include "sim/stores/postgres/exec/recheck.h"
+#include "sim/stores/postgres/exec/row_order.h"
 #include "sim/stores/postgres/exec/select_rows.h"
 #include "sim/stores/postgres/exec/source.h"
 
@@ -24,7 +25,7 @@ struct Stream {
   bool has_skipped; /* a row that is locked */
   /* The other kinds */
   Stream *input;
-  bool on_right;
+  bool on_right, right_is_first;
   GHashTable *right_counts; /* keys to how many times the right side has them */
   GPtrArray *round, *next_round;
 };
@@ -158,11 +159,15 @@ static void read_from(Stream *stream, PlanQuery *query) {
 }
 
 static Datum next_of_union(Stream *stream) {
-  if (!stream->started) read_from(stream, stream->query->left);
+  PlanQuery *query = stream->query;
+  if (!stream->started) {
+    stream->right_is_first = row_order_swaps_sides(stream->exec, query);
+    read_from(stream, stream->right_is_first ? query->right : query->left);
+  }
   for (;;) {
     Datum row = stream_next(stream->input);
-    if (row ? !is_repeat(stream, row) : stream->on_right) return row;
-    if (!row) read_from(stream, stream->query->right);
+    if (row ? !is_repeat(stream, row) : stream->on_right != stream->right_is_first) return row;
+    if (!row) read_from(stream, stream->on_right ? query->left : query->right);
   }
 }
 

@@ -39,6 +39,19 @@ bool open_order_has_effects(const PlanQuery *query) {
   return false;
 }
 
+bool open_order_may_be_parallel(const PlanQuery *query) {
+  if (query->frame->is_volatile || query->kind == QUERY_RECURSION) return false;
+  if (query->left)
+    return open_order_may_be_parallel(query->left) && open_order_may_be_parallel(query->right);
+  const GPtrArray *sources = query->order.inputs ? query->order.inputs : query->plan->sources;
+  for (guint i = 0; query->sql && i < sources->len; i++) {
+    const Source *source = sources->pdata[i];
+    if (!query->order.inputs && (source->written || !mentions(query->sql, source))) continue;
+    if (source->table || (source->query && open_order_may_be_parallel(source->query))) return true;
+  }
+  return false;
+}
+
 /* Whether a subquery that takes locks runs for each of its rows. */
 static bool locks_for_each_row(const PlanQuery *query) {
   const GPtrArray *sources = query->plan->sources;

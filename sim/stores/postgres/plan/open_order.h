@@ -18,6 +18,9 @@ void open_order_mark(Plan *plan, bool root_shows);
 /* Whether reading the query writes, locks or calls a volatile function. */
 bool open_order_has_effects(const PlanQuery *query);
 
+/* Whether each of its branches scans a table, and calls no volatile function. */
+bool open_order_may_be_parallel(const PlanQuery *query);
+
 /* Whether it calls a volatile function as it reads each row, and not after a sort. */
 bool open_order_acts_on_each_row(const PlanQuery *query);
 
