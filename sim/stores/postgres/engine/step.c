@@ -57,7 +57,16 @@ Names step_names(const PgStep *step) {
 
 const void *step_perform(PgStep *step, const Effect *effect) {
   g_assert(step->halt == HALT_NONE);
+  Transaction *transaction = &step->self.transaction;
+  const Tree *reads = transaction->reads;
+  const Tree *writes = transaction->writes;
   const void *answer = effect->body(step, effect);
+  /* An access that is refused as not serializable leaves no conflict for a savepoint to keep. */
+  if (step->halt == HALT_ERROR && transaction->queried &&
+      g_strcmp0(step->error.code, "40001") == 0) {
+    transaction->reads = reads;
+    transaction->writes = writes;
+  }
   step->at_pause = false;
   if (step->halt == HALT_NONE && step->self.call.wait.container) locks_stop_waiting(step);
   return answer;
