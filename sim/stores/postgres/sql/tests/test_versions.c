@@ -50,7 +50,7 @@ static void other_newer_forms_are_refused_by_name(void **state) {
       {17, "SELECT JSON_VALUE('1', '$' RETURNING int)", "JSON_VALUE"},
       {17, "SELECT * FROM JSON_TABLE('[]', '$' COLUMNS (a int PATH '$'))", "JSON_TABLE"},
       {17, "SELECT now() AT LOCAL", "AT LOCAL"},
-      {17, "ALTER TABLE t ALTER twice SET EXPRESSION AS (id * 3)", "SET EXPRESSION"}};
+      {17, "ALTER TABLE t ALTER twice SET EXPRESSION AS (id * 3); TABLE t", "SET EXPRESSION"}};
   for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
     Finished run = ask(CASES[i].sql);
     assert_status(run, 2);
