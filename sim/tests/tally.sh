@@ -4,8 +4,8 @@ set -eu
 
 [ $# -gt 0 ] || { echo "no test program matches ONLY" >&2; exit 2; }
 awk '/^\[       OK \]/ { passed++ }
-     /^\[  FAILED  \] [0-9]+ test/ { failed += $4 }
-     /^\[  SKIPPED \] [0-9]+ test/ { skipped += $4 }
+     /^ [0-9]+ FAILED TEST/ { failed += $1 }
+     /^ [0-9]+ SKIPPED TEST/ { skipped += $1 }
      END {
        printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped
        exit failed > 0 || passed + skipped == 0

@@ -24,5 +24,5 @@ test: all $(TEST_RUNS) ## run the tests (ONLY=text picks programs by path)
 
 $(TEST_RUNS): %.run: % all
 	@GITHUB_ACTIONS= RIFFLE_BUILD='$(CURDIR)/$(BUILD)' $< >$<.log 2>&1; status=$$?; \
-	  if [ $$status = 0 ]; then echo "$<"; grep -E '^\[  (PASSED|SKIPPED) +\] [0-9]' $<.log | cut -d, -f1; \
+	  if [ $$status = 0 ]; then echo "$<"; grep -E '^\[  (PASSED|SKIPPED) +\] (tests: )?[0-9]' $<.log | cut -d, -f1; \
 	  else cat $<.log; fi; exit $$status
