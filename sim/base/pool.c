@@ -3,6 +3,14 @@
 #include <string.h>
 #include <xxhash.h>
 
+/*
+ * GLib sets up its C locale on first use. A thread that waits for another to do so can be left with
+ * errno set, and then takes a good number for an overflow. So that use comes before any thread.
+ */
+__attribute__((constructor)) static void prepare_number_parsing(void) {
+  g_ascii_strtoll("0", NULL, 10);
+}
+
 enum { FIRST_CAPACITY = 64 };
 
 typedef struct Slot {
