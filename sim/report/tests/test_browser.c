@@ -35,15 +35,14 @@ static void the_data_and_the_source_follow_the_steps(void **state) {
           geteuid() == 0 ? "--no-sandbox" : NULL);
   assert_status(browser, 0);
   assert_contains(browser.out,
-                  "<pre>grid / after step 11 of 11 / c n n 1 2 / local function bump(db) "
+                  "<pre>grid / after step 9 of 9 / c n n 1 2 / local function bump(db) "
                   "db:transaction(function(tx) / 0\n"
-                  "start / at the start / c n n 0 / / 11\n"
-                  "left / at the start / c n n 0 / / 11\n"
-                  "next / after step 1 of 11 / c n a: read n 0 / local n = tx:get('c/n').n / 10\n"
-                  "right / after step 2 of 11 / c n a: read n 0 / db:emit('read', n) / 9\n"
-                  "click / after step 8 of 11 / c n n 0 1 / local function bump(db) "
-                  "db:transaction(function(tx) / 3\n"
-                  "slide / after step 1 of 11 /");
+                  "start / at the start / c n n 0 / / 9\n"
+                  "left / at the start / c n n 0 / / 9\n"
+                  "next / after step 1 of 9 / c n a: read n 0 / local n = tx:get('c/n').n / 8\n"
+                  "right / after step 2 of 9 / c n a: read n 0 / db:emit('read', n) / 7\n"
+                  "click / after step 8 of 9 / c n b: read n 0 1 / db:emit('read', n) / 1\n"
+                  "slide / after step 1 of 9 /");
 }
 
 int main(void) {
