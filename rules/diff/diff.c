@@ -60,10 +60,6 @@ static size_t count_witnessed(const Comparison *comparison) {
   return count;
 }
 
-static bool is_of_write(size_t cell) {
-  return cell % METHOD_COUNT >= METHOD_CREATE;
-}
-
 /*
  * Once a lone write is newly denied, so are batches, and there is nothing to add. A write that is
  * newly allowed may be accepted, and must then hide no other loosening.
@@ -72,11 +68,11 @@ static void ask_of_batches(Comparison *comparison) {
   Answer *answers = comparison->answers[comparison->granting];
   bool denies_write = false;
   for (size_t i = 0; comparison->granting == SIDE_OLD && i < comparison->cell_count; i++)
-    denies_write |= is_of_write(i) && answers[i].finding.witness;
+    denies_write |= edits_is_write(i) && answers[i].finding.witness;
   g_autofree bool *settled = g_new0(bool, comparison->cell_count);
   g_autofree DiffFinding *findings = g_new0(DiffFinding, comparison->cell_count);
   for (size_t i = 0; i < comparison->cell_count; i++)
-    settled[i] = !finding_is_proof(&answers[i].finding) || (denies_write && is_of_write(i));
+    settled[i] = !finding_is_proof(&answers[i].finding) || (denies_write && edits_is_write(i));
   batch_ask(&comparison->workers, comparison->granting, settled, findings);
   for (size_t i = 0; i < comparison->cell_count; i++) {
     if (!finding_is_proof(&findings[i])) answers[i] = (Answer){findings[i], .of_batch = true};
@@ -109,7 +105,7 @@ static json_t *entry_new(const Edits *edits, const Cell *cell) {
 /* What a batch can do depends on every write, so all of them are the change. */
 static void set_fingerprint(json_t *change, Edits *edits, size_t index, bool of_batch) {
   g_autoptr(GString) text = g_string_new(NULL);
-  bool of_writes = of_batch && is_of_write(index);
+  bool of_writes = of_batch && edits_is_write(index);
   for (size_t i = 0; of_writes && i < edits_cell_count(edits); i++) {
     const Cell *cell = edits_cell(edits, i);
     if (cell->method >= METHOD_CREATE) cell_append_digests(text, cell);

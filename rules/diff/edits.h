@@ -40,6 +40,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Edits, edits_free)
 
 /* Each form has METHOD_COUNT cells in a row. Those of the new file come first, in its order. */
 size_t edits_cell_count(const Edits *edits);
+
+/* Whether the cell at an index is of create, update or delete. */
+static inline bool edits_is_write(size_t index) {
+  return index % METHOD_COUNT >= METHOD_CREATE;
+}
+
 /*
  * The cell is good until the next call. Takes time in proportion to the allows that may apply in
  * its top collection.

@@ -51,8 +51,7 @@ static void find_drift(const Inquiry *inquiry, Worker *worker, size_t index) {
 
 static void find_drift_of_write(Worker *worker, size_t index, void *context) {
   const Inquiry *inquiry = context;
-  if (index % METHOD_COUNT >= METHOD_CREATE && !inquiry->settled[index])
-    find_drift(inquiry, worker, index);
+  if (edits_is_write(index) && !inquiry->settled[index]) find_drift(inquiry, worker, index);
 }
 
 static const Strain *strain_of(Inquiry *inquiry) {
@@ -135,7 +134,7 @@ static DiffFinding ask_of_writes(Inquiry *inquiry, size_t count, size_t *cell) {
   DiffFinding result = {0};
   size_t first_drifting = count;
   for (size_t i = 0; i < count && !result.witness; i++) {
-    if (i % METHOD_COUNT < METHOD_CREATE || finding_is_proof(&inquiry->drifts[i].any)) continue;
+    if (!edits_is_write(i) || finding_is_proof(&inquiry->drifts[i].any)) continue;
     first_drifting = MIN(first_drifting, i);
     bool no_shortage = inquiry->victims && finding_is_proof(&inquiry->shortage);
     if (no_shortage || inquiry->drifts_tried == MAX_DRIFTS_TRIED) break;

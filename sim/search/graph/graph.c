@@ -33,10 +33,6 @@ static size_t slot_count(const WorldNode *world_node) {
   return world_node->world.store.count;
 }
 
-size_t graph_state_length(const Graph *graph, const uint32_t *state) {
-  return slot_count(graph_world(graph, state)) + 1;
-}
-
 static bool has_finished(const WorldNode *world_node, size_t slot, const TrieNode *node) {
   return !node->call && world_node->slots[slot].phase == STORE_IDLE;
 }
